@@ -1,0 +1,178 @@
+//! A bundle's `manifest.json`: what its files hold, and how to tell that they are whole.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::method::Method;
+use crate::outputs::{Outputs, Rules};
+use crate::preprocessing::Preprocessing;
+
+pub const FORMAT_VERSION: u32 = 1;
+
+pub const MANIFEST_FILE: &str = "manifest.json";
+pub const BACKBONE_FILE: &str = "backbone.safetensors";
+pub const ENSEMBLE_FILE: &str = "ensemble.safetensors";
+pub const EVIDENCE_FILE: &str = "test-answers.json";
+
+pub const MAX_HEADS: usize = 100;
+pub const MAX_CASCADE_MEMBERS: usize = 10;
+const MAX_METAMODEL_WIDTH: usize = 100_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format_version: u32,
+    pub dataset: DatasetCredit,
+    pub classes: Vec<String>,
+    pub preprocessing: Preprocessing,
+    pub architecture: Architecture,
+    pub rules: Rules,
+    pub recommended_method: Method,
+    pub examples: Vec<Example>,
+    pub files: BTreeMap<String, Checksum>,
+    pub seed: u64,
+    /// The settings that trained this bundle, for the record.
+    pub recipe: serde_json::Value,
+    /// What the networks give for `Preprocessing::reference_input`.
+    pub reference_output: Outputs,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DatasetCredit {
+    pub name: String,
+    pub credit: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Architecture {
+    pub backbone: BackboneKind,
+    pub heads: usize,
+    /// The hidden width of the DL metamodel. DLL's is twice this.
+    pub metamodel_width: usize,
+    pub cascade_members: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BackboneKind {
+    Resnet18,
+}
+
+/// A test image that the page offers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Example {
+    pub file: String,
+    pub label: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checksum {
+    pub bytes: u64,
+    pub sha256: String,
+}
+
+impl Checksum {
+    pub fn of(contents: &[u8]) -> Self {
+        let digest = Sha256::digest(contents);
+        Self {
+            bytes: contents.len() as u64,
+            sha256: digest.iter().map(|byte| format!("{byte:02x}")).collect(),
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum BundleError {
+    #[error("{file} is damaged: {cause}")]
+    Damaged { file: String, cause: String },
+    #[error(
+        "{MANIFEST_FILE} has format version {0}, and this Candor reads version {FORMAT_VERSION}"
+    )]
+    Version(u32),
+}
+
+impl BundleError {
+    pub fn damaged(file: &str, cause: impl Display) -> Self {
+        let (file, cause) = (file.to_owned(), cause.to_string());
+        Self::Damaged { file, cause }
+    }
+}
+
+impl Manifest {
+    pub fn from_json(bytes: &[u8]) -> Result<Self, BundleError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u32,
+        }
+        let damaged = |cause| BundleError::damaged(MANIFEST_FILE, cause);
+        // The version comes first, so that a newer layout is not reported as damage.
+        let Versioned { format_version } = serde_json::from_slice(bytes).map_err(damaged)?;
+        if format_version != FORMAT_VERSION {
+            return Err(BundleError::Version(format_version));
+        }
+        let manifest: Self = serde_json::from_slice(bytes).map_err(damaged)?;
+        match manifest.contradiction() {
+            Some(cause) => Err(BundleError::damaged(MANIFEST_FILE, cause)),
+            None => Ok(manifest),
+        }
+    }
+
+    pub fn methods(&self) -> Vec<Method> {
+        Method::all(self.architecture.heads)
+    }
+
+    /// Checks a file's contents against the size and hash recorded for it.
+    pub fn verify(&self, file: &str, contents: &[u8]) -> Result<(), BundleError> {
+        let found = Checksum::of(contents);
+        let cause = match self.files.get(file) {
+            Some(expected) if *expected == found => return Ok(()),
+            Some(expected) if expected.bytes != found.bytes => {
+                format!("it has {} bytes, not {}", found.bytes, expected.bytes)
+            }
+            Some(_) => "its SHA-256 is not the one in the manifest".to_owned(),
+            None => "the manifest does not list it".to_owned(),
+        };
+        Err(BundleError::damaged(file, cause))
+    }
+
+    fn contradiction(&self) -> Option<&'static str> {
+        let Architecture {
+            heads,
+            metamodel_width,
+            cascade_members,
+            ..
+        } = self.architecture;
+        let mut needed = [BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE]
+            .into_iter()
+            .chain(self.examples.iter().map(|example| example.file.as_str()));
+        Some(if self.classes.len() < 2 {
+            "it has fewer than two classes"
+        } else if !(1..=MAX_HEADS).contains(&heads)
+            || !(1..=MAX_METAMODEL_WIDTH).contains(&metamodel_width)
+        {
+            "its number of heads or its metamodel width is out of range"
+        } else if !(1..=MAX_CASCADE_MEMBERS).contains(&cascade_members)
+            || self.rules.cascade.thresholds.len() != cascade_members
+        {
+            "its cascade does not have one threshold for each member"
+        } else if !self.methods().contains(&self.recommended_method) {
+            "it recommends a method that it does not hold"
+        } else if !self.preprocessing.is_valid() {
+            "its preprocessing is out of range"
+        } else if !self.files.keys().all(|file| is_plain_name(file)) {
+            "it lists a file outside its own folder"
+        } else if !needed.all(|file| self.files.contains_key(file)) {
+            "it does not list every file that it needs"
+        } else {
+            return None;
+        })
+    }
+}
+
+/// Whether a name means the same file, inside the bundle, as a path and as a URL.
+fn is_plain_name(name: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.chars().all(is_plain)
+}

@@ -1,0 +1,129 @@
+//! The ways in which a run can answer, and their names.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// A small network that reads the heads' logits (Schulze et al.).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Metamodel {
+    Sl,
+    Dl,
+    Dll,
+    Slpc,
+}
+
+impl Metamodel {
+    /// In the order of their declaration, so `kind as usize` is a position here.
+    pub const ALL: [Self; 4] = [Self::Sl, Self::Dl, Self::Dll, Self::Slpc];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub enum Method {
+    Base,
+    /// Heads count from 1.
+    Head(NonZeroUsize),
+    Average,
+    Vote,
+    Metamodel(Metamodel),
+    Cascade,
+    Temperature,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("there is no method called `{0}`")]
+pub struct UnknownMethod(String);
+
+impl Method {
+    /// Every method of a run with this many heads, in the order that tables list them.
+    pub fn all(heads: usize) -> Vec<Self> {
+        let heads = (1..=heads).filter_map(NonZeroUsize::new).map(Self::Head);
+        [Self::Base]
+            .into_iter()
+            .chain(heads)
+            .chain([Self::Average, Self::Vote])
+            .chain(Metamodel::ALL.map(Self::Metamodel))
+            .chain([Self::Cascade, Self::Temperature])
+            .collect()
+    }
+
+    /// The name for people. `Display` gives the name for files and flags.
+    pub fn title(self) -> String {
+        match self {
+            Self::Base => "Base model",
+            Self::Head(number) => return format!("Head {number}"),
+            Self::Average => "Average",
+            Self::Vote => "Vote",
+            Self::Metamodel(Metamodel::Sl) => "SL metamodel",
+            Self::Metamodel(Metamodel::Dl) => "DL metamodel",
+            Self::Metamodel(Metamodel::Dll) => "DLL metamodel",
+            Self::Metamodel(Metamodel::Slpc) => "SLpC metamodel",
+            Self::Cascade => "Cascade",
+            Self::Temperature => "Temperature scaling",
+        }
+        .to_owned()
+    }
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Base => "The tuned network as it is, with no calibration.",
+            Self::Head(_) => "One linear layer on the network's frozen features.",
+            Self::Average => "The mean of the heads' probabilities.",
+            Self::Vote => "The class that most heads chose.",
+            Self::Metamodel(Metamodel::Sl) => "A single learned layer over the heads' scores.",
+            Self::Metamodel(Metamodel::Dl) => "Two learned layers over the heads' scores.",
+            Self::Metamodel(Metamodel::Dll) => "Two larger learned layers over the heads' scores.",
+            Self::Metamodel(Metamodel::Slpc) => "A learned mix of the heads for each class.",
+            Self::Cascade => "Each member passes the images it is unsure of to the next.",
+            Self::Temperature => "The base model, with its confidence rescaled on held-out images.",
+        }
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Base => f.pad("base"),
+            Self::Head(number) => f.pad(&format!("head-{number}")),
+            Self::Average => f.pad("average"),
+            Self::Vote => f.pad("vote"),
+            Self::Metamodel(Metamodel::Sl) => f.pad("sl"),
+            Self::Metamodel(Metamodel::Dl) => f.pad("dl"),
+            Self::Metamodel(Metamodel::Dll) => f.pad("dll"),
+            Self::Metamodel(Metamodel::Slpc) => f.pad("slpc"),
+            Self::Cascade => f.pad("cascade"),
+            Self::Temperature => f.pad("temperature"),
+        }
+    }
+}
+
+impl FromStr for Method {
+    type Err = UnknownMethod;
+
+    /// Ignores letter case, since the paper writes `SLpC`.
+    fn from_str(name: &str) -> Result<Self, UnknownMethod> {
+        let lower = name.to_ascii_lowercase();
+        let method = match lower.strip_prefix("head-") {
+            Some(number) => number.parse().ok().map(Self::Head),
+            None => Self::all(0).into_iter().find(|m| m.to_string() == lower),
+        };
+        method.ok_or_else(|| UnknownMethod(name.to_owned()))
+    }
+}
+
+impl TryFrom<String> for Method {
+    type Error = UnknownMethod;
+
+    fn try_from(name: String) -> Result<Self, UnknownMethod> {
+        name.parse()
+    }
+}
+
+impl From<Method> for String {
+    fn from(method: Method) -> Self {
+        method.to_string()
+    }
+}

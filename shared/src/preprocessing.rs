@@ -1,0 +1,71 @@
+//! From a picture to the network's input. Training images and uploads take the same path.
+
+use image::RgbImage;
+use image::imageops::{self, FilterType};
+use serde::{Deserialize, Serialize};
+
+/// ImageNet's statistics, which the pretrained weights expect.
+const IMAGENET_MEAN: [f32; 3] = [0.485, 0.456, 0.406];
+const IMAGENET_STD: [f32; 3] = [0.229, 0.224, 0.225];
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Preprocessing {
+    /// The side of the data set's own images. A photo is shrunk to this first,
+    /// because the network has never seen more detail.
+    pub source_size: u32,
+    /// The side of the network's input.
+    pub input_size: u32,
+    pub mean: [f32; 3],
+    pub std: [f32; 3],
+}
+
+impl Preprocessing {
+    pub const MAX_SIZE: u32 = 1024;
+
+    pub fn imagenet(source_size: u32, input_size: u32) -> Self {
+        Self {
+            source_size,
+            input_size,
+            mean: IMAGENET_MEAN,
+            std: IMAGENET_STD,
+        }
+    }
+
+    pub(crate) fn is_valid(&self) -> bool {
+        let in_range = |size| (1..=Self::MAX_SIZE).contains(&size);
+        in_range(self.source_size) && in_range(self.input_size) && self.std.iter().all(|&s| s > 0.0)
+    }
+
+    /// What the network sees: the central square, at the data set's size, scaled to the input's.
+    pub fn view(&self, picture: &RgbImage) -> RgbImage {
+        let (width, height) = picture.dimensions();
+        let side = width.min(height);
+        let square =
+            imageops::crop_imm(picture, (width - side) / 2, (height - side) / 2, side, side);
+        // This filter widens as it shrinks, so it antialiases.
+        let filter = FilterType::Triangle;
+        let small = imageops::resize(&*square, self.source_size, self.source_size, filter);
+        imageops::resize(&small, self.input_size, self.input_size, filter)
+    }
+
+    /// Normalises a `view`, channels first.
+    pub fn input(&self, view: &RgbImage) -> Vec<f32> {
+        let channel = |c: usize| {
+            let normalise = move |value| (f32::from(value) / 255.0 - self.mean[c]) / self.std[c];
+            view.pixels().map(move |pixel| normalise(pixel[c]))
+        };
+        (0..3).flat_map(channel).collect()
+    }
+
+    /// A fixed pattern for checking a back end. Integer arithmetic makes it the same everywhere.
+    pub fn reference_input(&self) -> Vec<f32> {
+        let pattern = |x: u32, y: u32| {
+            image::Rgb([x * 5 + y * 3, x * y / 7, (x ^ y) * 2].map(|value| (value % 256) as u8))
+        };
+        self.input(&RgbImage::from_fn(
+            self.input_size,
+            self.input_size,
+            pattern,
+        ))
+    }
+}

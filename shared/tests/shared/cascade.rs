@@ -1,0 +1,105 @@
+use candor_shared::cascade::{
+    Cascade, Consensus, Route, Score, Subset, SubsetRule, SubsetSelection,
+};
+
+use crate::{answer, fraction};
+
+fn route(score: Score, consensus: Consensus, confidences: [f64; 3]) -> Route {
+    let cascade = Cascade {
+        score,
+        consensus,
+        thresholds: vec![fraction(0.25); 3],
+    };
+    cascade.route(&confidences.map(|confidence| answer(0, confidence)))
+}
+
+#[test]
+fn a_score_equal_to_the_threshold_is_accepted() {
+    assert_eq!(
+        route(Score::OneMinusP, Consensus::Last, [0.7, 0.75, 0.99]),
+        Route::Accepted(1)
+    );
+}
+
+#[test]
+fn the_papers_score_accepts_a_very_unsure_answer() {
+    assert_eq!(
+        route(Score::Paper, Consensus::Last, [0.15, 0.9, 0.9]),
+        Route::Accepted(0)
+    );
+    assert_eq!(
+        route(Score::OneMinusP, Consensus::Last, [0.15, 0.9, 0.9]),
+        Route::Accepted(1)
+    );
+}
+
+#[test]
+fn consensus_applies_only_when_all_are_unsure_and_ties_go_to_the_earliest() {
+    let most_confident =
+        |confidences| route(Score::OneMinusP, Consensus::MostConfident, confidences);
+    assert_eq!(most_confident([0.5, 0.6, 0.8]), Route::Accepted(2));
+    assert_eq!(most_confident([0.5, 0.7, 0.7]), Route::Consensus(1));
+    assert_eq!(
+        route(Score::OneMinusP, Consensus::Last, [0.7, 0.6, 0.5]),
+        Route::Consensus(2)
+    );
+}
+
+#[test]
+fn each_level_has_its_own_threshold() {
+    let thresholds = [0.1, 0.5, 0.1].map(fraction).into();
+    let cascade = Cascade {
+        score: Score::OneMinusP,
+        consensus: Consensus::Last,
+        thresholds,
+    };
+    assert_eq!(cascade.route(&[answer(0, 0.6); 3]), Route::Accepted(1));
+}
+
+fn subset(rule: SubsetRule, min_images: usize) -> Subset {
+    let answers = [0.5, 0.99, 0.6, 0.75, 0.9].map(|confidence| answer(0, confidence));
+    let selection = SubsetSelection {
+        score: Score::OneMinusP,
+        rule,
+        threshold: fraction(0.25),
+        min_images,
+    };
+    selection.select(&answers, &[1, 2, 4])
+}
+
+#[test]
+fn equation_7_filters_the_whole_set_and_equation_6_the_previous_subset() {
+    assert_eq!(
+        subset(SubsetRule::WholeSet, 1),
+        Subset {
+            images: vec![0, 2],
+            unsure: 2
+        }
+    );
+    assert_eq!(
+        subset(SubsetRule::PreviousSubset, 1),
+        Subset {
+            images: vec![2],
+            unsure: 1
+        }
+    );
+}
+
+#[test]
+fn a_small_subset_is_filled_with_the_next_least_sure_of_its_pool() {
+    assert_eq!(
+        subset(SubsetRule::WholeSet, 3),
+        Subset {
+            images: vec![0, 2, 3],
+            unsure: 2
+        }
+    );
+    assert_eq!(
+        subset(SubsetRule::PreviousSubset, 2),
+        Subset {
+            images: vec![2, 4],
+            unsure: 1
+        }
+    );
+    assert_eq!(subset(SubsetRule::PreviousSubset, 9).images, [1, 2, 4]);
+}

@@ -1,0 +1,54 @@
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod cascade;
+mod combiners;
+mod images;
+mod manifest;
+mod metrics;
+mod published;
+mod temperature;
+mod text_and_chart;
+
+use candor_shared::metrics::{Outcome, Reliability};
+use candor_shared::probability::{Answer, Fraction, Logits};
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded() -> Config {
+    Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+fn fraction(value: f64) -> Fraction {
+    value.try_into().unwrap()
+}
+
+fn answer(class: usize, confidence: f64) -> Answer {
+    Answer {
+        class,
+        confidence: fraction(confidence),
+    }
+}
+
+fn logits(values: &[f32]) -> Logits {
+    values.to_vec().try_into().unwrap()
+}
+
+/// From rows of a confidence and whether the answer was right.
+fn reliability(rows: &[(f64, bool)], bins: usize) -> Reliability {
+    let outcome = |&(confidence, correct)| Outcome {
+        confidence: fraction(confidence),
+        correct,
+    };
+    Reliability::new(rows.iter().map(outcome), bins.try_into().unwrap()).unwrap()
+}
+
+#[track_caller]
+fn assert_close(found: f64, expected: f64, tolerance: f64) {
+    assert!(
+        (found - expected).abs() <= tolerance,
+        "found {found}, expected {expected}"
+    );
+}

@@ -1,0 +1,130 @@
+use candor_shared::cascade::{Cascade, Consensus, Score};
+use candor_shared::evidence::Evidence;
+use candor_shared::manifest::{Checksum, Manifest};
+use candor_shared::method::Method;
+use candor_shared::outputs::{Outputs, Rules};
+use candor_shared::temperature::Temperature;
+use serde_json::{Value, json};
+
+use crate::{fraction, logits};
+
+/// One head and two members. Every network gives `base`, except the second member, which is sure of class 1.
+pub(crate) fn outputs(base: &[f32]) -> Outputs {
+    let base = logits(base);
+    Outputs {
+        heads: vec![base.clone()],
+        metamodels: std::array::from_fn(|_| base.clone()),
+        later_members: vec![logits(&[0.0, 9.0])],
+        base,
+    }
+}
+
+pub(crate) fn rules() -> Rules {
+    let thresholds = vec![fraction(0.2); 2];
+    let cascade = Cascade {
+        score: Score::OneMinusP,
+        consensus: Consensus::Last,
+        thresholds,
+    };
+    Rules {
+        temperature: Temperature::NEUTRAL,
+        cascade,
+    }
+}
+
+/// A manifest in which the value at `pointer` has been replaced.
+fn manifest_with(pointer: &str, value: Value) -> Result<Manifest, String> {
+    let file = Checksum::of(b"abc");
+    let mut json = json!({
+        "format_version": 1,
+        "dataset": { "name": "Pets", "credit": "Us" },
+        "classes": ["cat", "dog"],
+        "preprocessing": { "source_size": 32, "input_size": 96, "mean": [0, 0, 0], "std": [1, 1, 1] },
+        "architecture": { "backbone": "resnet18", "heads": 1, "metamodel_width": 1, "cascade_members": 2 },
+        "rules": rules(),
+        "recommended_method": "sl",
+        "examples": [],
+        "files": { "backbone.safetensors": file, "ensemble.safetensors": file, "test-answers.json": file },
+        "seed": 0,
+        "recipe": {},
+        "reference_output": outputs(&[1.0, 0.0]),
+    });
+    *json.pointer_mut(pointer).unwrap() = value;
+    Manifest::from_json(json.to_string().as_bytes()).map_err(|error| error.to_string())
+}
+
+#[test]
+fn files_are_checked_by_size_and_hash() {
+    let manifest = manifest_with("/seed", json!(0)).unwrap();
+    let file = "backbone.safetensors";
+    assert_eq!(
+        manifest.files[file].sha256,
+        "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+    );
+    assert_eq!(manifest.verify(file, b"abc"), Ok(()));
+    let message = |contents| manifest.verify(file, contents).unwrap_err().to_string();
+    assert_eq!(
+        message(b"ab"),
+        "backbone.safetensors is damaged: it has 2 bytes, not 3"
+    );
+    assert!(message(b"abd").contains("SHA-256"));
+}
+
+#[test]
+fn a_manifest_that_contradicts_itself_is_refused() {
+    let file = Checksum::of(b"");
+    for (pointer, value, cause) in [
+        ("/format_version", json!(2), "format version 2"),
+        ("/classes", json!([]), "fewer than two classes"),
+        ("/architecture/heads", json!(0), "number of heads"),
+        (
+            "/architecture/metamodel_width",
+            json!(u32::MAX),
+            "metamodel width",
+        ),
+        (
+            "/architecture/cascade_members",
+            json!(3),
+            "one threshold for each member",
+        ),
+        ("/recommended_method", json!("head-2"), "does not hold"),
+        ("/preprocessing/input_size", json!(100_000), "preprocessing"),
+        ("/rules/temperature", json!(-1), "the temperature -1"),
+        (
+            "/files",
+            json!({ "../secret": file }),
+            "outside its own folder",
+        ),
+        ("/files", json!({}), "does not list every file"),
+    ] {
+        let message = manifest_with(pointer, value).unwrap_err();
+        assert!(
+            message.starts_with("manifest.json") && message.contains(cause),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn stored_test_answers_can_be_rerouted() {
+    let manifest = manifest_with("/seed", json!(0)).unwrap();
+    let images = [(outputs(&[5.0, 0.0]), 0), (outputs(&[0.5, 0.0]), 1)];
+    let json = serde_json::to_vec(&Evidence::new(&images, &manifest.methods(), &rules()).unwrap())
+        .unwrap();
+    let evidence = Evidence::from_json(&json, &manifest).unwrap();
+
+    for (threshold, answered, accuracy) in
+        [(0.2, [1, 1], 1.0), (0.5, [2, 0], 0.5), (0.0, [0, 2], 0.5)]
+    {
+        let cascade = rules().cascade.with_threshold(fraction(threshold));
+        assert_eq!(evidence.answered_by_member(&cascade), answered);
+        assert_eq!(
+            evidence
+                .reliability(Method::Cascade, &cascade, Default::default())
+                .accuracy(),
+            accuracy
+        );
+    }
+    let more_heads = manifest_with("/architecture/heads", json!(2)).unwrap();
+    assert!(Evidence::from_json(&json, &more_heads).is_err());
+}
