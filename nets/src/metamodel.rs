@@ -1,0 +1,124 @@
+//! The four metamodels of Schulze et al. Each reads the heads' logits, head after head.
+
+use burn::module::{Module, Param};
+use burn::nn::Linear;
+use burn::tensor::activation::relu;
+use burn::tensor::{Device, Tensor};
+use candor_shared::manifest::Architecture;
+use candor_shared::method::Metamodel;
+
+use crate::{Classifier, Random};
+
+const DROPOUT: f32 = 0.5;
+
+#[derive(Module, Debug)]
+pub enum MetamodelNet {
+    Single(Linear),
+    Double(DoubleLayer),
+    PerClass(LayerPerClass),
+}
+
+#[derive(Module, Debug)]
+pub struct DoubleLayer {
+    hidden: Linear,
+    output: Linear,
+}
+
+/// For each class, one layer from the heads' logits for that class to one logit.
+#[derive(Module, Debug)]
+pub struct LayerPerClass {
+    /// `[heads, classes]`
+    weight: Param<Tensor<2>>,
+    bias: Param<Tensor<1>>,
+}
+
+impl MetamodelNet {
+    pub fn new(
+        kind: Metamodel,
+        architecture: &Architecture,
+        classes: usize,
+        random: &mut Random,
+        device: &Device,
+    ) -> Self {
+        let &Architecture {
+            heads,
+            metamodel_width,
+            ..
+        } = architecture;
+        let mut double = |width| {
+            Self::Double(DoubleLayer {
+                hidden: random.linear(heads * classes, width, device),
+                output: random.linear(width, classes, device),
+            })
+        };
+        match kind {
+            Metamodel::Dl => double(metamodel_width),
+            Metamodel::Dll => double(2 * metamodel_width),
+            Metamodel::Sl => Self::Single(random.linear(heads * classes, classes, device)),
+            Metamodel::Slpc => Self::PerClass(LayerPerClass {
+                weight: random.parameter([heads, classes], heads, device),
+                bias: random.parameter([classes], heads, device),
+            }),
+        }
+    }
+}
+
+impl Classifier for MetamodelNet {
+    /// `[images, heads × classes]` → `[images, classes]`
+    fn forward(&self, logits: Tensor<2>, training: Option<&mut Random>) -> Tensor<2> {
+        match self {
+            Self::Single(layer) => layer.forward(logits),
+            Self::Double(DoubleLayer { hidden, output }) => {
+                let values = relu(hidden.forward(logits));
+                output.forward(match training {
+                    Some(random) => random.dropout(values, DROPOUT),
+                    None => values,
+                })
+            }
+            Self::PerClass(LayerPerClass { weight, bias }) => {
+                let ([images, _], [heads, classes]) = (logits.dims(), weight.dims());
+                let weighted = logits.reshape([images, heads, classes]) * weight.val().unsqueeze();
+                weighted.sum_dim(1).reshape([images, classes]) + bias.val().unsqueeze()
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use candor_shared::manifest::BackboneKind;
+
+    use super::*;
+    use crate::Rows;
+
+    #[test]
+    fn parameter_counts_follow_the_papers_shapes() {
+        let architecture = Architecture {
+            backbone: BackboneKind::Resnet18,
+            heads: 5,
+            metamodel_width: 250,
+            cascade_members: 1,
+        };
+        let (random, device) = (&mut Random::new(0, "test"), &Device::flex());
+        let count = |kind| MetamodelNet::new(kind, &architecture, 100, random, device).num_params();
+        let expected = [
+            501 * 100,
+            501 * 250 + 251 * 100,
+            501 * 500 + 501 * 100,
+            6 * 100,
+        ];
+        assert_eq!(Metamodel::ALL.map(count), expected);
+    }
+
+    #[test]
+    fn a_layer_per_class_reads_only_its_own_class() {
+        let device = &Device::flex();
+        let net = MetamodelNet::PerClass(LayerPerClass {
+            weight: Param::from_data([[1.0, 2.0, 3.0], [10.0, 20.0, 30.0]], device),
+            bias: Param::from_data([0.5, 0.25, 0.0], device),
+        });
+        let two_heads = Tensor::from_floats([[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]], device);
+        let expected = Rows::from_iter([vec![41.5, 104.25, 189.0]]);
+        assert_eq!(Rows::read(net.forward(two_heads, None)), expected);
+    }
+}
