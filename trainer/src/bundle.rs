@@ -1,0 +1,63 @@
+//! Opens a run's bundle from disk.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use candor_nets::{Device, Model};
+use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manifest};
+use futures::executor::block_on;
+
+use crate::run_folder::BUNDLE;
+
+pub(crate) struct Bundle {
+    pub(crate) manifest: Manifest,
+    pub(crate) model: Model,
+}
+
+impl Bundle {
+    /// The bundle's folder, given a run's folder or that folder itself.
+    pub(crate) fn locate(run: &Path) -> Result<PathBuf> {
+        let folder = if run.join(MANIFEST_FILE).exists() {
+            run.to_owned()
+        } else {
+            run.join(BUNDLE)
+        };
+        ensure!(
+            folder.is_dir(),
+            "{} holds no trained model; make one with `cargo run -p trainer`",
+            run.display()
+        );
+        Ok(folder)
+    }
+
+    /// Checks every file, and then that the networks give the reference output.
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        let open = || -> Result<Self> {
+            let read = |name: &str| {
+                fs::read(folder.join(name)).with_context(|| format!("cannot read {name}"))
+            };
+            let manifest = Manifest::from_json(&read(MANIFEST_FILE)?)?;
+            let mut files = BTreeMap::new();
+            for name in manifest.files.keys() {
+                let contents = read(name)?;
+                manifest.verify(name, &contents)?;
+                files.insert(name.as_str(), contents);
+            }
+            let [backbone, ensemble] =
+                [BACKBONE_FILE, ENSEMBLE_FILE].map(|name| files.remove(name).unwrap_or_default());
+            let model = Model::load(
+                &manifest.architecture,
+                manifest.classes.len(),
+                backbone,
+                ensemble,
+                &Device::flex(),
+            )?;
+            block_on(model.check(&manifest))
+                .with_context(|| format!("{MANIFEST_FILE} does not match the weights"))?;
+            Ok(Self { manifest, model })
+        };
+        open().with_context(|| folder.display().to_string())
+    }
+}

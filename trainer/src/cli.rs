@@ -1,0 +1,54 @@
+//! The command line: which command runs, and how its failure is shown.
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::predict::Predict;
+use crate::commands::serve::Serve;
+use crate::commands::train::Train;
+
+/// Image classifiers that know when they are wrong. With no command, trains.
+#[derive(Parser)]
+#[command(name = "candor", version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten, next_help_heading = "Training options")]
+    train: Train,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train a model, and write its bundle, predictions and report
+    Train(Train),
+    /// Classify images with a trained model
+    Predict(Predict),
+    /// Serve the page with a trained model, on this computer only
+    Serve(Serve),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let result = match cli.command.unwrap_or(Command::Train(cli.train)) {
+        Command::Train(train) => train.run(),
+        Command::Predict(predict) => predict.run(),
+        Command::Serve(serve) => serve.run(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// A reader such as `head` that has seen enough is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = error.downcast_ref::<io::Error>();
+    cause.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,155 @@
+//! `candor predict`: classifies files and folders, and streams the answers.
+
+use std::fs;
+use std::io::{Write, stdout};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use candor_nets::Rows;
+use candor_shared::decode::{check_file_size, decode};
+use candor_shared::manifest::Manifest;
+use candor_shared::method::Method;
+use candor_shared::preprocessing::Preprocessing;
+use candor_shared::text;
+use clap::Args;
+use futures::executor::block_on;
+use image::ImageFormat;
+use rayon::prelude::*;
+use serde_json::json;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::bundle::Bundle;
+
+#[derive(Args)]
+pub(crate) struct Predict {
+    /// The run's folder
+    #[arg(long, value_name = "DIR", default_value = super::DEFAULT_RUN)]
+    model: PathBuf,
+    /// Answer by this method, not the recommended one
+    #[arg(long, value_name = "NAME")]
+    method: Option<String>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+    /// Images, or folders to search for images
+    #[arg(required = true, value_name = "IMAGE|FOLDER")]
+    paths: Vec<PathBuf>,
+}
+
+impl Predict {
+    pub(crate) fn run(&self) -> Result<()> {
+        let Bundle { manifest, model } = Bundle::open(&Bundle::locate(&self.model)?)?;
+        let method = self.method(&manifest)?;
+        let mut failures = 0;
+        let mut skip = |error: anyhow::Error| {
+            eprintln!("error: {error:#}");
+            failures += 1;
+        };
+        let found = self.paths.iter().flat_map(|path| image_files(path));
+        let files: Vec<PathBuf> = found
+            .filter_map(|file| file.map_err(&mut skip).ok())
+            .collect();
+        let longest = manifest
+            .classes
+            .iter()
+            .map(|class| class.chars().count())
+            .max();
+        let label_width = longest.unwrap_or_default();
+
+        for batch in files.chunks(Rows::BATCH) {
+            let read =
+                |file: &PathBuf| Ok((file.clone(), read_input(file, &manifest.preprocessing)?));
+            let inputs: Vec<Result<_>> = batch.par_iter().map(read).collect();
+            let readable = inputs
+                .into_iter()
+                .filter_map(|input| input.map_err(&mut skip).ok());
+            let (files, inputs): (Vec<_>, Vec<_>) = readable.unzip();
+            if files.is_empty() {
+                continue;
+            }
+            let outputs = block_on(model.outputs(&Rows::from_iter(inputs)))?;
+            for (file, outputs) in files.iter().zip(outputs) {
+                let answer = outputs.answer(method, &manifest.rules);
+                let (file, label) = (file.to_string_lossy(), &manifest.classes[answer.class]);
+                let line = if self.json {
+                    json!({ "file": file, "label": label, "confidence": answer.confidence, "method": method }).to_string()
+                } else {
+                    format!(
+                        "{label:label_width$}  {:>6}  {file}",
+                        text::confidence(answer.confidence)
+                    )
+                };
+                writeln!(stdout(), "{line}")?;
+            }
+        }
+        ensure!(failures == 0, "{failures} of the inputs could not be read");
+        Ok(())
+    }
+
+    fn method(&self, manifest: &Manifest) -> Result<Method> {
+        let Some(name) = &self.method else {
+            return Ok(manifest.recommended_method);
+        };
+        let methods = manifest.methods();
+        name.parse()
+            .ok()
+            .filter(|method| methods.contains(method))
+            .with_context(|| {
+                let names = Vec::from_iter(methods.iter().map(Method::to_string));
+                format!(
+                    "this model has no method `{name}`; it has {}",
+                    names.join(", ")
+                )
+            })
+    }
+}
+
+/// A named file is always tried. In a folder, only what is named like an image is.
+fn image_files(path: &Path) -> Vec<Result<PathBuf>> {
+    if !path.is_dir() {
+        return vec![Ok(path.to_owned())];
+    }
+    let walk = WalkDir::new(path)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter();
+    let files = walk
+        .filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry))
+        .filter_map(|entry| match entry {
+            Ok(entry) => is_named_like_an_image(&entry).then(|| Ok(entry.into_path())),
+            Err(cause) => Some(Err(anyhow!("{cause}"))),
+        });
+    match Vec::from_iter(files) {
+        files if files.is_empty() => vec![Err(anyhow!(
+            "{}: the folder holds no images",
+            path.display()
+        ))],
+        files => files,
+    }
+}
+
+fn is_clutter(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    name.starts_with('.') || name == "__MACOSX"
+}
+
+/// Formats that we cannot read count too, so that such a photo is reported and not passed over.
+fn is_named_like_an_image(entry: &DirEntry) -> bool {
+    const OTHER_PHOTOS: [&str; 9] = [
+        "heic", "heif", "jpe", "jxl", "dng", "cr2", "cr3", "nef", "arw",
+    ];
+    let extension = entry.path().extension().unwrap_or_default();
+    let is_known = ImageFormat::from_extension(extension).is_some()
+        || OTHER_PHOTOS
+            .iter()
+            .any(|other| extension.eq_ignore_ascii_case(other));
+    entry.file_type().is_file() && is_known
+}
+
+fn read_input(file: &Path, preprocessing: &Preprocessing) -> Result<Vec<f32>> {
+    let read = || -> Result<Vec<f32>> {
+        check_file_size(fs::metadata(file)?.len())?;
+        Ok(preprocessing.input(&preprocessing.view(&decode(&fs::read(file)?)?)))
+    };
+    read().with_context(|| file.display().to_string())
+}

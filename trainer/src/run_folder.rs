@@ -1,0 +1,127 @@
+//! A run's folder: who may write to it, and how a finished run replaces the one before.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use candor_shared::manifest::MANIFEST_FILE;
+
+pub(crate) const BUNDLE: &str = "bundle";
+const CACHE: &str = "cache";
+const LOCK: &str = "candor.lock";
+
+/// Files' contents, by their paths within a run's folder.
+pub(crate) type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+/// A folder that no other training run is writing to.
+pub(crate) struct RunFolder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl RunFolder {
+    pub(crate) fn claim(path: &Path) -> Result<Self> {
+        let lock = lock(path).with_context(|| path.display().to_string())?;
+        Ok(Self {
+            path: path.to_owned(),
+            _lock: lock,
+        })
+    }
+
+    pub(crate) fn cache(&self) -> PathBuf {
+        self.path.join(CACHE)
+    }
+
+    /// Writes everything aside first, so that a full disk leaves the earlier run as it was.
+    pub(crate) fn publish(&self, files: &Files) -> Result<()> {
+        let swap = || -> Result<()> {
+            let [new, old] = [
+                tempfile::tempdir_in(self.cache())?,
+                tempfile::tempdir_in(self.cache())?,
+            ];
+            for (name, contents) in files {
+                let path = new.path().join(name);
+                fs::create_dir_all(path.parent().unwrap_or(new.path()))?;
+                fs::write(path, contents)?;
+            }
+            let mut names = fs::read_dir(&new)?
+                .map(|entry| Ok(entry?.file_name()))
+                .collect::<Result<Vec<_>>>()?;
+            names.sort_by_key(|name| name == BUNDLE);
+            for name in names {
+                let target = self.path.join(&name);
+                if target.exists() {
+                    fs::rename(&target, old.path().join(&name))?;
+                }
+                fs::rename(new.path().join(&name), target)?;
+            }
+            Ok(())
+        };
+        swap().with_context(|| format!("cannot write the run to {}", self.path.display()))
+    }
+}
+
+fn lock(folder: &Path) -> Result<File> {
+    let lock_path = folder.join(CACHE).join(LOCK);
+    let is_a_run = lock_path.exists() || folder.join(BUNDLE).join(MANIFEST_FILE).exists();
+    let is_empty = !folder.exists() || fs::read_dir(folder)?.next().is_none();
+    ensure!(
+        is_a_run || is_empty,
+        "this folder holds files that are not a Candor run; choose another with --out"
+    );
+    fs::create_dir_all(folder.join(CACHE))?;
+    let lock = File::create(lock_path)?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::WouldBlock) => bail!("another training run is writing to this folder"),
+        Err(TryLockError::Error(cause)) => Err(cause.into()),
+    }
+}
+
+/// Writes a file that is either whole or absent.
+pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    let attempt = || -> Result<()> {
+        let folder = path.parent().context("the path has no folder")?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        write(file.as_file_mut())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_writer_is_refused_until_the_first_has_gone() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let first = RunFolder::claim(folder.path())?;
+        let refusal = RunFolder::claim(folder.path())
+            .err()
+            .context("claimed twice")?;
+        assert!(format!("{refusal:#}").contains("another training run"));
+        drop(first);
+        RunFolder::claim(folder.path()).map(drop)
+    }
+
+    #[test]
+    fn a_new_run_replaces_the_old_ones_files_and_keeps_the_users() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let run = RunFolder::claim(folder.path())?;
+        run.publish(&Files::from([("predictions/head-5.csv".into(), vec![1])]))?;
+        fs::write(folder.path().join("notes.txt"), "mine")?;
+        run.publish(&Files::from([("predictions/head-1.csv".into(), vec![2])]))?;
+        let exists = |name| folder.path().join(name).exists();
+        let names = [
+            "predictions/head-5.csv",
+            "predictions/head-1.csv",
+            "notes.txt",
+        ];
+        assert_eq!(names.map(exists), [false, true, true]);
+        Ok(())
+    }
+}
