@@ -1,0 +1,85 @@
+//! A worker with the model loaded. Whenever WebGPU fails, a new worker takes over on the CPU.
+
+use candor_protocol::{Backend, Classification, CpuReason, Networks, Preference, Reply, Request};
+
+use crate::worker::Worker;
+
+const OUT_OF_TURN: &str = "the worker answered out of turn";
+
+pub(crate) struct Engine {
+    worker: Worker,
+    backend: Backend,
+    networks: Networks,
+}
+
+/// A photo's answer, or what is wrong with the photo.
+pub(crate) type Verdict = Result<Classification, String>;
+
+impl Engine {
+    pub(crate) async fn start(
+        worker: Worker,
+        networks: Networks,
+        preference: Preference,
+    ) -> Result<Self, String> {
+        let may_use_gpu = !matches!(preference, Preference::Cpu(_));
+        let (worker, backend) = match load(worker, &networks, preference).await {
+            Err(cause) if may_use_gpu => {
+                load_on_cpu(&networks, CpuReason::WebGpuFailed(cause)).await?
+            }
+            loaded => loaded?,
+        };
+        Ok(Self {
+            worker,
+            backend,
+            networks,
+        })
+    }
+
+    pub(crate) fn backend(&self) -> Backend {
+        self.backend.clone()
+    }
+
+    /// An error means that no worker is left to classify anything.
+    pub(crate) async fn classify(&mut self, file: &[u8]) -> Result<Verdict, String> {
+        loop {
+            let cause = match self.worker.ask(Request::Classify(file.to_vec())).await {
+                Ok(Reply::Classified(classification)) => return Ok(Ok(*classification)),
+                Ok(Reply::Unreadable(cause)) => return Ok(Err(cause)),
+                Ok(_) => return Err(OUT_OF_TURN.to_owned()),
+                Err(cause) => cause,
+            };
+            match self.backend() {
+                Backend::WebGpu { .. } => self.restart(CpuReason::WebGpuFailed(cause)).await?,
+                Backend::Cpu(reason) => {
+                    self.restart(reason).await?;
+                    return Ok(Err(format!(
+                        "this device could not process it; try a smaller copy ({cause})"
+                    )));
+                }
+            }
+        }
+    }
+
+    async fn restart(&mut self, reason: CpuReason) -> Result<(), String> {
+        (self.worker, self.backend) = load_on_cpu(&self.networks, reason).await?;
+        Ok(())
+    }
+}
+
+async fn load_on_cpu(networks: &Networks, reason: CpuReason) -> Result<(Worker, Backend), String> {
+    load(Worker::spawn()?, networks, Preference::Cpu(reason)).await
+}
+
+async fn load(
+    mut worker: Worker,
+    networks: &Networks,
+    preference: Preference,
+) -> Result<(Worker, Backend), String> {
+    match worker
+        .ask(Request::Load(networks.clone(), preference))
+        .await?
+    {
+        Reply::Loaded(backend) => Ok((worker, backend)),
+        _ => Err(OUT_OF_TURN.to_owned()),
+    }
+}

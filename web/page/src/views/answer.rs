@@ -1,0 +1,87 @@
+//! The photo, what the network saw of it, and the chosen method's answer.
+
+use std::sync::Arc;
+
+use candor_shared::text;
+use leptos::html::{Canvas, Section};
+use leptos::prelude::*;
+use wasm_bindgen::{Clamped, JsCast};
+use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData};
+
+use crate::state::{Classified, Lens, State};
+
+#[component]
+pub(super) fn AnswerCard(state: State, lens: Lens) -> impl IntoView {
+    let card = NodeRef::<Section>::new();
+    // On a phone the answer lies below the examples, out of sight.
+    Effect::new(move || {
+        if let (Some(_), Some(card)) = (&*state.outcome.read(), card.get_untracked()) {
+            let options = web_sys::ScrollIntoViewOptions::new();
+            options.set_block(web_sys::ScrollLogicalPosition::Nearest);
+            card.scroll_into_view_with_scroll_into_view_options(&options);
+        }
+    });
+    let content = move || match state.outcome.get() {
+        Some(Ok(photo)) => answer(photo, lens).into_any(),
+        Some(Err(message)) => {
+            view! { <p class="error" data-testid="error" role="alert">{message}</p> }.into_any()
+        }
+        None => view! { <p class="empty note">"The answer will appear here."</p> }.into_any(),
+    };
+    view! {
+        <section class="card answer" class:stale=move || state.waiting.read().is_some() node_ref=card aria-live="polite">
+            {content}
+            {move || state.waiting.get().map(|name| view! { <p class="waiting">"Working on " {name} "…"</p> })}
+        </section>
+    }
+}
+
+fn answer(photo: Arc<Classified>, lens: Lens) -> impl IntoView {
+    let (name, true_label) = (photo.name.clone(), photo.true_label.clone());
+    let caption = true_label.map_or_else(|| name.clone(), |label| format!("True class: {label}"));
+    let pictures = pictures(photo.clone(), caption, lens);
+    let answer = Memo::new(move |_| lens.answer(&photo, lens.method.get()));
+    let label = move || lens.label(answer.get());
+    view! {
+        <div class="result" data-testid="answer" data-file=name data-label=label data-confidence=move || answer.get().confidence.get()>
+            {pictures}
+            <div class="verdict">
+                <p class="label">{label}</p>
+                <p class="confidence">{move || text::confidence(answer.get().confidence)} " sure"</p>
+                <p class="note">{move || lens.method.get().title()}</p>
+            </div>
+        </div>
+    }
+}
+
+fn pictures(photo: Arc<Classified>, caption: String, lens: Lens) -> impl IntoView {
+    let preprocessing = lens.record().manifest.preprocessing;
+    let (side, detail) = (preprocessing.input_size, preprocessing.source_size);
+    let source = photo.object_url.clone();
+    // We read formats that some browsers cannot show, such as TIFF.
+    let is_showable = RwSignal::new(true);
+    let canvas = NodeRef::<Canvas>::new();
+    canvas.on_load(move |canvas| {
+        paint(&canvas, &photo.classification.view, side).unwrap_or_default()
+    });
+    view! {
+        <figure>
+            <img src=source alt="The photo" class:unshowable=move || !is_showable.get() on:error=move |_| is_showable.set(false) />
+            <figcaption class="note">{caption}</figcaption>
+        </figure>
+        <figure>
+            <canvas node_ref=canvas width=side height=side role="img" aria-label="The photo, cropped and shrunk"></canvas>
+            <figcaption class="note">{format!("What it saw: {detail}\u{a0}×\u{a0}{detail} pixels")}</figcaption>
+        </figure>
+    }
+}
+
+fn paint(canvas: &HtmlCanvasElement, rgb: &[u8], side: u32) -> Option<()> {
+    let rgba: Vec<u8> = rgb
+        .chunks(3)
+        .flat_map(|pixel| [pixel[0], pixel[1], pixel[2], 255])
+        .collect();
+    let pixels = ImageData::new_with_u8_clamped_array(Clamped(&rgba), side).ok()?;
+    let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
+    context.put_image_data(&pixels, 0.0, 0.0).ok()
+}

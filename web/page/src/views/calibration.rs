@@ -1,0 +1,73 @@
+//! The chosen method's record on the test images, recomputed as the controls move.
+
+use candor_shared::chart::{legend, reliability_diagram};
+use candor_shared::metrics::Reliability;
+use candor_shared::text;
+use leptos::prelude::*;
+
+use super::controls::Controls;
+use crate::state::{Lens, State};
+
+#[component]
+pub(super) fn CalibrationCard(state: State, lens: Lens) -> impl IntoView {
+    let reliability = Memo::new(move |_| {
+        lens.record().evidence.reliability(
+            lens.method.get(),
+            &lens.rules.read().cascade,
+            lens.bins.get(),
+        )
+    });
+    let confidence = move || {
+        state
+            .photo()
+            .map(|photo| lens.answer(&photo, lens.method.get()).confidence)
+    };
+    let sentence = move || {
+        let (dataset, reliability) = (&lens.record().manifest.dataset.name, &reliability.read());
+        match confidence() {
+            Some(confidence) => text::track_record(dataset, reliability, confidence),
+            None => format!(
+                "This is its record on {} {dataset} test images. Bars that meet the diagonal mean that it is right as often as it says.",
+                text::count(reliability.rows())
+            ),
+        }
+    };
+    let is_upload = move || {
+        state
+            .photo()
+            .is_some_and(|photo| photo.true_label.is_none())
+    };
+    let figure = move |id, name, meaning, value: fn(&Reliability) -> f64| {
+        let value = move || value(&reliability.read());
+        view! {
+            <div>
+                <dt>{name}</dt>
+                <dd class="value" data-testid=id data-value=value>{move || text::percent(value())}</dd>
+                <dd class="note">{meaning}</dd>
+            </div>
+        }
+    };
+    view! {
+        <section class="card calibration">
+            <h2>"Can its confidence be trusted?"</h2>
+            <div>
+                <p class="sentence" data-testid="track-record">{sentence}</p>
+                <Show when=is_upload>
+                    <p class="note">"That holds only for photos like those. On anything else it can be sure and wrong."</p>
+                </Show>
+            </div>
+            <div class="record">
+                <figure>
+                    <div inner_html=move || reliability_diagram(&reliability.read(), confidence()).into_string()></div>
+                    <figcaption inner_html=legend().into_string()></figcaption>
+                </figure>
+                <dl class="figures">
+                    {figure("accuracy", "Accuracy", "The share of answers that are right.", Reliability::accuracy)}
+                    {figure("ece", "ECE", text::ECE_MEANING, Reliability::ece)}
+                    {figure("mce", "MCE", text::MCE_MEANING, Reliability::mce)}
+                </dl>
+            </div>
+            <Controls lens />
+        </section>
+    }
+}

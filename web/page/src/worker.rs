@@ -1,0 +1,77 @@
+//! One web worker, as requests and replies.
+
+use candor_protocol::{Reply, Request};
+use futures::StreamExt;
+use futures::channel::mpsc::{self, UnboundedReceiver};
+use wasm_bindgen::prelude::*;
+use web_sys::{ErrorEvent, Event, MessageEvent, WorkerOptions, WorkerType};
+
+use crate::describe;
+
+/// Trunk names this after the worker's package.
+const SCRIPT: &str = "./candor-worker_loader.js";
+
+pub(crate) struct Worker {
+    handle: web_sys::Worker,
+    replies: UnboundedReceiver<Reply>,
+    is_listening: bool,
+    _listener: Closure<dyn Fn(Event)>,
+}
+
+impl Worker {
+    /// Returns at once, while the worker's program downloads.
+    pub(crate) fn spawn() -> Result<Self, String> {
+        let options = WorkerOptions::new();
+        options.set_type(WorkerType::Module);
+        let handle = web_sys::Worker::new_with_options(SCRIPT, &options).map_err(describe)?;
+        let (sender, replies) = mpsc::unbounded();
+        let listener = Closure::<dyn Fn(_)>::new(move |event: Event| {
+            sender.unbounded_send(reply_in(&event)).ok();
+        });
+        handle.set_onmessage(Some(listener.as_ref().unchecked_ref()));
+        handle.set_onerror(Some(listener.as_ref().unchecked_ref()));
+        Ok(Self {
+            handle,
+            replies,
+            is_listening: false,
+            _listener: listener,
+        })
+    }
+
+    /// After an error, this worker is of no more use.
+    pub(crate) async fn ask(&mut self, request: Request) -> Result<Reply, String> {
+        while !self.is_listening {
+            self.is_listening = matches!(self.next_reply().await?, Reply::Listening);
+        }
+        let message = serde_wasm_bindgen::to_value(&request).map_err(describe)?;
+        self.handle.post_message(&message).map_err(describe)?;
+        self.next_reply().await
+    }
+
+    async fn next_reply(&mut self) -> Result<Reply, String> {
+        match self.replies.next().await {
+            Some(Reply::Failed(cause)) => Err(cause),
+            Some(reply) => Ok(reply),
+            None => Err("the worker has stopped".to_owned()),
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.handle.set_onmessage(None);
+        self.handle.set_onerror(None);
+        self.handle.terminate();
+    }
+}
+
+fn reply_in(event: &Event) -> Reply {
+    if let Some(message) = event.dyn_ref::<MessageEvent>() {
+        let reply = serde_wasm_bindgen::from_value(message.data());
+        return reply.unwrap_or_else(|cause| Reply::Failed(cause.to_string()));
+    }
+    Reply::Failed(match event.dyn_ref::<ErrorEvent>() {
+        Some(error) => error.message(),
+        None => "the worker's program could not be downloaded".to_owned(),
+    })
+}

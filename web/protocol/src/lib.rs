@@ -1,0 +1,65 @@
+//! The messages between the page and its worker. The worker gives one reply to each request.
+
+use candor_shared::outputs::Outputs;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    Load(Networks, Preference),
+    /// An image file's contents.
+    Classify(#[serde(with = "serde_bytes")] Vec<u8>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    /// Sent unasked, once. A request posted before it would be lost.
+    Listening,
+    Loaded(Backend),
+    Classified(Box<Classification>),
+    /// The file is at fault, and the worker can go on.
+    Unreadable(String),
+    /// The worker cannot go on.
+    Failed(String),
+}
+
+/// The contents of the bundle's files that the worker needs.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Networks {
+    #[serde(with = "serde_bytes")]
+    pub manifest: Vec<u8>,
+    #[serde(with = "serde_bytes")]
+    pub backbone: Vec<u8>,
+    #[serde(with = "serde_bytes")]
+    pub ensemble: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Preference {
+    /// WebGPU, unless it is missing or runs in software.
+    Fastest,
+    /// WebGPU, even in software.
+    WebGpu,
+    Cpu(CpuReason),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Backend {
+    WebGpu { software: bool },
+    Cpu(CpuReason),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum CpuReason {
+    Requested,
+    NoWebGpu,
+    SoftwareOnly,
+    WebGpuFailed(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Classification {
+    pub outputs: Outputs,
+    /// What the network saw: RGB, at the manifest's input size.
+    #[serde(with = "serde_bytes")]
+    pub view: Vec<u8>,
+}

@@ -1,0 +1,66 @@
+//! The web worker that decodes photos and runs the networks, so that the page never freezes.
+#![cfg(target_arch = "wasm32")]
+
+mod classifier;
+mod device;
+
+use candor_protocol::{Reply, Request};
+use futures::StreamExt;
+use futures::channel::mpsc;
+use wasm_bindgen::prelude::*;
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+
+use classifier::Classifier;
+
+#[wasm_bindgen(start)]
+fn start() {
+    // A panic ends this worker, and the page would otherwise wait for ever.
+    std::panic::set_hook(Box::new(|panic| {
+        console_error_panic_hook::hook(panic);
+        send(&Reply::Failed(
+            panic.payload_as_str().unwrap_or("it crashed").to_owned(),
+        ));
+    }));
+    let (sender, mut messages) = mpsc::unbounded();
+    let on_message = Closure::<dyn Fn(_)>::new(move |event: MessageEvent| {
+        sender.unbounded_send(event.data()).ok();
+    });
+    scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+    send(&Reply::Listening);
+
+    wasm_bindgen_futures::spawn_local(async move {
+        let mut classifier = None;
+        while let Some(message) = messages.next().await {
+            let reply = respond(&mut classifier, message).await;
+            send(&reply.unwrap_or_else(|cause| Reply::Failed(cause.to_string())));
+        }
+    });
+}
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+async fn respond(classifier: &mut Option<Classifier>, message: JsValue) -> Result<Reply> {
+    match serde_wasm_bindgen::from_value(message)? {
+        Request::Load(networks, preference) => {
+            let (device, backend) = device::choose(preference).await?;
+            *classifier = Some(Classifier::load(networks, &device).await?);
+            Ok(Reply::Loaded(backend))
+        }
+        Request::Classify(file) => {
+            classifier
+                .as_ref()
+                .ok_or("no model is loaded")?
+                .classify(&file)
+                .await
+        }
+    }
+}
+
+fn send(reply: &Reply) {
+    let message = serde_wasm_bindgen::to_value(reply).unwrap_throw();
+    scope().post_message(&message).unwrap_throw();
+}
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
