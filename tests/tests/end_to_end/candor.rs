@@ -1,0 +1,147 @@
+//! Runs the `candor` command, and keeps the runs that several tests read.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// Settings for a run that takes seconds.
+pub(crate) const TINY: [&str; 3] = [
+    "--set=data.share=0.05",
+    "--set=base.epochs=2",
+    "--set=base.input_size=32",
+];
+
+/// What plain `cargo run -p trainer` writes.
+pub(crate) static DEFAULT_RUN: LazyLock<PathBuf> = LazyLock::new(|| shared_run("default", &[]));
+pub(crate) static TINY_RUN: LazyLock<PathBuf> = LazyLock::new(|| shared_run("tiny", &TINY));
+
+fn shared_run(name: &str, arguments: &[&str]) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::create_dir_all(&folder).unwrap();
+    let table = succeed(candor().args(arguments).current_dir(&folder));
+    println!("{table}");
+    folder.join("runs/default")
+}
+
+pub(crate) fn candor() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_candor-under-test"))
+}
+
+/// Standard output of a command that must succeed.
+#[track_caller]
+pub(crate) fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Standard output of a command that must fail without a panic, and mention each of `causes`.
+#[track_caller]
+pub(crate) fn fail(command: &mut Command, causes: &[&str]) -> String {
+    let output = command.output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(1), "{message}");
+    assert!(
+        causes.iter().all(|cause| message.contains(cause)),
+        "{causes:?} not all in: {message}"
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+pub(crate) fn predict(run: &Path) -> Command {
+    let mut command = candor();
+    command.args(["predict", "--json", "--model"]).arg(run);
+    command
+}
+
+pub(crate) fn json_lines(output: &str) -> Vec<Value> {
+    output
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+pub(crate) fn read_json(path: &Path) -> Value {
+    serde_json::from_reader(File::open(path).unwrap()).unwrap()
+}
+
+/// A method's rows of true label, predicted label and confidence.
+pub(crate) fn predictions(run: &Path, method: &str) -> Vec<(usize, usize, f64)> {
+    let mut csv = csv::Reader::from_path(run.join(format!("predictions/{method}.csv"))).unwrap();
+    assert_eq!(
+        csv.headers().unwrap(),
+        vec!["true_label", "pred_label", "confidence"]
+    );
+    csv.deserialize().map(Result::unwrap).collect()
+}
+
+/// A run that holds a copy of this one's bundle, for a test to damage.
+pub(crate) fn copy_of_bundle(run: &Path) -> TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    fs::create_dir(copy.path().join("bundle")).unwrap();
+    for file in fs::read_dir(run.join("bundle"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        fs::copy(
+            file.path(),
+            copy.path().join("bundle").join(file.file_name()),
+        )
+        .unwrap();
+    }
+    copy
+}
+
+pub(crate) fn edit_manifest(run: &Path, edit: impl FnOnce(&mut Value)) {
+    let path = run.join("bundle/manifest.json");
+    let mut manifest = read_json(&path);
+    edit(&mut manifest);
+    fs::write(path, manifest.to_string()).unwrap();
+}
+
+/// Spoils a run's bundle, and the words that the message must then hold.
+pub(crate) type Damage = (fn(&Path), &'static str);
+
+pub(crate) const DAMAGES: [Damage; 6] = [
+    (
+        |run| fs::remove_file(run.join("bundle/manifest.json")).unwrap(),
+        "manifest.json",
+    ),
+    (
+        |run| fs::write(run.join("bundle/manifest.json"), "<html>").unwrap(),
+        "manifest.json is damaged",
+    ),
+    (
+        |run| edit_manifest(run, |manifest| manifest["format_version"] = 2.into()),
+        "format version 2",
+    ),
+    (
+        |run| fs::remove_file(run.join("bundle/ensemble.safetensors")).unwrap(),
+        "ensemble.safetensors",
+    ),
+    (
+        |run| {
+            let file = File::options()
+                .write(true)
+                .open(run.join("bundle/backbone.safetensors"));
+            file.unwrap().set_len(1000).unwrap();
+        },
+        "backbone.safetensors is damaged: it has 1000 bytes",
+    ),
+    (
+        |run| {
+            edit_manifest(run, |manifest| {
+                manifest["reference_output"]["base"][0] = 99.into()
+            })
+        },
+        "reference image is off by",
+    ),
+];

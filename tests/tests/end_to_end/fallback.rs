@@ -1,0 +1,70 @@
+//! The CPU takes over wherever WebGPU cannot be trusted.
+
+use crate::browser::{Page, WebGpu, data};
+use crate::candor::TINY_RUN;
+use crate::parity::assert_matches_predict;
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn the_cpu_runs_where_webgpu_is_missing_or_slow_and_the_page_says_why() {
+    for (webgpu, query, reason) in [
+        (WebGpu::Missing, "?backend=webgpu", "offers no WebGPU"),
+        (WebGpu::Software, "", "only emulated"),
+        (WebGpu::Software, "?backend=cpu", "asks for it"),
+    ] {
+        let page = Page::open(&TINY_RUN, webgpu, query);
+        assert_eq!(data(&page.find("backend", ""), "backend"), "cpu");
+        assert!(
+            page.text("backend").contains(reason),
+            "{}",
+            page.text("backend")
+        );
+    }
+}
+
+/// Opens the page on software WebGPU, with `fault` run inside each worker before its own program.
+fn open_with_faulty_gpu(fault: &str) -> Page {
+    let page = Page::open(&TINY_RUN, WebGpu::Software, "?backend=cpu");
+    page.reopen_with(
+        "?backend=webgpu",
+        &format!(
+            "const Real = Worker;
+             Worker = function (url, options) {{
+                 const source = `{fault}; await import('${{new URL(url, location)}}')`;
+                 return new Real(URL.createObjectURL(new Blob([source], {{ type: 'text/javascript' }})), options);
+             }}"
+        ),
+    );
+    page
+}
+
+fn assert_the_cpu_takes_over(page: &Page, reason: &str) {
+    let photo = TINY_RUN.join("bundle/example-1.png");
+    page.upload(&photo);
+    assert_matches_predict(page, &TINY_RUN, &photo);
+    let backend = page
+        .find("backend", "[data-backend=cpu]")
+        .get_inner_text()
+        .unwrap();
+    assert!(backend.contains(reason), "{backend}");
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn a_gpu_that_silently_computes_wrong_values_fails_the_start_up_check() {
+    let page =
+        open_with_faulty_gpu("GPUComputePassEncoder.prototype.dispatchWorkgroups = () => {}");
+    assert_the_cpu_takes_over(&page, "reference image is off by");
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn a_gpu_that_is_lost_later_hands_over_to_the_cpu() {
+    let page = open_with_faulty_gpu(
+        "const request = GPUAdapter.prototype.requestDevice; let device;
+         GPUAdapter.prototype.requestDevice = async function (options) { return device = await request.call(this, options) };
+         addEventListener('message', event => event.data.Classify && device?.destroy())",
+    );
+    page.find("backend", "[data-backend=webgpu]");
+    assert_the_cpu_takes_over(&page, "WebGPU failed");
+}

@@ -1,0 +1,87 @@
+use std::fs;
+
+use crate::candor::{
+    DAMAGES, TINY_RUN, copy_of_bundle, fail, json_lines, predict, predictions, read_json, succeed,
+};
+
+#[test]
+fn repeats_the_published_test_predictions_by_every_method() {
+    let manifest = read_json(&TINY_RUN.join("bundle/manifest.json"));
+    // The examples are the first ten test images.
+    let examples = (1..=10).map(|number| TINY_RUN.join(format!("bundle/example-{number}.png")));
+    for method in [
+        "base",
+        "head-5",
+        "average",
+        "vote",
+        "sl",
+        "dl",
+        "dll",
+        "slpc",
+        "cascade",
+        "temperature",
+    ] {
+        let lines = json_lines(&succeed(
+            predict(&TINY_RUN)
+                .args(["--method", method])
+                .args(examples.clone()),
+        ));
+        assert_eq!(lines.len(), 10);
+        for (line, (_, class, confidence)) in lines.iter().zip(predictions(&TINY_RUN, method)) {
+            assert_eq!(line["label"], manifest["classes"][class], "{method}");
+            assert!(
+                (line["confidence"].as_f64().unwrap() - confidence).abs() < 1e-4,
+                "{method}"
+            );
+        }
+    }
+}
+
+#[test]
+fn goes_on_past_bad_files_and_fails_at_the_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let photo = fs::read(TINY_RUN.join("bundle/example-1.png")).unwrap();
+    fs::create_dir_all(folder.path().join("crème brûlée")).unwrap();
+    for (name, contents) in [
+        ("a-half.png", &photo[..photo.len() / 2]),
+        ("b-empty.jpg", &[]),
+        ("crème brûlée/IMG_1.JPG", &photo),
+        ("notes.txt", b"no image"),
+        ("._IMG_1.JPG", b"no image"),
+    ] {
+        fs::write(folder.path().join(name), contents).unwrap();
+    }
+    let causes = [
+        "a-half.png",
+        "b-empty.jpg: the file is empty",
+        "gone.png",
+        "3 of the inputs",
+    ];
+    let lines = json_lines(&fail(
+        predict(&TINY_RUN).arg(folder.path()).arg("gone.png"),
+        &causes,
+    ));
+    assert_eq!(lines.len(), 1);
+    assert!(lines[0]["file"].as_str().unwrap().ends_with("IMG_1.JPG"));
+}
+
+#[test]
+fn an_unknown_method_is_answered_with_the_known_ones() {
+    fail(
+        predict(&TINY_RUN).args(["--method", "head-6", "photo.jpg"]),
+        &["no method `head-6`", "head-5, average"],
+    );
+}
+
+#[test]
+fn a_damaged_bundle_is_refused_before_any_answer() {
+    for (damage, cause) in DAMAGES {
+        let run = copy_of_bundle(&TINY_RUN);
+        damage(run.path());
+        let answers = fail(
+            predict(run.path()).arg(TINY_RUN.join("bundle/example-1.png")),
+            &[cause],
+        );
+        assert_eq!(answers, "");
+    }
+}

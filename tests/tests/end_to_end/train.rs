@@ -1,0 +1,147 @@
+use std::fs;
+use std::path::Path;
+
+use candor_shared::metrics::{BinCount, Outcome, Reliability};
+
+use crate::candor::{DEFAULT_RUN, TINY, TINY_RUN, candor, fail, predictions, read_json, succeed};
+
+pub(crate) fn score(run: &Path, method: &str, bins: BinCount) -> Reliability {
+    Reliability::new(
+        Outcome::from_rows(predictions(run, method), 10).unwrap(),
+        bins,
+    )
+    .unwrap()
+}
+
+#[test]
+fn the_default_run_is_accurate_and_its_metamodels_calibrate() {
+    let results = read_json(&DEFAULT_RUN.join("results.json"));
+    let score = |method| score(&DEFAULT_RUN, method, BinCount::default());
+    let recommended = score(results["recommended_method"].as_str().unwrap());
+    assert_eq!(recommended.rows(), 2000);
+    assert!(
+        recommended.accuracy() >= 0.82,
+        "accuracy {}",
+        recommended.accuracy()
+    );
+    let best = ["sl", "dl", "dll", "slpc"]
+        .map(|method| score(method).ece())
+        .into_iter()
+        .fold(1.0, f64::min);
+    assert!(best <= 0.6 * score("head-1").ece(), "best ECE {best}");
+}
+
+#[test]
+fn every_member_of_the_default_cascade_has_work() {
+    let results = read_json(&DEFAULT_RUN.join("results.json"));
+    let members = results["cascade_members"].as_array().unwrap();
+    assert_eq!(members.len(), 3);
+    assert!(
+        members
+            .iter()
+            .all(|member| member["test_images_answered"].as_u64() > Some(0))
+    );
+    let is_a_subset = |images: u64| (1..3200).contains(&images);
+    assert!(
+        members[1..]
+            .iter()
+            .all(|member| is_a_subset(member["training_images"].as_u64().unwrap()))
+    );
+}
+
+#[test]
+fn results_and_report_agree_with_the_prediction_files() {
+    let results = read_json(&TINY_RUN.join("results.json"));
+    let report = fs::read_to_string(TINY_RUN.join("report.html")).unwrap();
+    let methods = results["methods"].as_array().unwrap();
+    assert_eq!((methods.len(), report.matches("<svg").count()), (14, 14));
+    for result in methods {
+        let found = score(
+            &TINY_RUN,
+            result["method"].as_str().unwrap(),
+            BinCount::default(),
+        );
+        assert_eq!(
+            [found.accuracy(), found.ece(), found.mce()],
+            ["accuracy", "ece", "mce"].map(|name| result[name].as_f64().unwrap())
+        );
+        assert!(report.contains(&format!("ECE {:.1}%", found.ece() * 100.0)));
+    }
+    assert!(
+        ["<script", "<link", "src=", "url("]
+            .iter()
+            .all(|outside| !report.contains(outside))
+    );
+}
+
+#[test]
+fn a_runs_recipe_repeats_it_exactly_and_another_seed_does_not() {
+    let again = tempfile::tempdir().unwrap();
+    let train = |arguments: &[&str]| {
+        let mut command = candor();
+        command
+            .args(["train", "--out"])
+            .arg(again.path())
+            .arg("--recipe")
+            .arg(TINY_RUN.join("recipe.toml"));
+        succeed(command.args(arguments));
+        // The manifest holds the hashes of all weights and test answers.
+        read_json(&again.path().join("bundle/manifest.json"))
+    };
+    let first = read_json(&TINY_RUN.join("bundle/manifest.json"));
+    assert_eq!(train(&[]), first);
+    assert_eq!(train(&[]), first, "from the cache");
+    assert_ne!(
+        train(&["--seed", "1"])["files"]["backbone.safetensors"],
+        first["files"]["backbone.safetensors"]
+    );
+    assert_ne!(
+        predictions(&TINY_RUN, "head-1"),
+        predictions(&TINY_RUN, "head-2")
+    );
+}
+
+#[test]
+fn a_cascade_that_is_never_unsure_still_trains_on_something() {
+    let run = tempfile::tempdir().unwrap();
+    let rules = [
+        "training_thresholds=[1, 1]",
+        "score=paper",
+        "subset=previous-subset",
+        "consensus=last",
+    ];
+    succeed(
+        candor()
+            .args(TINY)
+            .args(rules.map(|rule| format!("--set=cascade.{rule}")))
+            .arg("--out")
+            .arg(run.path()),
+    );
+    let third = &read_json(&run.path().join("results.json"))["cascade_members"][2];
+    assert_eq!([&third["training_images"], &third["filled_up"]], [16, 16]);
+}
+
+#[test]
+fn a_folder_of_other_files_is_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("report.html"), "mine").unwrap();
+    fail(
+        candor().arg("--out").arg(folder.path()),
+        &["not a Candor run"],
+    );
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_rate_that_diverges_is_named_as_the_cause() {
+    let run = tempfile::tempdir().unwrap();
+    for rate in ["heads.learning_rate=1e30", "metamodels.learning_rate=1e30"] {
+        fail(
+            candor()
+                .args(TINY)
+                .args(["--set", rate, "--out"])
+                .arg(run.path()),
+            &["learning rate"],
+        );
+    }
+}

@@ -1,0 +1,125 @@
+//! The tools that build the page. What is missing goes under `target/tools`, except rustup's target.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use crate::{command, output, root, run};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+/// Trunk 0.22 needs a newer compiler than ours.
+const TRUNK: &str = "0.21.14";
+/// For machines whose own Rust cannot get the wasm target.
+const CONDA_RUST: &str = "1.96.0";
+
+pub(crate) struct WasmTools {
+    /// Our own tools' folders, then the user's `PATH`.
+    path: std::ffi::OsString,
+}
+
+impl WasmTools {
+    pub(crate) fn install() -> Result<Self> {
+        let own = [tools_folder().join("bin"), conda_folder().join("bin")];
+        let users = env::var_os("PATH").unwrap_or_default();
+        let tools = Self {
+            path: env::join_paths(own.into_iter().chain(env::split_paths(&users)))?,
+        };
+        if !tools.has_target() {
+            run(&mut command(&format!("rustup target add {TARGET}")))
+                .or_else(|_| install_from_conda())?;
+        }
+        if !tools.has("trunk", TRUNK) {
+            cargo_install(&format!("trunk --version {TRUNK} --locked"))?;
+        }
+        // The tool and the library must be of exactly the same version.
+        let bindgen = locked_version("wasm-bindgen")?;
+        if !tools.has("wasm-bindgen", &bindgen) {
+            cargo_install(&format!(
+                "wasm-bindgen-cli --version {bindgen} --bin wasm-bindgen"
+            ))?;
+        }
+        Ok(tools)
+    }
+
+    pub(crate) fn build_page(&self) -> Result<()> {
+        eprintln!(
+            "Building the page. The first time takes about a quarter of an hour on two cores."
+        );
+        run(&mut self.command("trunk build --locked --skip-version-check"))
+    }
+
+    pub(crate) fn clippy(&self) -> Result<()> {
+        // One at a time and in the page's profile, as Trunk builds them, so that macros are built once.
+        ["candor-page", "candor-worker"]
+            .iter()
+            .try_for_each(|package| {
+                let options = format!("--locked -p {package} --target {TARGET} --profile web");
+                run(&mut self.command(&format!("cargo clippy {options} -- -D warnings")))
+            })
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = command(line);
+        // A folder of its own, since a second compiler would invalidate the native build.
+        command.env("CARGO_TARGET_DIR", root().join("target/wasm"));
+        command.env("PATH", &self.path).env_remove("CARGO");
+        // Trunk refuses the usual NO_COLOR=1.
+        if env::var_os("NO_COLOR").is_some() {
+            command.env("NO_COLOR", "true");
+        }
+        command
+    }
+
+    fn has_target(&self) -> bool {
+        let libraries =
+            output(&mut self.command(&format!("rustc --print target-libdir --target {TARGET}")));
+        libraries.is_some_and(|folder| Path::new(&folder).is_dir())
+    }
+
+    fn has(&self, tool: &str, version: &str) -> bool {
+        let found = output(&mut self.command(&format!("{tool} --version")));
+        found.is_some_and(|line| line.split(' ').any(|word| word == version))
+    }
+}
+
+fn tools_folder() -> PathBuf {
+    root().join("target/tools")
+}
+
+fn conda_folder() -> PathBuf {
+    tools_folder().join("conda")
+}
+
+fn install_from_conda() -> Result<()> {
+    let conda = ["micromamba", "mamba", "conda"]
+        .into_iter()
+        .find(|name| which::which(name).is_ok());
+    let conda = conda.with_context(|| {
+        format!("cannot add Rust's {TARGET} target; install rustup or micromamba")
+    })?;
+    eprintln!(
+        "rustup could not add the wasm target, so a toolchain that has it comes from conda-forge."
+    );
+    let packages = format!("rust={CONDA_RUST} rust-std-{TARGET}={CONDA_RUST} trunk={TRUNK}");
+    let create = format!(
+        "{conda} create --yes --quiet --override-channels -c conda-forge {packages} --prefix"
+    );
+    run(command(&create).arg(conda_folder()))
+}
+
+/// Unoptimised, because compiling a tool takes far longer than running it.
+fn cargo_install(package: &str) -> Result<()> {
+    run(command(&format!("cargo install {package} --debug --root")).arg(tools_folder()))
+}
+
+fn locked_version(package: &str) -> Result<String> {
+    let lock: toml::Table = fs::read_to_string(root().join("Cargo.lock"))?.parse()?;
+    let find = || {
+        let mut packages = lock.get("package")?.as_array()?.iter();
+        let entry = packages.find(|entry| entry["name"].as_str() == Some(package))?;
+        entry["version"].as_str().map(str::to_owned)
+    };
+    find().with_context(|| format!("Cargo.lock does not list {package}"))
+}
