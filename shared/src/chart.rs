@@ -58,7 +58,8 @@ pub fn legend() -> Markup {
     html! {
         ul.legend {
             li { span.swatch.right {} "How often it was right" }
-            li { span.swatch.gap {} "Gap to what it said" }
+            li { span.swatch.gap {} "It said more" }
+            li { span.swatch.gap.modest {} "It said less" }
             li { span.swatch.ideal {} "Perfect calibration" }
             li { span.swatch.right.sparse {} "Too few images to judge" }
         }
@@ -94,7 +95,7 @@ fn bar(bin: Bin, (from, to): (f64, f64), fullest: u64) -> Markup {
                 " (" (text::percent(bin.accuracy())) ")"
             }
             rect.right x=(left) y=(right) width=(width) height=(tidy(y(0.0) - right)) {}
-            rect.gap x=(left) y=(right.min(said)) width=(width) height=(tidy((right - said).abs())) {}
+            rect.gap.modest[right < said] x=(left) y=(right.min(said)) width=(width) height=(tidy((right - said).abs())) {}
             rect.count x=(left) y=(tidy(COUNTS_BASE - count)) width=(width) height=(count) {}
         }
     }
@@ -102,7 +103,7 @@ fn bar(bin: Bin, (from, to): (f64, f64), fullest: u64) -> Markup {
 
 fn marker((from, to): (f64, f64)) -> Markup {
     // The label stays inside the picture, even over the outermost bins.
-    let label = x(((from + to) / 2.0).min(0.94));
+    let label = x(((from + to) / 2.0).min(0.92));
     html! {
         g.marker {
             rect x=(x(from)) y=(TOP - 3.0) width=(tidy(x(to) - x(from))) height=(COUNTS_BASE - TOP + 5.0) rx="3" {}

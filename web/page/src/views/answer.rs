@@ -67,11 +67,11 @@ fn pictures(photo: Arc<Classified>, caption: String, lens: Lens) -> impl IntoVie
     view! {
         <figure>
             <img src=source alt="The photo" class:unshowable=move || !is_showable.get() on:error=move |_| is_showable.set(false) />
-            <figcaption class="note">{caption}</figcaption>
+            <figcaption class="note name">{caption}</figcaption>
         </figure>
         <figure>
             <canvas node_ref=canvas width=side height=side role="img" aria-label="The photo, cropped and shrunk"></canvas>
-            <figcaption class="note">{format!("What it saw: {detail}\u{a0}×\u{a0}{detail} pixels")}</figcaption>
+            <figcaption class="note">{format!("What it saw, {detail}\u{a0}px")}</figcaption>
         </figure>
     }
 }

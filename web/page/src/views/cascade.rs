@@ -12,8 +12,8 @@ use crate::state::{Classified, Lens};
 #[component]
 pub(super) fn CascadeCard(photo: Arc<Classified>, lens: Lens) -> impl IntoView {
     let doubt = match lens.record().manifest.rules.cascade.score {
-        Score::OneMinusP => "1 − confidence",
-        Score::Paper => "the smaller of confidence and 1 − confidence",
+        Score::OneMinusP => "1\u{a0}−\u{a0}confidence",
+        Score::Paper => "the smaller of confidence and 1\u{a0}−\u{a0}confidence",
     };
     let steps = move || {
         let cascade = &lens.rules.read().cascade;

@@ -23,7 +23,7 @@ pub(super) fn EnsembleCards(photo: Arc<Classified>, lens: Lens) -> impl IntoView
     view! {
         <section class="card">
             <h2>"The base model and its heads"</h2>
-            <p class="note">"A head is a last layer, trained anew on the base model's features. Each began from other random weights."</p>
+            <p class="note">"A head is a last layer, trained anew on the base model's features. Each starts from its own random weights."</p>
             <table class="answers">
                 <tbody>{rows(|method| matches!(method, Method::Base | Method::Temperature))}{rows(|method| matches!(method, Method::Head(_)))}</tbody>
             </table>
