@@ -4,21 +4,24 @@ use burn::nn::PaddingConfig2d;
 use burn::nn::conv::{Conv2d, Conv2dConfig};
 use burn::tensor::{Device, Int, Tensor, TensorData};
 
-/// Up to this output side, one product for the batch beats Burn's one product for each image.
+/// Up to this output side, one product for the batch beats the CPU back end's one product for each image.
 const SMALL_SIDE: usize = 6;
 
 /// A square convolution without bias, padded to keep the size at stride 1.
-pub(crate) fn conv(channels: [usize; 2], kernel: usize, stride: usize, device: &Device) -> Conv2d {
+pub(crate) fn conv(
+    channels: [usize; 2],
+    kernel: usize,
+    stride: usize,
+    groups: usize,
+    device: &Device,
+) -> Conv2d {
+    let margin = kernel / 2;
     Conv2dConfig::new(channels, [kernel, kernel])
         .with_stride([stride, stride])
-        .with_padding(padding(kernel))
+        .with_groups(groups)
+        .with_padding(PaddingConfig2d::Explicit(margin, margin, margin, margin))
         .with_bias(false)
         .init(device)
-}
-
-pub(crate) fn padding(kernel: usize) -> PaddingConfig2d {
-    let margin = kernel / 2;
-    PaddingConfig2d::Explicit(margin, margin, margin, margin)
 }
 
 /// Applies a layer made by `conv` to square maps.
@@ -27,12 +30,12 @@ pub(crate) fn convolve(layer: &Conv2d, maps: Tensor<4>) -> Tensor<4> {
     let [filters, _, kernel, _] = layer.weight.dims();
     let stride = layer.stride[0];
     let out = side.div_ceil(stride);
-    if out > SMALL_SIDE {
+    let device = maps.device();
+    if out > SMALL_SIDE || layer.groups > 1 || device != Device::flex() {
         return layer.forward(maps);
     }
 
     // One row for each channel, with a last column of zeros that stands for the padding.
-    let device = maps.device();
     let columns = images * side * side;
     let rows = maps.swap_dims(0, 1).reshape([channels, columns]);
     let rows = Tensor::cat(vec![rows, Tensor::zeros([channels, 1], &device)], 1);
@@ -76,7 +79,7 @@ mod tests {
             (7, 1, 2),
             (12, 3, 2),
         ] {
-            let mut layer = conv([4, 5], kernel, stride, device);
+            let mut layer = conv([4, 5], kernel, stride, 1, device);
             layer.weight = random.parameter([5, 4, kernel, kernel], 1, device);
             let maps = random.parameter([3, 4, side, side], 1, device).val();
             let results = |output: Tensor<4>| {

@@ -1,70 +1,45 @@
-//! Everything that reads the frozen backbone's features.
+//! All of a bundle's networks but the base model.
 
 use burn::module::Module;
-use burn::nn::Linear;
 use burn::tensor::{Device, Tensor};
-use candor_shared::manifest::Architecture;
+use candor_shared::architecture::Architecture;
 use candor_shared::method::Metamodel;
 
-use crate::{Classifier, MetamodelNet, Random, ResNet, Rows};
-
-/// One linear layer on the features: a head, or a later member of the cascade.
-#[derive(Module, Debug)]
-pub struct LinearHead {
-    layer: Linear,
-}
-
-impl LinearHead {
-    pub fn new(classes: usize, random: &mut Random, device: &Device) -> Self {
-        let layer = random.linear(ResNet::FEATURES, classes, device);
-        Self { layer }
-    }
-
-    /// What a metamodel reads: the logits of all these heads, side by side.
-    pub fn side_by_side(heads: &[Self], features: &Rows, device: &Device) -> Rows {
-        Rows::read(Self::concatenated(heads, &features.tensor(device)))
-    }
-
-    fn concatenated(heads: &[Self], features: &Tensor<2>) -> Tensor<2> {
-        let logits = heads
-            .iter()
-            .map(|head| head.forward(features.clone(), None));
-        Tensor::cat(logits.collect(), 1)
-    }
-}
-
-impl Classifier for LinearHead {
-    /// `[images, FEATURES]` → `[images, classes]`
-    fn forward(&self, features: Tensor<2>, _: Option<&mut Random>) -> Tensor<2> {
-        self.layer.forward(features)
-    }
-}
+use crate::{Head, MetamodelNet, Net, Network, Random};
 
 #[derive(Module, Debug)]
 pub struct Ensemble {
-    pub heads: Vec<LinearHead>,
+    pub heads: Vec<Head>,
     /// In the order of `Metamodel::ALL`.
     pub metamodels: Vec<MetamodelNet>,
-    /// The cascade's members after the first, which is the base model.
-    pub later_members: Vec<LinearHead>,
+    /// The cascade's members after the first, without the stages that they share with it.
+    pub later_members: Vec<Network>,
 }
 
 impl Ensemble {
     /// An ensemble to load weights into.
-    pub fn blank(architecture: &Architecture, classes: usize, device: &Device) -> Self {
+    pub(crate) fn blank(architecture: &Architecture, classes: usize, device: &Device) -> Self {
         let random = &mut Random::new(0, "blank");
-        let head = LinearHead::new(classes, random, device);
+        let network = || Network::blank(architecture.backbone, architecture.stem, classes, device);
+        let head = Head::new(
+            [network().features(), classes],
+            &architecture.head_layers,
+            0.0,
+            random,
+            device,
+        );
         let metamodel = |kind| MetamodelNet::new(kind, architecture, classes, random, device);
+        let member = |_| network().split(architecture.shared_stages).1;
         Self {
-            heads: vec![head.clone(); architecture.heads],
+            heads: vec![head; architecture.heads],
             metamodels: Metamodel::ALL.map(metamodel).into(),
-            later_members: vec![head; architecture.cascade_members - 1],
+            later_members: (1..architecture.cascade_members).map(member).collect(),
         }
     }
 
     /// The logits of the heads, the metamodels and the later members, side by side.
-    pub(crate) fn forward(&self, features: &Tensor<2>) -> Tensor<2> {
-        let heads = LinearHead::concatenated(&self.heads, features);
+    pub(crate) fn forward(&self, shared: &Tensor<2>, features: Tensor<2>) -> Tensor<2> {
+        let heads = self.heads.forward(features, None);
         let metamodels = self
             .metamodels
             .iter()
@@ -72,7 +47,7 @@ impl Ensemble {
         let members = self
             .later_members
             .iter()
-            .map(|net| net.forward(features.clone(), None));
+            .map(|net| net.forward(shared.clone(), None));
         let all = [heads.clone()].into_iter().chain(metamodels).chain(members);
         Tensor::cat(all.collect(), 1)
     }

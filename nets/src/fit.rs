@@ -1,190 +1,199 @@
-//! The one fit loop, for the base model, heads, metamodels and cascade members.
+//! The one fit loop, for networks, heads, metamodels and cascade members.
 
-use burn::module::Module;
-use burn::nn::loss::CrossEntropyLossConfig;
-use burn::optim::decay::WeightDecayConfig;
-use burn::optim::momentum::MomentumConfig;
-use burn::optim::{AdamWConfig, GradientsParams, ModuleOptimizer, SgdConfig};
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::optim::GradientsParams;
+use burn::tensor::Device;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-use crate::schedule::{Plateau, Schedule, one_cycle};
-use crate::{Random, Rows};
+use crate::optimiser::{Moments, Step};
+use crate::schedule::Plateau;
+use crate::weights::save_exactly;
+use crate::{Labelled, Net, Optimiser, Random, ReadError, Schedule, Weights, WeightsError};
 
-/// A network from one row for each image to its logits.
-pub trait Classifier: Module {
-    /// `training` supplies dropout's masks. Without it, nothing is dropped.
-    fn forward(&self, rows: Tensor<2>, training: Option<&mut Random>) -> Tensor<2>;
-}
-
-#[derive(Clone, Copy)]
-pub struct Labelled<'a> {
-    pub rows: &'a Rows,
-    /// One for each row.
-    pub labels: &'a [usize],
-    /// The rows to use, if not all.
-    pub subset: Option<&'a [usize]>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Optimiser {
-    Sgd { momentum: f64, weight_decay: f32 },
-    AdamW { weight_decay: f32 },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct FitSettings {
     pub optimiser: Optimiser,
     pub schedule: Schedule,
     pub learning_rate: f64,
+    /// Only SGD has any.
+    pub momentum: f64,
+    pub weight_decay: f64,
     pub epochs: usize,
     pub batch_size: usize,
 }
 
-pub enum FitEvent<'a, M> {
-    /// `done` of at most `steps` batches are finished.
-    Step {
-        done: usize,
-        steps: usize,
-        loss: f32,
-    },
-    /// This epoch, counting from 1, has ended. The network is in evaluation mode.
-    Epoch { epoch: usize, network: &'a M },
+#[derive(Debug, thiserror::Error)]
+pub enum FitError {
+    #[error("the loss became {loss} in epoch {epoch}; the learning rate is probably too high")]
+    Diverged { epoch: usize, loss: f32 },
+    #[error(transparent)]
+    Read(#[from] ReadError),
 }
 
-#[derive(Debug, PartialEq, thiserror::Error)]
-#[error("the loss became {loss} in epoch {epoch}; the learning rate is probably too high")]
-pub struct Diverged {
-    epoch: usize,
-    loss: f32,
-}
-
-/// Trains `network` by cross-entropy, and returns it in evaluation mode.
-pub fn fit<M: Classifier>(
+/// A network in training. Its caller runs one epoch after another, and may save it in between.
+pub struct Fit<M> {
     network: M,
-    [train, validation]: [Labelled; 2],
-    settings: &FitSettings,
-    random: &mut Random,
-    device: &Device,
-    mut on_event: impl FnMut(FitEvent<M>),
-) -> Result<M, Diverged> {
-    let training_device = device.clone().autodiff();
-    let mut kept = network.valid();
-    let mut network = network.train();
-    let mut optimiser = settings.optimiser.init();
-    let mut order = train.positions();
-    let steps = settings.epochs * order.len().div_ceil(settings.batch_size);
-    let mut done = 0;
-    let mut plateau = Plateau::default();
+    /// What `finish` returns, in evaluation mode.
+    kept: M,
+    moments: Moments,
+    history: History,
+    random: Random,
+    settings: FitSettings,
+    device: Device,
+}
 
-    for epoch in 1..=settings.epochs {
+#[derive(Clone, Serialize, Deserialize)]
+struct History {
+    /// The training images, in the order of the last epoch.
+    order: Vec<usize>,
+    losses: Vec<f32>,
+    plateau: Plateau,
+}
+
+/// All that a fit needs to go on exactly as if it had never stopped.
+#[derive(Serialize, Deserialize)]
+pub struct Checkpoint {
+    network: ByteBuf,
+    /// Absent where the last epoch is the one to keep.
+    kept: Option<ByteBuf>,
+    moments: Vec<ByteBuf>,
+    history: History,
+    random_position: u64,
+}
+
+impl<M: Net> Fit<M> {
+    /// An epoch visits each of `images` once. They may repeat, and there must be at least one.
+    pub fn new(
+        network: M,
+        images: Vec<usize>,
+        settings: FitSettings,
+        random: Random,
+        device: &Device,
+    ) -> Self {
+        Self {
+            kept: network.valid(),
+            network: network.train(),
+            moments: Moments::default(),
+            history: History {
+                order: images,
+                losses: Vec::new(),
+                plateau: Plateau::default(),
+            },
+            random,
+            settings,
+            device: device.clone(),
+        }
+    }
+
+    /// Each finished epoch's mean training loss.
+    pub fn losses(&self) -> &[f32] {
+        &self.history.losses
+    }
+
+    /// How many batches the finished epochs had, and how many there can be in all.
+    pub fn steps(&self) -> [usize; 2] {
+        [self.losses().len(), self.settings.epochs].map(|epochs| epochs * self.steps_per_epoch())
+    }
+
+    pub fn is_finished(&self) -> bool {
+        let has_stalled = matches!(self.settings.schedule,
+            Schedule::Plateau { stop_after, .. } if self.history.plateau.epochs_since_best >= stop_after);
+        has_stalled || self.losses().len() >= self.settings.epochs
+    }
+
+    /// `on_step` gets each batch's loss.
+    pub fn run_epoch(
+        mut self,
+        [train, validation]: [Labelled; 2],
+        mut on_step: impl FnMut(f32),
+    ) -> Result<Self, FitError> {
+        let epoch = self.losses().len() + 1;
         let finite = |loss: f32| {
             loss.is_finite()
                 .then_some(loss)
-                .ok_or(Diverged { epoch, loss })
+                .ok_or(FitError::Diverged { epoch, loss })
         };
-        random.shuffle(&mut order);
-        for batch in order.chunks(settings.batch_size) {
-            let loss = train.loss(&network, batch, Some(random), &training_device);
-            let gradients = GradientsParams::from_grads(loss.backward(), &network);
-            let rate_share = match settings.schedule {
-                Schedule::OneCycle => one_cycle(done, steps),
-                Schedule::Plateau { .. } => plateau.rate_share,
+        let training_device = self.device.clone().autodiff();
+        let ([done, _], per_epoch) = (self.steps(), self.steps_per_epoch());
+        let (settings, history) = (&self.settings, &mut self.history);
+        let mut total = 0.0;
+
+        self.random.shuffle(&mut history.order);
+        for (step, batch) in (done..).zip(history.order.chunks(settings.batch_size)) {
+            let loss = train.loss(
+                &self.network,
+                batch,
+                Some(&mut self.random),
+                &training_device,
+            )?;
+            let gradients = GradientsParams::from_grads(loss.backward(), &self.network);
+            let share =
+                settings
+                    .schedule
+                    .rate_share(step, per_epoch, settings.epochs, &history.plateau);
+            let step = Step {
+                optimiser: settings.optimiser,
+                number: step + 1,
+                rate: settings.learning_rate * share,
+                momentum: settings.momentum,
+                weight_decay: settings.weight_decay,
             };
-            network = optimiser.step(settings.learning_rate * rate_share, network, gradients);
-            done += 1;
-            on_event(FitEvent::Step {
-                done,
-                steps,
-                loss: finite(loss.into_scalar())?,
-            });
+            self.network = self.moments.step(self.network, gradients, step);
+            let loss = finite(loss.into_scalar())?;
+            total += loss * batch.len() as f32;
+            on_step(loss);
         }
+        history.losses.push(total / history.order.len() as f32);
 
-        let snapshot = network.valid();
-        on_event(FitEvent::Epoch {
-            epoch,
-            network: &snapshot,
-        });
-        if let Schedule::Plateau {
-            patience,
-            stop_after,
-        } = settings.schedule
-        {
-            plateau.observe(finite(validation.mean_loss(&snapshot, device))?, patience);
-            if plateau.epochs_since_best >= stop_after {
-                break;
-            }
+        let current = self.network.valid();
+        if let Schedule::Plateau { patience, .. } = settings.schedule {
+            history.plateau.observe(
+                finite(validation.mean_loss(&current, &self.device)?)?,
+                patience,
+            );
         }
-        if plateau.epochs_since_best == 0 {
-            kept = snapshot;
+        if history.plateau.epochs_since_best == 0 {
+            self.kept = current;
         }
+        Ok(self)
     }
-    Ok(kept)
-}
 
-/// A network's logits for every row.
-pub fn logits<M: Classifier>(network: &M, rows: &Rows, device: &Device) -> Rows {
-    let forward = |batch| Rows::read(network.forward(rows.select(batch, device), None));
-    let positions = Vec::from_iter(0..rows.len());
-    positions.chunks(Rows::BATCH).flat_map(forward).collect()
-}
+    /// The network as the last epoch left it, in evaluation mode.
+    pub fn current(&self) -> M {
+        self.network.valid()
+    }
 
-impl<'a> Labelled<'a> {
-    pub fn all(rows: &'a Rows, labels: &'a [usize]) -> Self {
-        Self {
-            rows,
-            labels,
-            subset: None,
+    /// The epoch that the schedule keeps, in evaluation mode.
+    pub fn finish(self) -> M {
+        self.kept
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        let keeps_an_earlier = self.history.plateau.epochs_since_best > 0;
+        Checkpoint {
+            network: save_exactly(&self.current()).into(),
+            kept: keeps_an_earlier.then(|| save_exactly(&self.kept).into()),
+            moments: self.moments.save(),
+            history: self.history.clone(),
+            random_position: self.random.position(),
         }
     }
 
-    fn positions(&self) -> Vec<usize> {
-        self.subset
-            .map_or_else(|| (0..self.rows.len()).collect(), <[usize]>::to_vec)
-    }
-
-    fn loss<M: Classifier>(
-        &self,
-        network: &M,
-        batch: &[usize],
-        training: Option<&mut Random>,
-        device: &Device,
-    ) -> Tensor<1> {
-        let labels = batch.iter().map(|&row| self.labels[row] as i32).collect();
-        let labels = Tensor::from_data(TensorData::new::<i32, _>(labels, [batch.len()]), device);
-        let logits = network.forward(self.rows.select(batch, device), training);
-        CrossEntropyLossConfig::new()
-            .init(device)
-            .forward(logits, labels)
-    }
-
-    fn mean_loss<M: Classifier>(&self, network: &M, device: &Device) -> f32 {
-        let positions = self.positions();
-        let total = |batch: &[usize]| {
-            self.loss(network, batch, None, device).into_scalar::<f32>() * batch.len() as f32
+    /// `self` must be new, and made as the fit that wrote the checkpoint was.
+    pub fn resume(mut self, checkpoint: Checkpoint) -> Result<Self, WeightsError> {
+        let network = self.current().load(checkpoint.network.into_vec())?;
+        self.kept = match checkpoint.kept {
+            Some(weights) => self.kept.load(weights.into_vec())?,
+            None => network.valid(),
         };
-        positions.chunks(Rows::BATCH).map(total).sum::<f32>() / positions.len() as f32
+        self.network = network.train();
+        self.moments = Moments::load(checkpoint.moments, &self.device);
+        self.history = checkpoint.history;
+        self.random.seek(checkpoint.random_position);
+        Ok(self)
     }
-}
 
-impl Optimiser {
-    /// Burn's defaults for dampening and epsilon differ from PyTorch's, which the recipes assume.
-    fn init(self) -> ModuleOptimizer {
-        match self {
-            Self::Sgd {
-                momentum,
-                weight_decay,
-            } => SgdConfig::new()
-                .with_momentum(Some(
-                    MomentumConfig::new()
-                        .with_momentum(momentum)
-                        .with_dampening(0.0),
-                ))
-                .with_weight_decay(Some(WeightDecayConfig::new(weight_decay)))
-                .init(),
-            Self::AdamW { weight_decay } => AdamWConfig::new()
-                .with_epsilon(1e-8)
-                .with_weight_decay(weight_decay)
-                .init(),
-        }
+    fn steps_per_epoch(&self) -> usize {
+        self.history.order.len().div_ceil(self.settings.batch_size)
     }
 }

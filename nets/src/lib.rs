@@ -1,24 +1,33 @@
 //! Candor's networks: the only Burn definitions, for the trainer and the page's worker alike.
 
+mod backbone;
 mod conv;
 mod ensemble;
+mod examples;
 mod fit;
+pub mod gpu;
+mod head;
 mod metamodel;
 mod model;
+mod net;
+mod optimiser;
 mod random;
-mod resnet;
 mod rows;
 mod schedule;
 mod weights;
 
 pub use burn::tensor::Device;
 
-pub use ensemble::{Ensemble, LinearHead};
-pub use fit::{Classifier, Diverged, FitEvent, FitSettings, Labelled, Optimiser, fit, logits};
+pub use backbone::{Network, Pretrained, Stages};
+pub use ensemble::Ensemble;
+pub use examples::{Examples, Labelled, ReadError};
+pub use fit::{Checkpoint, Fit, FitError, FitSettings};
+pub use head::{Committee, Head};
 pub use metamodel::MetamodelNet;
 pub use model::{InferenceError, Model};
+pub use net::Net;
+pub use optimiser::Optimiser;
 pub use random::Random;
-pub use resnet::{LastStage, ResNet};
 pub use rows::Rows;
 pub use schedule::Schedule;
 pub use weights::{Weights, WeightsError};

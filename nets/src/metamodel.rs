@@ -4,10 +4,11 @@ use burn::module::{Module, Param};
 use burn::nn::Linear;
 use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
-use candor_shared::manifest::Architecture;
+use candor_shared::architecture::Architecture;
 use candor_shared::method::Metamodel;
 
-use crate::{Classifier, Random};
+use crate::random::dropout;
+use crate::{Net, Random};
 
 const DROPOUT: f32 = 0.5;
 
@@ -63,17 +64,14 @@ impl MetamodelNet {
     }
 }
 
-impl Classifier for MetamodelNet {
+impl Net for MetamodelNet {
     /// `[images, heads × classes]` → `[images, classes]`
     fn forward(&self, logits: Tensor<2>, training: Option<&mut Random>) -> Tensor<2> {
         match self {
             Self::Single(layer) => layer.forward(logits),
             Self::Double(DoubleLayer { hidden, output }) => {
                 let values = relu(hidden.forward(logits));
-                output.forward(match training {
-                    Some(random) => random.dropout(values, DROPOUT),
-                    None => values,
-                })
+                output.forward(dropout(values, DROPOUT, training))
             }
             Self::PerClass(LayerPerClass { weight, bias }) => {
                 let ([images, _], [heads, classes]) = (logits.dims(), weight.dims());
@@ -86,7 +84,7 @@ impl Classifier for MetamodelNet {
 
 #[cfg(test)]
 mod tests {
-    use candor_shared::manifest::BackboneKind;
+    use candor_shared::architecture::{Backbone, Stem};
 
     use super::*;
     use crate::Rows;
@@ -94,7 +92,10 @@ mod tests {
     #[test]
     fn parameter_counts_follow_the_papers_shapes() {
         let architecture = Architecture {
-            backbone: BackboneKind::Resnet18,
+            backbone: Backbone::Resnet18,
+            stem: Stem::Small,
+            head_layers: Vec::new(),
+            shared_stages: 0,
             heads: 5,
             metamodel_width: 250,
             cascade_members: 1,

@@ -1,18 +1,23 @@
 //! A bundle's networks, ready to classify.
 
 use burn::tensor::{Device, Tensor};
-use candor_shared::manifest::{Architecture, BACKBONE_FILE, BundleError, ENSEMBLE_FILE, Manifest};
+use candor_shared::architecture::Architecture;
+use candor_shared::manifest::{BACKBONE_FILE, BundleError, ENSEMBLE_FILE, Manifest};
 use candor_shared::outputs::Outputs;
 use candor_shared::preprocessing::Preprocessing;
 use candor_shared::probability::{BadLogits, Logits};
 
-use crate::{Ensemble, ResNet, Rows, Weights};
+use crate::{Ensemble, Net, Network, Rows, Stages, Weights};
 
 /// Far above the rounding that separates two working back ends, and far below a fault.
-const REFERENCE_TOLERANCE: f32 = 0.01;
+/// It is a share of the largest logit, or of 10 if that is more.
+const REFERENCE_TOLERANCE: f32 = 0.001;
 
 pub struct Model {
-    base: ResNet,
+    /// The stages that all of the cascade's members read from.
+    shared: Stages,
+    /// The rest of the base model.
+    base: Network,
     ensemble: Ensemble,
     classes: usize,
     device: Device,
@@ -37,10 +42,14 @@ impl Model {
         ensemble: Vec<u8>,
         device: &Device,
     ) -> Result<Self, BundleError> {
-        let base = ResNet::blank(classes, device).load(backbone);
+        let base = Network::blank(architecture.backbone, architecture.stem, classes, device)
+            .load(backbone);
+        let base = base.map_err(|cause| BundleError::damaged(BACKBONE_FILE, cause))?;
+        let (shared, base) = base.split(architecture.shared_stages);
         let ensemble = Ensemble::blank(architecture, classes, device).load(ensemble);
         Ok(Self {
-            base: base.map_err(|cause| BundleError::damaged(BACKBONE_FILE, cause))?,
+            shared,
+            base,
             ensemble: ensemble.map_err(|cause| BundleError::damaged(ENSEMBLE_FILE, cause))?,
             classes,
             device: device.clone(),
@@ -48,25 +57,19 @@ impl Model {
     }
 
     /// Every network's logits, for rows of `Preprocessing::input`.
-    pub async fn outputs(&self, inputs: &Rows) -> Result<Vec<Outputs>, InferenceError> {
-        self.finish(self.base.features(inputs.tensor(&self.device)))
+    pub async fn outputs(&self, inputs: Rows) -> Result<Vec<Outputs>, InferenceError> {
+        self.finish(self.shared.forward(inputs.into_tensor(&self.device), None))
             .await
     }
 
-    /// The same as `outputs`, for images whose features are known.
-    pub async fn outputs_of_features(
-        &self,
-        features: &Rows,
-    ) -> Result<Vec<Outputs>, InferenceError> {
-        self.finish(features.tensor(&self.device)).await
+    /// The same as `outputs`, for images that have been through the shared stages.
+    pub async fn outputs_after_shared(&self, shared: Rows) -> Result<Vec<Outputs>, InferenceError> {
+        self.finish(shared.into_tensor(&self.device)).await
     }
 
     /// The same as `outputs`, for one image.
     pub async fn output(&self, input: Vec<f32>) -> Result<Outputs, InferenceError> {
-        Ok(self
-            .outputs(&Rows::from_iter([input]))
-            .await?
-            .swap_remove(0))
+        Ok(self.outputs(Rows::from_iter([input])).await?.swap_remove(0))
     }
 
     pub async fn reference_output(
@@ -79,19 +82,22 @@ impl Model {
     /// Checks that this device computes what the trainer did.
     pub async fn check(&self, manifest: &Manifest) -> Result<(), InferenceError> {
         let output = self.reference_output(&manifest.preprocessing).await?;
-        match output.distance(&manifest.reference_output) {
-            ..=REFERENCE_TOLERANCE => Ok(()),
-            distance => Err(InferenceError::Reference(distance)),
-        }
+        let distance = output.distance(&manifest.reference_output);
+        let is_close =
+            distance <= REFERENCE_TOLERANCE * manifest.reference_output.magnitude().max(10.0);
+        is_close
+            .then_some(())
+            .ok_or(InferenceError::Reference(distance))
     }
 
-    async fn finish(&self, features: Tensor<2>) -> Result<Vec<Outputs>, InferenceError> {
+    async fn finish(&self, shared: Tensor<2>) -> Result<Vec<Outputs>, InferenceError> {
+        let features = self.base.body().forward(shared.clone(), None);
+        let ensemble = self.ensemble.forward(&shared, features.clone());
         // One tensor, because each read from a GPU is a round trip.
-        let ensemble = self.ensemble.forward(&features);
-        let logits = Tensor::cat(vec![self.base.last.classify(features), ensemble], 1);
+        let logits = Tensor::cat(vec![self.base.classify(features), ensemble], 1);
         let data = logits.into_data_async().await;
         let data = data.map_err(|cause| InferenceError::Device(cause.to_string()))?;
-        Rows::from_data(&data)
+        Rows::from_data(data)
             .iter()
             .map(|row| self.split(row))
             .collect()

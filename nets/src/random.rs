@@ -6,6 +6,7 @@
 use burn::module::Param;
 use burn::nn::Linear;
 use burn::tensor::{Device, Tensor, TensorData};
+use rand::distr::weighted::WeightedIndex;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -18,6 +19,29 @@ impl Random {
     pub fn new(seed: u64, purpose: &str) -> Self {
         let key = Sha256::new_with_prefix(seed.to_le_bytes()).chain_update(purpose);
         Self(ChaCha8Rng::from_seed(key.finalize().into()))
+    }
+
+    /// From 0 up to 1.
+    pub fn uniform(&mut self) -> f64 {
+        self.0.random()
+    }
+
+    /// As many positions as there are weights, drawn with replacement and in proportion to them.
+    pub fn resample(&mut self, weights: &[f64]) -> Vec<usize> {
+        let positions = WeightedIndex::new(weights).expect("the weights are positive");
+        (&mut self.0)
+            .sample_iter(positions)
+            .take(weights.len())
+            .collect()
+    }
+
+    /// How much of the stream has been used.
+    pub(crate) fn position(&self) -> u64 {
+        self.0.get_word_pos() as u64
+    }
+
+    pub(crate) fn seek(&mut self, position: u64) {
+        self.0.set_word_pos(position.into());
     }
 
     pub(crate) fn shuffle<T>(&mut self, items: &mut [T]) {
@@ -43,13 +67,6 @@ impl Random {
         Param::from_tensor(self.tensor(shape, device, |rng| rng.random_range(-bound..bound)))
     }
 
-    /// Zeroes each value with probability `rate`, and scales the rest to keep the mean.
-    pub(crate) fn dropout(&mut self, values: Tensor<2>, rate: f32) -> Tensor<2> {
-        let keep = |rng: &mut ChaCha8Rng| f32::from(rng.random::<f32>() >= rate) / (1.0 - rate);
-        let mask = self.tensor(values.dims(), &values.device(), keep);
-        values * mask
-    }
-
     fn tensor<const D: usize>(
         &mut self,
         shape: [usize; D],
@@ -61,15 +78,36 @@ impl Random {
     }
 }
 
+/// In training, zeroes each value with probability `rate`, and scales the rest to keep the mean.
+pub(crate) fn dropout(values: Tensor<2>, rate: f32, training: Option<&mut Random>) -> Tensor<2> {
+    let Some(random) = training.filter(|_| rate > 0.0) else {
+        return values;
+    };
+    let keep = |rng: &mut ChaCha8Rng| f32::from(rng.random::<f32>() >= rate) / (1.0 - rate);
+    let mask = random.tensor(values.dims(), &values.device(), keep);
+    values * mask
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::Rows;
 
     #[test]
+    fn resampling_follows_the_weights() {
+        let weights = [vec![1.0; 5000], vec![3.0; 5000]].concat();
+        let drawn = Random::new(0, "test").resample(&weights);
+        let light = drawn.iter().filter(|&&position| position < 5000).count();
+        assert!(
+            drawn.len() == 10_000 && (2300..2700).contains(&light),
+            "{light}"
+        );
+    }
+
+    #[test]
     fn dropout_drops_its_share_and_keeps_the_mean() {
         let ones = Tensor::ones([100, 100], &Device::flex());
-        let kept = Rows::read(Random::new(0, "test").dropout(ones, 0.25));
+        let kept = Rows::read(dropout(ones, 0.25, Some(&mut Random::new(0, "test"))));
         let values: Vec<f32> = kept.iter().flatten().copied().collect();
         let zeros = values.iter().filter(|&&value| value == 0.0).count();
         assert!((2300..2700).contains(&zeros), "{zeros} of 10,000 dropped");

@@ -1,77 +1,82 @@
-//! A table of numbers in ordinary memory, with one row for each image.
+//! A batch of numbers in ordinary memory, with one row for each image.
 
 use burn::tensor::{Device, Tensor, TensorData};
 use candor_shared::probability::{BadLogits, Logits};
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Rows(Vec<Vec<f32>>);
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rows {
+    values: Vec<f32>,
+    width: usize,
+}
 
 impl Rows {
     /// How many images to evaluate at once, which bounds memory.
     pub const BATCH: usize = 32;
 
-    pub fn len(&self) -> usize {
-        self.0.len()
+    /// The positions of this many images, a batch at a time.
+    pub fn batches(images: usize) -> impl Iterator<Item = Vec<usize>> {
+        let batch = move |start: usize| Vec::from_iter(start..images.min(start + Self::BATCH));
+        (0..images).step_by(Self::BATCH).map(batch)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub fn zeros(rows: usize, width: usize) -> Self {
+        Self {
+            values: vec![0.0; rows * width],
+            width,
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[f32]> {
-        self.0.iter().map(Vec::as_slice)
-    }
-
-    pub fn into_batches(self) -> impl Iterator<Item = Self> {
-        let mut rows = self.into_iter();
-        let batches =
-            std::iter::repeat_with(move || Self(rows.by_ref().take(Self::BATCH).collect()));
-        batches.take_while(|batch| !batch.is_empty())
+        self.values.chunks(self.width)
     }
 
     pub fn to_logits(&self) -> Result<Vec<Logits>, BadLogits> {
-        self.0.iter().cloned().map(Logits::try_from).collect()
+        self.iter().map(|row| row.to_vec().try_into()).collect()
+    }
+
+    /// In this machine's byte order.
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.values)
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        bytemuck::cast_slice_mut(&mut self.values)
+    }
+
+    pub(crate) fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.width..][..self.width]
     }
 
     /// Waits for the device, which a browser's GPU does not allow.
     pub(crate) fn read(tensor: Tensor<2>) -> Self {
-        Self::from_data(&tensor.into_data())
+        Self::from_data(tensor.into_data())
     }
 
-    pub(crate) fn from_data(data: &TensorData) -> Self {
-        let values: Vec<f32> = data.iter().collect();
-        values
-            .chunks(data.shape()[1])
-            .map(<[f32]>::to_vec)
-            .collect()
+    pub(crate) fn from_data(data: TensorData) -> Self {
+        let width = data.shape()[1];
+        let values = data.try_into_vec().expect("networks compute in f32");
+        Self { values, width }
     }
 
-    pub(crate) fn tensor(&self, device: &Device) -> Tensor<2> {
-        self.select(&Vec::from_iter(0..self.len()), device)
-    }
-
-    pub(crate) fn select(&self, rows: &[usize], device: &Device) -> Tensor<2> {
-        let chosen: Vec<&[f32]> = rows.iter().map(|&row| self.0[row].as_slice()).collect();
-        let shape = [rows.len(), self.0.first().map_or(0, Vec::len)];
-        Tensor::from_data(TensorData::new(chosen.concat(), shape), device)
+    pub(crate) fn into_tensor(self, device: &Device) -> Tensor<2> {
+        let shape = [self.values.len() / self.width, self.width];
+        Tensor::from_data(TensorData::new(self.values, shape), device)
     }
 }
 
-impl FromIterator<Vec<f32>> for Rows {
-    fn from_iter<I: IntoIterator<Item = Vec<f32>>>(rows: I) -> Self {
+/// There must be at least one row, and all must be equally long.
+impl<R: AsRef<[f32]>> FromIterator<R> for Rows {
+    fn from_iter<I: IntoIterator<Item = R>>(rows: I) -> Self {
         let rows = Vec::from_iter(rows);
-        let is_even = rows.windows(2).all(|pair| pair[0].len() == pair[1].len());
-        assert!(is_even, "rows must be equally long");
-        Self(rows)
-    }
-}
-
-impl IntoIterator for Rows {
-    type Item = Vec<f32>;
-    type IntoIter = std::vec::IntoIter<Vec<f32>>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+        let rows = Vec::from_iter(rows.iter().map(R::as_ref));
+        let width = rows[0].len();
+        assert!(
+            rows.iter().all(|row| row.len() == width),
+            "rows must be equally long"
+        );
+        Self {
+            values: rows.concat(),
+            width,
+        }
     }
 }

@@ -2,18 +2,53 @@
 
 use std::f64::consts::PI;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Schedule {
     /// Rises to the rate and falls almost to zero, as PyTorch's `OneCycleLR` does by default.
     /// The last epoch's weights are kept.
     OneCycle,
+    /// Rises evenly during `warm_up_epochs`, and is multiplied by `factor` after each of the epochs `milestones`.
+    /// The last epoch's weights are kept.
+    Steps {
+        warm_up_epochs: usize,
+        milestones: Vec<usize>,
+        factor: f64,
+    },
     /// Halves the rate after more than `patience` epochs without a better validation loss,
     /// and stops after `stop_after`. The best epoch's weights are kept.
     Plateau { patience: usize, stop_after: usize },
 }
 
-/// The share of the peak rate at `step` of `steps`.
-pub(crate) fn one_cycle(step: usize, steps: usize) -> f64 {
+impl Schedule {
+    /// The share of the peak rate at `step`, counting from 0.
+    pub(crate) fn rate_share(
+        &self,
+        step: usize,
+        per_epoch: usize,
+        epochs: usize,
+        plateau: &Plateau,
+    ) -> f64 {
+        match self {
+            Self::OneCycle => one_cycle(step, epochs * per_epoch),
+            Self::Steps {
+                warm_up_epochs,
+                milestones,
+                factor,
+            } => {
+                let passed = milestones
+                    .iter()
+                    .filter(|&&epoch| epoch <= step / per_epoch);
+                let warmth = (step + 1) as f64 / (warm_up_epochs * per_epoch).max(1) as f64;
+                warmth.min(1.0) * factor.powi(passed.count() as i32)
+            }
+            Self::Plateau { .. } => plateau.rate_share,
+        }
+    }
+}
+
+fn one_cycle(step: usize, steps: usize) -> f64 {
     const START: f64 = 1.0 / 25.0;
     const END: f64 = START / 1e4;
     let glide = |from: f64, to: f64, done: f64| to + (from - to) * (1.0 + (PI * done).cos()) / 2.0;
@@ -26,11 +61,12 @@ pub(crate) fn one_cycle(step: usize, steps: usize) -> f64 {
 }
 
 /// Follows the validation loss from epoch to epoch.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Plateau {
     best: f32,
     waiting: usize,
     pub(crate) epochs_since_best: usize,
-    pub(crate) rate_share: f64,
+    rate_share: f64,
 }
 
 impl Default for Plateau {
@@ -76,6 +112,18 @@ mod tests {
             let in_range = |step| (0.0..=1.0).contains(&one_cycle(step, steps));
             assert!((0..steps).all(in_range), "{steps} steps");
         }
+    }
+
+    #[test]
+    fn steps_warm_up_and_then_fall_after_each_milestone() {
+        let schedule = Schedule::Steps {
+            warm_up_epochs: 1,
+            milestones: vec![2, 3],
+            factor: 0.5,
+        };
+        let shares =
+            std::array::from_fn(|step| schedule.rate_share(step, 2, 4, &Plateau::default()));
+        assert_eq!(shares, [0.5, 1.0, 1.0, 1.0, 0.5, 0.5, 0.25, 0.25]);
     }
 
     #[test]

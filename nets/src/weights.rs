@@ -1,11 +1,8 @@
 //! Weights in and out of safetensors. They are stored as f16 and computed with as f32.
 
-use burn::module::Module;
-use burn::store::{
-    ApplyError, FloatCastAdapter, ModuleAdapter, ModuleSnapshot, PyTorchToBurnAdapter,
-    SafetensorsStore,
-};
-use burn::tensor::DType;
+use burn::module::{Module, ModuleVisitor, Param};
+use burn::store::{FloatCastAdapter, ModuleSnapshot, SafetensorsStore};
+use burn::tensor::{DType, Tensor, f16};
 
 #[derive(Debug, thiserror::Error)]
 pub enum WeightsError {
@@ -16,68 +13,103 @@ pub enum WeightsError {
     #[error("it has weights that this network does not, such as {0}")]
     Extra(String),
     #[error("its weights do not fit this network ({0})")]
-    Mismatch(ApplyError),
+    Mismatch(String),
+    #[error("it has weights that are no numbers, or too large to store as f16")]
+    TooLarge,
 }
 
 pub trait Weights: Module {
-    fn save(&self) -> Vec<u8> {
-        // Metadata is written in hash order, which would make equal weights give unequal files.
-        let mut store = SafetensorsStore::from_bytes(None)
-            .clear_metadata()
-            .with_to_adapter(FloatCastAdapter::to(DType::F16));
-        let saved = self.save_into(&mut store).and_then(|()| store.get_bytes());
-        saved.expect("saving to memory does not fail")
+    fn save(&self) -> Result<Vec<u8>, WeightsError> {
+        let mut check = FitsF16(true);
+        self.visit(&mut check);
+        check
+            .0
+            .then(|| save_as(self, DType::F16))
+            .ok_or(WeightsError::TooLarge)
     }
 
-    fn load(self, bytes: Vec<u8>) -> Result<Self, WeightsError> {
-        let store = SafetensorsStore::from_bytes(Some(bytes));
-        apply(
-            self,
-            store.with_from_adapter(FloatCastAdapter::to(DType::F32)),
-        )
+    /// Clones of a network share their batch norms' statistics, so load into one of its own.
+    fn load(mut self, bytes: Vec<u8>) -> Result<Self, WeightsError> {
+        // Burn's own checks give pages of text, and let a deeper network's file through.
+        let mut store = SafetensorsStore::from_bytes(Some(bytes))
+            .with_from_adapter(FloatCastAdapter::to(DType::F32))
+            .allow_partial(true)
+            .validate(false);
+        let result = self
+            .load_from(&mut store)
+            .map_err(|cause| WeightsError::Format(cause.to_string()))?;
+        if let Some(error) = result.errors.first() {
+            Err(WeightsError::Mismatch(error.to_string()))
+        } else if let Some((name, _)) = result.missing.first() {
+            Err(WeightsError::Missing(name.clone()))
+        } else if let Some(name) = result.unused.first() {
+            Err(WeightsError::Extra(name.clone()))
+        } else {
+            Ok(self)
+        }
+    }
+
+    /// A network of the same shape, with other weights.
+    fn copy_with(&self, bytes: Vec<u8>) -> Result<Self, WeightsError> {
+        self.valid().load(bytes)
     }
 
     /// These weights as a bundle will hold them, so that later stages learn from what visitors run.
-    fn rounded(self) -> Self {
-        let bytes = self.save();
-        self.load(bytes).expect("a network fits its own weights")
+    fn rounded(self) -> Result<Self, WeightsError> {
+        let bytes = self.save()?;
+        self.load(bytes)
+    }
+
+    /// Counted as PyTorch counts them, without batch norm's running statistics.
+    fn parameters(&self) -> usize {
+        let mut count = Count::default();
+        self.visit(&mut count);
+        count.parameters
     }
 }
 
 impl<M: Module> Weights for M {}
 
-/// `renames` holds regular expressions for the file's names, and their replacements.
-pub(crate) fn load_pytorch<M: Module>(
-    module: M,
-    bytes: Vec<u8>,
-    renames: &[(&str, &str)],
-) -> Result<M, WeightsError> {
-    let adapter = PyTorchToBurnAdapter.chain(FloatCastAdapter::to(DType::F32));
-    let store = SafetensorsStore::from_bytes(Some(bytes)).with_from_adapter(adapter);
-    let rename =
-        |store: SafetensorsStore, &(from, to): &(&str, &str)| store.with_key_remapping(from, to);
-    apply(module, renames.iter().fold(store, rename))
+/// For checkpoints, where rounding would change the rest of the fit.
+pub(crate) fn save_exactly(module: &impl Module) -> Vec<u8> {
+    save_as(module, DType::F32)
 }
 
-fn apply<M: Module>(mut module: M, store: SafetensorsStore) -> Result<M, WeightsError> {
-    // Burn's own checks give pages of text, and let a deeper network's file through.
-    let mut store = store.allow_partial(true).validate(false);
-    let result = module.load_from(&mut store);
-    let result = result.map_err(|cause| WeightsError::Format(cause.to_string()))?;
-    let is_extra = |name: &String| {
-        let layer = name
-            .rsplit_once('.')
-            .map_or(name.as_str(), |(layer, _)| layer);
-        // A used layer has names to spare: PyTorch's for batch norm, and its step counter.
-        !result.applied.iter().any(|used| used.starts_with(layer))
-    };
-    if let Some(error) = result.errors.first() {
-        Err(WeightsError::Mismatch(error.clone()))
-    } else if let Some((name, _)) = result.missing.first() {
-        Err(WeightsError::Missing(name.clone()))
-    } else if let Some(name) = result.unused.iter().find(|name| is_extra(name)) {
-        Err(WeightsError::Extra(name.clone()))
-    } else {
-        Ok(module)
+fn save_as(module: &impl Module, dtype: DType) -> Vec<u8> {
+    // Metadata is written in hash order, which would make equal weights give unequal files.
+    let mut store = SafetensorsStore::from_bytes(None)
+        .clear_metadata()
+        .with_to_adapter(FloatCastAdapter::to(dtype));
+    let saved = module
+        .save_into(&mut store)
+        .and_then(|()| store.get_bytes());
+    saved.expect("saving to memory does not fail")
+}
+
+/// A variance that overflowed would silence its channel without any error.
+struct FitsF16(bool);
+
+impl ModuleVisitor for FitsF16 {
+    fn visit_float<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) {
+        let fits = parameter.val().abs().lower_equal_scalar(f16::MAX.to_f32());
+        self.0 &= fits.all().into_scalar::<bool>();
+    }
+}
+
+#[derive(Default)]
+struct Count {
+    parameters: usize,
+    is_a_statistic: bool,
+}
+
+impl ModuleVisitor for Count {
+    fn enter_module(&mut self, name: &str, _: &str) {
+        self.is_a_statistic = name.starts_with("running_");
+    }
+
+    fn visit_float<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) {
+        if !self.is_a_statistic {
+            self.parameters += parameter.lazy_shape().num_elements();
+        }
     }
 }

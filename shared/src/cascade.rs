@@ -1,5 +1,7 @@
 //! Conf-Ensemble (Rosales et al.): which member answers an image, and which images train a member.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::probability::{Answer, Fraction, first_largest};
@@ -35,6 +37,15 @@ pub enum Consensus {
     Last,
     /// The member with the lowest score. Ties go to the earliest.
     MostConfident,
+}
+
+impl fmt::Display for Consensus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Last => "last",
+            Self::MostConfident => "most confident",
+        })
+    }
 }
 
 /// The rules that route an image at run time.
@@ -79,6 +90,22 @@ impl Cascade {
 
     pub fn answer(&self, members: &[Answer]) -> Answer {
         members[self.route(members).member()]
+    }
+
+    /// How many of these images each member answers.
+    pub fn answered_by_member(&self, images: &[Vec<Answer>]) -> Vec<usize> {
+        let mut counts = vec![0; self.thresholds.len()];
+        for members in images {
+            counts[self.route(members).member()] += 1;
+        }
+        counts
+    }
+
+    /// Whether a member's answer was accepted because its confidence was low, as the paper's score allows.
+    pub fn accepts_as_very_unsure(&self, members: &[Answer]) -> bool {
+        let is_low = |member: usize| members[member].confidence.get() < 0.5;
+        self.score == Score::Paper
+            && matches!(self.route(members), Route::Accepted(member) if is_low(member))
     }
 
     /// The same rules, with one threshold at every level.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::cascade::Cascade;
 use crate::manifest::{BundleError, EVIDENCE_FILE, Manifest};
 use crate::method::Method;
-use crate::metrics::{BinCount, Outcome, Reliability, RowError};
+use crate::metrics::{BinCount, Reliability, RowError};
 use crate::outputs::{Outputs, Rules};
 use crate::probability::{Answer, Fraction};
 
@@ -85,17 +85,12 @@ impl Evidence {
     }
 
     pub fn reliability(&self, method: Method, cascade: &Cascade, bins: BinCount) -> Reliability {
-        let answers = self.answers(method, cascade).into_iter().zip(&self.labels);
-        let outcomes = answers.map(|(answer, &label)| Outcome::of(answer, label));
-        Reliability::new(outcomes, bins).expect("evidence holds at least one image")
+        Reliability::of_answers(&self.answers(method, cascade), &self.labels, bins)
+            .expect("evidence holds at least one image")
     }
 
     /// How many images each member of the cascade answers.
     pub fn answered_by_member(&self, cascade: &Cascade) -> Vec<usize> {
-        let mut counts = vec![0; cascade.thresholds.len()];
-        for members in &self.members {
-            counts[cascade.route(&restore(members)).member()] += 1;
-        }
-        counts
+        cascade.answered_by_member(&Vec::from_iter(self.members.iter().map(|row| restore(row))))
     }
 }

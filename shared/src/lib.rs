@@ -2,9 +2,12 @@
 //!
 //! Nothing here needs a neural network library, a browser or a file system.
 
+pub mod architecture;
+pub mod augmentation;
 pub mod cascade;
 pub mod chart;
 pub mod combiners;
+pub mod comparison;
 pub mod decode;
 pub mod evidence;
 pub mod manifest;

@@ -6,6 +6,7 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::architecture::Architecture;
 use crate::method::Method;
 use crate::outputs::{Outputs, Rules};
 use crate::preprocessing::Preprocessing;
@@ -16,10 +17,6 @@ pub const MANIFEST_FILE: &str = "manifest.json";
 pub const BACKBONE_FILE: &str = "backbone.safetensors";
 pub const ENSEMBLE_FILE: &str = "ensemble.safetensors";
 pub const EVIDENCE_FILE: &str = "test-answers.json";
-
-pub const MAX_HEADS: usize = 100;
-pub const MAX_CASCADE_MEMBERS: usize = 10;
-const MAX_METAMODEL_WIDTH: usize = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -42,22 +39,8 @@ pub struct Manifest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DatasetCredit {
     pub name: String,
-    pub credit: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Architecture {
-    pub backbone: BackboneKind,
-    pub heads: usize,
-    /// The hidden width of the DL metamodel. DLL's is twice this.
-    pub metamodel_width: usize,
-    pub cascade_members: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum BackboneKind {
-    Resnet18,
+    /// Who made the data, where that is known.
+    pub credit: Option<String>,
 }
 
 /// A test image that the page offers.
@@ -138,24 +121,14 @@ impl Manifest {
     }
 
     fn contradiction(&self) -> Option<&'static str> {
-        let Architecture {
-            heads,
-            metamodel_width,
-            cascade_members,
-            ..
-        } = self.architecture;
         let mut needed = [BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE]
             .into_iter()
             .chain(self.examples.iter().map(|example| example.file.as_str()));
         Some(if self.classes.len() < 2 {
             "it has fewer than two classes"
-        } else if !(1..=MAX_HEADS).contains(&heads)
-            || !(1..=MAX_METAMODEL_WIDTH).contains(&metamodel_width)
-        {
-            "its number of heads or its metamodel width is out of range"
-        } else if !(1..=MAX_CASCADE_MEMBERS).contains(&cascade_members)
-            || self.rules.cascade.thresholds.len() != cascade_members
-        {
+        } else if let Some(cause) = self.architecture.contradiction() {
+            cause
+        } else if self.rules.cascade.thresholds.len() != self.architecture.cascade_members {
             "its cascade does not have one threshold for each member"
         } else if !self.methods().contains(&self.recommended_method) {
             "it recommends a method that it does not hold"

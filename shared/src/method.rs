@@ -69,8 +69,8 @@ impl Method {
 
     pub fn description(self) -> &'static str {
         match self {
-            Self::Base => "The tuned network as it is, with no calibration.",
-            Self::Head(_) => "One linear layer on the network's frozen features.",
+            Self::Base => "The trained network as it is, with no calibration.",
+            Self::Head(_) => "A new classifier on the network's frozen features.",
             Self::Average => "The mean of the heads' probabilities.",
             Self::Vote => "The class that most heads chose.",
             Self::Metamodel(Metamodel::Sl) => "A single learned layer over the heads' scores.",

@@ -167,6 +167,15 @@ impl Reliability {
         Ok(Self { bin_count, bins })
     }
 
+    pub fn of_answers(
+        answers: &[Answer],
+        labels: &[usize],
+        bins: BinCount,
+    ) -> Result<Self, RowError> {
+        let outcome = |(&answer, &label)| Outcome::of(answer, label);
+        Self::new(answers.iter().zip(labels).map(outcome), bins)
+    }
+
     pub fn bin_count(&self) -> BinCount {
         self.bin_count
     }

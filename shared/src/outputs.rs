@@ -66,6 +66,14 @@ impl Outputs {
         differences.fold(0.0, f32::max)
     }
 
+    /// The size of the largest logit.
+    pub fn magnitude(&self) -> f32 {
+        self.flattened()
+            .into_iter()
+            .map(f32::abs)
+            .fold(0.0, f32::max)
+    }
+
     fn flattened(&self) -> Vec<f32> {
         let networks = std::iter::once(&self.base)
             .chain(&self.heads)

@@ -4,9 +4,13 @@ use image::RgbImage;
 use image::imageops::{self, FilterType};
 use serde::{Deserialize, Serialize};
 
+use crate::architecture::Backbone;
+
 /// ImageNet's statistics, which the pretrained weights expect.
 const IMAGENET_MEAN: [f32; 3] = [0.485, 0.456, 0.406];
 const IMAGENET_STD: [f32; 3] = [0.229, 0.224, 0.225];
+/// This filter widens as it shrinks, so it antialiases.
+const FILTER: FilterType = FilterType::Triangle;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Preprocessing {
@@ -20,32 +24,35 @@ pub struct Preprocessing {
 }
 
 impl Preprocessing {
+    /// The backbones shrink their input up to 32 times.
+    pub const MIN_INPUT_SIZE: u32 = 32;
     pub const MAX_SIZE: u32 = 1024;
 
-    pub fn imagenet(source_size: u32, input_size: u32) -> Self {
+    pub fn new(backbone: Backbone, source_size: u32, input_size: u32) -> Self {
+        let (mean, std) = match backbone {
+            // torchvision's weights for it expect values from −1 to 1.
+            Backbone::Googlenet => ([0.5; 3], [0.5; 3]),
+            _ => (IMAGENET_MEAN, IMAGENET_STD),
+        };
         Self {
             source_size,
             input_size,
-            mean: IMAGENET_MEAN,
-            std: IMAGENET_STD,
+            mean,
+            std,
         }
     }
 
     pub(crate) fn is_valid(&self) -> bool {
         let in_range = |size| (1..=Self::MAX_SIZE).contains(&size);
-        in_range(self.source_size) && in_range(self.input_size) && self.std.iter().all(|&s| s > 0.0)
+        in_range(self.source_size)
+            && (Self::MIN_INPUT_SIZE..=Self::MAX_SIZE).contains(&self.input_size)
+            && self.std.iter().all(|&s| s > 0.0)
     }
 
     /// What the network sees: the central square, at the data set's size, scaled to the input's.
     pub fn view(&self, picture: &RgbImage) -> RgbImage {
-        let (width, height) = picture.dimensions();
-        let side = width.min(height);
-        let square =
-            imageops::crop_imm(picture, (width - side) / 2, (height - side) / 2, side, side);
-        // This filter widens as it shrinks, so it antialiases.
-        let filter = FilterType::Triangle;
-        let small = imageops::resize(&*square, self.source_size, self.source_size, filter);
-        imageops::resize(&small, self.input_size, self.input_size, filter)
+        let small = central_square(picture, self.source_size);
+        imageops::resize(&small, self.input_size, self.input_size, FILTER)
     }
 
     /// Normalises a `view`, channels first.
@@ -68,4 +75,12 @@ impl Preprocessing {
             pattern,
         ))
     }
+}
+
+/// The largest square in the middle of a picture, scaled to `size`.
+pub fn central_square(picture: &RgbImage, size: u32) -> RgbImage {
+    let (width, height) = picture.dimensions();
+    let side = width.min(height);
+    let square = imageops::crop_imm(picture, (width - side) / 2, (height - side) / 2, side, side);
+    imageops::resize(&*square, size, size, FILTER)
 }

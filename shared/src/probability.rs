@@ -1,5 +1,7 @@
 //! Logits, probabilities and answers, checked once so that nothing downstream has to.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 /// A number from 0 to 1, such as a confidence or a threshold.
@@ -14,6 +16,12 @@ pub struct NotAFraction(f64);
 impl Fraction {
     pub fn get(self) -> f64 {
         self.0
+    }
+}
+
+impl fmt::Display for Fraction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 

@@ -61,3 +61,8 @@ pub fn track_record(dataset: &str, reliability: &Reliability, confidence: Fracti
         }
     }
 }
+
+/// A parameter count, as the papers write it.
+pub fn millions(parameters: usize) -> String {
+    format!("{:.2}\u{a0}M", parameters as f64 / 1e6)
+}

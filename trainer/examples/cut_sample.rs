@@ -1,6 +1,6 @@
 //! Cuts the built-in sample from all of CIFAR-10. `assets/cifar10/README.md` has the command.
 
-#[path = "../src/sample/layout.rs"]
+#[path = "../src/data/sample/layout.rs"]
 mod layout;
 
 use std::fs;

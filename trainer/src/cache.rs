@@ -1,8 +1,8 @@
-//! Keeps a stage's output, so that the same command does not compute it twice.
+//! Keeps each stage's output, so that no command computes it twice.
 
 use std::fs::{self, File};
-use std::io::{BufReader, BufWriter, Write};
-use std::path::Path;
+use std::io::{BufReader, BufWriter, Read, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use candor_shared::manifest::Checksum;
@@ -10,42 +10,89 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::run_folder::write_whole;
+use crate::wording::file_name;
 
-/// What `compute` gave for the same `inputs` and the same program, or else its new result.
-pub(crate) fn cached<T: Serialize + DeserializeOwned>(
-    folder: &Path,
-    stage: &str,
-    inputs: &impl Serialize,
-    compute: impl FnOnce() -> Result<T>,
-) -> Result<T> {
-    let key = Checksum::of(&serde_json::to_vec(&(program_fingerprint()?, inputs))?).sha256;
-    // One file for each stage, so that trying settings does not fill the disk.
-    let path = folder.join(format!("{stage}.cbor"));
-    if let Some(output) = read(&path, &key) {
-        eprintln!("Reusing the {stage} stage from {}", folder.display());
-        return Ok(output);
+/// The hash of all that an output depends on.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Key(String);
+
+impl Key {
+    pub(crate) fn of(inputs: &impl Serialize) -> Self {
+        Self::of_bytes(&serde_json::to_vec(inputs).expect("inputs are plain data"))
     }
-    let output = compute()?;
-    write_whole(&path, |file| {
-        let mut writer = BufWriter::new(file);
-        ciborium::into_writer(&key, &mut writer)?;
-        ciborium::into_writer(&output, &mut writer)?;
-        Ok(writer.flush()?)
-    })?;
-    Ok(output)
+
+    pub(crate) fn of_bytes(bytes: &[u8]) -> Self {
+        Self(Checksum::of(bytes).sha256)
+    }
 }
 
-/// An entry that cannot be read is only a miss.
-fn read<T: DeserializeOwned>(path: &Path, key: &str) -> Option<T> {
-    let mut reader = BufReader::new(File::open(path).ok()?);
-    let stored: String = ciborium::from_reader(&mut reader).ok()?;
-    (stored == key).then(|| ciborium::from_reader(reader).ok())?
+pub(crate) struct Cache {
+    folder: PathBuf,
+    /// Other code may compute other results.
+    program: Key,
 }
 
-/// The executable holds the code and the built-in images alike.
-fn program_fingerprint() -> Result<String> {
-    let program = std::env::current_exe().and_then(fs::read);
-    Ok(Checksum::of(&program.context("cannot read candor's own executable")?).sha256)
+/// A stage has one file, whatever its inputs, so that trying settings does not fill the disk.
+pub(crate) struct Entry {
+    path: PathBuf,
+    /// The file starts with this.
+    key: Key,
+}
+
+impl Cache {
+    pub(crate) fn new(folder: PathBuf) -> Result<Self> {
+        let program = std::env::current_exe()
+            .and_then(fs::read)
+            .context("cannot read candor's own executable")?;
+        Ok(Self {
+            folder,
+            program: Key::of_bytes(&program),
+        })
+    }
+
+    pub(crate) fn entry(&self, stage: &str, inputs: &impl Serialize) -> Entry {
+        Entry {
+            path: self.folder.join(file_name(&stage.to_lowercase())),
+            key: Key::of(&(&self.program, inputs)),
+        }
+    }
+}
+
+impl Entry {
+    /// The file, just past its key. One that cannot be read is only a miss.
+    pub(crate) fn open(&self) -> Option<File> {
+        let mut file = File::open(&self.path).ok()?;
+        let mut stored = vec![0; self.key.0.len()];
+        file.read_exact(&mut stored).ok()?;
+        (stored == self.key.0.as_bytes()).then_some(file)
+    }
+
+    pub(crate) fn create(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        write_whole(&self.path, |file| {
+            let mut writer = BufWriter::new(file);
+            writer.write_all(self.key.0.as_bytes())?;
+            write(&mut writer)?;
+            Ok(writer.flush()?)
+        })
+    }
+
+    pub(crate) fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        ciborium::from_reader(BufReader::new(self.open()?)).ok()
+    }
+
+    pub(crate) fn write(&self, value: &impl Serialize) -> Result<()> {
+        self.create(|writer| Ok(ciborium::into_writer(value, writer)?))
+    }
+
+    pub(crate) fn read_or<T: Serialize + DeserializeOwned>(
+        &self,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        self.read().map_or_else(
+            || compute().and_then(|value| self.write(&value).map(|()| value)),
+            Ok,
+        )
+    }
 }
 
 #[cfg(test)]
@@ -55,9 +102,10 @@ mod tests {
     #[test]
     fn recomputes_only_when_inputs_change_or_the_entry_is_damaged() -> Result<()> {
         let folder = tempfile::tempdir()?;
-        let run = |inputs: u32, fresh: u32| cached(folder.path(), "stage", &inputs, || Ok(fresh));
+        let cache = Cache::new(folder.path().to_owned())?;
+        let run = |inputs: u32, fresh: u32| cache.entry("stage", &inputs).read_or(|| Ok(fresh));
         assert_eq!([run(1, 10)?, run(1, 20)?, run(2, 30)?], [10, 10, 30]);
-        fs::write(folder.path().join("stage.cbor"), "damaged")?;
+        fs::write(folder.path().join("stage"), "damaged")?;
         assert_eq!(run(2, 40)?, 40);
         Ok(())
     }

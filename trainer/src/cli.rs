@@ -7,6 +7,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::predict::Predict;
 use crate::commands::serve::Serve;
+use crate::commands::study::Study;
 use crate::commands::train::Train;
 
 /// Image classifiers that know when they are wrong. With no command, trains.
@@ -23,6 +24,8 @@ struct Cli {
 enum Command {
     /// Train a model, and write its bundle, predictions and report
     Train(Train),
+    /// Train a grid of recipes and seeds, and gather one table
+    Study(Study),
     /// Classify images with a trained model
     Predict(Predict),
     /// Serve the page with a trained model, on this computer only
@@ -34,6 +37,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let result = match cli.command.unwrap_or(Command::Train(cli.train)) {
         Command::Train(train) => train.run(),
+        Command::Study(study) => study.run(),
         Command::Predict(predict) => predict.run(),
         Command::Serve(serve) => serve.run(),
     };

@@ -1,16 +1,22 @@
-//! The `candor` command: trains a run, and predicts with it or serves it.
+//! The `candor` command: trains runs and studies, and predicts with a run or serves it.
 
 mod bundle;
 mod cache;
 mod cli;
 mod commands;
-mod dataset;
+mod data;
+mod download;
+mod feed;
+mod image_files;
 mod output;
-mod pretrained;
+mod pipeline;
 mod progress;
 mod recipe;
 mod run_folder;
-mod sample;
 mod stages;
+mod start;
+mod study;
+mod text_file;
+mod wording;
 
 pub use cli::main;

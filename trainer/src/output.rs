@@ -1,7 +1,10 @@
 //! What a finished run writes.
 
+pub(crate) mod figures;
+pub(crate) mod html;
 mod report;
 pub(crate) mod results;
+mod sentences;
 pub(crate) mod table;
 
 use std::collections::BTreeMap;
@@ -14,12 +17,15 @@ use candor_shared::manifest::{Checksum, EVIDENCE_FILE, Example, MANIFEST_FILE, M
 use candor_shared::probability::Answer;
 use image::ImageFormat;
 
-use crate::dataset::Dataset;
+use crate::data::Dataset;
 use crate::recipe::Recipe;
 use crate::run_folder::{BUNDLE, Files};
 use results::Results;
 
+pub(crate) const RECIPE: &str = "recipe.toml";
 pub(crate) const REPORT: &str = "report.html";
+pub(crate) const RESULTS: &str = "results.json";
+const MAX_EXAMPLES: usize = 10;
 
 /// A bundle's files by name, all but the manifest that lists them.
 #[derive(Default)]
@@ -35,15 +41,22 @@ impl BundleFiles {
         Ok(())
     }
 
-    /// The first test image of each class, however the model does on it.
+    /// The first test image of some evenly spaced classes, however the model does on it.
     pub(crate) fn add_examples(&mut self, dataset: &Dataset) -> Result<Vec<Example>> {
         let mut examples = Vec::new();
-        for (class, label) in dataset.classes.iter().enumerate() {
+        for (class, label) in dataset
+            .classes
+            .iter()
+            .enumerate()
+            .step_by(dataset.classes.len().div_ceil(MAX_EXAMPLES))
+        {
             let Some(first) = dataset.test.labels.iter().position(|&other| other == class) else {
                 continue;
             };
             let mut png = Cursor::new(Vec::new());
-            dataset.test.images[first].write_to(&mut png, ImageFormat::Png)?;
+            dataset.test.pictures[first]
+                .square(dataset.image_size)?
+                .write_to(&mut png, ImageFormat::Png)?;
             let file = format!("example-{}.png", class + 1);
             self.add(&file, png.into_inner());
             examples.push(Example {
@@ -72,13 +85,12 @@ pub(crate) fn run_files(
     bundle.add(MANIFEST_FILE, serde_json::to_vec_pretty(manifest)?);
     let in_bundle = |(name, contents)| (Path::new(BUNDLE).join(name), contents);
     let mut files: Files = bundle.0.into_iter().map(in_bundle).collect();
-    for method in manifest.methods() {
-        let answers = evidence.answers(method, &manifest.rules.cascade);
-        let csv = predictions_csv(evidence.labels(), &answers)?;
-        files.insert(format!("predictions/{method}.csv").into(), csv);
+    for figures in results.all_figures() {
+        let csv = predictions_csv(evidence.labels(), &figures.answers)?;
+        files.insert(format!("predictions/{}.csv", figures.method).into(), csv);
     }
-    files.insert("results.json".into(), serde_json::to_vec_pretty(results)?);
-    files.insert("recipe.toml".into(), toml::to_string(recipe)?.into());
+    files.insert(RESULTS.into(), serde_json::to_vec_pretty(results)?);
+    files.insert(RECIPE.into(), toml::to_string(recipe)?.into());
     files.insert(REPORT.into(), report::render(results).into());
     Ok(files)
 }

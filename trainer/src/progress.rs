@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 
-const TEMPLATE: &str = "{prefix:28} {wide_bar:.blue/dim} {percent:>3}%  {eta:>3} left  {msg}";
+const TEMPLATE: &str = "{prefix:38} {wide_bar:.blue/dim} {percent:>3}%  {eta:>3} left  {msg}";
 const LOG_INTERVAL: Duration = Duration::from_secs(20);
 
 pub(crate) struct Progress {
@@ -12,13 +12,25 @@ pub(crate) struct Progress {
     last_logged: Instant,
 }
 
+/// A line about a task, in the bars' columns.
+pub(crate) fn say(task: &str, state: &str) {
+    eprintln!("{task:38} {state}");
+}
+
 impl Progress {
     pub(crate) fn new(task: &str, total: usize) -> Self {
+        Self::resumed(task, [0, total])
+    }
+
+    pub(crate) fn resumed(task: &str, [done, total]: [usize; 2]) -> Self {
         let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
         let bar = ProgressBar::new(total as u64)
             .with_style(style.progress_chars("━╸─"))
             .with_prefix(task.to_owned())
+            .with_position(done as u64)
             .with_finish(ProgressFinish::AndClear);
+        bar.tick();
+        bar.reset_eta();
         Self {
             bar,
             last_logged: Instant::now(),
@@ -29,27 +41,32 @@ impl Progress {
         self.bar.inc(amount as u64);
         if self.bar.is_hidden() && self.last_logged.elapsed() > LOG_INTERVAL {
             self.last_logged = Instant::now();
-            eprintln!(
-                "{:28} {} left",
-                self.bar.prefix(),
-                HumanDuration(self.bar.eta())
+            let state = format!(
+                "{} left  {}",
+                HumanDuration(self.bar.eta()),
+                self.bar.message()
             );
+            say(&self.bar.prefix(), state.trim_end());
         }
     }
 
     /// One more batch of a fit is finished.
-    pub(crate) fn step(&mut self, done: usize, steps: usize, loss: f32) {
-        self.bar.set_length(steps as u64);
-        self.bar.set_message(format!("loss {loss:.3}"));
-        self.advance(done - self.bar.position() as usize);
+    pub(crate) fn step(&mut self, epoch: usize, loss: f32) {
+        self.bar
+            .set_message(format!("epoch {epoch}, loss {loss:.3}"));
+        self.advance(1);
     }
 
+    pub(crate) fn warn(&self, warning: &str) {
+        self.bar.suspend(|| eprintln!("warning: {warning}"));
+    }
+
+    /// A fit always leaves a line, and other tasks only if they were slow enough to notice.
     pub(crate) fn finish(self) {
         self.bar.finish_and_clear();
-        eprintln!(
-            "{:28} done in {:.1} s",
-            self.bar.prefix(),
-            self.bar.elapsed().as_secs_f64()
-        );
+        let seconds = self.bar.elapsed().as_secs_f64();
+        if seconds >= 1.0 || !self.bar.message().is_empty() {
+            say(&self.bar.prefix(), &format!("done in {seconds:.1} s"));
+        }
     }
 }

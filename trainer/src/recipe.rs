@@ -1,21 +1,22 @@
 //! A run's settings. `recipes/default.toml` explains each key.
 
-mod overrides;
+mod draft;
+mod limits;
 
-use std::num::NonZeroUsize;
-
-use anyhow::{Result, ensure};
 use candor_nets::{FitSettings, Optimiser, Schedule};
+use candor_shared::architecture::{Architecture, Backbone, MAX_HEADS, MAX_WIDTH, STAGES, Stem};
+use candor_shared::augmentation::Augmentation;
 use candor_shared::cascade::{Cascade, Consensus, Score, SubsetRule};
-use candor_shared::manifest::{Architecture, BackboneKind, MAX_CASCADE_MEMBERS, MAX_HEADS};
+use candor_shared::preprocessing::Preprocessing;
 use candor_shared::probability::Fraction;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use overrides::resolve;
+pub(crate) use draft::Draft;
+use limits::{Rate, Within};
 
-/// The backbone shrinks its input 32 times, and the activations of a larger one outgrow memory.
-const INPUT_SIZES: std::ops::RangeInclusive<u32> = 32..=256;
 const MAX_EPOCHS: usize = 100_000;
+type Epoch = Within<1, MAX_EPOCHS>;
+type BatchSize = Within<1, 65_536>;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Recipe {
@@ -23,153 +24,186 @@ pub(crate) struct Recipe {
     pub(crate) data: DataRecipe,
     pub(crate) base: BaseRecipe,
     pub(crate) heads: HeadsRecipe,
-    pub(crate) metamodels: SgdRecipe,
+    pub(crate) metamodels: MetamodelsRecipe,
     pub(crate) cascade: CascadeRecipe,
+    pub(crate) sweep: SweepRecipe,
+    pub(crate) classic: ClassicRecipe,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct DataRecipe {
+    pub(crate) source: String,
     pub(crate) share: Fraction,
+    pub(crate) test_share: Fraction,
+    pub(crate) validation_share: Fraction,
+    pub(crate) halve_test: bool,
+    pub(crate) memory_mb: u32,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BaseRecipe {
-    pub(crate) input_size: u32,
-    epochs: NonZeroUsize,
-    batch_size: NonZeroUsize,
-    learning_rate: f64,
+    pub(crate) backbone: Backbone,
+    pub(crate) stem: Stem,
+    pub(crate) weights: String,
+    pub(crate) frozen_stages: Within<0, STAGES>,
+    pub(crate) input_size: Within<{ Preprocessing::MIN_INPUT_SIZE as usize }, 512>,
+    pub(crate) augmentation: Vec<Augmentation>,
+    epochs: Epoch,
+    batch_size: BatchSize,
+    optimiser: Optimiser,
+    learning_rate: Rate,
+    momentum: Fraction,
     weight_decay: Fraction,
+    schedule: BaseSchedule,
+    warm_up_epochs: Within<0, MAX_EPOCHS>,
+    milestones: Vec<Epoch>,
+    rate_factor: Fraction,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum BaseSchedule {
+    OneCycle,
+    Steps,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct HeadsRecipe {
-    pub(crate) count: NonZeroUsize,
+    pub(crate) count: Within<1, MAX_HEADS>,
+    hidden: Vec<Within<1, MAX_WIDTH>>,
+    pub(crate) dropout: Fraction,
+    pub(crate) training: HeadTraining,
+    pub(crate) correlation_weight: Fraction,
+    augmentation: Vec<Vec<Augmentation>>,
+    pub(crate) views: Within<1, 100>,
+    #[serde(flatten)]
+    pub(crate) sgd: SgdRecipe,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum HeadTraining {
+    Independent,
+    Bagging,
+    Boosting,
+    NegativeCorrelation,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct MetamodelsRecipe {
+    width: Within<0, MAX_WIDTH>,
     #[serde(flatten)]
     pub(crate) sgd: SgdRecipe,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SgdRecipe {
-    epochs: NonZeroUsize,
-    batch_size: NonZeroUsize,
-    learning_rate: f64,
+    epochs: Epoch,
+    batch_size: BatchSize,
+    learning_rate: Rate,
     momentum: Fraction,
     weight_decay: Fraction,
-    plateau_patience: usize,
-    early_stopping: NonZeroUsize,
+    plateau_patience: Within<0, MAX_EPOCHS>,
+    early_stopping: Epoch,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CascadeRecipe {
+    pub(crate) members: Members,
     pub(crate) score: Score,
     pub(crate) subset: SubsetRule,
     consensus: Consensus,
     thresholds: Vec<Fraction>,
     pub(crate) training_thresholds: Vec<Fraction>,
-    pub(crate) scoring_epoch: NonZeroUsize,
+    pub(crate) scoring_epoch: Epoch,
     pub(crate) min_subset_share: Fraction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Members {
+    Heads,
+    SharedStages,
+    Networks,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SweepRecipe {
+    pub(crate) training_thresholds: Vec<Vec<Fraction>>,
+    pub(crate) thresholds: Vec<Fraction>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ClassicRecipe {
+    pub(crate) checkpoints: Vec<Epoch>,
+    pub(crate) networks: Within<1, 100>,
 }
 
 impl Recipe {
     pub(crate) fn architecture(&self, classes: usize) -> Architecture {
         let heads = self.heads.count.get();
         Architecture {
-            backbone: BackboneKind::Resnet18,
+            backbone: self.base.backbone,
+            stem: self.base.stem,
             heads,
-            metamodel_width: heads * classes / 2,
-            cascade_members: self.cascade.thresholds.len(),
-        }
-    }
-
-    /// The limits that the keys' types cannot express.
-    fn check(&self) -> Result<()> {
-        let Self {
-            data,
-            base,
-            heads,
-            metamodels,
-            cascade,
-            ..
-        } = self;
-        ensure!(data.share.get() > 0.0, "data.share must be above 0");
-        ensure!(
-            INPUT_SIZES.contains(&base.input_size),
-            "base.input_size is {}, and must be from {} to {}",
-            base.input_size,
-            INPUT_SIZES.start(),
-            INPUT_SIZES.end()
-        );
-        ensure!(
-            heads.count.get() <= MAX_HEADS,
-            "heads.count is {}, and the limit is {MAX_HEADS}",
-            heads.count
-        );
-        for (
-            table,
-            FitSettings {
-                learning_rate: rate,
-                epochs,
-                ..
+            head_layers: self.heads.hidden.iter().map(|width| width.get()).collect(),
+            metamodel_width: match self.metamodels.width.get() {
+                0 => (heads * classes / 2).min(MAX_WIDTH),
+                width => width,
             },
-        ) in [
-            ("base", base.fit_settings()),
-            ("heads", heads.sgd.fit_settings()),
-            ("metamodels", metamodels.fit_settings()),
-        ] {
-            ensure!(
-                rate > 0.0 && rate.is_finite(),
-                "{table}.learning_rate is {rate}, and must be a number above 0"
-            );
-            ensure!(
-                epochs <= MAX_EPOCHS,
-                "{table}.epochs is {epochs}, and the limit is {MAX_EPOCHS}"
-            );
+            cascade_members: self.cascade.thresholds.len(),
+            shared_stages: match self.cascade.members {
+                Members::Heads => STAGES,
+                Members::SharedStages => self.base.frozen_stages.get(),
+                Members::Networks => 0,
+            },
         }
-        let members = cascade.thresholds.len();
-        ensure!(
-            (1..=MAX_CASCADE_MEMBERS).contains(&members),
-            "cascade.thresholds has {members} values, and needs from 1 to {MAX_CASCADE_MEMBERS}"
-        );
-        ensure!(
-            cascade.training_thresholds.len() == members - 1,
-            "cascade.training_thresholds needs one value fewer than cascade.thresholds, which has {members}"
-        );
-        ensure!(
-            cascade.scoring_epoch <= base.epochs,
-            "cascade.scoring_epoch is {}, but base.epochs is only {}",
-            cascade.scoring_epoch,
-            base.epochs
-        );
-        Ok(())
     }
 }
 
 impl BaseRecipe {
     pub(crate) fn fit_settings(&self) -> FitSettings {
         FitSettings {
-            optimiser: Optimiser::AdamW {
-                weight_decay: self.weight_decay.get() as f32,
+            optimiser: self.optimiser,
+            schedule: match self.schedule {
+                BaseSchedule::OneCycle => Schedule::OneCycle,
+                BaseSchedule::Steps => Schedule::Steps {
+                    warm_up_epochs: self.warm_up_epochs.get(),
+                    milestones: self.milestones.iter().map(|epoch| epoch.get()).collect(),
+                    factor: self.rate_factor.get(),
+                },
             },
-            schedule: Schedule::OneCycle,
-            learning_rate: self.learning_rate,
+            learning_rate: self.learning_rate.get(),
+            momentum: self.momentum.get(),
+            weight_decay: self.weight_decay.get(),
             epochs: self.epochs.get(),
             batch_size: self.batch_size.get(),
         }
     }
 }
 
+impl HeadsRecipe {
+    /// Heads count from 1.
+    pub(crate) fn augmentation_of(&self, head: usize) -> &[Augmentation] {
+        self.augmentation
+            .iter()
+            .cycle()
+            .nth(head - 1)
+            .map_or(&[], Vec::as_slice)
+    }
+}
+
 impl SgdRecipe {
     pub(crate) fn fit_settings(&self) -> FitSettings {
         FitSettings {
-            optimiser: Optimiser::Sgd {
-                momentum: self.momentum.get(),
-                weight_decay: self.weight_decay.get() as f32,
-            },
+            optimiser: Optimiser::Sgd,
             schedule: Schedule::Plateau {
-                patience: self.plateau_patience,
+                patience: self.plateau_patience.get(),
                 stop_after: self.early_stopping.get(),
             },
-            learning_rate: self.learning_rate,
+            learning_rate: self.learning_rate.get(),
+            momentum: self.momentum.get(),
+            weight_decay: self.weight_decay.get(),
             epochs: self.epochs.get(),
             batch_size: self.batch_size.get(),
         }

@@ -9,6 +9,7 @@ use candor_shared::manifest::MANIFEST_FILE;
 
 pub(crate) const BUNDLE: &str = "bundle";
 const CACHE: &str = "cache";
+const PARTIAL: &str = ".partial";
 const LOCK: &str = "candor.lock";
 
 /// Files' contents, by their paths within a run's folder.
@@ -65,18 +66,32 @@ impl RunFolder {
 fn lock(folder: &Path) -> Result<File> {
     let lock_path = folder.join(CACHE).join(LOCK);
     let is_a_run = lock_path.exists() || folder.join(BUNDLE).join(MANIFEST_FILE).exists();
-    let is_empty = !folder.exists() || fs::read_dir(folder)?.next().is_none();
     ensure!(
-        is_a_run || is_empty,
+        is_a_run || is_empty(folder)?,
         "this folder holds files that are not a Candor run; choose another with --out"
     );
     fs::create_dir_all(folder.join(CACHE))?;
     let lock = File::create(lock_path)?;
     match lock.try_lock() {
-        Ok(()) => Ok(lock),
+        Ok(()) => remove_leftovers(&folder.join(CACHE)).map(|()| lock),
         Err(TryLockError::WouldBlock) => bail!("another training run is writing to this folder"),
         Err(TryLockError::Error(cause)) => Err(cause.into()),
     }
+}
+
+pub(crate) fn is_empty(folder: &Path) -> Result<bool> {
+    Ok(!folder.exists() || fs::read_dir(folder)?.next().is_none())
+}
+
+/// A run that was killed leaves the file that it was writing, which may have gigabytes.
+fn remove_leftovers(cache: &Path) -> Result<()> {
+    for entry in fs::read_dir(cache)? {
+        let entry = entry?;
+        if entry.file_name().to_string_lossy().starts_with(PARTIAL) {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 /// Writes a file that is either whole or absent.
@@ -84,7 +99,10 @@ pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> Result<(
     let attempt = || -> Result<()> {
         let folder = path.parent().context("the path has no folder")?;
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        // Made as any other file is, since a temporary one is private to its owner.
+        let mut file = tempfile::Builder::new()
+            .prefix(PARTIAL)
+            .make_in(folder, |path| File::create_new(path))?;
         write(file.as_file_mut())?;
         file.persist(path)?;
         Ok(())

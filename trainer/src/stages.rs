@@ -1,57 +1,70 @@
-//! The stages of training, in the order that they run. None of them sees a test image.
+//! The stages of training. Each is cached, and none fits or chooses anything on a test image.
 
 pub(crate) mod base;
 pub(crate) mod cascade;
+pub(crate) mod classic;
+mod fitting;
 pub(crate) mod heads;
+pub(crate) mod sweep;
 
 use anyhow::{Context, Result};
-use candor_nets::{Classifier, Device, FitEvent, FitSettings, Labelled, Random, Weights};
-use candor_shared::probability::Answer;
+use candor_nets::{Device, Net, Rows};
+use candor_shared::architecture::Architecture;
+use candor_shared::preprocessing::Preprocessing;
+use candor_shared::probability::{Answer, Probabilities};
 
-use crate::progress::Progress;
+use crate::cache::Cache;
+use crate::data::Dataset;
+use crate::feed::Feed;
+use crate::recipe::Recipe;
+use crate::start::Start;
 
-/// What every fit of a run has in common.
-pub(crate) struct Fitter {
-    pub(crate) seed: u32,
-    pub(crate) classes: usize,
+/// What every stage of a run has in common.
+pub(crate) struct Run<'a> {
+    pub(crate) recipe: &'a Recipe,
+    pub(crate) architecture: Architecture,
+    pub(crate) preprocessing: Preprocessing,
+    pub(crate) dataset: Dataset,
+    pub(crate) start: Start,
+    pub(crate) cache: Cache,
     pub(crate) device: Device,
 }
 
-impl Fitter {
-    /// Builds and trains one network, and rounds it as the bundle will.
-    ///
-    /// `name` labels the progress bar. It also keys the network's random numbers, so renaming changes results.
-    fn fit<M: Classifier>(
-        &self,
-        name: &str,
-        build: impl FnOnce(&mut Random) -> M,
-        data: [Labelled; 2],
-        settings: &FitSettings,
-        mut on_epoch: impl FnMut(usize, &M),
-    ) -> Result<M> {
-        let random = &mut Random::new(self.seed.into(), name);
-        let mut progress = Progress::new(&format!("Training {name}"), 0);
-        let network = build(random);
-        let fitted =
-            candor_nets::fit(
-                network,
-                data,
-                settings,
-                random,
-                &self.device,
-                |event| match event {
-                    FitEvent::Step { done, steps, loss } => progress.step(done, steps, loss),
-                    FitEvent::Epoch { epoch, network } => on_epoch(epoch, network),
-                },
-            );
-        let fitted = fitted.with_context(|| format!("training {name} failed"))?;
-        progress.finish();
-        Ok(fitted.rounded())
+impl Run<'_> {
+    pub(crate) fn classes(&self) -> usize {
+        self.dataset.classes.len()
     }
 
-    fn answers(&self, network: &impl Classifier, data: Labelled) -> Result<Vec<Answer>> {
-        let logits = candor_nets::logits(network, data.rows, &self.device).to_logits();
-        let logits = logits.context("training diverged; the learning rate is probably too high")?;
-        Ok(logits.iter().map(|row| row.softmax().top()).collect())
+    fn seed(&self) -> u64 {
+        self.recipe.seed.into()
     }
+
+    fn all_training_images(&self) -> Vec<usize> {
+        (0..self.dataset.train.len()).collect()
+    }
+
+    fn answers(
+        &self,
+        task: &str,
+        network: &(impl Net + 'static),
+        feed: &Feed,
+    ) -> Result<Vec<Answer>> {
+        let logits = feed.through(network, &self.device)?;
+        let top = |rows| {
+            Ok(probabilities(&rows)?
+                .iter()
+                .map(Probabilities::top)
+                .collect())
+        };
+        self.cache
+            .entry(task, &logits.key)
+            .read_or(|| logits.collect(task, top))
+    }
+}
+
+fn probabilities(logits: &Rows) -> Result<Vec<Probabilities>> {
+    let logits = logits
+        .to_logits()
+        .context("training diverged; the learning rate is probably too high")?;
+    Ok(logits.iter().map(|row| row.softmax()).collect())
 }

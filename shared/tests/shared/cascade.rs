@@ -103,3 +103,21 @@ fn a_small_subset_is_filled_with_the_next_least_sure_of_its_pool() {
     );
     assert_eq!(subset(SubsetRule::PreviousSubset, 9).images, [1, 2, 4]);
 }
+
+#[test]
+fn only_the_papers_score_accepts_a_very_unsure_answer() {
+    let accepts = |score, first| {
+        let thresholds = vec![fraction(0.2); 2];
+        let cascade = Cascade {
+            score,
+            consensus: Consensus::Last,
+            thresholds,
+        };
+        cascade.accepts_as_very_unsure(&[answer(0, first), answer(1, 0.3)])
+    };
+    assert_eq!(
+        [0.15, 0.3, 0.9].map(|p| accepts(Score::Paper, p)),
+        [true, false, false]
+    );
+    assert!(!accepts(Score::OneMinusP, 0.15));
+}

@@ -1,6 +1,7 @@
 use std::fs;
 use std::io::Cursor;
 
+use candor_shared::architecture::Backbone;
 use candor_shared::decode::{DecodeError, check_file_size, decode};
 use candor_shared::preprocessing::Preprocessing;
 use image::codecs::jpeg::JpegEncoder;
@@ -152,14 +153,14 @@ fn the_view_is_the_central_square_shrunk_without_aliasing() {
         160..480 => Rgb([255 * (x % 2) as u8; 3]),
         _ => Rgb([255, 0, 0]),
     });
-    let view = Preprocessing::imagenet(32, 96).view(&stripes_between_red);
+    let view = Preprocessing::new(Backbone::Resnet18, 32, 96).view(&stripes_between_red);
     assert_eq!(view.dimensions(), (96, 96));
     assert!(view.iter().all(|value| (120..=135).contains(value)));
 }
 
 #[test]
 fn the_input_is_normalised_with_channels_first() {
-    let preprocessing = Preprocessing::imagenet(2, 2);
+    let preprocessing = Preprocessing::new(Backbone::Resnet18, 2, 2);
     let input =
         preprocessing.input(&preprocessing.view(&RgbImage::from_pixel(1, 7, Rgb([255, 0, 51]))));
     let expected = [0.515 / 0.229, -0.456 / 0.224, -0.206 / 0.225];

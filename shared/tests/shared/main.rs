@@ -1,7 +1,9 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod augmentation;
 mod cascade;
 mod combiners;
+mod comparison;
 mod images;
 mod manifest;
 mod metrics;

@@ -1,4 +1,4 @@
-use candor_shared::chart::reliability_diagram;
+use candor_shared::chart::{Dot, DotPlot, Scale, histogram, reliability_diagram};
 use candor_shared::text::{confidence, count, track_record};
 
 use crate::{fraction, reliability};
@@ -65,4 +65,34 @@ fn the_diagram_draws_each_filled_bin_and_marks_the_photos() {
             .into_string()
             .contains("marker")
     );
+}
+
+#[test]
+fn dots_sit_at_their_values_between_round_ticks() {
+    let dot = Dot {
+        value: 0.82,
+        margin: 0.005,
+        is_hollow: false,
+    };
+    let plot = DotPlot {
+        titles: ["Method", "Accuracy"],
+        columns: vec![("<b>".to_owned(), vec![dot])],
+        reference: [0.803, 0.803],
+    };
+    let svg = plot.render(Scale::covering(plot.extent())).into_string();
+    // The axis runs from 80% to 82.5% over 220 units, and ends at 244.
+    assert!(svg.contains(">80%<") && svg.contains(">82.5%<"), "{svg}");
+    assert!(svg.contains(r#"<circle cx="199" cy="68""#), "{svg}");
+    assert!(svg.contains("&lt;b&gt;") && !svg.contains("<b>"));
+}
+
+#[test]
+fn a_histogram_shows_one_wrong_answer_beside_many_right_ones() {
+    let mut rows = vec![(0.9, true); 998];
+    rows.extend([(0.9, false), (0.1, true)]);
+    let svg = histogram(&reliability(&rows, 2), "Confidence").into_string();
+    assert!(svg.contains("0.5 to 1: 998 right, 1 wrong"), "{svg}");
+    // One image is 0.3 of 4.3 decades high, and none has no bar.
+    assert_eq!(svg.matches(r#"height="15.35""#).count(), 2, "{svg}");
+    assert_eq!(svg.matches(r#"height="0""#).count(), 1, "{svg}");
 }

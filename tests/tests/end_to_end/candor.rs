@@ -1,5 +1,6 @@
 //! Runs the `candor` command, and keeps the runs that several tests read.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,10 +17,11 @@ pub(crate) const TINY: [&str; 3] = [
 ];
 
 /// What plain `cargo run -p trainer` writes.
-pub(crate) static DEFAULT_RUN: LazyLock<PathBuf> = LazyLock::new(|| shared_run("default", &[]));
+pub(crate) static DEFAULT_RUN: LazyLock<PathBuf> =
+    LazyLock::new(|| shared_run("default", &[""; 0]));
 pub(crate) static TINY_RUN: LazyLock<PathBuf> = LazyLock::new(|| shared_run("tiny", &TINY));
 
-fn shared_run(name: &str, arguments: &[&str]) -> PathBuf {
+pub(crate) fn shared_run(name: &str, arguments: &[impl AsRef<OsStr>]) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::create_dir_all(&folder).unwrap();
     let table = succeed(candor().args(arguments).current_dir(&folder));
@@ -29,6 +31,17 @@ fn shared_run(name: &str, arguments: &[&str]) -> PathBuf {
 
 pub(crate) fn candor() -> Command {
     Command::new(env!("CARGO_BIN_EXE_candor-under-test"))
+}
+
+/// Trains a tiny run with some more settings.
+pub(crate) fn tiny(out: &Path, settings: &[&str]) -> Command {
+    let mut command = candor();
+    command
+        .args(TINY)
+        .args(settings.iter().map(|setting| format!("--set={setting}")))
+        .arg("--out")
+        .arg(out);
+    command
 }
 
 /// Standard output of a command that must succeed.

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use candor_shared::metrics::{BinCount, Outcome, Reliability};
 
-use crate::candor::{DEFAULT_RUN, TINY, TINY_RUN, candor, fail, predictions, read_json, succeed};
+use crate::candor::{DEFAULT_RUN, TINY_RUN, candor, fail, predictions, read_json, succeed, tiny};
 
 pub(crate) fn score(run: &Path, method: &str, bins: BinCount) -> Reliability {
     Reliability::new(
@@ -54,7 +54,7 @@ fn results_and_report_agree_with_the_prediction_files() {
     let results = read_json(&TINY_RUN.join("results.json"));
     let report = fs::read_to_string(TINY_RUN.join("report.html")).unwrap();
     let methods = results["methods"].as_array().unwrap();
-    assert_eq!((methods.len(), report.matches("<svg").count()), (14, 14));
+    assert_eq!((methods.len(), report.matches("<svg").count()), (14, 15));
     for result in methods {
         let found = score(
             &TINY_RUN,
@@ -105,18 +105,12 @@ fn a_runs_recipe_repeats_it_exactly_and_another_seed_does_not() {
 fn a_cascade_that_is_never_unsure_still_trains_on_something() {
     let run = tempfile::tempdir().unwrap();
     let rules = [
-        "training_thresholds=[1, 1]",
-        "score=paper",
-        "subset=previous-subset",
-        "consensus=last",
+        "cascade.training_thresholds=[1, 1]",
+        "cascade.score=paper",
+        "cascade.subset=previous-subset",
+        "cascade.consensus=last",
     ];
-    succeed(
-        candor()
-            .args(TINY)
-            .args(rules.map(|rule| format!("--set=cascade.{rule}")))
-            .arg("--out")
-            .arg(run.path()),
-    );
+    succeed(&mut tiny(run.path(), &rules));
     let third = &read_json(&run.path().join("results.json"))["cascade_members"][2];
     assert_eq!([&third["training_images"], &third["filled_up"]], [16, 16]);
 }
@@ -136,12 +130,6 @@ fn a_folder_of_other_files_is_left_alone() {
 fn a_rate_that_diverges_is_named_as_the_cause() {
     let run = tempfile::tempdir().unwrap();
     for rate in ["heads.learning_rate=1e30", "metamodels.learning_rate=1e30"] {
-        fail(
-            candor()
-                .args(TINY)
-                .args(["--set", rate, "--out"])
-                .arg(run.path()),
-            &["learning rate"],
-        );
+        fail(&mut tiny(run.path(), &[rate]), &["learning rate"]);
     }
 }

@@ -1,24 +1,21 @@
 //! `candor predict`: classifies files and folders, and streams the answers.
 
-use std::fs;
 use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use candor_nets::Rows;
-use candor_shared::decode::{check_file_size, decode};
 use candor_shared::manifest::Manifest;
 use candor_shared::method::Method;
 use candor_shared::preprocessing::Preprocessing;
 use candor_shared::text;
 use clap::Args;
 use futures::executor::block_on;
-use image::ImageFormat;
 use rayon::prelude::*;
 use serde_json::json;
-use walkdir::{DirEntry, WalkDir};
 
 use crate::bundle::Bundle;
+use crate::image_files::{find_images, read_image};
 
 #[derive(Args)]
 pub(crate) struct Predict {
@@ -67,7 +64,7 @@ impl Predict {
             if files.is_empty() {
                 continue;
             }
-            let outputs = block_on(model.outputs(&Rows::from_iter(inputs)))?;
+            let outputs = block_on(model.outputs(Rows::from_iter(inputs)))?;
             for (file, outputs) in files.iter().zip(outputs) {
                 let answer = outputs.answer(method, &manifest.rules);
                 let (file, label) = (file.to_string_lossy(), &manifest.classes[answer.class]);
@@ -109,17 +106,7 @@ fn image_files(path: &Path) -> Vec<Result<PathBuf>> {
     if !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
-    let walk = WalkDir::new(path)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter();
-    let files = walk
-        .filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry))
-        .filter_map(|entry| match entry {
-            Ok(entry) => is_named_like_an_image(&entry).then(|| Ok(entry.into_path())),
-            Err(cause) => Some(Err(anyhow!("{cause}"))),
-        });
-    match Vec::from_iter(files) {
+    match Vec::from_iter(find_images(path)) {
         files if files.is_empty() => vec![Err(anyhow!(
             "{}: the folder holds no images",
             path.display()
@@ -128,28 +115,6 @@ fn image_files(path: &Path) -> Vec<Result<PathBuf>> {
     }
 }
 
-fn is_clutter(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    name.starts_with('.') || name == "__MACOSX"
-}
-
-/// Formats that we cannot read count too, so that such a photo is reported and not passed over.
-fn is_named_like_an_image(entry: &DirEntry) -> bool {
-    const OTHER_PHOTOS: [&str; 9] = [
-        "heic", "heif", "jpe", "jxl", "dng", "cr2", "cr3", "nef", "arw",
-    ];
-    let extension = entry.path().extension().unwrap_or_default();
-    let is_known = ImageFormat::from_extension(extension).is_some()
-        || OTHER_PHOTOS
-            .iter()
-            .any(|other| extension.eq_ignore_ascii_case(other));
-    entry.file_type().is_file() && is_known
-}
-
 fn read_input(file: &Path, preprocessing: &Preprocessing) -> Result<Vec<f32>> {
-    let read = || -> Result<Vec<f32>> {
-        check_file_size(fs::metadata(file)?.len())?;
-        Ok(preprocessing.input(&preprocessing.view(&decode(&fs::read(file)?)?)))
-    };
-    read().with_context(|| file.display().to_string())
+    Ok(preprocessing.input(&preprocessing.view(&read_image(file)?)))
 }

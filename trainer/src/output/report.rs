@@ -1,65 +1,79 @@
-//! `report.html`: one file that needs no network and no script.
+//! A run's `report.html`.
 
-use candor_shared::chart::{STYLESHEET, legend, reliability_diagram};
-use candor_shared::text::{self, percent};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+mod sweep;
 
+use candor_shared::chart::{Scale, legend, reliability_diagram};
+use candor_shared::comparison::Spread;
+use candor_shared::text::{self, millions, percent};
+use maud::{Markup, html};
+
+use super::figures::Figures;
+use super::html::{combiners_legend, combiners_plot, headings, page, table};
 use super::results::Results;
-
-const LAYOUT: &str = include_str!("../../assets/report.css");
+use super::sentences;
+use crate::wording::count;
 
 pub(super) fn render(results: &Results) -> String {
     let Results {
-        dataset, images, ..
+        dataset,
+        images,
+        classes,
+        seed,
+        ..
     } = results;
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "Candor report: " (dataset.name) }
-                style { (PreEscaped(STYLESHEET)) (PreEscaped(LAYOUT)) }
-            }
-            body {
-                header {
-                    h1 { "Candor report: " (dataset.name) }
-                    p.note {
-                        (count(images.train)) " training, " (count(images.validation)) " validation and "
-                        (count(images.test)) " test images. Seed " (results.seed) ". "
-                        "Classes: " (results.classes.join(", ")) "."
-                    }
-                }
-                main {
-                    div.summary { (methods(results)) div.beside { (cascade(results)) (glossary(results)) } }
-                    (diagrams(results))
-                }
-                footer.note { "Data: " (dataset.name) ". " (dataset.credit) "." }
+    let note = format!(
+        "{}, seed {seed}. {} training, {} validation and {} test images of {} classes.",
+        results.architecture.backbone,
+        count(images.train),
+        count(images.validation),
+        count(images.test),
+        count(classes.len())
+    );
+    let main = html! {
+        div.summary {
+            (methods(results))
+            (combiners(results))
+            @if results.cascade_members.len() > 1 { (cascade(results)) }
+            @if !results.classic_ensembles.is_empty() { (classic_ensembles(results)) }
+            (glossary(results))
+        }
+        @if let Some(swept) = &results.sweep { (sweep::render(swept, results)) }
+        (diagrams(results))
+    };
+    page(
+        &format!("Candor report: {}", dataset.name),
+        &note,
+        &main,
+        &[dataset],
+    )
+}
+
+/// Each row's figures, and whether to highlight it.
+fn figures_table<'a>(rows: impl Iterator<Item = (&'a Figures, bool)>) -> Markup {
+    let rows = html! {
+        @for (figures, is_chosen) in rows {
+            tr.chosen[is_chosen] {
+                th scope="row" { (figures.title) }
+                @for figure in [figures.accuracy, figures.ece, figures.mce] { td { (percent(figure)) } }
+                td { (millions(figures.parameters)) }
             }
         }
     };
-    page.into_string()
-}
-
-fn count(images: usize) -> String {
-    text::count(images as u64)
+    table(
+        &headings(&["Method", "Accuracy", "ECE", "MCE", "Parameters"]),
+        &rows,
+    )
 }
 
 fn methods(results: &Results) -> Markup {
+    let rows = results
+        .methods
+        .iter()
+        .map(|result| (&result.figures, result.method == results.recommended_method));
     html! {
         section.card {
             h2 { "Every method on the test images" }
-            table {
-                thead { tr { th { "Method" } th { "Accuracy" } th { "ECE" } th { "MCE" } } }
-                tbody {
-                    @for result in &results.methods {
-                        tr.chosen[result.method == results.recommended_method] {
-                            th scope="row" { (result.method.title()) }
-                            @for figure in [result.accuracy, result.ece, result.mce] { td { (percent(figure)) } }
-                        }
-                    }
-                }
-            }
+            (figures_table(rows))
             p.note {
                 "Recommended: " (results.recommended_method.title())
                 ", which had the lowest Brier score on the validation images."
@@ -68,31 +82,50 @@ fn methods(results: &Results) -> Markup {
     }
 }
 
+fn combiners(results: &Results) -> Markup {
+    let errors = results
+        .methods
+        .iter()
+        .map(|result| (result.method, Spread::of(&[result.figures.ece])));
+    let plot = combiners_plot(&Vec::from_iter(errors));
+    html! {
+        section.card {
+            h2 { "Does combining the heads calibrate them?" }
+            (plot.render(Scale::covering(plot.extent().chain([0.0]))))
+            (combiners_legend())
+            p.note { "Lower is better. " (sentences::disagreement(results).unwrap_or_default()) }
+        }
+    }
+}
+
+fn classic_ensembles(results: &Results) -> Markup {
+    html! {
+        section.card {
+            h2 { "Classic ensembles" }
+            (figures_table(results.classic_ensembles.iter().map(|figures| (figures, false))))
+            p.note { "These average the probabilities of whole models. Frozen stages are the same in all, and count once." }
+        }
+    }
+}
+
 fn cascade(results: &Results) -> Markup {
+    let rows = html! {
+        @for (number, member) in (1..).zip(&results.cascade_members) {
+            tr {
+                th scope="row" { (number) }
+                (sweep::training_cells(member.training))
+                td { (count(member.test_images_answered)) }
+            }
+        }
+    };
     html! {
         section.card {
             h2 { "The cascade" }
-            table {
-                thead { tr {
-                    th { "Member" } th { "Training images" } th { "Of which filler" }
-                    th { "Classes" } th { "Test images answered" }
-                } }
-                tbody {
-                    @for (number, member) in (1..).zip(&results.cascade_members) {
-                        tr {
-                            th scope="row" { (number) }
-                            td { (count(member.training.training_images)) }
-                            td { (count(member.training.filled_up)) }
-                            td { (member.training.training_classes) }
-                            td { (count(member.test_images_answered)) }
-                        }
-                    }
-                }
-            }
+            (table(&headings(&["Member", "Training images", "Of which filler", "Classes", "Test images answered"]), &rows))
             p.note {
-                "The first member is the base model. Each later one is a head on the same frozen backbone, "
-                "trained on the images that the one before was unsure of early in its training. "
-                "Where those are too few, the next least sure are added as filler."
+                (results.architecture.describe_members())
+                " Those are the ones that the member before was unsure of. "
+                "Where they are too few, the next least sure are added as filler."
             }
         }
     }
@@ -105,7 +138,8 @@ fn glossary(results: &Results) -> Markup {
             p { "Answers are sorted into " (results.bins) " bins by confidence. A calibrated model is right as often as it says in every bin." }
             p { b { "ECE" } ". " (text::ECE_MEANING) }
             p { b { "MCE" } ". " (text::MCE_MEANING) }
-            p.note { "These figures have no error bars. With few test images, even a perfectly calibrated model shows some ECE by chance." }
+            p.note { "ECE and MCE have no error bars here. With few test images, even a perfectly calibrated model shows some ECE by chance." }
+            details.note { summary { "The classes" } (results.classes.join(", ")) }
         }
     }
 }
@@ -119,10 +153,10 @@ fn diagrams(results: &Results) -> Markup {
                 @for result in &results.methods {
                     figure.card {
                         figcaption {
-                            h3 { (result.method.title()) span { "ECE " (percent(result.ece)) } }
+                            h3 { (result.figures.title) span { "ECE " (percent(result.figures.ece)) } }
                             p.note { (result.method.description()) }
                         }
-                        (reliability_diagram(&result.reliability, None))
+                        (reliability_diagram(&result.figures.reliability, None))
                     }
                 }
             }

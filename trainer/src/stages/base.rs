@@ -1,94 +1,143 @@
-//! Tunes the backbone's last stage, then freezes it and computes its features once.
+//! Trains the base model, then freezes it and computes its features once.
+
+use std::sync::Arc;
 
 use anyhow::Result;
-use candor_nets::{Labelled, ResNet, Rows, Weights};
-use candor_shared::preprocessing::Preprocessing;
-use candor_shared::probability::Answer;
-use serde::{Deserialize, Serialize};
+use candor_nets::{Network, Stages};
+use candor_shared::architecture::STAGES;
 
-use super::Fitter;
-use crate::dataset::{Dataset, Split};
-use crate::progress::Progress;
-use crate::recipe::Recipe;
+use super::Run;
+use super::fitting::{Fitted, Job};
+use crate::data::Split;
+use crate::feed::Feed;
+use crate::recipe::Members;
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct TunedBase {
-    /// The contents of the bundle's backbone file.
-    pub(crate) weights: Vec<u8>,
-    pub(crate) train_features: Rows,
-    pub(crate) validation_features: Rows,
-    /// Its answers on the training images at the scoring epoch, before it had memorised them.
-    pub(crate) early_answers: Vec<Answer>,
+const NAME: &str = "the base model";
+
+pub(crate) struct Base {
+    pub(super) frozen: Stages,
+    /// The stages after those, and the classifier.
+    pub(crate) rest: Fitted<Network>,
+    pub(crate) train: Depths,
+    pub(crate) validation: Depths,
 }
 
-impl TunedBase {
-    /// The training and validation images, as the networks on top of the backbone see them.
-    pub(crate) fn features<'a>(&'a self, dataset: &'a Dataset) -> [Labelled<'a>; 2] {
-        [
-            Labelled::all(&self.train_features, &dataset.train.labels),
-            Labelled::all(&self.validation_features, &dataset.validation.labels),
-        ]
+/// One split, at each depth of the base model that other networks read from.
+pub(crate) struct Depths {
+    inputs: Feed,
+    pub(super) after_frozen: Feed,
+    /// Never augmented.
+    pub(super) features: Feed,
+}
+
+impl Depths {
+    /// What the cascade's later members read.
+    pub(crate) fn shared(&self, members: Members) -> &Feed {
+        match members {
+            Members::Heads => &self.features,
+            Members::SharedStages => &self.after_frozen,
+            Members::Networks => &self.inputs,
+        }
     }
 }
 
-pub(crate) fn tune(
-    fitter: &Fitter,
-    pretrained: ResNet,
-    dataset: &Dataset,
-    preprocessing: &Preprocessing,
-    recipe: &Recipe,
-) -> Result<TunedBase> {
-    let device = &fitter.device;
-    let mut network = pretrained.rounded();
+impl Base {
+    pub(crate) fn train(run: &Run) -> Result<Self> {
+        let recipe = run.recipe;
+        let (frozen, rest) = run
+            .start
+            .network(NAME, &run.device)?
+            .split(recipe.base.frozen_stages.get());
+        let train = Feed::of_images(
+            &run.dataset.train,
+            run.preprocessing,
+            &recipe.base.augmentation,
+        );
+        let train = Early::new(run, "training", train, &frozen)?;
+        let validation = Early::new(
+            run,
+            "validation",
+            plain(run, &run.dataset.validation),
+            &frozen,
+        )?;
 
-    // The early stages never change, so each image passes through them once.
-    let images = dataset.train.len() + dataset.validation.len();
-    let mut progress = Progress::new("Running the frozen stages", images);
-    let activations = [&dataset.train, &dataset.validation].map(|split: &Split| {
-        let batches = split.input_batches(preprocessing).map(|inputs| {
-            let activations = network.early_activations(&inputs, device);
-            progress.advance(inputs.len());
-            activations
-        });
-        Rows::from_iter(batches.flatten())
-    });
-    progress.finish();
+        let snapshots = recipe
+            .classic
+            .checkpoints
+            .iter()
+            .chain([&recipe.cascade.scoring_epoch]);
+        let job = Job {
+            name: NAME,
+            variant: "",
+            feeds: [&train.after_frozen, &validation.after_frozen],
+            images: &run.all_training_images(),
+            settings: recipe.base.fit_settings(),
+            constants: &[],
+            snapshots: &Vec::from_iter(snapshots.map(|epoch| epoch.get())),
+        };
+        let rest = run.fit(&job, |random| {
+            rest.with_classes(run.classes(), random, &run.device)
+        })?;
+        Ok(Self {
+            train: train.finish(run, &rest.network)?,
+            validation: validation.finish(run, &rest.network)?,
+            frozen,
+            rest,
+        })
+    }
 
-    let train = Labelled::all(&activations[0], &dataset.train.labels);
-    let validation = Labelled::all(&activations[1], &dataset.validation.labels);
-    let mut early_answers = Ok(Vec::new());
-    network.last = fitter.fit(
-        "the base model",
-        |random| {
-            network
-                .last
-                .clone()
-                .with_classes(fitter.classes, random, device)
-        },
-        [train, validation],
-        &recipe.base.fit_settings(),
-        |epoch, snapshot| {
-            if epoch == recipe.cascade.scoring_epoch.get() {
-                early_answers = fitter.answers(snapshot, train);
-            }
-        },
-    )?;
+    pub(crate) fn test_depths(&self, run: &Run) -> Result<Depths> {
+        Early::new(run, "test", plain(run, &run.dataset.test), &self.frozen)?
+            .finish(run, &self.rest.network)
+    }
 
-    let mut progress = Progress::new("Computing features", images);
-    let [train_features, validation_features] = activations.map(|rows| {
-        let batches = rows.into_batches().map(|batch| {
-            let features = network.last.features(&batch, device);
-            progress.advance(batch.len());
-            features
-        });
-        Rows::from_iter(batches.flatten())
-    });
-    progress.finish();
+    pub(crate) fn whole(&self) -> Network {
+        self.rest.network.clone().after(self.frozen.clone())
+    }
 
-    Ok(TunedBase {
-        weights: network.save(),
-        train_features,
-        validation_features,
-        early_answers: early_answers?,
-    })
+    /// Its last layer alone, which reads features.
+    pub(crate) fn classifier(&self) -> Network {
+        self.whole().split(STAGES).1
+    }
+}
+
+fn plain(run: &Run, split: &Arc<Split>) -> Feed {
+    Feed::of_images(split, run.preprocessing, &[])
+}
+
+/// The depths that exist before the base model has been trained.
+struct Early {
+    split: &'static str,
+    inputs: Feed,
+    after_frozen: Feed,
+}
+
+impl Early {
+    fn new(run: &Run, split: &'static str, inputs: Feed, frozen: &Stages) -> Result<Self> {
+        let task = format!("Frozen stages, {split} images");
+        let after_frozen = match frozen.is_empty() {
+            true => inputs.clone(),
+            false => inputs
+                .through(frozen, &run.device)?
+                .stored_if_it_pays(&run.cache, &task)?,
+        };
+        Ok(Self {
+            split,
+            inputs,
+            after_frozen,
+        })
+    }
+
+    fn finish(self, run: &Run, rest: &Network) -> Result<Depths> {
+        let task = format!("Features, {} images", self.split);
+        let features = self
+            .after_frozen
+            .through(rest.body(), &run.device)?
+            .stored(&run.cache, &task)?;
+        Ok(Depths {
+            inputs: self.inputs,
+            after_frozen: self.after_frozen,
+            features,
+        })
+    }
 }

@@ -1,51 +1,156 @@
 //! The classifier ensemble: heads on the frozen features, and metamodels on the heads.
 
 use anyhow::Result;
-use candor_nets::{Labelled, LinearHead, MetamodelNet, Random};
-use candor_shared::manifest::Architecture;
+use candor_nets::{Committee, Head, MetamodelNet, Random};
 use candor_shared::method::{Metamodel, Method};
 
-use super::Fitter;
-use crate::recipe::Recipe;
+use super::Run;
+use super::base::Base;
+use super::fitting::Job;
+use crate::feed::Feed;
+use crate::recipe::HeadTraining;
 
-pub(crate) fn train_heads(
-    fitter: &Fitter,
-    features: [Labelled; 2],
-    recipe: &Recipe,
-) -> Result<Vec<LinearHead>> {
-    let settings = recipe.heads.sgd.fit_settings();
-    let build = |random: &mut Random| LinearHead::new(fitter.classes, random, &fitter.device);
-    (1..=recipe.heads.count.get())
-        .map(|number| {
-            fitter.fit(
-                &format!("head {number}"),
-                build,
-                features,
-                &settings,
-                |_, _| (),
-            )
-        })
+pub(crate) fn train_heads(run: &Run, base: &Base) -> Result<Vec<Head>> {
+    let recipe = &run.recipe.heads;
+    let widths = [base.rest.network.features(), run.classes()];
+    let dropout = recipe.dropout.get();
+    let new_head = |random: &mut Random| {
+        Head::new(
+            widths,
+            &run.architecture.head_layers,
+            dropout as f32,
+            random,
+            &run.device,
+        )
+    };
+    let all = run.all_training_images();
+    let job = || Job {
+        name: "the heads together",
+        variant: "",
+        feeds: [&base.train.features, &base.validation.features],
+        images: &all,
+        settings: recipe.sgd.fit_settings(),
+        constants: std::slice::from_ref(&dropout),
+        snapshots: &[],
+    };
+
+    if recipe.training == HeadTraining::NegativeCorrelation {
+        let reward = recipe.correlation_weight.get();
+        let feeds = [&training_features(run, base, 1)?, &base.validation.features];
+        let committee = |random: &mut Random| Committee {
+            heads: (0..recipe.count.get()).map(|_| new_head(random)).collect(),
+            reward: reward as f32,
+        };
+        return Ok(run
+            .fit(
+                &Job {
+                    feeds,
+                    constants: &[dropout, reward],
+                    ..job()
+                },
+                committee,
+            )?
+            .network
+            .heads);
+    }
+
+    let mut heads = Vec::new();
+    let mut misses = vec![0_u32; all.len()];
+    for number in 1..=recipe.count.get() {
+        let name = &format!("head {number}");
+        let images = &match recipe.training {
+            HeadTraining::Independent => all.clone(),
+            // Bagging counts no misses, so its weights stay equal.
+            _ => {
+                Random::new(run.seed(), &format!("the images of {name}")).resample(&arc_x4(&misses))
+            }
+        };
+        let feeds = [
+            &training_features(run, base, number)?,
+            &base.validation.features,
+        ];
+        let head = run
+            .fit(
+                &Job {
+                    name,
+                    feeds,
+                    images,
+                    ..job()
+                },
+                new_head,
+            )?
+            .network;
+        if recipe.training == HeadTraining::Boosting {
+            let answers = run.answers(
+                &format!("Finding the mistakes of {name}"),
+                &head,
+                &base.train.features,
+            )?;
+            for ((misses, answer), &label) in misses
+                .iter_mut()
+                .zip(answers)
+                .zip(&run.dataset.train.labels)
+            {
+                *misses += u32::from(answer.class != label);
+            }
+        }
+        heads.push(head);
+    }
+    Ok(heads)
+}
+
+/// Breiman's boosting weights, from how many earlier heads missed each image.
+/// Unlike AdaBoost's, they are made for members that get equal votes.
+fn arc_x4(misses: &[u32]) -> Vec<f64> {
+    misses
+        .iter()
+        .map(|&misses| 1.0 + f64::from(misses).powi(4))
         .collect()
 }
 
+fn training_features(run: &Run, base: &Base, head: usize) -> Result<Feed> {
+    let recipe = &run.recipe.heads;
+    match recipe.augmentation_of(head) {
+        [] => Ok(base.train.features.clone()),
+        augmentation => Feed::of_images(&run.dataset.train, run.preprocessing, augmentation)
+            .through(base.whole().body(), &run.device)?
+            .stored_views(
+                &run.cache,
+                &format!("Augmented features for head {head}"),
+                recipe.views.get(),
+                run.seed(),
+            ),
+    }
+}
+
 pub(crate) fn train_metamodels(
-    fitter: &Fitter,
-    heads: &[LinearHead],
-    features: [Labelled; 2],
-    architecture: &Architecture,
-    recipe: &Recipe,
+    run: &Run,
+    base: &Base,
+    heads: &[Head],
 ) -> Result<Vec<MetamodelNet>> {
-    let Fitter {
-        classes, device, ..
-    } = fitter;
-    let logits = features.map(|split| LinearHead::side_by_side(heads, split.rows, device));
-    let data = [0, 1].map(|split| Labelled::all(&logits[split], features[split].labels));
-    let settings = recipe.metamodels.fit_settings();
+    let logits = |split, features: &Feed| {
+        features
+            .through(&heads.to_vec(), &run.device)?
+            .stored_if_it_pays(&run.cache, &format!("Heads, {split} images"))
+    };
+    let feeds = [
+        &logits("training", &base.train.features)?,
+        &logits("validation", &base.validation.features)?,
+    ];
     let train = |kind| {
-        let name = format!("metamodel {}", Method::Metamodel(kind));
-        let build =
-            |random: &mut Random| MetamodelNet::new(kind, architecture, *classes, random, device);
-        fitter.fit(&name, build, data, &settings, |_, _| ())
+        let job = Job {
+            name: &format!("metamodel {}", Method::Metamodel(kind)),
+            variant: "",
+            feeds,
+            images: &run.all_training_images(),
+            settings: run.recipe.metamodels.sgd.fit_settings(),
+            constants: &[],
+            snapshots: &[],
+        };
+        let build = |random: &mut Random| {
+            MetamodelNet::new(kind, &run.architecture, run.classes(), random, &run.device)
+        };
+        Ok(run.fit(&job, build)?.network)
     };
     Metamodel::ALL.into_iter().map(train).collect()
 }

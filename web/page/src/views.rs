@@ -37,9 +37,11 @@ pub(crate) fn App() -> impl IntoView {
     };
     let credit = move || {
         let dataset = state.record.get()?.manifest.dataset.clone();
+        let credit = dataset.credit.map(|credit| format!(": {credit}"));
         Some(format!(
-            "Trained and tested on {}: {}.",
-            dataset.name, dataset.credit
+            "Trained and tested on {}{}.",
+            dataset.name,
+            credit.unwrap_or_default()
         ))
     };
     view! {

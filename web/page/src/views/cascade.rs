@@ -27,7 +27,7 @@ pub(super) fn CascadeCard(photo: Arc<Classified>, lens: Lens) -> impl IntoView {
             <h2>"Its way through the cascade"</h2>
             <p class="note">
                 "A member passes the photo on if its doubt (" {doubt} ") is above the threshold. "
-                "The first is the base model; the others are heads trained on hard images."
+                {lens.record().manifest.architecture.describe_members()}
             </p>
             <ol class="route" data-testid="route">{steps}</ol>
         </section>

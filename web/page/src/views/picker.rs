@@ -73,5 +73,11 @@ fn known_classes(manifest: &Manifest, inbox: Inbox) -> impl IntoView + use<> {
             ", and will call anything else one of them. Try an example:"
         </p>
         <ul class="examples">{manifest.examples.iter().map(button).collect_view()}</ul>
+        {(manifest.examples.len() < manifest.classes.len()).then(|| view! {
+            <details class="classes">
+                <summary>"All its classes"</summary>
+                <p class="note">{manifest.classes.join(", ")}</p>
+            </details>
+        })}
     }
 }

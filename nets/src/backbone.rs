@@ -1,0 +1,181 @@
+//! The eight backbones, each as four stages and a linear classifier.
+
+mod builder;
+mod densenet;
+mod googlenet;
+mod layer;
+mod resnet;
+mod torch_file;
+
+use burn::module::Module;
+use burn::nn::Linear;
+use burn::tensor::{Device, Tensor};
+use candor_shared::architecture::{Backbone, Stem};
+
+use crate::random::dropout;
+use crate::{Net, Random, WeightsError};
+use builder::Builder;
+use layer::Layer;
+use resnet::Block;
+use torch_file::TorchFile;
+
+/// A whole network, or its last stages and its classifier.
+#[derive(Module, Debug)]
+pub struct Network {
+    body: Stages,
+    dropout: f32,
+    classifier: Linear,
+}
+
+/// Consecutive stages, or none. The fourth ends by pooling, so it gives the features that heads read.
+#[derive(Module, Debug)]
+pub struct Stages {
+    stages: Vec<Stage>,
+}
+
+#[derive(Module, Debug)]
+struct Stage {
+    /// Of its input.
+    channels: usize,
+    layers: Vec<Layer>,
+}
+
+pub struct Pretrained {
+    /// It has the file's own classes.
+    pub network: Network,
+    /// The file has the other stem, so the first convolution is untrained.
+    pub has_new_stem: bool,
+}
+
+impl Network {
+    /// A network to load weights into.
+    pub fn blank(backbone: Backbone, stem: Stem, classes: usize, device: &Device) -> Self {
+        Self::build(
+            backbone,
+            stem,
+            &mut Builder::new(None, None, classes, device),
+        )
+    }
+
+    pub fn untrained(
+        backbone: Backbone,
+        stem: Stem,
+        classes: usize,
+        random: &mut Random,
+        device: &Device,
+    ) -> Self {
+        Self::build(
+            backbone,
+            stem,
+            &mut Builder::new(None, Some(random), classes, device),
+        )
+    }
+
+    /// Reads a safetensors file with torchvision's names for its tensors, which timm uses too.
+    pub fn pretrained(
+        backbone: Backbone,
+        stem: Stem,
+        bytes: &[u8],
+        random: &mut Random,
+        device: &Device,
+    ) -> Result<Pretrained, WeightsError> {
+        let mut file = TorchFile::read(bytes)?;
+        let classes = file.classes();
+        let mut builder = Builder::new(Some(&mut file), Some(random), classes, device);
+        let network = Self::build(backbone, stem, &mut builder);
+        let has_new_stem = builder.has_new_stem;
+        file.finish()?;
+        Ok(Pretrained {
+            network,
+            has_new_stem,
+        })
+    }
+
+    fn build(backbone: Backbone, stem: Stem, builder: &mut Builder) -> Self {
+        match backbone {
+            Backbone::Resnet18 => resnet::build(builder, stem, Block::Basic, [2, 2, 2, 2]),
+            Backbone::Resnet34 => resnet::build(builder, stem, Block::Basic, [3, 4, 6, 3]),
+            Backbone::Resnet50 => resnet::build(builder, stem, Block::Bottleneck, [3, 4, 6, 3]),
+            Backbone::Resnet101 => resnet::build(builder, stem, Block::Bottleneck, [3, 4, 23, 3]),
+            Backbone::Resnext50 => resnet::build(builder, stem, Block::Grouped, [3, 4, 6, 3]),
+            Backbone::Densenet121 => densenet::build(builder, stem, [6, 12, 24, 16]),
+            Backbone::Densenet169 => densenet::build(builder, stem, [6, 12, 32, 32]),
+            Backbone::Googlenet => googlenet::build(builder, stem),
+        }
+    }
+
+    /// Adds the pooling that ends the last stage.
+    fn of(mut stages: Vec<Stage>, dropout: f32, classifier: Linear) -> Self {
+        if let Some(last) = stages.last_mut() {
+            last.layers.push(Layer::global_pool());
+        }
+        Self {
+            body: Stages { stages },
+            dropout,
+            classifier,
+        }
+    }
+
+    /// How many numbers its classifier reads.
+    pub fn features(&self) -> usize {
+        self.classifier.weight.lazy_shape()[0]
+    }
+
+    /// Replaces the classifier with an untrained one.
+    pub fn with_classes(mut self, classes: usize, random: &mut Random, device: &Device) -> Self {
+        self.classifier = random.linear(self.features(), classes, device);
+        self
+    }
+
+    /// Its first stages, and the rest of it.
+    pub fn split(mut self, stages: usize) -> (Stages, Self) {
+        let stages = self.body.stages.drain(..stages).collect();
+        (Stages { stages }, self)
+    }
+
+    /// Undoes `split`.
+    pub fn after(mut self, first: Stages) -> Self {
+        self.body.stages.splice(..0, first.stages);
+        self
+    }
+
+    /// All its stages.
+    pub fn body(&self) -> &Stages {
+        &self.body
+    }
+
+    /// `[images, features]` → `[images, classes]`
+    pub(crate) fn classify(&self, features: Tensor<2>) -> Tensor<2> {
+        self.classifier.forward(features)
+    }
+}
+
+impl Net for Network {
+    fn forward(&self, rows: Tensor<2>, training: Option<&mut Random>) -> Tensor<2> {
+        self.classify(dropout(
+            self.body.forward(rows, None),
+            self.dropout,
+            training,
+        ))
+    }
+}
+
+impl Stages {
+    pub fn is_empty(&self) -> bool {
+        self.stages.is_empty()
+    }
+}
+
+impl Net for Stages {
+    /// Each row holds square maps, channel after channel.
+    fn forward(&self, rows: Tensor<2>, _: Option<&mut Random>) -> Tensor<2> {
+        let Some(&Stage { channels, .. }) = self.stages.first() else {
+            return rows;
+        };
+        let [images, width] = rows.dims();
+        let side = (width / channels).isqrt();
+        let maps = rows.reshape([images, channels, side, side]);
+        let run = |maps, stage: &Stage| layer::run(&stage.layers, maps);
+        self.stages.iter().fold(maps, run).flatten(1, 3)
+    }
+}

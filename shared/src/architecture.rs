@@ -1,0 +1,114 @@
+//! The shapes of a bundle's networks.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Every backbone has this many stages. The stem belongs to the first.
+pub const STAGES: usize = 4;
+pub const MAX_HEADS: usize = 100;
+pub const MAX_HEAD_LAYERS: usize = 8;
+pub const MAX_CASCADE_MEMBERS: usize = 10;
+pub const MAX_WIDTH: usize = 20_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Architecture {
+    pub backbone: Backbone,
+    pub stem: Stem,
+    pub heads: usize,
+    /// The widths of each head's hidden layers. A linear head has none.
+    pub head_layers: Vec<usize>,
+    /// The hidden width of the DL metamodel. DLL's is twice this.
+    pub metamodel_width: usize,
+    pub cascade_members: usize,
+    /// How many of the base model's stages the cascade's later members read from.
+    pub shared_stages: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backbone {
+    Resnet18,
+    Resnet34,
+    Resnet50,
+    Resnet101,
+    Resnext50,
+    Densenet121,
+    Densenet169,
+    Googlenet,
+}
+
+/// A backbone's first layers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stem {
+    /// A 7 × 7 convolution and pooling, which shrink the input.
+    Imagenet,
+    /// A 3 × 3 convolution, which keeps every pixel of a small input.
+    Small,
+}
+
+impl Architecture {
+    /// Whether networks of this shape can be built.
+    pub(crate) fn contradiction(&self) -> Option<&'static str> {
+        let is_a_width = |width: &usize| (1..=MAX_WIDTH).contains(width);
+        Some(if !(1..=MAX_HEADS).contains(&self.heads) {
+            "its number of heads is out of range"
+        } else if self.head_layers.len() > MAX_HEAD_LAYERS
+            || !self.head_layers.iter().all(is_a_width)
+        {
+            "its heads' hidden layers are out of range"
+        } else if !is_a_width(&self.metamodel_width) {
+            "its metamodel width is out of range"
+        } else if !(1..=MAX_CASCADE_MEMBERS).contains(&self.cascade_members)
+            || self.shared_stages > STAGES
+        {
+            "its cascade's members or shared stages are out of range"
+        } else {
+            return None;
+        })
+    }
+
+    /// What the cascade's members are, in a sentence.
+    pub fn describe_members(&self) -> String {
+        let later = match self.shared_stages {
+            _ if self.cascade_members == 1 => {
+                return "Its only member is the base model.".to_owned();
+            }
+            0 => "are whole networks".to_owned(),
+            STAGES => "are heads on its frozen features".to_owned(),
+            shared => format!("share {shared} of its {STAGES} stages"),
+        };
+        format!(
+            "The first member is the base model. The later ones {later}, and were trained on hard images."
+        )
+    }
+}
+
+impl Backbone {
+    pub const ALL: [Self; 8] = [
+        Self::Resnet18,
+        Self::Resnet34,
+        Self::Resnet50,
+        Self::Resnet101,
+        Self::Resnext50,
+        Self::Densenet121,
+        Self::Densenet169,
+        Self::Googlenet,
+    ];
+}
+
+impl fmt::Display for Backbone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Resnet18 => "ResNet-18",
+            Self::Resnet34 => "ResNet-34",
+            Self::Resnet50 => "ResNet-50",
+            Self::Resnet101 => "ResNet-101",
+            Self::Resnext50 => "ResNeXt-50",
+            Self::Densenet121 => "DenseNet-121",
+            Self::Densenet169 => "DenseNet-169",
+            Self::Googlenet => "GoogLeNet",
+        })
+    }
+}

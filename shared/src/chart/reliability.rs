@@ -1,0 +1,91 @@
+//! The reliability diagram.
+
+use maud::{Markup, html};
+
+use super::{HEIGHT, LEFT, TOP, frame, tidy, x, x_tick, y, y_tick};
+use crate::metrics::{Bin, Reliability};
+use crate::probability::Fraction;
+use crate::text;
+
+/// The strip under the diagram that shows how many images each bin holds.
+const COUNTS_HEIGHT: f64 = 32.0;
+const COUNTS_BASE: f64 = TOP + HEIGHT + 10.0 + COUNTS_HEIGHT;
+
+/// Accuracy against confidence, bin by bin. The bin of `marked` is labelled as the photo's.
+pub fn reliability_diagram(reliability: &Reliability, marked: Option<Fraction>) -> Markup {
+    let summary = format!(
+        "Reliability diagram of {} test images: accuracy {}, expected calibration error {}.",
+        text::count(reliability.rows()),
+        text::percent(reliability.accuracy()),
+        text::percent(reliability.ece()),
+    );
+    let bins = reliability.bin_count();
+    let span = |index| (bins.edge(index), bins.edge(index + 1));
+    let fullest = reliability
+        .bins()
+        .map(|(_, bin)| bin.count())
+        .fold(1, u64::max);
+    let marks = html! {
+        (axes())
+        @for (index, bin) in reliability.bins() { (bar(bin, span(index), fullest)) }
+        line.ideal x1=(x(0.0)) y1=(y(0.0)) x2=(x(1.0)) y2=(y(1.0)) {}
+        @if let Some(confidence) = marked { (marker(span(bins.index_of(confidence)))) }
+    };
+    frame(&summary, ["Confidence", "Accuracy"], COUNTS_BASE, &marks)
+}
+
+/// The key to a diagram's marks.
+pub fn legend() -> Markup {
+    html! {
+        ul.legend {
+            li { span.swatch.right {} "How often it was right" }
+            li { span.swatch.gap {} "It said more" }
+            li { span.swatch.gap.modest {} "It said less" }
+            li { span.swatch.ideal {} "Perfect calibration" }
+            li { span.swatch.right.sparse {} "Too few images to judge" }
+        }
+    }
+}
+
+fn axes() -> Markup {
+    html! {
+        @for tick in [0.0, 0.25, 0.5, 0.75, 1.0] {
+            @let label = format!("{}%", tick * 100.0);
+            (y_tick(tick, &label))
+            (x_tick(tick, COUNTS_BASE, &label))
+        }
+        line.grid x1=(x(0.0)) y1=(COUNTS_BASE) x2=(x(1.0)) y2=(COUNTS_BASE) {}
+        text x=(LEFT - 6.0) y=(COUNTS_BASE - 6.0) text-anchor="end" { "Images" }
+    }
+}
+
+fn bar(bin: Bin, (from, to): (f64, f64), fullest: u64) -> Markup {
+    let margin = (to - from) * 0.05;
+    let left = x(from + margin);
+    let width = tidy(x(to - margin) - left);
+    let (right, said) = (y(bin.accuracy()), y(bin.mean_confidence()));
+    let count = tidy((bin.count() as f64 / fullest as f64 * COUNTS_HEIGHT).max(1.0));
+    html! {
+        g.bin.sparse[bin.is_sparse()] {
+            title {
+                "Said " (text::percent(bin.mean_confidence())) " on average; right on "
+                (text::count(bin.correct())) " of " (text::count(bin.count()))
+                " (" (text::percent(bin.accuracy())) ")"
+            }
+            rect.right x=(left) y=(right) width=(width) height=(tidy(y(0.0) - right)) {}
+            rect.gap.modest[right < said] x=(left) y=(right.min(said)) width=(width) height=(tidy((right - said).abs())) {}
+            rect.count x=(left) y=(tidy(COUNTS_BASE - count)) width=(width) height=(count) {}
+        }
+    }
+}
+
+fn marker((from, to): (f64, f64)) -> Markup {
+    // The label stays inside the picture, even over the outermost bins.
+    let label = x(((from + to) / 2.0).min(0.92));
+    html! {
+        g.marker {
+            rect x=(x(from)) y=(TOP - 3.0) width=(tidy(x(to) - x(from))) height=(COUNTS_BASE - TOP + 5.0) rx="3" {}
+            text x=(label) y=(TOP - 9.0) text-anchor="middle" { "This photo" }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Compares sets of answers to the same images, and repeated runs.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::probability::Answer;
+
+/// The mean of some values, and their sample standard deviation, which one value does not have.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Spread {
+    pub mean: f64,
+    pub deviation: Option<f64>,
+}
+
+impl Spread {
+    /// There must be at least one value.
+    pub fn of(values: &[f64]) -> Self {
+        let count = values.len() as f64;
+        let mean = values.iter().sum::<f64>() / count;
+        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+        let deviation = (values.len() > 1).then(|| (squares / (count - 1.0)).sqrt());
+        Self { mean, deviation }
+    }
+}
+
+/// In percent, to the papers' two decimals.
+impl fmt::Display for Spread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.2}", self.mean * 100.0)?;
+        self.deviation
+            .map_or(Ok(()), |deviation| write!(f, " ± {:.2}", deviation * 100.0))
+    }
+}
+
+/// How much more accurate one method is than another, give or take `margin` at 95% confidence.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Gain {
+    pub difference: f64,
+    pub margin: f64,
+}
+
+/// In percentage points.
+impl fmt::Display for Gain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{:+.2} ± {:.2}",
+            self.difference * 100.0,
+            self.margin * 100.0
+        )
+    }
+}
+
+/// The normal interval of the mean difference, image by image.
+pub fn accuracy_gain(answers: &[Answer], baseline: &[Answer], labels: &[usize]) -> Gain {
+    let difference = |((ours, theirs), &label): ((&Answer, &Answer), &usize)| {
+        f64::from(ours.class == label) - f64::from(theirs.class == label)
+    };
+    let differences = Vec::from_iter(answers.iter().zip(baseline).zip(labels).map(difference));
+    let Spread { mean, deviation } = Spread::of(&differences);
+    let margin = 1.96 * deviation.unwrap_or(1.0) / (differences.len() as f64).sqrt();
+    Gain {
+        difference: mean,
+        margin,
+    }
+}
+
+/// The share of images on which two heads choose different classes, averaged over all pairs.
+pub fn disagreement(heads: &[Vec<Answer>]) -> Option<f64> {
+    let mut shares = Vec::new();
+    for (position, first) in heads.iter().enumerate() {
+        for second in &heads[..position] {
+            let differing = first.iter().zip(second).filter(|(a, b)| a.class != b.class);
+            shares.push(differing.count() as f64 / first.len() as f64);
+        }
+    }
+    (!shares.is_empty()).then(|| Spread::of(&shares).mean)
+}

@@ -1,0 +1,67 @@
+//! The flags that `train` and `study` share.
+
+use anyhow::{Context, Result, ensure};
+use candor_nets::{Device, gpu};
+use clap::{Args, ValueEnum};
+
+use crate::recipe::Draft;
+
+#[derive(Args)]
+pub(super) struct Options {
+    /// A folder of images, or cifar10, cifar100, tiny-imagenet or imagenette, which are downloaded
+    #[arg(long, value_name = "PATH|NAME")]
+    data: Option<String>,
+    /// Change one key of the recipe, as in --set cascade.score=paper
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    settings: Vec<String>,
+    /// Start from this safetensors file, from timm's weights (hub), or from random ones (scratch)
+    #[arg(long, value_name = "FILE|hub|scratch")]
+    weights: Option<String>,
+    /// Where to train. A GPU needs a build with the feature gpu or cuda
+    #[arg(long, value_enum, default_value_t = Choice::Auto)]
+    device: Choice,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Choice {
+    Auto,
+    Cpu,
+    Gpu,
+}
+
+impl Options {
+    pub(super) fn apply(&self, draft: &mut Draft) -> Result<()> {
+        for setting in &self.settings {
+            draft
+                .set_text(setting)
+                .with_context(|| format!("--set {setting}"))?;
+        }
+        for (key, value) in [("data.source", &self.data), ("base.weights", &self.weights)] {
+            if let Some(value) = value {
+                draft.set(key, value.as_str().into())?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn device(&self) -> Result<Device> {
+        let gpu = match self.device {
+            Choice::Cpu => None,
+            Choice::Auto => gpu::find().filter(|gpu| !gpu.is_software),
+            Choice::Gpu => {
+                ensure!(
+                    gpu::IS_BUILT_IN,
+                    "this build has no GPU back end; use `cargo run -p trainer --features gpu`, or `--features cuda`"
+                );
+                Some(
+                    gpu::find()
+                        .context("no GPU was found; check its driver, or use --device cpu")?,
+                )
+            }
+        };
+        Ok(gpu.map_or_else(Device::flex, |gpu| {
+            eprintln!("Training on {}", gpu.name);
+            gpu.device
+        }))
+    }
+}

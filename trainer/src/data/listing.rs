@@ -1,0 +1,97 @@
+//! A data set as its layout gives it, before any file is decoded.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use candor_shared::manifest::DatasetCredit;
+use candor_shared::probability::Fraction;
+
+use super::{Picture, cifar, folders, tiny_imagenet};
+
+const MAX_CLASSES: usize = 5000;
+
+pub(super) struct Listing<T = Entry> {
+    pub(super) credit: DatasetCredit,
+    pub(super) classes: Vec<String>,
+    /// Train, validation, certify and test. Those that the layout lacks are empty.
+    pub(super) splits: [Vec<T>; 4],
+}
+
+pub(super) struct Entry {
+    /// For messages.
+    pub(super) name: String,
+    pub(super) picture: Picture,
+    pub(super) label: usize,
+}
+
+impl Entry {
+    pub(super) fn of_file(file: PathBuf, label: usize) -> Self {
+        Self {
+            name: file.display().to_string(),
+            picture: Picture::OnDisk(file),
+            label,
+        }
+    }
+}
+
+impl Listing {
+    /// Recognises the layout, also where unpacking has wrapped it in more folders.
+    pub(super) fn of_folder(folder: &Path) -> Result<Self> {
+        const MAX_WRAPPERS: usize = 3;
+        ensure!(
+            folder.is_dir(),
+            "this is a file, not a folder; if it is an archive, unpack it first"
+        );
+        let mut root = folder.to_owned();
+        for _ in 0..=MAX_WRAPPERS {
+            if let Some(listing) = cifar::list(&root)? {
+                return listing.checked();
+            } else if let Some(listing) = tiny_imagenet::list(&root)? {
+                return listing.checked();
+            }
+            match <[_; 1]>::try_from(folders::subfolders(&root)?) {
+                Ok([(_, only)]) => root = only,
+                Err(none) if none.is_empty() => break,
+                Err(_) => return folders::list(&root)?.checked(),
+            }
+        }
+        bail!(
+            "it needs a folder of images for each of two or more classes, or CIFAR's binary files"
+        )
+    }
+
+    fn checked(self) -> Result<Self> {
+        let classes = self.classes.len();
+        ensure!(
+            (2..=MAX_CLASSES).contains(&classes),
+            "training needs images of 2 to {MAX_CLASSES} classes, and it has {classes}"
+        );
+        Ok(self)
+    }
+
+    /// Keeps the first `share` of each class in each split, and at least one image.
+    pub(super) fn keep_share(&mut self, share: Fraction) {
+        for split in &mut self.splits {
+            let sizes = class_sizes(split.iter().map(|entry| entry.label), self.classes.len());
+            let mut room =
+                Vec::from_iter(sizes.into_iter().map(|size| share_of(size, share.get())));
+            split.retain(|entry| take_one(&mut room[entry.label]));
+        }
+    }
+}
+
+pub(super) fn class_sizes(labels: impl Iterator<Item = usize>, classes: usize) -> Vec<usize> {
+    let mut sizes = vec![0; classes];
+    labels.for_each(|label| sizes[label] += 1);
+    sizes
+}
+
+/// At least 1.
+pub(super) fn share_of(images: usize, share: f64) -> usize {
+    ((images as f64 * share).round() as usize).max(1)
+}
+
+/// Counts down, and tells whether there was room.
+pub(super) fn take_one(room: &mut usize) -> bool {
+    room.checked_sub(1).map(|left| *room = left).is_some()
+}

@@ -1,0 +1,84 @@
+//! What the reports of a run and of a study have in common. Each is one file that needs no network and no script.
+
+use candor_shared::chart::{Dot, DotPlot, STYLESHEET};
+use candor_shared::comparison::Spread;
+use candor_shared::manifest::DatasetCredit;
+use candor_shared::method::Method;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+const LAYOUT: &str = include_str!("../../assets/report.css");
+
+pub(crate) fn page(title: &str, note: &str, main: &Markup, datasets: &[&DatasetCredit]) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                style { (PreEscaped(STYLESHEET)) (PreEscaped(LAYOUT)) }
+            }
+            body {
+                header { h1 { (title) } p.note { (note) } }
+                main { (main) }
+                footer.note {
+                    @for dataset in datasets {
+                        p { "Data: " (dataset.name) "." @if let Some(credit) = &dataset.credit { " " (credit) "." } }
+                    }
+                }
+            }
+        }
+    };
+    page.into_string()
+}
+
+/// A table that scrolls by itself where the screen is too narrow for it.
+pub(crate) fn table(head: &Markup, rows: &Markup) -> Markup {
+    html! { div.scrolls tabindex="0" { table { thead { (head) } tbody { (rows) } } } }
+}
+
+pub(crate) fn headings(names: &[&str]) -> Markup {
+    html! { tr { @for name in names { th scope="col" { (name) } } } }
+}
+
+pub(crate) fn chart_card(title: &str, chart: &Markup) -> Markup {
+    html! { figure.card { figcaption { h3 { (title) } } (chart) } }
+}
+
+/// The first paper's Figure 1, from each method's ECE, with temperature scaling added.
+pub(crate) fn combiners_plot(methods: &[(Method, Spread)]) -> DotPlot<'static> {
+    let mut plot = DotPlot {
+        titles: ["Method", "ECE"],
+        columns: Vec::new(),
+        reference: [1.0, 0.0],
+    };
+    for &(method, Spread { mean, deviation }) in methods {
+        let label = match method {
+            Method::Base | Method::Cascade => continue,
+            Method::Head(_) => {
+                plot.reference = [plot.reference[0].min(mean), plot.reference[1].max(mean)];
+                continue;
+            }
+            Method::Average => "Avg.".to_owned(),
+            Method::Temperature => "Temp.".to_owned(),
+            _ => method.title().replace(" metamodel", ""),
+        };
+        let dot = Dot {
+            value: mean,
+            margin: deviation.unwrap_or(0.0),
+            is_hollow: method == Method::Temperature,
+        };
+        plot.columns.push((label, vec![dot]));
+    }
+    plot
+}
+
+pub(crate) fn combiners_legend() -> Markup {
+    html! {
+        ul.legend {
+            li { span.swatch.band {} "The single heads' range" }
+            li { span.swatch.dot {} "The heads combined" }
+            li { span.swatch.dot.hollow {} "Temperature scaling" }
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The second paper's Figures 2 to 6, and the tables behind them.
+
+use candor_shared::cascade::Consensus;
+use candor_shared::chart::{Dot, DotPlot, Scale, histogram};
+use candor_shared::probability::Fraction;
+use candor_shared::text::percent;
+use maud::{Markup, html};
+
+use crate::output::html::{chart_card, headings, table};
+use crate::output::results::Results;
+use crate::output::sentences;
+use crate::stages::cascade::TrainingSet;
+use crate::stages::sweep::{Route, Sweep};
+use crate::wording::{count, joined};
+
+pub(super) fn render(sweep: &Sweep, results: &Results) -> Markup {
+    let base = results.base();
+    html! {
+        section.card {
+            h2 { "The cascade sweep" }
+            p { (sentences::chosen_route(sweep)) }
+            (members(sweep))
+            p.note { (results.architecture.describe_members()) " Figures are numbered as in Rosales et al." }
+        }
+        section {
+            h2 { "Accuracy of each cascade (Figures 2 and 5)" }
+            p.note { "Whiskers are 95% intervals of the difference from the base model, image by image." }
+            (plots(sweep, "Accuracy", base.accuracy, |route| (route.figures.accuracy, route.accuracy_gain.margin)))
+        }
+        section {
+            h2 { "Calibration of each cascade (Figure 6)" }
+            (plots(sweep, "ECE", base.ece, |route| (route.figures.ece, 0.0)))
+        }
+        @for (which, (quantity, figure)) in [("Uncertainty score", 3), ("Confidence", 4)].into_iter().enumerate() {
+            section {
+                h2 { (quantity) " on the training images (Figure " (figure) ")" }
+                ul.legend { li { span.swatch.right {} "Right" } li { span.swatch.wrong {} "Wrong" } }
+                div.diagrams {
+                    @for member in &sweep.members {
+                        (chart_card(&member_title(&member.training_thresholds), &histogram(&member.histograms[which], quantity)))
+                    }
+                }
+            }
+        }
+        section.card {
+            h2 { "Every route on the test images" }
+            (routes(sweep, results.images.test))
+            p.note {
+                "The highlighted route was the most accurate on validation. Gains are over the base model, with 95% intervals. "
+                "The last column counts answers that the paper's score accepts because their confidence is very low."
+            }
+        }
+    }
+}
+
+pub(super) fn training_cells(set: TrainingSet) -> Markup {
+    html! { @for number in [set.training_images, set.filled_up, set.training_classes] { td { (count(number)) } } }
+}
+
+fn member_title(thresholds: &[Fraction]) -> String {
+    match thresholds {
+        [] => "Member 1, the base model".to_owned(),
+        _ => format!(
+            "Member {}, trained at {}",
+            thresholds.len() + 1,
+            joined(thresholds, ", ")
+        ),
+    }
+}
+
+fn members(sweep: &Sweep) -> Markup {
+    let rows = html! {
+        @for member in &sweep.members {
+            tr {
+                th scope="row" { (member_title(&member.training_thresholds)) }
+                (training_cells(member.training))
+                td { (percent(member.accuracy)) }
+            }
+        }
+    };
+    table(
+        &headings(&[
+            "Member",
+            "Training images",
+            "Of which filler",
+            "Classes",
+            "Test accuracy alone",
+        ]),
+        &rows,
+    )
+}
+
+/// One plot for each cascade, on one scale. `measure` gives a route's value and its margin.
+fn plots(sweep: &Sweep, quantity: &str, base: f64, measure: fn(&Route) -> (f64, f64)) -> Markup {
+    let dot = |route: &Route| {
+        let (value, margin) = measure(route);
+        Dot {
+            value,
+            margin,
+            is_hollow: route.consensus == Consensus::Last,
+        }
+    };
+    let plot = |routes: &[Route]| {
+        let mut columns = Vec::from_iter(routes.chunk_by(|a, b| a.threshold == b.threshold));
+        columns.sort_by(|a, b| a[0].threshold.get().total_cmp(&b[0].threshold.get()));
+        let columns = columns.iter().map(|routes| {
+            (
+                routes[0].threshold.to_string(),
+                routes.iter().map(dot).collect(),
+            )
+        });
+        let trained_at = &routes[0].training_thresholds;
+        let title = format!(
+            "{} members, trained at {}",
+            trained_at.len() + 1,
+            joined(trained_at, ", ")
+        );
+        (
+            title,
+            DotPlot {
+                titles: ["Run-time threshold", quantity],
+                columns: columns.collect(),
+                reference: [base; 2],
+            },
+        )
+    };
+    let plots = Vec::from_iter(
+        sweep
+            .routes
+            .chunk_by(|a, b| a.training_thresholds == b.training_thresholds)
+            .map(plot),
+    );
+    let scale = Scale::covering(plots.iter().flat_map(|(_, plot)| plot.extent()));
+    html! {
+        ul.legend {
+            li { span.swatch.reference {} "The base model alone" }
+            li { span.swatch.dot {} "Consensus: most confident" }
+            li { span.swatch.dot.hollow {} "Consensus: last" }
+        }
+        div.diagrams { @for (title, plot) in &plots { (chart_card(title, &plot.render(scale))) } }
+    }
+}
+
+fn routes(sweep: &Sweep, images: usize) -> Markup {
+    let share = |&answered: &usize| format!("{:.0}%", 100.0 * answered as f64 / images as f64);
+    let rows = html! {
+        @for (position, route) in sweep.routes.iter().enumerate() {
+            tr.chosen[position == sweep.chosen] {
+                th scope="row" { (joined(&route.training_thresholds, ",\u{a0}")) }
+                td { (route.threshold) }
+                td { (route.consensus) }
+                td { (percent(route.figures.accuracy)) }
+                td { (route.accuracy_gain) }
+                td { (percent(route.figures.ece)) }
+                td { (joined(route.answered_by_member.iter().map(share), " · ")) }
+                td { (count(route.accepted_as_very_unsure)) }
+            }
+        }
+    };
+    let names = [
+        "Trained at",
+        "Run at",
+        "Consensus",
+        "Accuracy",
+        "Gain, points",
+        "ECE",
+        "Answered by each member",
+        "Accepted as very unsure",
+    ];
+    table(&headings(&names), &rows)
+}

@@ -1,0 +1,157 @@
+//! From a recipe to a run's folder.
+
+use std::path::Path;
+
+use anyhow::Result;
+use candor_nets::{Device, Ensemble, Model, Weights};
+use candor_shared::evidence::Evidence;
+use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, FORMAT_VERSION, Manifest};
+use candor_shared::method::Method;
+use candor_shared::outputs::{Outputs, Rules};
+use candor_shared::preprocessing::Preprocessing;
+use candor_shared::recommend;
+use candor_shared::temperature::Temperature;
+use futures::executor::block_on;
+
+use crate::cache::Cache;
+use crate::data;
+use crate::output::results::{Results, Trained};
+use crate::output::{self, BundleFiles};
+use crate::recipe::Recipe;
+use crate::run_folder::RunFolder;
+use crate::stages::base::{Base, Depths};
+use crate::stages::{Run, cascade, classic, heads, sweep};
+use crate::start::Start;
+use crate::wording::count;
+
+pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Results> {
+    let folder = RunFolder::claim(out)?;
+    let run = &prepare(recipe, &folder, device)?;
+
+    let base = Base::train(run)?;
+    let heads = heads::train_heads(run, &base)?;
+    let metamodels = heads::train_metamodels(run, &base, &heads)?;
+    let members = cascade::train_members(run, &base, &recipe.cascade.training_thresholds)?;
+    let later_members = members
+        .iter()
+        .map(|member| member.fitted.network.clone())
+        .collect();
+    let ensemble = Ensemble {
+        heads,
+        metamodels,
+        later_members,
+    };
+
+    // From here on, every method's figures come from the bytes that the bundle holds.
+    let weights = [base.whole().save()?, ensemble.save()?];
+    let load = |device| {
+        Model::load(
+            &run.architecture,
+            run.classes(),
+            weights[0].clone(),
+            weights[1].clone(),
+            device,
+        )
+    };
+    let model = load(device)?;
+    let methods = Method::all(run.architecture.heads);
+    let validation = outputs(run, &model, "Validating the bundle", &base.validation)?;
+    let rules = Rules {
+        temperature: fit_temperature(&validation),
+        cascade: recipe.cascade.at_run_time(),
+    };
+    let validation_scores = recommend::validation_scores(&validation, &methods, &rules);
+    drop(validation);
+
+    // Everything is decided, so the test images can only report.
+    let test = base.test_depths(run)?;
+    let evidence = Evidence::new(
+        &outputs(run, &model, "Testing the bundle", &test)?,
+        &methods,
+        &rules,
+    )?;
+    let classic_ensembles = classic::measure(run, &base, &test)?;
+    let sweep = sweep::measure(run, &base, &test)?;
+
+    // Always from the CPU, so that the page checks its GPU against something else.
+    let reference_output = block_on(load(&Device::flex())?.reference_output(&run.preprocessing))?;
+    let mut files = BundleFiles::default();
+    for (name, contents) in [BACKBONE_FILE, ENSEMBLE_FILE].into_iter().zip(weights) {
+        files.add(name, contents);
+    }
+    files.add_evidence(&evidence)?;
+    let examples = files.add_examples(&run.dataset)?;
+    let manifest = Manifest {
+        format_version: FORMAT_VERSION,
+        dataset: run.dataset.credit.clone(),
+        classes: run.dataset.classes.clone(),
+        preprocessing: run.preprocessing,
+        architecture: run.architecture.clone(),
+        rules,
+        recommended_method: recommend::best(&validation_scores),
+        examples,
+        files: files.checksums(),
+        seed: recipe.seed.into(),
+        recipe: serde_json::to_value(recipe)?,
+        reference_output,
+    };
+    let trained = Trained {
+        base,
+        ensemble,
+        members,
+        validation_scores,
+        classic_ensembles,
+        sweep,
+    };
+    let results = Results::new(run, &manifest, &evidence, trained)?;
+    folder.publish(&output::run_files(
+        files, &manifest, &evidence, &results, recipe,
+    )?)?;
+    Ok(results)
+}
+
+fn prepare<'a>(recipe: &'a Recipe, folder: &RunFolder, device: &Device) -> Result<Run<'a>> {
+    let start = Start::load(recipe)?;
+    let input_size = recipe.base.input_size.get() as u32;
+    let dataset = data::load(&recipe.data, input_size)?;
+    let [train, validation, test] =
+        [&dataset.train, &dataset.validation, &dataset.test].map(|split| count(split.len()));
+    eprintln!(
+        "{} on {}: {} classes; {train} training, {validation} validation and {test} test images",
+        recipe.base.backbone,
+        dataset.credit.name,
+        dataset.classes.len()
+    );
+    Ok(Run {
+        recipe,
+        architecture: recipe.architecture(dataset.classes.len()),
+        preprocessing: Preprocessing::new(recipe.base.backbone, dataset.image_size, input_size),
+        dataset,
+        start,
+        cache: Cache::new(folder.cache())?,
+        device: device.clone(),
+    })
+}
+
+/// Each image's outputs and true class.
+fn outputs(run: &Run, model: &Model, task: &str, split: &Depths) -> Result<Vec<(Outputs, usize)>> {
+    let feed = split.shared(run.recipe.cascade.members);
+    let outputs = feed.collect(task, |rows| Ok(block_on(model.outputs_after_shared(rows))?))?;
+    Ok(outputs
+        .into_iter()
+        .zip(feed.split.labels.iter().copied())
+        .collect())
+}
+
+fn fit_temperature(validation: &[(Outputs, usize)]) -> Temperature {
+    let rows = Vec::from_iter(
+        validation
+            .iter()
+            .map(|(outputs, label)| (&outputs.base, *label)),
+    );
+    let (temperature, warning) = Temperature::fit(&rows);
+    if let Some(warning) = warning {
+        eprintln!("warning: {warning}");
+    }
+    temperature
+}

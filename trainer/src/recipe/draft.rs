@@ -1,0 +1,268 @@
+//! Lays built-in recipes, files and single settings over the default recipe.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use regex::Regex;
+use toml::{Table, Value};
+
+use super::{Recipe, limits};
+use crate::text_file::read_text;
+use crate::wording::nearest;
+
+macro_rules! built_in {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../recipes/", $name, ".toml")))),*] };
+}
+
+const BUILT_IN: [(&str, &str); 6] = built_in!(
+    "default",
+    "cifar100-tuned",
+    "classifier-ensemble",
+    "classifier-ensemble-tiny-imagenet",
+    "conf-ensemble",
+    "conf-ensemble-small"
+);
+const MAX_EXTENSIONS: usize = 10;
+
+/// A recipe whose keys are each valid, but may not yet agree with one another.
+#[derive(Clone)]
+pub(crate) struct Draft(Value);
+
+impl Draft {
+    /// `source` is a built-in recipe's name, or a file's path from `folder`.
+    pub(crate) fn open(source: &str, folder: &Path) -> Result<Self> {
+        let mut draft = Self(Value::Table(BUILT_IN[0].1.parse()?));
+        draft.extend(source, folder, 0)?;
+        Ok(draft)
+    }
+
+    fn extend(&mut self, source: &str, folder: &Path, depth: usize) -> Result<()> {
+        let path = folder.join(source);
+        let built_in = BUILT_IN.iter().find(|&&(name, _)| name == source);
+        let names = BUILT_IN.map(|(name, _)| name);
+        ensure!(
+            built_in.is_some() || path.exists(),
+            "there is no recipe file {}; the nearest built-in recipe is {} (of {})",
+            path.display(),
+            nearest(source, names),
+            names.join(", ")
+        );
+        let mut apply = || {
+            let text =
+                built_in.map_or_else(|| read_text(&path), |&(_, text)| Ok(text.to_owned()))?;
+            let mut table: Table = text.parse()?;
+            if let Some(parent) = table.remove("extends") {
+                ensure!(
+                    depth < MAX_EXTENSIONS,
+                    "its `extends` goes round in a circle"
+                );
+                let parent = parent.as_str().context("`extends` must name a recipe")?;
+                self.extend(parent, path.parent().unwrap_or(folder), depth + 1)?;
+            }
+            self.set_all(table)
+        };
+        let applied = apply();
+        // A circle would otherwise name its files ten times.
+        if depth > 1 {
+            applied
+        } else {
+            applied.with_context(|| format!("recipe {source}"))
+        }
+    }
+
+    pub(crate) fn set_all(&mut self, table: Table) -> Result<()> {
+        table
+            .into_iter()
+            .try_for_each(|(key, value)| self.set(&key, value))
+    }
+
+    /// `setting` is `KEY=VALUE`. A shell strips quotes, so words need none.
+    pub(crate) fn set_text(&mut self, setting: &str) -> Result<()> {
+        let (key, text) = setting.split_once('=').context("expected KEY=VALUE")?;
+        let (key, text) = (key.trim(), text.trim());
+        let quoted = Regex::new(r"\b[a-zA-Z][\w-]*")?.replace_all(text, "\"$0\"");
+        let wants_text = self.find(key)?.is_str();
+        let value = text.parse::<Value>().or_else(|_| quoted.parse()).ok();
+        let value = value.filter(|value| value.is_str() || !wants_text);
+        self.set(key, value.unwrap_or_else(|| text.into()))
+    }
+
+    pub(crate) fn set(&mut self, key: &str, value: Value) -> Result<()> {
+        let slot = self.find(key)?;
+        match (slot.is_table(), value) {
+            (true, Value::Table(table)) => {
+                return table
+                    .into_iter()
+                    .try_for_each(|(inner, value)| self.set(&format!("{key}.{inner}"), value));
+            }
+            (true, _) => bail!("{key} is a table of keys, not one value"),
+            (false, value) => *slot = value,
+        }
+        // Checking after each key is what lets the message name it.
+        let checked = self.0.clone().try_into::<Recipe>();
+        checked
+            .map(drop)
+            .map_err(|error| anyhow!("{key}: {}", with_advice(error.message())))
+    }
+
+    pub(crate) fn finish(self) -> Result<Recipe> {
+        let recipe = self.0.try_into()?;
+        limits::check(&recipe)?;
+        Ok(recipe)
+    }
+
+    fn find(&mut self, key: &str) -> Result<&mut Value> {
+        let known = keys(&self.0);
+        let found = key
+            .split('.')
+            .try_fold(&mut self.0, |parent, name| parent.get_mut(name));
+        found.with_context(|| {
+            format!(
+                "there is no key {key}; the nearest is {}",
+                nearest(key, known.iter().map(String::as_str))
+            )
+        })
+    }
+}
+
+/// Every table and key, with dots.
+fn keys(value: &Value) -> Vec<String> {
+    let with_inner = |(name, value): (&String, &Value)| {
+        let inner = keys(value)
+            .into_iter()
+            .map(|inner| format!("{name}.{inner}"));
+        Vec::from_iter(inner.chain([name.clone()]))
+    };
+    value
+        .as_table()
+        .into_iter()
+        .flatten()
+        .flat_map(with_inner)
+        .collect()
+}
+
+/// Puts serde's complaint in a user's words, and names the nearest of the choices that it lists.
+fn with_advice(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match quoted.next() {
+        Some(given) if message.starts_with("unknown variant") => {
+            let choices = Vec::from_iter(quoted);
+            format!(
+                "there is no `{given}`; the nearest is {} (of {})",
+                nearest(given, choices.iter().copied()),
+                choices.join(", ")
+            )
+        }
+        _ => message
+            .replace("expected f64", "expected a number such as 0.5")
+            .replace("expected i64", "expected a whole number")
+            .replace("expected u32", "expected a whole number, 0 or more")
+            .replace("expected a sequence", "expected a list in [ ]"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use candor_shared::augmentation::Augmentation::{Crop, Flip};
+    use candor_shared::cascade::{Consensus, Score, SubsetRule};
+
+    use super::*;
+
+    fn with(settings: &[&str]) -> Result<Recipe> {
+        let mut draft = Draft::open("default", Path::new(""))?;
+        settings
+            .iter()
+            .try_for_each(|setting| draft.set_text(setting))?;
+        draft.finish()
+    }
+
+    #[test]
+    fn settings_need_no_quotes() -> Result<()> {
+        let Recipe {
+            data,
+            heads,
+            cascade,
+            ..
+        } = with(&[
+            "cascade.score=paper",
+            "cascade.subset = previous-subset",
+            "cascade.consensus=\"last\"",
+            "heads.augmentation=[[], [crop, flip]]",
+            "data.source=2024",
+        ])?;
+        assert_eq!(
+            (cascade.score, cascade.subset, cascade.consensus),
+            (Score::Paper, SubsetRule::PreviousSubset, Consensus::Last)
+        );
+        assert_eq!(
+            [3, 4].map(|head| heads.augmentation_of(head)),
+            [&[][..], &[Crop, Flip]]
+        );
+        assert_eq!(data.source, "2024");
+        Ok(())
+    }
+
+    #[test]
+    fn each_built_in_recipe_reads_back_the_same_when_saved() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        for (name, _) in BUILT_IN {
+            let recipe = Draft::open(name, folder.path())?.finish()?;
+            fs::write(folder.path().join("saved.toml"), toml::to_string(&recipe)?)?;
+            assert_eq!(Draft::open("saved.toml", folder.path())?.finish()?, recipe);
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_file_extends_one_beside_it_but_not_itself() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        for (name, text) in [
+            ("a.toml", "extends = 'b.toml'\nbase.epochs = 3"),
+            (
+                "b.toml",
+                "extends = 'cifar100-tuned'\nbase.epochs = 4\nseed = 5",
+            ),
+            ("c.toml", "extends = 'c.toml'"),
+        ] {
+            fs::write(folder.path().join(name), text)?;
+        }
+        let open = |name| {
+            Draft::open(&folder.path().join(name).to_string_lossy(), Path::new(""))?.finish()
+        };
+        let Recipe { seed, base, .. } = open("a.toml")?;
+        assert_eq!((base.epochs.get(), seed, base.input_size.get()), (3, 5, 64));
+        assert!(format!("{:#}", open("c.toml").expect_err("a circle")).contains("circle"));
+        Ok(())
+    }
+
+    #[test]
+    fn bad_settings_are_refused_with_the_nearest_good_one() {
+        for (setting, cause) in [
+            ("heads.cuont=3", "the nearest is heads.count"),
+            ("backbone=resnet50", "the nearest is base.backbone"),
+            ("base.optimizer=sgd", "the nearest is base.optimiser"),
+            ("heads.count.x=3", "there is no key heads.count.x"),
+            ("heads=3", "heads is a table"),
+            ("heads.count", "expected KEY=VALUE"),
+            ("heads.count=0", "heads.count: 0 is not from 1 to 100"),
+            ("heads.count=101", "the nearest valid value is 100"),
+            ("heads.learning_rate=0,1", "expected a number such as 0.5"),
+            ("heads.hidden=64", "expected a list"),
+            ("heads.dropout=1", "must be below 1"),
+            ("base.learning_rate=nan", "not a number above 0"),
+            ("base.input_size=8", "the nearest valid value is 32"),
+            ("base.backbone=ResNeXt-50", "the nearest is resnext50"),
+            ("base.augmentation=[flips]", "the nearest is flip"),
+            ("base.milestones=[4]", "no effect unless"),
+            ("data.share=1.5", "1.5 is not a number from 0 to 1"),
+            ("cascade.thresholds=[0.1]", "one value fewer"),
+            ("sweep.training_thresholds=[[]]", "from 1 to 9 values"),
+            ("classic.checkpoints=[8, 9]", "the nearest valid value is 8"),
+        ] {
+            let message = format!("{:#}", with(&[setting]).expect_err(setting));
+            assert!(message.contains(cause), "{setting}: {message}");
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Which values a recipe may hold, alone and together.
+
+use anyhow::{Result, ensure};
+use candor_shared::architecture::{MAX_CASCADE_MEMBERS, MAX_HEAD_LAYERS};
+use serde::{Deserialize, Serialize};
+
+use super::{BaseSchedule, HeadTraining, Recipe};
+
+/// A whole number from `MIN` to `MAX`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "i64")]
+pub(crate) struct Within<const MIN: usize, const MAX: usize>(usize);
+
+impl<const MIN: usize, const MAX: usize> Within<MIN, MAX> {
+    pub(crate) fn get(self) -> usize {
+        self.0
+    }
+}
+
+impl<const MIN: usize, const MAX: usize> TryFrom<i64> for Within<MIN, MAX> {
+    type Error = String;
+
+    fn try_from(value: i64) -> Result<Self, String> {
+        match value.clamp(MIN as i64, MAX as i64) {
+            nearest if nearest == value => Ok(Self(value as usize)),
+            nearest => Err(format!(
+                "{value} is not from {MIN} to {MAX}; the nearest valid value is {nearest}"
+            )),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub(super) struct Rate(f64);
+
+impl Rate {
+    pub(super) fn get(self) -> f64 {
+        self.0
+    }
+}
+
+impl TryFrom<f64> for Rate {
+    type Error = String;
+
+    fn try_from(rate: f64) -> Result<Self, String> {
+        (rate > 0.0 && rate.is_finite())
+            .then_some(Self(rate))
+            .ok_or_else(|| format!("{rate} is not a number above 0"))
+    }
+}
+
+/// The limits that the keys' types cannot express.
+pub(super) fn check(recipe: &Recipe) -> Result<()> {
+    let Recipe {
+        data,
+        base,
+        heads,
+        classic,
+        ..
+    } = recipe;
+    ensure!(data.share.get() > 0.0, "data.share must be above 0");
+    for (key, share) in [
+        ("test_share", data.test_share),
+        ("validation_share", data.validation_share),
+    ] {
+        ensure!(
+            share.get() > 0.0 && share.get() < 1.0,
+            "data.{key} must be above 0 and below 1"
+        );
+    }
+    ensure!(
+        base.schedule == BaseSchedule::Steps
+            || (base.milestones.is_empty() && base.warm_up_epochs.get() == 0),
+        "base.milestones and base.warm_up_epochs have no effect unless base.schedule is \"steps\""
+    );
+    ensure!(heads.dropout.get() < 1.0, "heads.dropout must be below 1");
+    ensure!(
+        heads.hidden.len() <= MAX_HEAD_LAYERS,
+        "heads.hidden may have at most {MAX_HEAD_LAYERS} layers"
+    );
+    ensure!(
+        heads.training != HeadTraining::NegativeCorrelation || heads.augmentation.len() <= 1,
+        "heads that train by negative correlation see the same images, so heads.augmentation may have only one list"
+    );
+    let epochs = base.epochs.get();
+    ensure!(
+        classic
+            .checkpoints
+            .iter()
+            .all(|epoch| epoch.get() <= epochs),
+        "classic.checkpoints goes past base.epochs; the nearest valid value is {epochs}"
+    );
+    ensure!(
+        !has_repeats(&classic.checkpoints),
+        "classic.checkpoints has the same epoch twice"
+    );
+    check_cascades(recipe)
+}
+
+fn check_cascades(Recipe { cascade, sweep, .. }: &Recipe) -> Result<()> {
+    let members = cascade.thresholds.len();
+    ensure!(
+        (1..=MAX_CASCADE_MEMBERS).contains(&members),
+        "cascade.thresholds has {members} values, and needs from 1 to {MAX_CASCADE_MEMBERS}"
+    );
+    ensure!(
+        cascade.training_thresholds.len() == members - 1,
+        "cascade.training_thresholds needs one value fewer than cascade.thresholds, which has {members}"
+    );
+    ensure!(
+        sweep
+            .training_thresholds
+            .iter()
+            .all(|list| (1..MAX_CASCADE_MEMBERS).contains(&list.len())),
+        "each list in sweep.training_thresholds needs from 1 to {} values",
+        MAX_CASCADE_MEMBERS - 1
+    );
+    ensure!(
+        !sweep.thresholds.is_empty(),
+        "sweep.thresholds needs at least one value"
+    );
+    ensure!(
+        !has_repeats(&sweep.thresholds),
+        "sweep.thresholds has the same value twice"
+    );
+    ensure!(
+        !has_repeats(&sweep.training_thresholds),
+        "sweep.training_thresholds has the same list twice"
+    );
+    Ok(())
+}
+
+fn has_repeats<T: PartialEq>(values: &[T]) -> bool {
+    values
+        .iter()
+        .enumerate()
+        .any(|(position, value)| values[..position].contains(value))
+}

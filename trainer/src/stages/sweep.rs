@@ -1,0 +1,208 @@
+//! The second paper's experiment: several cascades, each under every threshold and consensus rule.
+
+use anyhow::Result;
+use candor_nets::{Network, Weights};
+use candor_shared::cascade::{Cascade, Consensus};
+use candor_shared::comparison::{Gain, accuracy_gain};
+use candor_shared::metrics::{BinCount, Reliability};
+use candor_shared::probability::{Answer, Fraction};
+use serde::Serialize;
+
+use super::Run;
+use super::base::{Base, Depths};
+use super::cascade::{TrainingSet, train_members};
+use crate::feed::Feed;
+use crate::output::figures::Figures;
+use crate::wording::joined;
+
+const HISTOGRAM_BINS: usize = 20;
+
+#[derive(Serialize)]
+pub(crate) struct Sweep {
+    /// The base model first, and each later member once.
+    pub(crate) members: Vec<SweptMember>,
+    pub(crate) routes: Vec<Route>,
+    /// The position of the route that was most accurate on the validation images.
+    pub(crate) chosen: usize,
+}
+
+#[derive(Serialize)]
+pub(crate) struct SweptMember {
+    pub(crate) training_thresholds: Vec<Fraction>,
+    #[serde(flatten)]
+    pub(crate) training: TrainingSet,
+    /// Its own, if it answered every test image.
+    pub(crate) accuracy: f64,
+    /// The training images, by their score and by their confidence.
+    #[serde(skip)]
+    pub(crate) histograms: [Reliability; 2],
+    #[serde(skip)]
+    answers: [Vec<Answer>; 2],
+    #[serde(skip)]
+    parameters: usize,
+}
+
+/// One cascade under one threshold and one consensus rule.
+#[derive(Serialize)]
+pub(crate) struct Route {
+    #[serde(flatten)]
+    pub(crate) figures: Figures,
+    pub(crate) training_thresholds: Vec<Fraction>,
+    pub(crate) threshold: Fraction,
+    pub(crate) consensus: Consensus,
+    pub(crate) validation_accuracy: f64,
+    /// Over the base model.
+    pub(crate) accuracy_gain: Gain,
+    pub(crate) answered_by_member: Vec<usize>,
+    pub(crate) accepted_as_very_unsure: usize,
+}
+
+pub(crate) fn measure(run: &Run, base: &Base, test: &Depths) -> Result<Option<Sweep>> {
+    let recipe = &run.recipe.sweep;
+    if recipe.training_thresholds.is_empty() {
+        return Ok(None);
+    }
+    let depths = [&base.train, &base.validation, test];
+    let features = depths.map(|split| &split.features);
+    let mut first = examine(
+        run,
+        "member 1",
+        &base.classifier(),
+        features,
+        TrainingSet::whole(run),
+    )?;
+    first.parameters = base.whole().parameters();
+    let (mut members, mut routes) = (vec![first], Vec::<Route>::new());
+
+    for thresholds in &recipe.training_thresholds {
+        for (level, member) in train_members(run, base, thresholds)?.iter().enumerate() {
+            let training_thresholds = thresholds[..=level].to_vec();
+            if members
+                .iter()
+                .all(|known| known.training_thresholds != training_thresholds)
+            {
+                let feeds = depths.map(|split| split.shared(run.recipe.cascade.members));
+                let examined = examine(
+                    run,
+                    &member.label,
+                    &member.fitted.network,
+                    feeds,
+                    member.training_set,
+                )?;
+                members.push(SweptMember {
+                    training_thresholds,
+                    ..examined
+                });
+            }
+        }
+        let chain = Vec::from_iter(
+            members
+                .iter()
+                .filter(|member| thresholds.starts_with(&member.training_thresholds)),
+        );
+        for &threshold in &recipe.thresholds {
+            for consensus in [Consensus::MostConfident, Consensus::Last] {
+                routes.push(route(run, &chain, threshold, consensus)?);
+            }
+        }
+    }
+    // Reversed, so that ties go to the earliest.
+    let accuracy = |route: &usize| routes[*route].validation_accuracy;
+    let chosen = (0..routes.len())
+        .rev()
+        .max_by(|a, b| accuracy(a).total_cmp(&accuracy(b)))
+        .unwrap_or_default();
+    Ok(Some(Sweep {
+        members,
+        routes,
+        chosen,
+    }))
+}
+
+/// `feeds` are the training, validation and test images.
+fn examine(
+    run: &Run,
+    label: &str,
+    network: &Network,
+    feeds: [&Feed; 3],
+    training: TrainingSet,
+) -> Result<SweptMember> {
+    let answers = |split, feed| run.answers(&format!("Asking {label}, {split}"), network, feed);
+    let (train, validation, test) = (
+        answers("training", feeds[0])?,
+        answers("validation", feeds[1])?,
+        answers("test", feeds[2])?,
+    );
+    let scored = |&answer: &Answer| {
+        Ok(Answer {
+            confidence: run.recipe.cascade.score.of(answer).try_into()?,
+            ..answer
+        })
+    };
+    let by_score: Vec<Answer> = train.iter().map(scored).collect::<Result<_>>()?;
+    let bins = BinCount::try_from(HISTOGRAM_BINS)?;
+    let histogram = |answers| Reliability::of_answers(answers, &run.dataset.train.labels, bins);
+    Ok(SweptMember {
+        training_thresholds: Vec::new(),
+        training,
+        accuracy: Reliability::of_answers(&test, &run.dataset.test.labels, bins)?.accuracy(),
+        histograms: [histogram(&by_score)?, histogram(&train)?],
+        answers: [validation, test],
+        parameters: network.parameters(),
+    })
+}
+
+fn route(
+    run: &Run,
+    chain: &[&SweptMember],
+    threshold: Fraction,
+    consensus: Consensus,
+) -> Result<Route> {
+    let cascade = Cascade {
+        score: run.recipe.cascade.score,
+        consensus,
+        thresholds: vec![threshold; chain.len()],
+    };
+    let [validation, test] = [0, 1].map(|split| {
+        let of_image =
+            |image: usize| Vec::from_iter(chain.iter().map(|member| member.answers[split][image]));
+        Vec::from_iter((0..chain[0].answers[split].len()).map(of_image))
+    });
+    let routed = |images: &[Vec<Answer>]| {
+        Vec::from_iter(images.iter().map(|members| cascade.answer(members)))
+    };
+    let on_validation = Reliability::of_answers(
+        &routed(&validation),
+        &run.dataset.validation.labels,
+        BinCount::default(),
+    )?;
+
+    let training_thresholds = chain[chain.len() - 1].training_thresholds.clone();
+    let trained_at = |separator| joined(&training_thresholds, separator);
+    let (at, rule) = (threshold.get(), consensus.to_string());
+    let name = format!(
+        "cascade-{}-at-{at}-{}",
+        trained_at("-"),
+        rule.replace(' ', "-")
+    );
+    let title = format!("Trained at {}, run at {at}, {rule}", trained_at(" and "));
+    let parameters = chain.iter().map(|member| member.parameters).sum();
+    let figures = Figures::new(run, &name, &title, routed(&test), parameters)?;
+    Ok(Route {
+        accuracy_gain: accuracy_gain(
+            &figures.answers,
+            &chain[0].answers[1],
+            &run.dataset.test.labels,
+        ),
+        figures,
+        training_thresholds,
+        threshold,
+        consensus,
+        validation_accuracy: on_validation.accuracy(),
+        answered_by_member: cascade.answered_by_member(&test),
+        accepted_as_very_unsure: test
+            .iter()
+            .filter(|members| cascade.accepts_as_very_unsure(members))
+            .count(),
+    })
+}

@@ -1,0 +1,181 @@
+//! The weights that networks start from: random ones, a file that the user names, or a download.
+
+use std::io::Write;
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use candor_nets::{Device, Network, Pretrained, Random, Weights};
+use candor_shared::architecture::{Backbone, Stem};
+
+use crate::download::{self, Expected};
+use crate::recipe::Recipe;
+use crate::run_folder::write_whole;
+
+/// The largest backbone has 180 MB in f32.
+const MAX_FILE_BYTES: u64 = 500_000_000;
+
+pub(crate) struct Start {
+    backbone: Backbone,
+    stem: Stem,
+    seed: u64,
+    file: Option<Vec<u8>>,
+}
+
+impl Start {
+    /// Reads and checks the weights, so that a bad file is refused before any work.
+    pub(crate) fn load(recipe: &Recipe) -> Result<Self> {
+        let base = &recipe.base;
+        let mut start = Self {
+            backbone: base.backbone,
+            stem: base.stem,
+            seed: recipe.seed.into(),
+            file: None,
+        };
+        let source = base.weights.as_str();
+        start.file = match source {
+            "scratch" => None,
+            "hub" => Some(from_hub(base.backbone)?),
+            path => Some(read_named(path).with_context(|| {
+                format!("{path} (base.weights is \"hub\", \"scratch\" or a file)")
+            })?),
+        };
+        let built = start.build("a trial", &Device::flex());
+        let built =
+            built.with_context(|| format!("{source} is not a PyTorch {}", base.backbone))?;
+        if built.has_new_stem && base.frozen_stages.get() > 0 {
+            eprintln!(
+                "warning: the stem starts from random weights, and is frozen; to train it, use --set base.frozen_stages=0"
+            );
+        }
+        Ok(start)
+    }
+
+    /// A new network, rounded as a bundle will hold it. Its classifier is still to be replaced.
+    pub(crate) fn network(&self, name: &str, device: &Device) -> Result<Network> {
+        Ok(self.build(name, device)?.network)
+    }
+
+    fn build(&self, name: &str, device: &Device) -> Result<Pretrained> {
+        let random = &mut Random::new(self.seed, &format!("the first weights of {name}"));
+        let Pretrained {
+            network,
+            has_new_stem,
+        } = match &self.file {
+            Some(bytes) => Network::pretrained(self.backbone, self.stem, bytes, random, device)?,
+            None => Pretrained {
+                network: Network::untrained(self.backbone, self.stem, 1, random, device),
+                has_new_stem: true,
+            },
+        };
+        Ok(Pretrained {
+            network: network.rounded()?,
+            has_new_stem,
+        })
+    }
+}
+
+fn read_named(path: &str) -> Result<Vec<u8>> {
+    ensure!(
+        fs::metadata(path)?.len() <= MAX_FILE_BYTES,
+        "the file is far too large for any backbone"
+    );
+    Ok(fs::read(path)?)
+}
+
+/// timm's name for a backbone's ImageNet weights, and their checksum.
+fn on_hub(backbone: Backbone) -> Result<(&'static str, Expected<'static>)> {
+    let (model, bytes, sha256) = match backbone {
+        Backbone::Resnet18 => (
+            "resnet18.a1_in1k",
+            46_807_446,
+            "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+        ),
+        Backbone::Resnet50 => (
+            "resnet50.a1_in1k",
+            102_469_840,
+            "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+        ),
+        _ => bail!(
+            "Candor downloads weights only for ResNet-18 and ResNet-50. For {backbone}, give --weights \
+             a safetensors file of torchvision's or timm's weights, or train with --weights scratch"
+        ),
+    };
+    Ok((model, Expected { bytes, sha256 }))
+}
+
+fn from_hub(backbone: Backbone) -> Result<Vec<u8>> {
+    let (model, expected) = on_hub(backbone)?;
+    let path = download::folder()?.join(format!("{model}.safetensors"));
+    if let Ok(bytes) = fs::read(&path)
+        && expected.matches(&bytes)
+    {
+        return Ok(bytes);
+    }
+
+    let hub = env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".to_owned());
+    let url = format!(
+        "{}/timm/{model}/resolve/main/model.safetensors",
+        hub.trim_end_matches('/')
+    );
+    let bytes = download::fetch(&backbone.to_string(), &url, expected).map_err(|cause| {
+        anyhow!(
+            "could not download the pretrained weights: {cause:#}\n\
+             Fetch {url}\non a computer that is online, and name the file here:\n  \
+             cargo run -p trainer -- --weights model.safetensors"
+        )
+    })?;
+    write_whole(&path, |file| Ok(file.write_all(&bytes)?))?;
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use candor_nets::{Net, Rows};
+
+    use super::*;
+
+    #[test]
+    fn logits_match_timm() -> Result<()> {
+        let Some(expected) = candor_test_data::path("timm-logits.json") else {
+            return Ok(());
+        };
+        let expected: serde_json::Value = serde_json::from_slice(&fs::read(expected)?)?;
+        let value = |i: usize| {
+            let [c, h, w] = [i / (96 * 96), i / 96 % 96, i % 96].map(|index| index as f64);
+            ((0.11 * h + c).sin() * (0.07 * w * (c + 1.0)).cos()) as f32
+        };
+        let input = Rows::from_iter([Vec::from_iter((0..3 * 96 * 96).map(value))]);
+        let (random, device) = (&mut Random::new(0, "test"), &Device::flex());
+
+        for backbone in [Backbone::Resnet18, Backbone::Resnet50] {
+            let model = format!("timm/{}", on_hub(backbone)?.0);
+            let expected: Vec<f32> = serde_json::from_value(expected["logits"][model].clone())?;
+            let network = Network::pretrained(
+                backbone,
+                Stem::Imagenet,
+                &from_hub(backbone)?,
+                random,
+                device,
+            )?
+            .network;
+            let worst = |network: &Network| {
+                let logits = network.apply(input.clone(), device);
+                let differences = Vec::from_iter(
+                    logits
+                        .iter()
+                        .flatten()
+                        .zip(&expected)
+                        .map(|(a, b)| (a - b).abs()),
+                );
+                assert_eq!(differences.len(), 1000);
+                differences.into_iter().max_by(f32::total_cmp)
+            };
+            let (exact, rounded) = (worst(&network), worst(&network.rounded()?));
+            println!("{backbone}: off by {exact:?}, and by {rounded:?} in f16");
+            assert!(
+                exact.is_some_and(|worst| worst < 1e-3) && rounded.is_some_and(|worst| worst < 0.1)
+            );
+        }
+        Ok(())
+    }
+}

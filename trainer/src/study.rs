@@ -1,0 +1,57 @@
+//! Studies: grids of runs, their folders, and their gathered figures.
+
+mod plan;
+mod report;
+mod summary;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::output::{RECIPE, REPORT, RESULTS};
+use crate::run_folder::{is_empty, write_whole};
+pub(crate) use plan::{Cell, Plan};
+use summary::CellResults;
+pub(crate) use summary::Summary;
+
+const CELLS: &str = "cells";
+
+/// Many processes may share it. Each cell's run folder has its own lock.
+pub(crate) struct StudyFolder(PathBuf);
+
+impl StudyFolder {
+    pub(crate) fn claim(path: &Path) -> Result<Self> {
+        let claim = || {
+            ensure!(
+                is_empty(path)? || path.join(CELLS).is_dir(),
+                "this folder holds files that are not a Candor study; choose another with --out"
+            );
+            Ok(fs::create_dir_all(path.join(CELLS))?)
+        };
+        claim().with_context(|| path.display().to_string())?;
+        Ok(Self(path.to_owned()))
+    }
+
+    pub(crate) fn of(&self, cell: &Cell) -> PathBuf {
+        self.0.join(CELLS).join(cell.folder_name())
+    }
+
+    /// Nothing, unless the cell has finished with exactly its present recipe.
+    pub(crate) fn results(&self, cell: &Cell) -> Option<CellResults> {
+        let read = |name| fs::read_to_string(self.of(cell).join(name)).ok();
+        read(RECIPE).filter(|recipe| toml::from_str(recipe).as_ref() == Ok(&cell.recipe))?;
+        serde_json::from_str(&read(RESULTS)?).ok()
+    }
+
+    pub(crate) fn publish(&self, summary: &Summary) -> Result<()> {
+        for (name, contents) in [
+            ("table.csv", summary.to_csv()?),
+            (REPORT, report::render(summary).into()),
+        ] {
+            write_whole(&self.0.join(name), |file| Ok(file.write_all(&contents)?))?;
+        }
+        Ok(())
+    }
+}
