@@ -1,11 +1,15 @@
 //! Candor as its users meet it: the `candor` command, and the page in a real browser.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod backbones;
 mod browser;
 mod candor;
 mod download;
+mod ensembles;
 mod fallback;
 mod page;
 mod parity;
 mod predict;
+mod resume;
+mod study;
 mod train;
