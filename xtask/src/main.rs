@@ -1,9 +1,11 @@
 //! `cargo xtask`: builds, checks and serves Candor, and installs whatever that needs.
 
 mod chromium;
+mod conda;
+mod scripts;
 mod wasm;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
@@ -24,6 +26,10 @@ enum Task {
     Check,
     /// Build the page into dist/, for `candor serve`
     Page,
+    /// Compare the backbones and optimisers with PyTorch's
+    Reference,
+    /// Lint the Python and shell scripts
+    Scripts,
 }
 
 fn main() -> ExitCode {
@@ -31,6 +37,8 @@ fn main() -> ExitCode {
         Task::Demo { port } => demo(port),
         Task::Check => check(),
         Task::Page => WasmTools::install().and_then(|tools| tools.build_page()),
+        Task::Reference => scripts::compare_with_pytorch(),
+        Task::Scripts => scripts::lint(),
     };
     result.map_or_else(
         |error| {
@@ -71,6 +79,10 @@ fn check() -> Result<()> {
 fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
     xtask.parent().unwrap_or(xtask)
+}
+
+fn tools_folder() -> PathBuf {
+    root().join("target/tools")
 }
 
 /// A command in the repository's root. `line` is split at spaces, so paths go in through `arg`.

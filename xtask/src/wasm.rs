@@ -1,12 +1,12 @@
 //! The tools that build the page. What is missing goes under `target/tools`, except rustup's target.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::{command, output, root, run};
+use crate::{command, conda, output, root, run, tools_folder};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 /// Trunk 0.22 needs a newer compiler than ours.
@@ -21,7 +21,7 @@ pub(crate) struct WasmTools {
 
 impl WasmTools {
     pub(crate) fn install() -> Result<Self> {
-        let own = [tools_folder().join("bin"), conda_folder().join("bin")];
+        let own = [tools_folder().join("bin"), conda::programs("rust")];
         let users = env::var_os("PATH").unwrap_or_default();
         let tools = Self {
             path: env::join_paths(own.into_iter().chain(env::split_paths(&users)))?,
@@ -84,29 +84,14 @@ impl WasmTools {
     }
 }
 
-fn tools_folder() -> PathBuf {
-    root().join("target/tools")
-}
-
-fn conda_folder() -> PathBuf {
-    tools_folder().join("conda")
-}
-
 fn install_from_conda() -> Result<()> {
-    let conda = ["micromamba", "mamba", "conda"]
-        .into_iter()
-        .find(|name| which::which(name).is_ok());
-    let conda = conda.with_context(|| {
-        format!("cannot add Rust's {TARGET} target; install rustup or micromamba")
-    })?;
     eprintln!(
         "rustup could not add the wasm target, so a toolchain that has it comes from conda-forge."
     );
     let packages = format!("rust={CONDA_RUST} rust-std-{TARGET}={CONDA_RUST} trunk={TRUNK}");
-    let create = format!(
-        "{conda} create --yes --quiet --override-channels -c conda-forge {packages} --prefix"
-    );
-    run(command(&create).arg(conda_folder()))
+    conda::install("rust", "rustc", &packages)
+        .map(drop)
+        .with_context(|| format!("cannot add Rust's {TARGET} target"))
 }
 
 /// Unoptimised, because compiling a tool takes far longer than running it.
