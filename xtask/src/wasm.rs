@@ -21,7 +21,11 @@ pub(crate) struct WasmTools {
 
 impl WasmTools {
     pub(crate) fn install() -> Result<Self> {
-        let own = [tools_folder().join("bin"), conda::programs("rust")];
+        let own = [
+            tools_folder().join("bin"),
+            conda::programs("rust"),
+            conda::programs("trunk"),
+        ];
         let users = env::var_os("PATH").unwrap_or_default();
         let tools = Self {
             path: env::join_paths(own.into_iter().chain(env::split_paths(&users)))?,
@@ -31,7 +35,10 @@ impl WasmTools {
                 .or_else(|_| install_from_conda())?;
         }
         if !tools.has("trunk", TRUNK) {
-            cargo_install(&format!("trunk --version {TRUNK} --locked"))?;
+            // A ready-made one saves five minutes of compiling.
+            if conda::install("trunk", "trunk", &format!("trunk={TRUNK}")).is_err() {
+                cargo_install(&format!("trunk --version {TRUNK} --locked"))?;
+            }
         }
         // The tool and the library must be of exactly the same version.
         let bindgen = locked_version("wasm-bindgen")?;
@@ -88,7 +95,7 @@ fn install_from_conda() -> Result<()> {
     eprintln!(
         "rustup could not add the wasm target, so a toolchain that has it comes from conda-forge."
     );
-    let packages = format!("rust={CONDA_RUST} rust-std-{TARGET}={CONDA_RUST} trunk={TRUNK}");
+    let packages = format!("rust={CONDA_RUST} rust-std-{TARGET}={CONDA_RUST}");
     conda::install("rust", "rustc", &packages)
         .map(drop)
         .with_context(|| format!("cannot add Rust's {TARGET} target"))
