@@ -147,7 +147,8 @@ mod tests {
         let input = Rows::from_iter([Vec::from_iter((0..3 * 96 * 96).map(value))]);
         let (random, device) = (&mut Random::new(0, "test"), &Device::flex());
 
-        for backbone in [Backbone::Resnet18, Backbone::Resnet50] {
+        // The number is how far timm's own logits move when PyTorch rounds its weights to f16.
+        for (backbone, drift) in [(Backbone::Resnet18, 0.02895), (Backbone::Resnet50, 0.12540)] {
             let model = format!("timm/{}", on_hub(backbone)?.0);
             let expected: Vec<f32> = serde_json::from_value(expected["logits"][model].clone())?;
             let network = Network::pretrained(
@@ -172,9 +173,8 @@ mod tests {
             };
             let (exact, rounded) = (worst(&network), worst(&network.rounded()?));
             println!("{backbone}: off by {exact:?}, and by {rounded:?} in f16");
-            assert!(
-                exact.is_some_and(|worst| worst < 1e-3) && rounded.is_some_and(|worst| worst < 0.1)
-            );
+            assert!(exact.is_some_and(|worst| worst < 1e-3));
+            assert!(rounded.is_some_and(|worst| (worst - drift).abs() < 1e-3));
         }
         Ok(())
     }

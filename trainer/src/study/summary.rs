@@ -100,7 +100,9 @@ impl Summary {
     }
 
     pub(super) fn to_csv(&self) -> Result<Vec<u8>> {
-        let mut csv = csv::Writer::from_writer(Vec::new());
+        let mut csv = csv::WriterBuilder::new()
+            .has_headers(false)
+            .from_writer(Vec::new());
         csv.write_record([
             "variant",
             "method",
