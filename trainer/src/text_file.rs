@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 /// The largest that users bring is Tiny ImageNet's `words.txt`, of 2.7 MB.
 const MAX_BYTES: u64 = 20_000_000;
 
-/// UTF-8, or what a byte order mark names. The caller's error names the file.
+/// UTF-8, or what a byte order mark names, with `\n` for every line's end. The caller's error names the file.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?
@@ -25,5 +25,6 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
         !is_malformed && !text.contains('\0'),
         "this is not UTF-8 text; save it as UTF-8"
     );
-    Ok(text.into_owned())
+    ensure!(!text.trim().is_empty(), "the file is empty");
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -243,22 +243,36 @@ fn tiny_imagenets_flat_images_are_labelled_by_its_annotations() -> Result<()> {
         "test/images/c.JPEG",
     ];
     let folder = folder_of(files.into_iter().zip(1..))?;
-    fs::write(
-        folder.path().join("words.txt"),
-        "n01\tgoldfish, Carassius auratus\nn02\ttailed frog\n",
-    )?;
     let annotate = |text| fs::write(folder.path().join("val/val_annotations.txt"), text);
-    annotate("1.JPEG\tn02\t0\t0\t5\t5\n0.JPEG\tn02\t0\t0\t5\t5\n")?;
-    let dataset = open(folder.path(), &["data.halve_test=true"])?;
-    assert_eq!(
-        contents(&dataset, &dataset.train)?,
-        [(1, "goldfish"), (2, "tailed frog")]
-    );
-    assert_eq!(
-        [&dataset.validation.labels, &dataset.test.labels],
-        [&[1], &[1]]
-    );
+    for (words, annotations) in [
+        (
+            "n01\tgoldfish, Carassius auratus\nn02\ttailed frog\n",
+            "1.JPEG\tn02\t0\t0\t5\t5\n0.JPEG\tn02\t0\t0\t5\t5\n",
+        ),
+        (
+            "N01,goldfish\r n02 , tailed frog \r",
+            "1.JPEG,N02,0\r0.JPEG,n02,0\r",
+        ),
+        (
+            "\"n01\";\"goldfish; Carassius\"\r\n;\r\n\"n02\";\"tailed frog\"",
+            "\"1.JPEG\";\"n02\"\r\n;;\r\n\"0.JPEG\";\"n02\"",
+        ),
+    ] {
+        fs::write(folder.path().join("words.txt"), words)?;
+        annotate(annotations)?;
+        let dataset = open(folder.path(), &["data.halve_test=true"])?;
+        assert_eq!(
+            contents(&dataset, &dataset.train)?,
+            [(1, "goldfish"), (2, "tailed frog")]
+        );
+        assert_eq!(
+            [&dataset.validation.labels, &dataset.test.labels],
+            [&[1], &[1]]
+        );
+    }
 
+    annotate(" \n")?;
+    assert!(refusal(folder.path()).contains("val_annotations.txt: the file is empty"));
     annotate("0.JPEG\tn01\n1.JPEG\tn03\n")?;
     assert!(refusal(folder.path()).contains("val_annotations.txt: line 2: `n03`"));
     Ok(())

@@ -8,7 +8,9 @@ use candor_shared::manifest::DatasetCredit;
 
 use super::folders::training_images;
 use super::listing::{Entry, Listing};
+use crate::image_files::find_images;
 use crate::text_file::read_text;
+use crate::wording::some_of;
 
 const ANNOTATIONS: &str = "val/val_annotations.txt";
 const WORDS: &str = "words.txt";
@@ -21,10 +23,10 @@ pub(super) fn list(root: &Path) -> Result<Option<Listing>> {
     let (ids, train) = training_images(&root.join("train"))?;
     let validation = held_out_images(root, &ids).context(ANNOTATIONS)?;
     let words = root.join(WORDS);
-    let words = if words.exists() {
-        read_text(&words).context(WORDS)?
+    let classes = if words.exists() {
+        class_names(&ids, &read_text(&words).context(WORDS)?)
     } else {
-        String::new()
+        ids
     };
     Ok(Some(Listing {
         credit: DatasetCredit {
@@ -34,7 +36,7 @@ pub(super) fn list(root: &Path) -> Result<Option<Listing>> {
                     .to_owned(),
             ),
         },
-        classes: class_names(&ids, &words),
+        classes,
         splits: [train, validation, Vec::new(), Vec::new()],
     }))
 }
@@ -48,12 +50,10 @@ fn held_out_images(root: &Path, ids: &[String]) -> Result<Vec<Entry>> {
     let annotations = read_text(&root.join(ANNOTATIONS))?;
     let mut entries = Vec::new();
     for (number, line) in (1..).zip(annotations.lines()) {
-        let mut fields = line
-            .split(is_separator)
-            .map(|field| field.trim_matches('"'))
-            .filter(|field| !field.is_empty());
-        let Some(file) = fields.next() else { continue };
-        let id = fields.next().unwrap_or_default();
+        let Some((file, rest)) = first_field(line) else {
+            continue;
+        };
+        let id = first_field(rest).map_or("", |(id, _)| id);
         let label = ids.iter().position(|known| known.eq_ignore_ascii_case(id));
         let label = label
             .with_context(|| format!("line {number}: `{id}` is not one of the classes in train"))?;
@@ -63,22 +63,43 @@ fn held_out_images(root: &Path, ids: &[String]) -> Result<Vec<Entry>> {
         );
         entries.push(Entry::of_file(flat.join(file), label));
     }
-    ensure!(!entries.is_empty(), "the file is empty");
+    let images = find_images(&flat).count();
+    if images > entries.len() {
+        eprintln!(
+            "warning: {ANNOTATIONS} labels only {} of the {images} images in val/images, and the rest are left out",
+            entries.len()
+        );
+    }
     Ok(entries)
 }
 
-fn is_separator(c: char) -> bool {
-    c.is_whitespace() || ",;".contains(c)
+/// A line's first field and the rest, whatever a spreadsheet has separated and quoted them with.
+fn first_field(line: &str) -> Option<(&str, &str)> {
+    let is_separator = |c: char| c.is_whitespace() || ",;\"".contains(c);
+    let line = line.trim_matches(is_separator);
+    let (field, rest) = line.split_once(is_separator).unwrap_or((line, ""));
+    (!field.is_empty()).then(|| (field, rest.trim_start_matches(is_separator)))
 }
 
 /// Each class's first synonym, with its id where that alone would be ambiguous.
 fn class_names(ids: &[String], words: &str) -> Vec<String> {
-    let synonyms: HashMap<&str, &str> = words
+    let synonyms: HashMap<String, &str> = words
         .lines()
-        .filter_map(|line| line.split_once(char::is_whitespace))
+        .filter_map(first_field)
+        .map(|(id, synonyms)| (id.to_ascii_lowercase(), synonyms))
         .collect();
-    let first = |id: &String| Some(synonyms.get(id.as_str())?.split(',').next()?.trim());
+    let first = |id: &String| {
+        let first = synonyms
+            .get(&id.to_ascii_lowercase())?
+            .split([',', ';', '\t', '"'])
+            .next()?;
+        Some(first.trim()).filter(|name| !name.is_empty())
+    };
     let names = Vec::from_iter(ids.iter().map(first));
+    let unnamed = Vec::from_iter(ids.iter().filter(|id| first(id).is_none()));
+    if !unnamed.is_empty() {
+        eprintln!("warning: {WORDS} has no name for {}", some_of(&unnamed));
+    }
     let name = |(id, name): (&String, &Option<&str>)| match name {
         Some(word) if names.iter().filter(|&other| other == name).count() == 1 => {
             (*word).to_owned()
