@@ -73,10 +73,14 @@ impl Method {
             Self::Head(_) => "A new classifier on the network's frozen features.",
             Self::Average => "The mean of the heads' probabilities.",
             Self::Vote => "The class that most heads chose.",
-            Self::Metamodel(Metamodel::Sl) => "A single learned layer over the heads' scores.",
-            Self::Metamodel(Metamodel::Dl) => "Two learned layers over the heads' scores.",
-            Self::Metamodel(Metamodel::Dll) => "Two larger learned layers over the heads' scores.",
-            Self::Metamodel(Metamodel::Slpc) => "A learned mix of the heads for each class.",
+            Self::Metamodel(Metamodel::Sl) => "Single layer: a learned mix of the heads' scores.",
+            Self::Metamodel(Metamodel::Dl) => {
+                "Double layer: two learned layers over the heads' scores."
+            }
+            Self::Metamodel(Metamodel::Dll) => "Double layer, large: as DL, but twice as wide.",
+            Self::Metamodel(Metamodel::Slpc) => {
+                "Single layer per class: a mix of the heads for each one."
+            }
             Self::Cascade => "Each member passes the images it is unsure of to the next.",
             Self::Temperature => "The base model, with its confidence rescaled on held-out images.",
         }

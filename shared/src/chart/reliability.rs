@@ -39,8 +39,8 @@ pub fn legend() -> Markup {
     html! {
         ul.legend {
             li { span.swatch.right {} "How often it was right" }
-            li { span.swatch.gap {} "It said more" }
-            li { span.swatch.gap.modest {} "It said less" }
+            li { span.swatch.gap {} "Too sure" }
+            li { span.swatch.gap.modest {} "Too modest" }
             li { span.swatch.ideal {} "Perfect calibration" }
             li { span.swatch.right.sparse {} "Too few images to judge" }
         }

@@ -57,6 +57,13 @@ fn an_example_shows_each_methods_answer_its_record_and_its_route() {
         .unwrap();
     let photo = DEFAULT_RUN.join("bundle/example-4.png");
     assert_matches_predict(&page, &DEFAULT_RUN, &photo);
+    let is_right = page.answer("example-4.png").0 == "cat";
+    let truth = if is_right {
+        "✓ Right"
+    } else {
+        "✗ Wrong. The answer is cat."
+    };
+    assert_eq!(page.text("truth"), truth);
 
     for method in [
         "head-1", "head-5", "average", "vote", "sl", "dl", "dll", "slpc",

@@ -19,6 +19,13 @@ use ensemble::EnsembleCards;
 use picker::PickerCard;
 use status::{Problem, StatusLine};
 
+/// Scrolls no further than it must. On a phone, what a tap changes is often out of sight.
+fn reveal(element: &web_sys::Element) {
+    let options = web_sys::ScrollIntoViewOptions::new();
+    options.set_block(web_sys::ScrollLogicalPosition::Nearest);
+    element.scroll_into_view_with_scroll_into_view_options(&options);
+}
+
 #[component]
 pub(crate) fn App() -> impl IntoView {
     let state = State::default();

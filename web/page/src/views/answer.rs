@@ -13,12 +13,9 @@ use crate::state::{Classified, Lens, State};
 #[component]
 pub(super) fn AnswerCard(state: State, lens: Lens) -> impl IntoView {
     let card = NodeRef::<Section>::new();
-    // On a phone the answer lies below the examples, out of sight.
     Effect::new(move || {
         if let (Some(_), Some(card)) = (&*state.outcome.read(), card.get_untracked()) {
-            let options = web_sys::ScrollIntoViewOptions::new();
-            options.set_block(web_sys::ScrollLogicalPosition::Nearest);
-            card.scroll_into_view_with_scroll_into_view_options(&options);
+            super::reveal(&card);
         }
     });
     let content = move || match state.outcome.get() {
@@ -38,10 +35,24 @@ pub(super) fn AnswerCard(state: State, lens: Lens) -> impl IntoView {
 
 fn answer(photo: Arc<Classified>, lens: Lens) -> impl IntoView {
     let (name, true_label) = (photo.name.clone(), photo.true_label.clone());
-    let caption = true_label.map_or_else(|| name.clone(), |label| format!("True class: {label}"));
+    let caption = if true_label.is_some() {
+        "A test image".to_owned()
+    } else {
+        name.clone()
+    };
     let pictures = pictures(photo.clone(), caption, lens);
     let answer = Memo::new(move |_| lens.answer(&photo, lens.method.get()));
     let label = move || lens.label(answer.get());
+    let truth = move || {
+        let truth = true_label.as_ref()?;
+        let is_wrong = *truth != label();
+        let words = if is_wrong {
+            format!("✗ Wrong. The answer is {truth}.")
+        } else {
+            "✓ Right".to_owned()
+        };
+        Some(view! { <p class="truth" class:wrong=is_wrong data-testid="truth">{words}</p> })
+    };
     view! {
         <div class="result" data-testid="answer" data-file=name data-label=label data-confidence=move || answer.get().confidence.get()>
             {pictures}
@@ -49,6 +60,7 @@ fn answer(photo: Arc<Classified>, lens: Lens) -> impl IntoView {
                 <p class="label">{label}</p>
                 <p class="confidence">{move || text::confidence(answer.get().confidence)} " sure"</p>
                 <p class="note">{move || lens.method.get().title()}</p>
+                {truth}
             </div>
         </div>
     }

@@ -52,8 +52,11 @@ pub(super) fn CalibrationCard(state: State, lens: Lens) -> impl IntoView {
             <h2>"Can its confidence be trusted?"</h2>
             <div>
                 <p class="sentence" data-testid="track-record">{sentence}</p>
-                <Show when=is_upload>
-                    <p class="note">"That holds only for photos like those. On anything else it can be sure and wrong."</p>
+                <Show when=move || confidence().is_some()>
+                    <p class="note">
+                        "That is for all answers in the marked bin."
+                        {move || is_upload().then_some(" It holds only for photos like those: on anything else the model can be sure and wrong.")}
+                    </p>
                 </Show>
             </div>
             <div class="record">

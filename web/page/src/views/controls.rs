@@ -10,8 +10,9 @@ use crate::state::Lens;
 #[component]
 pub(super) fn Controls(lens: Lens) -> impl IntoView {
     let manifest = &lens.record().manifest;
+    let recommended = manifest.recommended_method;
     let option = |method: Method| {
-        let mark = if method == manifest.recommended_method {
+        let mark = if method == recommended {
             " (recommended)"
         } else {
             ""
@@ -64,7 +65,10 @@ pub(super) fn Controls(lens: Lens) -> impl IntoView {
                 <span>"Cascade threshold: " {move || format!("{:.2}", threshold())}</span>
                 <input type="range" min="0" max="1" step="0.01" data-testid="threshold" prop:value=threshold on:input=set_threshold />
             </label>
-            <p class="note">{move || lens.method.get().description()}</p>
+            <p class="note">
+                {move || lens.method.get().description()}
+                {move || (lens.method.get() == recommended).then_some(" On validation images it did best, by accuracy and calibration together.")}
+            </p>
         </div>
     }
 }

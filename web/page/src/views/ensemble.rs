@@ -41,10 +41,16 @@ pub(super) fn EnsembleCards(photo: Arc<Classified>, lens: Lens) -> impl IntoView
 fn row(photo: Arc<Classified>, method: Method, lens: Lens) -> impl IntoView {
     let answer = Memo::new(move |_| lens.answer(&photo, method));
     let is_chosen = move || lens.method.get() == method;
+    let choose = move |_| {
+        lens.method.set(method);
+        if let Ok(Some(record)) = document().query_selector(".calibration") {
+            super::reveal(&record);
+        }
+    };
     view! {
         <tr class:chosen=is_chosen data-method=method.to_string()>
             <th scope="row">
-                <button title=method.description() aria-pressed=move || is_chosen().to_string() on:click=move |_| lens.method.set(method)>
+                <button title=method.description() aria-pressed=move || is_chosen().to_string() on:click=choose>
                     {method.title()}
                 </button>
             </th>

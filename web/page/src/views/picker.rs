@@ -60,9 +60,9 @@ fn known_classes(manifest: &Manifest, inbox: Inbox) -> impl IntoView + use<> {
         let example = example.clone();
         view! {
             <li>
-                <button on:click=move |_| inbox.submit(Photo::Example(example.clone()))>
+                <button title=label.clone() on:click=move |_| inbox.submit(Photo::Example(example.clone()))>
                     <img src=source alt="" width="32" height="32" />
-                    <span>{label}</span>
+                    <span>{label.clone()}</span>
                 </button>
             </li>
         }
