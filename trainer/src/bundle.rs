@@ -10,6 +10,7 @@ use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manif
 use futures::executor::block_on;
 
 use crate::run_folder::BUNDLE;
+use crate::study::CELLS;
 
 pub(crate) struct Bundle {
     pub(crate) manifest: Manifest,
@@ -24,6 +25,11 @@ impl Bundle {
         } else {
             run.join(BUNDLE)
         };
+        ensure!(
+            folder.is_dir() || !run.join(CELLS).is_dir(),
+            "{} is a study; name one of the runs in its folder {CELLS}",
+            run.display()
+        );
         ensure!(
             folder.is_dir(),
             "{} holds no trained model; make one with `cargo run -p trainer`",

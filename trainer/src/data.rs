@@ -71,13 +71,34 @@ impl Split {
     }
 }
 
+enum Source {
+    Sample,
+    Folder(PathBuf),
+    Download(&'static catalogue::Archive<'static>),
+}
+
+impl Source {
+    fn of(recipe: &DataRecipe) -> Result<Self> {
+        Ok(match recipe.source.as_str() {
+            sample::NAME => Self::Sample,
+            path if Path::new(path).exists() => Self::Folder(path.into()),
+            name => Self::Download(catalogue::named(name)?),
+        })
+    }
+}
+
+/// Checks that the data exists or can be downloaded, without reading it.
+pub(crate) fn check_source(recipe: &DataRecipe) -> Result<()> {
+    Source::of(recipe).map(drop)
+}
+
 /// Detail beyond `input_size` is of no use to the network, so it is not kept.
 pub(crate) fn load(recipe: &DataRecipe, input_size: u32) -> Result<Dataset> {
     let source = &recipe.source;
-    let folder = match source.as_str() {
-        sample::NAME => None,
-        path if Path::new(path).exists() => Some(path.into()),
-        name => Some(catalogue::folder_of(name)?),
+    let folder = match Source::of(recipe)? {
+        Source::Sample => None,
+        Source::Folder(path) => Some(path),
+        Source::Download(archive) => Some(archive.folder()?),
     };
     let load = || {
         let mut listing = folder

@@ -1,5 +1,9 @@
 //! The `candor` command: trains runs and studies, and predicts with a run or serves it.
 
+// The standard one panics when its reader has gone, which would end a long run.
+#[macro_use(eprintln)]
+extern crate anstream;
+
 mod bundle;
 mod cache;
 mod cli;

@@ -24,7 +24,14 @@ use crate::stages::{Run, cascade, classic, heads, sweep};
 use crate::start::Start;
 use crate::wording::count;
 
+/// Finds a mistyped path or name in a moment.
+pub(crate) fn check_sources(recipe: &Recipe) -> Result<()> {
+    data::check_source(&recipe.data)?;
+    Start::check_source(recipe)
+}
+
 pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Results> {
+    check_sources(recipe)?;
     let folder = RunFolder::claim(out)?;
     let run = &prepare(recipe, &folder, device)?;
 

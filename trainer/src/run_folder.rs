@@ -10,6 +10,7 @@ use candor_shared::manifest::MANIFEST_FILE;
 pub(crate) const BUNDLE: &str = "bundle";
 const CACHE: &str = "cache";
 const PARTIAL: &str = ".partial";
+const REPLACED: &str = "replaced-run";
 const LOCK: &str = "candor.lock";
 
 /// Files' contents, by their paths within a run's folder.
@@ -46,6 +47,9 @@ impl RunFolder {
                 fs::create_dir_all(path.parent().unwrap_or(new.path()))?;
                 fs::write(path, contents)?;
             }
+            let old = self
+                .place_for_other_model(files)?
+                .unwrap_or_else(|| old.path().to_owned());
             let mut names = fs::read_dir(&new)?
                 .map(|entry| Ok(entry?.file_name()))
                 .collect::<Result<Vec<_>>>()?;
@@ -53,13 +57,32 @@ impl RunFolder {
             for name in names {
                 let target = self.path.join(&name);
                 if target.exists() {
-                    fs::rename(&target, old.path().join(&name))?;
+                    fs::rename(&target, old.join(&name))?;
                 }
                 fs::rename(new.path().join(&name), target)?;
             }
             Ok(())
         };
         swap().with_context(|| format!("cannot write the run to {}", self.path.display()))
+    }
+
+    /// An empty folder for the model that is here, unless `files` hold that same one.
+    fn place_for_other_model(&self, files: &Files) -> Result<Option<PathBuf>> {
+        let manifest = Path::new(BUNDLE).join(MANIFEST_FILE);
+        let present = fs::read(self.path.join(&manifest)).ok();
+        if present.is_none() || present.as_ref() == files.get(&manifest) {
+            return Ok(None);
+        }
+        let place = self.path.join(REPLACED);
+        if place.exists() {
+            fs::remove_dir_all(&place)?;
+        }
+        fs::create_dir(&place)?;
+        eprintln!(
+            "The run that this one replaces is kept in {}",
+            place.display()
+        );
+        Ok(Some(place))
     }
 }
 
@@ -124,6 +147,24 @@ mod tests {
         assert!(format!("{refusal:#}").contains("another training run"));
         drop(first);
         RunFolder::claim(folder.path()).map(drop)
+    }
+
+    #[test]
+    fn the_last_different_model_is_kept() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let run = RunFolder::claim(folder.path())?;
+        for (model, kept) in [
+            (1, None),
+            (1, None),
+            (2, Some(1)),
+            (2, Some(1)),
+            (3, Some(2)),
+        ] {
+            run.publish(&Files::from([("bundle/manifest.json".into(), vec![model])]))?;
+            let found = fs::read(folder.path().join("replaced-run/bundle/manifest.json"));
+            assert_eq!(found.ok(), kept.map(|model| vec![model]));
+        }
+        Ok(())
     }
 
     #[test]

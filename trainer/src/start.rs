@@ -22,8 +22,20 @@ pub(crate) struct Start {
 }
 
 impl Start {
+    /// Checks that the weights exist or can be downloaded, without reading them.
+    pub(crate) fn check_source(recipe: &Recipe) -> Result<()> {
+        match recipe.base.weights.as_str() {
+            "scratch" => Ok(()),
+            "hub" => on_hub(recipe.base.backbone).map(drop),
+            path => check_named(path).with_context(|| {
+                format!("{path} (base.weights is \"hub\", \"scratch\" or a file)")
+            }),
+        }
+    }
+
     /// Reads and checks the weights, so that a bad file is refused before any work.
     pub(crate) fn load(recipe: &Recipe) -> Result<Self> {
+        Self::check_source(recipe)?;
         let base = &recipe.base;
         let mut start = Self {
             backbone: base.backbone,
@@ -35,9 +47,7 @@ impl Start {
         start.file = match source {
             "scratch" => None,
             "hub" => Some(from_hub(base.backbone)?),
-            path => Some(read_named(path).with_context(|| {
-                format!("{path} (base.weights is \"hub\", \"scratch\" or a file)")
-            })?),
+            path => Some(fs::read(path).with_context(|| path.to_owned())?),
         };
         let built = start.build("a trial", &Device::flex());
         let built =
@@ -74,12 +84,12 @@ impl Start {
     }
 }
 
-fn read_named(path: &str) -> Result<Vec<u8>> {
+fn check_named(path: &str) -> Result<()> {
     ensure!(
         fs::metadata(path)?.len() <= MAX_FILE_BYTES,
         "the file is far too large for any backbone"
     );
-    Ok(fs::read(path)?)
+    Ok(())
 }
 
 /// timm's name for a backbone's ImageNet weights, and their checksum.

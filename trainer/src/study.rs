@@ -16,7 +16,7 @@ pub(crate) use plan::{Cell, Plan};
 use summary::CellResults;
 pub(crate) use summary::Summary;
 
-const CELLS: &str = "cells";
+pub(crate) const CELLS: &str = "cells";
 
 /// Many processes may share it. Each cell's run folder has its own lock.
 pub(crate) struct StudyFolder(PathBuf);

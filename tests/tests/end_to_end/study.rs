@@ -69,3 +69,37 @@ fn cells_run_one_at_a_time_and_the_last_gathers_means_and_spreads() {
     let report = fs::read_to_string(out.join("report.html")).unwrap();
     assert!(report.contains("&lt;b&gt;Heads") && report.matches("<svg").count() == 2);
 }
+
+#[test]
+fn missing_data_or_weights_are_found_before_any_cell_is_trained() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let grid = "grid.base.backbone = ['resnet18', 'resnet34']";
+    fs::write(folder.join("heads.toml"), grid).unwrap();
+    for (arguments, cause) in [
+        (&[][..], "For ResNet-34"),
+        (&["--list", "--data=nowhere"], "no folder nowhere"),
+        (
+            &["--list", "--weights=none.safetensors"],
+            "none.safetensors",
+        ),
+        (&["--set=seed=7"], "its list `seeds`"),
+    ] {
+        fail(&mut study(folder, arguments), &[cause]);
+    }
+    assert!(!folder.join("runs").exists());
+}
+
+#[test]
+fn a_cell_that_diverges_does_not_stop_the_rest() {
+    let folder = tempfile::tempdir().unwrap();
+    let grid = "set.heads.count = 1\ngrid.heads.learning_rate = [1e30, 0.05]";
+    fs::write(folder.path().join("heads.toml"), grid).unwrap();
+    let table = fail(
+        &mut study(folder.path(), &[]),
+        &["learning rate", "these cells failed: 0"],
+    );
+    assert!(table.contains("heads.learning_rate=0.05: one seed"));
+    let report = fs::read_to_string(folder.path().join("runs/heads/report.html")).unwrap();
+    assert!(report.contains("data.share = 0.05"));
+}

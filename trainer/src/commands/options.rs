@@ -44,6 +44,11 @@ impl Options {
         Ok(())
     }
 
+    pub(super) fn sets(&self, key: &str) -> bool {
+        let mut settings = self.settings.iter().filter_map(|text| text.split_once('='));
+        settings.any(|(given, _)| given.trim() == key)
+    }
+
     pub(super) fn device(&self) -> Result<Device> {
         let gpu = match self.device {
             Choice::Cpu => None,

@@ -10,6 +10,7 @@ use super::options::Options;
 use crate::output::REPORT;
 use crate::pipeline;
 use crate::study::{Cell, Plan, StudyFolder, Summary};
+use crate::wording::some_of;
 
 #[derive(Args)]
 pub(crate) struct Study {
@@ -33,7 +34,14 @@ pub(crate) struct Study {
 
 impl Study {
     pub(crate) fn run(&self) -> Result<()> {
+        ensure!(
+            !self.options.sets("seed"),
+            "a study's seeds go in its list `seeds`, not in --set"
+        );
         let plan = Plan::read(&self.file, |draft| self.options.apply(draft))?;
+        for cell in plan.cells.iter().filter(|_| !self.gather) {
+            pipeline::check_sources(&cell.recipe).with_context(|| format!("cell \"{cell}\""))?;
+        }
         if self.list {
             let mut cells = plan.cells.iter().enumerate();
             return Ok(cells.try_for_each(|(index, cell)| writeln!(stdout(), "{index}\t{cell}"))?);
@@ -49,42 +57,23 @@ impl Study {
             .clone()
             .unwrap_or_else(|| Path::new("runs").join(self.file.file_stem().unwrap_or_default()));
         let folder = StudyFolder::claim(&out)?;
-        if !self.gather {
-            self.train(&plan.cells, &folder)?;
-        }
-
-        let finished = Vec::from_iter(
-            plan.cells
-                .iter()
-                .filter_map(|cell| Some((cell, folder.results(cell)?))),
-        );
-        if finished.len() < plan.cells.len() {
-            ensure!(
-                !finished.is_empty(),
-                "{} holds no finished cell with these settings",
-                out.display()
-            );
-            eprintln!(
-                "{} of {} cells have finished",
-                finished.len(),
-                plan.cells.len()
-            );
-            if !self.gather {
-                return Ok(());
-            }
-        }
-        let summary = Summary::of(&plan.title, &finished);
-        folder.publish(&summary)?;
-        write!(stdout(), "{}", summary.to_text())?;
-        eprintln!(
-            "\nThe table and the charts are in {}",
-            out.join(REPORT).display()
+        let failed = match self.gather {
+            true => Vec::new(),
+            false => self.train(&plan.cells, &folder)?,
+        };
+        self.publish(&plan, &folder, &out)?;
+        ensure!(
+            failed.is_empty(),
+            "these cells failed: {}",
+            some_of(&failed)
         );
         Ok(())
     }
 
-    fn train(&self, cells: &[Cell], folder: &StudyFolder) -> Result<()> {
+    /// Gives the cells that failed. One of them, such as a rate that diverges, does not stop the rest.
+    fn train(&self, cells: &[Cell], folder: &StudyFolder) -> Result<Vec<usize>> {
         let device = self.options.device()?;
+        let mut failed = Vec::new();
         for (index, cell) in cells
             .iter()
             .enumerate()
@@ -95,9 +84,39 @@ impl Study {
                 continue;
             }
             eprintln!("\nCell {index} ({cell})");
-            pipeline::train(&cell.recipe, &folder.of(cell), &device)
-                .with_context(|| format!("cell {index} ({cell})"))?;
+            if let Err(error) = pipeline::train(&cell.recipe, &folder.of(cell), &device) {
+                eprintln!("error: cell {index} ({cell}): {error:#}");
+                failed.push(index);
+            }
         }
+        Ok(failed)
+    }
+
+    fn publish(&self, plan: &Plan, folder: &StudyFolder, out: &Path) -> Result<()> {
+        let with_results = |cell| Some((cell, folder.results(cell)?));
+        let finished = Vec::from_iter(plan.cells.iter().filter_map(with_results));
+        ensure!(
+            !self.gather || !finished.is_empty(),
+            "{} holds no finished cell with these settings; --gather needs the --data, --weights and --set that trained them",
+            out.display()
+        );
+        if finished.len() < plan.cells.len() {
+            eprintln!(
+                "{} of {} cells have finished",
+                finished.len(),
+                plan.cells.len()
+            );
+            if self.index.is_some() || finished.is_empty() {
+                return Ok(());
+            }
+        }
+        let summary = Summary::of(&plan.title, &finished)?;
+        folder.publish(&summary)?;
+        write!(stdout(), "{}", summary.to_text())?;
+        eprintln!(
+            "\nThe table and the charts are in {}",
+            out.join(REPORT).display()
+        );
         Ok(())
     }
 }

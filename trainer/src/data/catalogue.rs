@@ -12,7 +12,7 @@ use super::sample;
 use crate::download::{self, Expected};
 use crate::wording::nearest;
 
-struct Archive<'a> {
+pub(super) struct Archive<'a> {
     name: &'a str,
     url: &'a str,
     expected: Expected<'a>,
@@ -26,7 +26,7 @@ const fn archive<'a>(name: &'a str, url: &'a str, bytes: usize, sha256: &'a str)
     }
 }
 
-const ARCHIVES: [Archive; 4] = [
+static ARCHIVES: [Archive; 4] = [
     archive(
         "cifar10",
         "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
@@ -76,14 +76,13 @@ pub(super) fn imagenette(folders: &[String]) -> Option<(DatasetCredit, Vec<Strin
         .then(|| (credit, IMAGENETTE.map(|(_, name)| name.to_owned()).into()))
 }
 
-/// Where the data set of this name lies, once it has been downloaded.
-pub(super) fn folder_of(name: &str) -> Result<PathBuf> {
+pub(super) fn named(name: &str) -> Result<&'static Archive<'static>> {
     let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
     ensure!(
         plain(name) != "imagenet",
         "ImageNet cannot be downloaded without an account; give --data the folder that holds your train and val"
     );
-    let archive = ARCHIVES
+    ARCHIVES
         .iter()
         .find(|archive| plain(archive.name) == plain(name))
         .with_context(|| {
@@ -98,11 +97,15 @@ pub(super) fn folder_of(name: &str) -> Result<PathBuf> {
                 nearest(name, names.iter().copied()),
                 names.join(", ")
             )
-        })?;
-    archive.unpacked_in(&download::folder()?)
+        })
 }
 
 impl Archive<'_> {
+    /// Where it lies, once it has been downloaded.
+    pub(super) fn folder(&self) -> Result<PathBuf> {
+        self.unpacked_in(&download::folder()?)
+    }
+
     fn unpacked_in(&self, downloads: &Path) -> Result<PathBuf> {
         let Self {
             name,

@@ -46,7 +46,12 @@ pub(super) fn split(
     ] {
         ensure!(
             split.len() > 0,
-            "it has too few different images to leave any for {name}"
+            "it has too few different images to leave any for {name}{}",
+            if recipe.share.get() < 1.0 {
+                " at this data.share"
+            } else {
+                ""
+            }
         );
         let sizes = class_sizes(split.labels.iter().copied(), classes.len());
         let absent = Vec::from_iter(

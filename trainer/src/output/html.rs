@@ -45,16 +45,20 @@ pub(crate) fn chart_card(title: &str, chart: &Markup) -> Markup {
     html! { figure.card { figcaption { h3 { (title) } } (chart) } }
 }
 
-/// The first paper's Figure 1, from each method's ECE, with temperature scaling added.
+/// The first paper's Figure 1, from each method's ECE, with the base model and its temperature scaling added.
 pub(crate) fn combiners_plot(methods: &[(Method, Spread)]) -> DotPlot<'static> {
     let mut plot = DotPlot {
         titles: ["Method", "ECE"],
         columns: Vec::new(),
         reference: [1.0, 0.0],
     };
-    for &(method, Spread { mean, deviation }) in methods {
+    let is_baseline = |method| matches!(method, Method::Base | Method::Temperature);
+    let mut methods = methods.to_vec();
+    methods.sort_by_key(|&(method, _)| is_baseline(method));
+    for (method, Spread { mean, deviation }) in methods {
         let label = match method {
-            Method::Base | Method::Cascade => continue,
+            Method::Cascade => continue,
+            Method::Base => "Base".to_owned(),
             Method::Head(_) => {
                 plot.reference = [plot.reference[0].min(mean), plot.reference[1].max(mean)];
                 continue;
@@ -66,7 +70,7 @@ pub(crate) fn combiners_plot(methods: &[(Method, Spread)]) -> DotPlot<'static> {
         let dot = Dot {
             value: mean,
             margin: deviation.unwrap_or(0.0),
-            is_hollow: method == Method::Temperature,
+            is_hollow: is_baseline(method),
         };
         plot.columns.push((label, vec![dot]));
     }
@@ -78,7 +82,7 @@ pub(crate) fn combiners_legend() -> Markup {
         ul.legend {
             li { span.swatch.band {} "The single heads' range" }
             li { span.swatch.dot {} "The heads combined" }
-            li { span.swatch.dot.hollow {} "Temperature scaling" }
+            li { span.swatch.dot.hollow {} "The base model, before and after temperature scaling" }
         }
     }
 }

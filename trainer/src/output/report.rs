@@ -74,6 +74,7 @@ fn methods(results: &Results) -> Markup {
         section.card {
             h2 { "Every method on the test images" }
             (figures_table(rows))
+            @if let Some(warning) = sentences::guessers(results) { p { b { (warning) } } }
             p.note {
                 "Recommended: " (results.recommended_method.title())
                 ", which had the lowest Brier score on the validation images."

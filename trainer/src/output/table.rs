@@ -42,6 +42,7 @@ pub(crate) fn render(results: &Results) -> String {
         lines.extend(results.classic_ensembles.iter().map(figures));
     }
     lines.push(String::new());
+    lines.extend(sentences::guessers(results));
     lines.extend(sentences::disagreement(results));
     for (number, member) in (1..)
         .zip(&results.cascade_members)
@@ -86,7 +87,7 @@ fn figures(figures: &Figures) -> String {
 
 fn sweep(sweep: &Sweep) -> Vec<String> {
     let row = |[trained, run, rule, accuracy, gain, ece]: [String; 6]| {
-        format!("{trained:12} {run:7} {rule:15} {accuracy:>8} {gain:>14} {ece:>7}")
+        format!("{trained:12} {run:7} {rule:15} {accuracy:>8} {gain:>15} {ece:>7}")
     };
     let mut lines = vec![
         String::new(),

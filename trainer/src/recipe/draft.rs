@@ -51,6 +51,12 @@ impl Draft {
             let text =
                 built_in.map_or_else(|| read_text(&path), |&(_, text)| Ok(text.to_owned()))?;
             let mut table: Table = text.parse()?;
+            ensure!(
+                !["grid", "recipes", "seeds"]
+                    .iter()
+                    .any(|&key| table.contains_key(key)),
+                "this is a study; run it with `candor study`"
+            );
             if let Some(parent) = table.remove("extends") {
                 ensure!(
                     depth < MAX_EXTENSIONS,
@@ -122,6 +128,24 @@ impl Draft {
                 nearest(key, known.iter().map(String::as_str))
             )
         })
+    }
+}
+
+impl Recipe {
+    /// `KEY = VALUE` for each setting that is not the default recipe's, apart from the seed.
+    pub(crate) fn changes(&self) -> Result<Vec<String>> {
+        let mut default = Draft(Value::try_from(
+            Draft::open("default", Path::new(""))?.finish()?,
+        )?);
+        let mut own = Draft(Value::try_from(self)?);
+        let mut changes = Vec::new();
+        for key in keys(&own.0).into_iter().filter(|key| key != "seed") {
+            let value = own.find(&key)?;
+            if !value.is_table() && value != default.find(&key)? {
+                changes.push(format!("{key} = {value}"));
+            }
+        }
+        Ok(changes)
     }
 }
 
@@ -201,6 +225,21 @@ mod tests {
             [&[][..], &[Crop, Flip]]
         );
         assert_eq!(data.source, "2024");
+        Ok(())
+    }
+
+    #[test]
+    fn changes_are_the_settings_that_differ_from_the_default() -> Result<()> {
+        let recipe = with(&[
+            "seed=4",
+            "heads.count=5",
+            "heads.hidden=[8]",
+            "base.stem=small",
+        ])?;
+        assert_eq!(
+            recipe.changes()?,
+            ["base.stem = \"small\"", "heads.hidden = [8]"]
+        );
         Ok(())
     }
 

@@ -15,12 +15,18 @@ pub(super) fn render(Summary { title, variants }: &Summary) -> String {
         section.card {
             h2 { "Every method on the test images, in percent" }
             @for variants in variants.chunks(VARIANTS_PER_TABLE) { div.grouped { (side_by_side(variants)) } }
-            p.note { "ECE. " (text::ECE_MEANING) " MCE. " (text::MCE_MEANING) }
+            p.note { "ECE. " (text::ECE_MEANING) " MCE. " (text::MCE_MEANING) " Read them beside the accuracy, since a model that only guesses can be well calibrated." }
         }
         section {
             h2 { "Does combining the heads calibrate them? (Figure 1 of Schulze et al.)" }
             (combiners_legend())
             div.diagrams { (plots(variants)) }
+        }
+        section.card {
+            h2 { "Settings that are not the default recipe's" }
+            @for variant in variants {
+                p { b { (variant.name) } br; span.note { @if variant.changes.is_empty() { "None" } @else { (variant.changes.join("; ")) } } }
+            }
         }
     };
     let mut datasets = Vec::from_iter(variants.iter().map(|variant| &variant.dataset));

@@ -51,6 +51,8 @@ pub(crate) struct Summary {
 pub(super) struct Variant {
     pub(super) name: String,
     pub(super) dataset: DatasetCredit,
+    /// How its recipe differs from the default one.
+    pub(super) changes: Vec<String>,
     pub(super) seeds: usize,
     pub(super) rows: Vec<Row>,
 }
@@ -64,14 +66,14 @@ pub(super) struct Row {
 }
 
 impl Summary {
-    pub(crate) fn of(title: &str, cells: &[(&Cell, CellResults)]) -> Self {
+    pub(crate) fn of(title: &str, cells: &[(&Cell, CellResults)]) -> Result<Self> {
         let variants = cells
             .chunk_by(|(a, _), (b, _)| a.variant == b.variant)
             .map(Variant::of);
-        Self {
+        Ok(Self {
             title: title.to_owned(),
-            variants: variants.collect(),
-        }
+            variants: variants.collect::<Result<_>>()?,
+        })
     }
 
     pub(crate) fn to_text(&self) -> String {
@@ -140,7 +142,7 @@ impl Summary {
 }
 
 impl Variant {
-    fn of(seeds: &[(&Cell, CellResults)]) -> Self {
+    fn of(seeds: &[(&Cell, CellResults)]) -> Result<Self> {
         let (cell, first) = &seeds[0];
         let row = |like: &CellFigures| {
             let all = seeds.iter().flat_map(|(_, results)| results.figures());
@@ -158,12 +160,13 @@ impl Variant {
                 parameters: like.parameters,
             }
         };
-        Self {
+        Ok(Self {
+            changes: cell.recipe.changes()?,
             name: cell.variant.clone(),
             dataset: first.dataset.clone(),
             seeds: seeds.len(),
             rows: first.figures().map(row).collect(),
-        }
+        })
     }
 
     pub(super) fn basis(&self) -> String {
