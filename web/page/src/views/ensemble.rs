@@ -40,6 +40,7 @@ pub(super) fn EnsembleCards(photo: Arc<Classified>, lens: Lens) -> impl IntoView
 
 fn row(photo: Arc<Classified>, method: Method, lens: Lens) -> impl IntoView {
     let answer = Memo::new(move |_| lens.answer(&photo, method));
+    let label = move || lens.label(answer.get());
     let is_chosen = move || lens.method.get() == method;
     let choose = move |_| {
         lens.method.set(method);
@@ -54,7 +55,7 @@ fn row(photo: Arc<Classified>, method: Method, lens: Lens) -> impl IntoView {
                     {method.title()}
                 </button>
             </th>
-            <td class="class">{move || lens.label(answer.get())}</td>
+            <td class="class" title=label>{label}</td>
             <td class="sure" style=move || format!("--share: {}", answer.get().confidence.get())>
                 {move || text::confidence(answer.get().confidence)}
             </td>
