@@ -7,14 +7,14 @@ use maud::{Markup, html};
 use super::summary::{MEASURES, Row, Summary, Variant};
 use crate::output::html::{chart_card, combiners_legend, combiners_plot, page, table};
 
-/// More would not fit a screen.
-const VARIANTS_PER_TABLE: usize = 4;
-
 pub(super) fn render(Summary { title, variants }: &Summary) -> String {
+    // More would not fit a screen.
+    let has_spreads = variants.iter().any(|variant| variant.seeds > 1);
+    let per_table = if has_spreads { 2 } else { 4 };
     let main = html! {
         section.card {
             h2 { "Every method on the test images, in percent" }
-            @for variants in variants.chunks(VARIANTS_PER_TABLE) { div.grouped { (side_by_side(variants)) } }
+            @for variants in variants.chunks(per_table) { div.grouped { (side_by_side(variants)) } }
             p.note { "ECE. " (text::ECE_MEANING) " MCE. " (text::MCE_MEANING) " Read them beside the accuracy, since a model that only guesses can be well calibrated." }
         }
         section {
