@@ -5,7 +5,7 @@ use burn::tensor::{Device, Tensor};
 use candor_shared::architecture::Architecture;
 use candor_shared::method::Metamodel;
 
-use crate::{Head, MetamodelNet, Net, Network, Random};
+use crate::{DropoutHead, Head, MetamodelNet, Net, Network, Random};
 
 #[derive(Module, Debug)]
 pub struct Ensemble {
@@ -14,6 +14,7 @@ pub struct Ensemble {
     pub metamodels: Vec<MetamodelNet>,
     /// The cascade's members after the first, without the stages that they share with it.
     pub later_members: Vec<Network>,
+    pub mc_dropout: DropoutHead,
 }
 
 impl Ensemble {
@@ -21,25 +22,24 @@ impl Ensemble {
     pub(crate) fn blank(architecture: &Architecture, classes: usize, device: &Device) -> Self {
         let random = &mut Random::new(0, "blank");
         let network = || Network::blank(architecture.backbone, architecture.stem, classes, device);
-        let head = Head::new(
-            [network().features(), classes],
-            &architecture.head_layers,
-            0.0,
-            random,
-            device,
-        );
+        let features = network().features();
+        let [head, linear] = [&architecture.head_layers[..], &[]]
+            .map(|hidden| Head::new([features, classes], hidden, 0.0, random, device));
+        let masks = [architecture.dropout_passes, features];
+        let mc_dropout = DropoutHead::new(linear, masks, 0.0, random, device);
         let metamodel = |kind| MetamodelNet::new(kind, architecture, classes, random, device);
         let member = |_| network().split(architecture.shared_stages).1;
         Self {
             heads: vec![head; architecture.heads],
             metamodels: Metamodel::ALL.map(metamodel).into(),
             later_members: (1..architecture.cascade_members).map(member).collect(),
+            mc_dropout,
         }
     }
 
-    /// The logits of the heads, the metamodels and the later members, side by side.
+    /// The logits of the heads, the metamodels, the later members and the dropout head, side by side.
     pub(crate) fn forward(&self, shared: &Tensor<2>, features: Tensor<2>) -> Tensor<2> {
-        let heads = self.heads.forward(features, None);
+        let heads = self.heads.forward(features.clone(), None);
         let metamodels = self
             .metamodels
             .iter()
@@ -49,6 +49,7 @@ impl Ensemble {
             .iter()
             .map(|net| net.forward(shared.clone(), None));
         let all = [heads.clone()].into_iter().chain(metamodels).chain(members);
+        let all = all.chain([self.mc_dropout.forward(features, None)]);
         Tensor::cat(all.collect(), 1)
     }
 }

@@ -2,6 +2,7 @@
 
 mod backbone;
 mod conv;
+mod dropout_head;
 mod ensemble;
 mod examples;
 mod fit;
@@ -19,6 +20,7 @@ mod weights;
 pub use burn::tensor::Device;
 
 pub use backbone::{Network, Pretrained, Stages};
+pub use dropout_head::DropoutHead;
 pub use ensemble::Ensemble;
 pub use examples::{Examples, Labelled, ReadError};
 pub use fit::{Checkpoint, Fit, FitError, FitSettings};

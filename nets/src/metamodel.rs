@@ -99,6 +99,7 @@ mod tests {
             heads: 5,
             metamodel_width: 250,
             cascade_members: 1,
+            dropout_passes: 1,
         };
         let (random, device) = (&mut Random::new(0, "test"), &Device::flex());
         let count = |kind| MetamodelNet::new(kind, &architecture, 100, random, device).num_params();

@@ -114,6 +114,7 @@ impl Model {
             heads: self.ensemble.heads.iter().map(|_| next()).collect(),
             metamodels: std::array::from_fn(|_| next()),
             later_members: self.ensemble.later_members.iter().map(|_| next()).collect(),
+            mc_dropout: next(),
         })
     }
 }

@@ -9,6 +9,7 @@ pub const STAGES: usize = 4;
 pub const MAX_HEADS: usize = 100;
 pub const MAX_HEAD_LAYERS: usize = 8;
 pub const MAX_CASCADE_MEMBERS: usize = 10;
+pub const MAX_DROPOUT_PASSES: usize = 1000;
 pub const MAX_WIDTH: usize = 20_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,8 @@ pub struct Architecture {
     pub cascade_members: usize,
     /// How many of the base model's stages the cascade's later members read from.
     pub shared_stages: usize,
+    /// How many times Monte Carlo dropout asks its head.
+    pub dropout_passes: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +67,8 @@ impl Architecture {
             || self.shared_stages > STAGES
         {
             "its cascade's members or shared stages are out of range"
+        } else if !(1..=MAX_DROPOUT_PASSES).contains(&self.dropout_passes) {
+            "its number of dropout passes is out of range"
         } else {
             return None;
         })

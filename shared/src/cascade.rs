@@ -1,10 +1,13 @@
 //! Conf-Ensemble (Rosales et al.): which member answers an image, and which images train a member.
 
+mod tradeoff;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::probability::{Answer, Fraction, first_largest};
+pub use tradeoff::{Members, Plan, Point};
 
 /// How unsure an answer with confidence p is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

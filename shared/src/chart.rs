@@ -2,13 +2,17 @@
 
 mod dots;
 mod histogram;
+mod lines;
 mod reliability;
+mod standalone;
 
 use maud::{Markup, html};
 
 pub use dots::{Dot, DotPlot, Scale};
 pub use histogram::histogram;
+pub use lines::{Landmark, LinePlot, risk_coverage};
 pub use reliability::{legend, reliability_diagram};
+pub use standalone::standalone;
 
 /// Colours, type and chart styles, for every page that shows a chart.
 pub const STYLESHEET: &str = include_str!("../assets/theme.css");
@@ -31,13 +35,24 @@ fn tidy(coordinate: f64) -> f64 {
     (coordinate * 100.0).round() / 100.0
 }
 
-/// A chart's frame. The labels of its horizontal axis go just under `floor`.
-fn frame(summary: &str, [x_title, y_title]: [&str; 2], floor: f64, marks: &Markup) -> Markup {
+/// A chart's frame. The labels of its horizontal axis go just under `floor`, and the caption's lines under those.
+fn frame(
+    summary: &str,
+    [x_title, y_title]: [&str; 2],
+    floor: f64,
+    marks: &Markup,
+    caption: &[String],
+) -> Markup {
+    let baseline = |line: usize| floor + 60.0 + 17.0 * line as f64;
+    let height = caption.len().checked_sub(1).map_or(floor + 36.0, baseline) + 6.0;
     html! {
-        svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 364 " (floor + 42.0) } role="img" aria-label=(summary) {
+        svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 364 " (height) } role="img" aria-label=(summary) {
             text.axis x=(x(0.5)) y=(floor + 36.0) text-anchor="middle" { (x_title) }
             text.axis transform={ "translate(12 " (y(0.5)) ") rotate(-90)" } text-anchor="middle" { (y_title) }
             (marks)
+            @for (line, words) in caption.iter().enumerate() {
+                text.axis.finding[line == 0] x=(x(0.5) - 10.0) y=(baseline(line)) text-anchor="middle" { (words) }
+            }
         }
     }
 }

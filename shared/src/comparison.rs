@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::interval::{Interval, Z};
+use crate::metrics::{BinCount, Outcome, Reliability, RowError, ece_difference_interval};
 use crate::probability::Answer;
 
 /// The mean of some values, and their sample standard deviation, which one value does not have.
@@ -59,10 +61,45 @@ pub fn accuracy_gain(answers: &[Answer], baseline: &[Answer], labels: &[usize]) 
     };
     let differences = Vec::from_iter(answers.iter().zip(baseline).zip(labels).map(difference));
     let Spread { mean, deviation } = Spread::of(&differences);
-    let margin = 1.96 * deviation.unwrap_or(1.0) / (differences.len() as f64).sqrt();
+    let margin = Z * deviation.unwrap_or(1.0) / (differences.len() as f64).sqrt();
     Gain {
         difference: mean,
         margin,
+    }
+}
+
+/// One method's figures less another's, with 95% intervals that pair the two image by image.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Difference {
+    pub accuracy: f64,
+    pub accuracy_interval: Interval,
+    pub ece: f64,
+    pub ece_interval: Interval,
+    pub top_label_brier: f64,
+    pub top_label_brier_interval: Interval,
+}
+
+impl Difference {
+    pub fn new(
+        answers: &[Answer],
+        baseline: &[Answer],
+        labels: &[usize],
+        bins: BinCount,
+    ) -> Result<Self, RowError> {
+        let our_bins = Reliability::of_answers(answers, labels, bins)?;
+        let their_bins = Reliability::of_answers(baseline, labels, bins)?;
+        let [ours, theirs] = [answers, baseline].map(|all| Outcome::of_answers(all, labels));
+        let briers = ours.iter().zip(&theirs).map(|(a, b)| a.brier() - b.brier());
+        let (top_label_brier, brier_interval) = Interval::of_mean(&Vec::from_iter(briers));
+        let Gain { difference, margin } = accuracy_gain(answers, baseline, labels);
+        Ok(Self {
+            accuracy: difference,
+            accuracy_interval: Interval::around(difference, margin).within(-1.0, 1.0),
+            ece: our_bins.ece() - their_bins.ece(),
+            ece_interval: ece_difference_interval([(&ours, &our_bins), (&theirs, &their_bins)]),
+            top_label_brier,
+            top_label_brier_interval: brier_interval.within(-1.0, 1.0),
+        })
     }
 }
 

@@ -33,21 +33,20 @@ fn restore(stored: &[Stored]) -> Vec<Answer> {
 }
 
 impl Evidence {
-    /// `images` holds each image's outputs and true class.
+    /// `labels` holds each image's true class.
     pub fn new(
-        images: &[(Outputs, usize)],
+        images: &[Outputs],
+        labels: &[usize],
         methods: &[Method],
         rules: &Rules,
     ) -> Result<Self, RowError> {
-        if images.is_empty() {
-            return Err(RowError::NoRows);
-        }
-        let outputs = || images.iter().map(|(outputs, _)| outputs);
+        RowError::check_shape(images.len(), labels.len())?;
+        let outputs = || images.iter();
         let answers = |method| outputs().map(|o| store(o.answer(method, rules))).collect();
         let members = |o: &Outputs| o.member_answers().into_iter().map(store).collect();
         let fixed = methods.iter().filter(|&&method| method != Method::Cascade);
         Ok(Self {
-            labels: images.iter().map(|&(_, label)| label).collect(),
+            labels: labels.to_vec(),
             methods: fixed.map(|&method| (method, answers(method))).collect(),
             members: outputs().map(members).collect(),
         })

@@ -2,20 +2,26 @@
 //!
 //! Nothing here needs a neural network library, a browser or a file system.
 
+pub mod abstention;
 pub mod architecture;
 pub mod augmentation;
+pub mod calibrators;
 pub mod cascade;
 pub mod chart;
 pub mod combiners;
 pub mod comparison;
+pub mod conformal;
 pub mod decode;
 pub mod evidence;
+#[cfg(feature = "files")]
+pub mod files;
+pub mod interval;
 pub mod manifest;
 pub mod method;
 pub mod metrics;
 pub mod outputs;
+pub mod prediction;
 pub mod preprocessing;
 pub mod probability;
 pub mod recommend;
-pub mod temperature;
 pub mod text;

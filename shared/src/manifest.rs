@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::architecture::Architecture;
+use crate::calibrators::{Calibrator, Fitted};
 use crate::method::Method;
 use crate::outputs::{Outputs, Rules};
 use crate::preprocessing::Preprocessing;
@@ -124,12 +125,15 @@ impl Manifest {
         let mut needed = [BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE]
             .into_iter()
             .chain(self.examples.iter().map(|example| example.file.as_str()));
+        let calibrators = self.rules.calibrators.iter().map(Fitted::calibrator);
         Some(if self.classes.len() < 2 {
             "it has fewer than two classes"
         } else if let Some(cause) = self.architecture.contradiction() {
             cause
         } else if self.rules.cascade.thresholds.len() != self.architecture.cascade_members {
             "its cascade does not have one threshold for each member"
+        } else if !calibrators.eq(Calibrator::ALL) {
+            "it does not hold each calibrator once"
         } else if !self.methods().contains(&self.recommended_method) {
             "it recommends a method that it does not hold"
         } else if !self.preprocessing.is_valid() {

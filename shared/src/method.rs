@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::calibrators::Calibrator;
+
 /// A small network that reads the heads' logits (Schulze et al.).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Metamodel {
@@ -30,7 +32,10 @@ pub enum Method {
     Vote,
     Metamodel(Metamodel),
     Cascade,
-    Temperature,
+    /// Monte Carlo dropout (Gal and Ghahramani 2016), on a head of its own.
+    McDropout,
+    /// The base model after a calibrator.
+    Calibrated(Calibrator),
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -38,6 +43,9 @@ pub enum Method {
 pub struct UnknownMethod(String);
 
 impl Method {
+    pub const TEMPERATURE: Self = Self::Calibrated(Calibrator::Temperature);
+    pub const ASSESSOR: Self = Self::Calibrated(Calibrator::Assessor);
+
     /// Every method of a run with this many heads, in the order that tables list them.
     pub fn all(heads: usize) -> Vec<Self> {
         let heads = (1..=heads).filter_map(NonZeroUsize::new).map(Self::Head);
@@ -46,8 +54,14 @@ impl Method {
             .chain(heads)
             .chain([Self::Average, Self::Vote])
             .chain(Metamodel::ALL.map(Self::Metamodel))
-            .chain([Self::Cascade, Self::Temperature])
+            .chain([Self::Cascade, Self::McDropout])
+            .chain(Calibrator::ALL.map(Self::Calibrated))
             .collect()
+    }
+
+    /// Whether its parameters are fitted on validation labels. The others use them at most to stop training.
+    pub fn fits_on_validation(self) -> bool {
+        matches!(self, Self::Calibrated(_))
     }
 
     /// The name for people. `Display` gives the name for files and flags.
@@ -62,7 +76,14 @@ impl Method {
             Self::Metamodel(Metamodel::Dll) => "DLL metamodel",
             Self::Metamodel(Metamodel::Slpc) => "SLpC metamodel",
             Self::Cascade => "Cascade",
-            Self::Temperature => "Temperature scaling",
+            Self::McDropout => "MC dropout",
+            Self::Calibrated(Calibrator::Temperature) => "Temperature scaling",
+            Self::Calibrated(Calibrator::EnsembleTemperature) => "Ensemble temperature",
+            Self::Calibrated(Calibrator::ParameterisedTemperature) => "Parameterised temperature",
+            Self::Calibrated(Calibrator::Platt) => "Platt scaling",
+            Self::Calibrated(Calibrator::Histogram) => "Histogram binning",
+            Self::Calibrated(Calibrator::Isotonic) => "Isotonic regression",
+            Self::Calibrated(Calibrator::Assessor) => "Assessor",
         }
         .to_owned()
     }
@@ -82,7 +103,28 @@ impl Method {
                 "Single layer per class: a mix of the heads for each one."
             }
             Self::Cascade => "Each member passes the images it is unsure of to the next.",
-            Self::Temperature => "The base model, with its confidence rescaled on held-out images.",
+            Self::McDropout => {
+                "One head asked many times, each time with other features hidden from it."
+            }
+            Self::Calibrated(Calibrator::Temperature) => {
+                "Divides all of the model's scores by one number."
+            }
+            Self::Calibrated(Calibrator::EnsembleTemperature) => {
+                "Mixes temperature scaling with the raw model and a blind guess."
+            }
+            Self::Calibrated(Calibrator::ParameterisedTemperature) => {
+                "A tiny network chooses a temperature for each image."
+            }
+            Self::Calibrated(Calibrator::Platt) => "Bends the confidence along an S-shaped curve.",
+            Self::Calibrated(Calibrator::Histogram) => {
+                "Replaces the confidence by the accuracy of its bin."
+            }
+            Self::Calibrated(Calibrator::Isotonic) => {
+                "Replaces the confidence by an accuracy that only ever rises with it."
+            }
+            Self::Calibrated(Calibrator::Assessor) => {
+                "Temperature scaling, then a small model of whether the answer is right."
+            }
         }
     }
 }
@@ -99,7 +141,8 @@ impl fmt::Display for Method {
             Self::Metamodel(Metamodel::Dll) => f.pad("dll"),
             Self::Metamodel(Metamodel::Slpc) => f.pad("slpc"),
             Self::Cascade => f.pad("cascade"),
-            Self::Temperature => f.pad("temperature"),
+            Self::McDropout => f.pad("mc-dropout"),
+            Self::Calibrated(calibrator) => calibrator.fmt(f),
         }
     }
 }

@@ -2,17 +2,35 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::calibrators::{Calibrator, Fitted, Temperature};
 use crate::cascade::Cascade;
 use crate::combiners::{average, vote};
+use crate::conformal::{Certified, Coverage};
 use crate::method::{Metamodel, Method};
+use crate::prediction::Prediction;
 use crate::probability::{Answer, Logits, Probabilities};
-use crate::temperature::Temperature;
 
 /// What methods need besides logits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rules {
-    pub temperature: Temperature,
+    /// One of each kind, in the order of `Calibrator::ALL`.
+    pub calibrators: Vec<Fitted>,
     pub cascade: Cascade,
+    /// The conformal sets' own, unless a user chooses another.
+    pub coverage: Coverage,
+    /// From `Outputs::scaled`. It is empty where the data has no certify split.
+    pub certified: Certified,
+}
+
+impl Rules {
+    pub fn fitted(&self, calibrator: Calibrator) -> &Fitted {
+        &self.calibrators[calibrator as usize]
+    }
+
+    pub fn temperature(&self) -> Temperature {
+        let temperature = self.fitted(Calibrator::Temperature).temperature();
+        temperature.unwrap_or(Temperature::NEUTRAL)
+    }
 }
 
 /// Every network's logits for one image.
@@ -24,30 +42,43 @@ pub struct Outputs {
     pub metamodels: [Logits; Metamodel::ALL.len()],
     /// The cascade's members after the first.
     pub later_members: Vec<Logits>,
+    /// The logarithms of the dropout head's probabilities, averaged over its passes.
+    pub mc_dropout: Logits,
 }
 
 impl Outputs {
     /// `method` must be one of this run's.
     pub fn answer(&self, method: Method, rules: &Rules) -> Answer {
-        match method {
-            Method::Vote => vote(&self.head_probabilities()),
-            _ => self.probabilities(method, rules).top(),
-        }
+        self.prediction(method, rules).answer
     }
 
-    /// The distribution behind a method's answer. A vote's is the heads' mean.
-    pub fn probabilities(&self, method: Method, rules: &Rules) -> Probabilities {
-        match method {
-            Method::Base => self.base.softmax(),
-            Method::Head(number) => self.heads[number.get() - 1].softmax(),
-            Method::Average | Method::Vote => average(&self.head_probabilities()),
-            Method::Metamodel(kind) => self.metamodels[kind as usize].softmax(),
+    /// A method's answer with the scores behind it. A vote's are the heads' mean.
+    pub fn prediction(&self, method: Method, rules: &Rules) -> Prediction {
+        let logits = match method {
+            Method::Base => &self.base,
+            Method::Head(number) => &self.heads[number.get() - 1],
+            Method::Metamodel(kind) => &self.metamodels[kind as usize],
             Method::Cascade => match rules.cascade.route(&self.member_answers()).member() {
-                0 => self.base.softmax(),
-                member => self.later_members[member - 1].softmax(),
+                0 => &self.base,
+                member => &self.later_members[member - 1],
             },
-            Method::Temperature => rules.temperature.apply(&self.base),
-        }
+            Method::McDropout => &self.mc_dropout,
+            Method::Average => return average(&self.head_probabilities()).into(),
+            Method::Vote => {
+                let heads = self.head_probabilities();
+                return Prediction::for_class(vote(&heads).class, average(&heads));
+            }
+            Method::Calibrated(calibrator) => {
+                let calibrated = rules.fitted(calibrator).apply(&self.base.clone().into());
+                return calibrated.expect("the base model scores every class");
+            }
+        };
+        logits.clone().into()
+    }
+
+    /// The base model's probabilities after temperature scaling, which conformal sets are drawn from.
+    pub fn scaled(&self, rules: &Rules) -> Probabilities {
+        rules.temperature().apply(&self.base)
     }
 
     /// What each member of the cascade would answer.
@@ -78,7 +109,8 @@ impl Outputs {
         let networks = std::iter::once(&self.base)
             .chain(&self.heads)
             .chain(&self.metamodels)
-            .chain(&self.later_members);
+            .chain(&self.later_members)
+            .chain([&self.mc_dropout]);
         networks.flat_map(Logits::values).copied().collect()
     }
 

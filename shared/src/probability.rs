@@ -1,8 +1,16 @@
 //! Logits, probabilities and answers, checked once so that nothing downstream has to.
 
+use std::array::from_fn;
 use std::fmt;
+use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
+
+/// How far from 1 a row may sum, since files round their numbers.
+const SUM_TOLERANCE: f64 = 0.05;
+
+/// What a probability of exactly 0 counts as, wherever its logarithm is needed.
+pub const IN_PLACE_OF_ZERO: f64 = 1e-12;
 
 /// A number from 0 to 1, such as a confidence or a threshold.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
@@ -16,6 +24,11 @@ pub struct NotAFraction(f64);
 impl Fraction {
     pub fn get(self) -> f64 {
         self.0
+    }
+
+    /// For results that only rounding can put out of range.
+    pub(crate) fn clamped(value: f64) -> Self {
+        Self(if value > 0.0 { value.min(1.0) } else { 0.0 })
     }
 }
 
@@ -41,6 +54,53 @@ impl TryFrom<f64> for Fraction {
 pub struct Answer {
     pub class: usize,
     pub confidence: Fraction,
+}
+
+impl Answer {
+    /// The likeliest class of a row, which must hold probabilities. Ties go to the lower class.
+    pub(crate) fn of_probabilities<T>(values: &[T]) -> Result<Self, BadProbabilities>
+    where
+        T: Copy + PartialOrd + From<u8> + Add<Output = T> + Into<f64>,
+    {
+        // Separate lanes with no branches, so that the compiler can use vector instructions.
+        const LANES: usize = 8;
+        let (zero, one) = (T::from(0), T::from(1));
+        let (mut least, mut most, mut sums) = ([one; LANES], [zero; LANES], [zero; LANES]);
+        let (whole, rest) = values.as_chunks::<LANES>();
+        let mut padded = [zero; LANES];
+        padded[..rest.len()].copy_from_slice(rest);
+        for chunk in whole.iter().chain([&padded]) {
+            least = from_fn(|i| {
+                if chunk[i] < least[i] {
+                    chunk[i]
+                } else {
+                    least[i]
+                }
+            });
+            most = from_fn(|i| {
+                if chunk[i] > most[i] {
+                    chunk[i]
+                } else {
+                    most[i]
+                }
+            });
+            sums = from_fn(|i| sums[i] + chunk[i]);
+        }
+        let top = most[first_largest(most)];
+        let sum: f64 = sums.into_iter().map(T::into).sum();
+        if sum.is_nan() || top > one || least.iter().any(|&value| value < zero) {
+            for &value in values {
+                Fraction::try_from(value.into()).map_err(BadProbabilities::Range)?;
+            }
+        }
+        if (sum - 1.0).abs() > SUM_TOLERANCE {
+            return Err(BadProbabilities::Sum(sum));
+        }
+        Ok(Self {
+            class: values.iter().position(|&value| value == top).unwrap_or(0),
+            confidence: Fraction(top.into()),
+        })
+    }
 }
 
 /// A network's raw scores for one image: one finite number for each class.
@@ -79,11 +139,16 @@ impl Logits {
 
     pub(crate) fn softmax_at(&self, temperature: f64) -> Probabilities {
         // Subtracting the largest logit keeps every exponential finite.
-        let largest = f64::from(self.0.iter().copied().fold(f32::MIN, f32::max));
+        let largest = self.largest();
         let weight = |&logit| ((f64::from(logit) - largest) / temperature).exp();
-        let weights: Vec<f64> = self.0.iter().map(weight).collect();
+        let mut weights: Vec<f64> = self.0.iter().map(weight).collect();
         let total: f64 = weights.iter().sum();
-        Probabilities(weights.iter().map(|weight| weight / total).collect())
+        weights.iter_mut().for_each(|weight| *weight /= total);
+        Probabilities(weights)
+    }
+
+    pub(crate) fn largest(&self) -> f64 {
+        self.0.iter().copied().fold(f32::MIN, f32::max).into()
     }
 }
 
@@ -91,9 +156,30 @@ impl Logits {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probabilities(pub(crate) Vec<f64>);
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum BadProbabilities {
+    #[error("the probability {0}")]
+    Range(NotAFraction),
+    #[error("the probabilities sum to {0:.3}, not 1")]
+    Sum(f64),
+}
+
+impl TryFrom<Vec<f64>> for Probabilities {
+    type Error = BadProbabilities;
+
+    fn try_from(values: Vec<f64>) -> Result<Self, BadProbabilities> {
+        Answer::of_probabilities(&values).map(|_| Self(values))
+    }
+}
+
 impl Probabilities {
     pub fn values(&self) -> &[f64] {
         &self.0
+    }
+
+    /// Logits whose softmax is these.
+    pub(crate) fn logarithms(&self) -> Logits {
+        Logits(self.0.iter().map(|&p| finite_log(p) as f32).collect())
     }
 
     /// The likeliest class. Ties go to the lower class.
@@ -102,9 +188,18 @@ impl Probabilities {
     }
 
     pub(crate) fn answer(&self, class: usize) -> Answer {
-        let confidence = Fraction(self.0[class]);
+        let confidence = Fraction::clamped(self.0[class]);
         Answer { class, confidence }
     }
+}
+
+pub(crate) fn finite_log(probability: f64) -> f64 {
+    if probability > 0.0 {
+        probability
+    } else {
+        IN_PLACE_OF_ZERO
+    }
+    .ln()
 }
 
 /// The position of the largest item. `Iterator::max_by` would give the last of equals.

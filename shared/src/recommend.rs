@@ -1,46 +1,57 @@
-//! Chooses among a run's methods, on validation images alone.
+//! Chooses among methods, on the rows that they are fitted on and never on test rows.
 
+use crate::calibrators::{CalibrationError, Calibrator, Labelled};
 use crate::method::Method;
-use crate::metrics::brier;
+use crate::metrics::{Outcome, brier};
 use crate::outputs::{Outputs, Rules};
+use crate::prediction::Prediction;
 use crate::probability::first_largest;
-use crate::temperature::Temperature;
 
-const FOLDS: usize = 5;
-
-/// Each method's mean Brier score on images with these outputs and true classes.
+/// Each method's mean Brier score on validation images, if it gives every class a probability.
 ///
-/// The temperature is fitted on these same images, so its score is cross-validated.
+/// The calibrators are fitted on these same images, so their scores are cross-validated.
 pub fn validation_scores(
-    images: &[(Outputs, usize)],
+    images: &[Outputs],
+    labels: &[usize],
     methods: &[Method],
     rules: &Rules,
-) -> Vec<(Method, f64)> {
-    // Dealing images out in class order gives every fold the same mix of classes.
-    let mut images = Vec::from_iter(images);
-    images.sort_by_key(|(_, class)| *class);
-    let rules_without = |fold: usize| {
-        let others = images.iter().enumerate().filter(|(i, _)| i % FOLDS != fold);
-        let rows: Vec<_> = others
-            .map(|(_, (out, class))| (&out.base, *class))
-            .collect();
-        let (temperature, _) = Temperature::fit(&rows);
-        Rules {
-            temperature,
-            ..rules.clone()
-        }
+) -> Result<Vec<(Method, Option<f64>)>, CalibrationError> {
+    let predict = |method| Vec::from_iter(images.iter().map(|o| o.prediction(method, rules)));
+    let base = predict(Method::Base);
+    let base = Vec::from_iter(base.iter().zip(labels.iter().copied()));
+    let score = |&method: &Method| {
+        let predictions = match method {
+            Method::Calibrated(calibrator) => calibrator.cross_validate(&base)?,
+            _ => predict(method),
+        };
+        let score = |(row, &label): (&Prediction, &usize)| {
+            Some(brier(&row.scores.as_ref()?.probabilities(), label))
+        };
+        let total: Option<f64> = predictions.iter().zip(labels).map(score).sum();
+        Ok((method, total.map(|total| total / labels.len() as f64)))
     };
-    let folds: Vec<Rules> = (0..FOLDS).map(rules_without).collect();
-    let mean_score = |method| {
-        let dealt = images.iter().zip(folds.iter().cycle());
-        let scores =
-            dealt.map(|((out, class), rules)| brier(&out.probabilities(method, rules), *class));
-        scores.sum::<f64>() / images.len() as f64
-    };
-    methods.iter().map(|&m| (m, mean_score(m))).collect()
+    methods.iter().map(score).collect()
 }
 
 /// The method with the lowest score. Ties go to the earliest.
-pub fn best(scores: &[(Method, f64)]) -> Method {
-    scores[first_largest(scores.iter().map(|(_, score)| -score))].0
+pub fn best(scores: &[(Method, Option<f64>)]) -> Method {
+    let merits = scores.iter().map(|(_, score)| score.map(|score| -score));
+    scores[first_largest(merits)].0
+}
+
+/// The assessor if it is among the `candidates`, or else the one with the lowest cross-validated top-label Brier score.
+pub fn calibrator(
+    candidates: &[Calibrator],
+    rows: &[Labelled],
+) -> Result<Calibrator, CalibrationError> {
+    if candidates.contains(&Calibrator::Assessor) {
+        return Ok(Calibrator::Assessor);
+    }
+    let mut merits = Vec::new();
+    for candidate in candidates {
+        let held_out = candidate.cross_validate(rows)?.into_iter().zip(rows);
+        let errors = held_out.map(|(row, &(_, label))| Outcome::of(row.answer, label).brier());
+        merits.push(-errors.sum::<f64>());
+    }
+    Ok(candidates[first_largest(merits)])
 }

@@ -1,16 +1,44 @@
 //! Figures in words, the same in the terminal, the report and the page.
 
-use crate::metrics::Reliability;
+use std::fmt::Display;
+
+use crate::conformal::SetFigures;
+use crate::interval::Interval;
+use crate::metrics::{Headline, Reliability, Verdict};
 use crate::probability::Fraction;
 
 pub const ECE_MEANING: &str =
     "Expected calibration error: the average gap between confidence and accuracy.";
 pub const MCE_MEANING: &str =
     "Maximum calibration error: the largest gap in any bin, however few images it holds.";
+pub const NOISE_FLOOR_MEANING: &str =
+    "The ECE that these same confidences would show by chance if they were perfectly calibrated.";
+
+pub const SET_MEANING: &str =
+    "A conformal set holds the true class for a chosen share of images like the test images.";
 
 /// A percentage with one decimal.
 pub fn percent(fraction: f64) -> String {
     format!("{:.1}%", fraction * 100.0)
+}
+
+pub fn percent_range(Interval { low, high }: Interval) -> String {
+    format!("{:.1}–{}", low * 100.0, percent(high))
+}
+
+/// A difference, in percentage points with its sign.
+pub fn points(fraction: f64) -> String {
+    // Adding 0 turns −0 into 0.
+    format!("{:+.2}", (fraction * 10_000.0).round() / 100.0 + 0.0)
+}
+
+/// To three significant digits, for a quantity of any size.
+pub fn significant(value: f64) -> String {
+    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    match rounded == 0.0 || (1e-3..1e5).contains(&rounded) {
+        true => rounded.to_string(),
+        false => format!("{rounded:e}"),
+    }
 }
 
 /// A confidence as a percentage that never rounds up to certainty.
@@ -27,6 +55,49 @@ pub fn count(count: u64) -> String {
         ..1000 => count.to_string(),
         _ => format!("{},{:03}", self::count(count / 1000), count % 1000),
     }
+}
+
+/// The first few items, and how many more there are.
+pub fn some_of(items: &[impl Display]) -> String {
+    const SHOWN: usize = 3;
+    let shown = Vec::from_iter(items.iter().take(SHOWN).map(ToString::to_string)).join(", ");
+    match items.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// The verdict, and the figures that it follows from.
+pub fn verdict(headline: &Headline) -> String {
+    let (ece, limit) = (
+        percent(headline.equal_width.ece),
+        percent(headline.noise_floor.p95),
+    );
+    let meaning = match headline.verdict {
+        Verdict::Overconfident => "It is right less often than it says.",
+        Verdict::Underconfident => "It is right more often than it says.",
+        Verdict::Mixed => "It is too sure of some answers, and too modest about others.",
+        Verdict::NotDistinguishable => &format!(
+            "That is no proof: the true error could be up to {}.",
+            percent(headline.ece_interval.high)
+        ),
+    };
+    format!(
+        "{}. Its ECE is {ece}, and chance alone gives up to {limit}. {meaning}",
+        headline.verdict
+    )
+}
+
+/// What conformal sets promised, and what they did.
+pub fn conformal_sets(figures: &SetFigures) -> String {
+    format!(
+        "Conformal sets made for {} coverage held the true class {} of the time ({}), with {:.2} classes on average; {} were empty.",
+        percent(figures.rule.coverage.get()),
+        percent(figures.covered),
+        percent_range(figures.covered_interval),
+        figures.mean_size,
+        percent(figures.empty),
+    )
 }
 
 /// How answers with about this confidence fared on the test images.

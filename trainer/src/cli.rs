@@ -5,7 +5,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::commands::calibrate::Calibrate;
+use crate::commands::cascade::Cascade;
 use crate::commands::predict::Predict;
+use crate::commands::score::Score;
 use crate::commands::serve::Serve;
 use crate::commands::study::Study;
 use crate::commands::train::Train;
@@ -30,6 +33,12 @@ enum Command {
     Predict(Predict),
     /// Serve the page with a trained model, on this computer only
     Serve(Serve),
+    /// Measure the calibration of any model's predictions
+    Score(Score),
+    /// Fit calibrators on one file of predictions, and apply them to another
+    Calibrate(Calibrate),
+    /// Route among several models' predictions, and weigh accuracy against cost
+    Cascade(Cascade),
 }
 
 /// Runs the command that the process's arguments name.
@@ -40,6 +49,9 @@ pub fn main() -> ExitCode {
         Command::Study(study) => study.run(),
         Command::Predict(predict) => predict.run(),
         Command::Serve(serve) => serve.run(),
+        Command::Score(score) => score.run(),
+        Command::Calibrate(calibrate) => calibrate.run(),
+        Command::Cascade(cascade) => cascade.run(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,7 +1,11 @@
 //! One file for each of `candor`'s commands.
 
+pub(crate) mod calibrate;
+pub(crate) mod cascade;
 mod options;
 pub(crate) mod predict;
+pub(crate) mod score;
+mod scoring;
 pub(crate) mod serve;
 pub(crate) mod study;
 pub(crate) mod train;

@@ -31,9 +31,9 @@ pub(crate) struct Dataset {
     pub(crate) image_size: u32,
     /// Fits weights.
     pub(crate) train: Arc<Split>,
-    /// Stops training, fits the temperature and chooses among methods.
+    /// Stops training, fits the calibrators and chooses among methods.
     pub(crate) validation: Arc<Split>,
-    /// Set aside for thresholds with guarantees, which any other use would void. It may be empty.
+    /// Set aside for conformal sets, whose guarantee any other use would void. It may be empty.
     pub(crate) certify: Arc<Split>,
     /// Only reports.
     pub(crate) test: Arc<Split>,

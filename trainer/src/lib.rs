@@ -20,7 +20,7 @@ mod run_folder;
 mod stages;
 mod start;
 mod study;
-mod text_file;
+mod user_file;
 mod wording;
 
 pub use cli::main;

@@ -1,11 +1,14 @@
 //! What a finished run writes.
 
 pub(crate) mod figures;
+pub(crate) mod findings;
 pub(crate) mod html;
+pub(crate) mod measures;
 mod report;
 pub(crate) mod results;
 mod sentences;
 pub(crate) mod table;
+pub(crate) mod terminal;
 
 use std::collections::BTreeMap;
 use std::io::Cursor;

@@ -7,10 +7,8 @@ use candor_nets::{Device, Ensemble, Model, Weights};
 use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, FORMAT_VERSION, Manifest};
 use candor_shared::method::Method;
-use candor_shared::outputs::{Outputs, Rules};
+use candor_shared::outputs::Outputs;
 use candor_shared::preprocessing::Preprocessing;
-use candor_shared::recommend;
-use candor_shared::temperature::Temperature;
 use futures::executor::block_on;
 
 use crate::cache::Cache;
@@ -20,6 +18,7 @@ use crate::output::{self, BundleFiles};
 use crate::recipe::Recipe;
 use crate::run_folder::RunFolder;
 use crate::stages::base::{Base, Depths};
+use crate::stages::calibration::{self, Calibration};
 use crate::stages::{Run, cascade, classic, heads, sweep};
 use crate::start::Start;
 use crate::wording::count;
@@ -47,6 +46,7 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         heads,
         metamodels,
         later_members,
+        mc_dropout: heads::train_dropout_head(run, &base)?,
     };
 
     // From here on, every method's figures come from the bytes that the bundle holds.
@@ -61,21 +61,17 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         )
     };
     let model = load(device)?;
-    let methods = Method::all(run.architecture.heads);
-    let validation = outputs(run, &model, "Validating the bundle", &base.validation)?;
-    let rules = Rules {
-        temperature: fit_temperature(&validation),
-        cascade: recipe.cascade.at_run_time(),
-    };
-    let validation_scores = recommend::validation_scores(&validation, &methods, &rules);
-    drop(validation);
+    let calibration = calibrate(run, &model, &base)?;
 
     // Everything is decided, so the test images can only report.
-    let test = base.test_depths(run)?;
+    let test = base.depths(run, "test", &run.dataset.test)?;
+    let images = outputs(run, &model, "Testing the bundle", &test)?;
+    let methods = Method::all(run.architecture.heads);
     let evidence = Evidence::new(
-        &outputs(run, &model, "Testing the bundle", &test)?,
+        &images,
+        &run.dataset.test.labels,
         &methods,
-        &rules,
+        &calibration.rules,
     )?;
     let classic_ensembles = classic::measure(run, &base, &test)?;
     let sweep = sweep::measure(run, &base, &test)?;
@@ -94,8 +90,8 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         classes: run.dataset.classes.clone(),
         preprocessing: run.preprocessing,
         architecture: run.architecture.clone(),
-        rules,
-        recommended_method: recommend::best(&validation_scores),
+        rules: calibration.rules,
+        recommended_method: calibration.recommended,
         examples,
         files: files.checksums(),
         seed: recipe.seed.into(),
@@ -106,11 +102,11 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         base,
         ensemble,
         members,
-        validation_scores,
+        validation_scores: calibration.validation_scores,
         classic_ensembles,
         sweep,
     };
-    let results = Results::new(run, &manifest, &evidence, trained)?;
+    let results = Results::new(run, &manifest, &evidence, &images, trained)?;
     folder.publish(&output::run_files(
         files, &manifest, &evidence, &results, recipe,
     )?)?;
@@ -140,25 +136,19 @@ fn prepare<'a>(recipe: &'a Recipe, folder: &RunFolder, device: &Device) -> Resul
     })
 }
 
-/// Each image's outputs and true class.
-fn outputs(run: &Run, model: &Model, task: &str, split: &Depths) -> Result<Vec<(Outputs, usize)>> {
+fn outputs(run: &Run, model: &Model, task: &str, split: &Depths) -> Result<Vec<Outputs>> {
     let feed = split.shared(run.recipe.cascade.members);
-    let outputs = feed.collect(task, |rows| Ok(block_on(model.outputs_after_shared(rows))?))?;
-    Ok(outputs
-        .into_iter()
-        .zip(feed.split.labels.iter().copied())
-        .collect())
+    feed.collect(task, |rows| Ok(block_on(model.outputs_after_shared(rows))?))
 }
 
-fn fit_temperature(validation: &[(Outputs, usize)]) -> Temperature {
-    let rows = Vec::from_iter(
-        validation
-            .iter()
-            .map(|(outputs, label)| (&outputs.base, *label)),
-    );
-    let (temperature, warning) = Temperature::fit(&rows);
-    if let Some(warning) = warning {
-        eprintln!("warning: {warning}");
-    }
-    temperature
+fn calibrate(run: &Run, model: &Model, base: &Base) -> Result<Calibration> {
+    let validation = outputs(run, model, "Validating the bundle", &base.validation)?;
+    let certify = match run.dataset.certify.len() {
+        0 => Vec::new(),
+        _ => {
+            let depths = base.depths(run, "certify", &run.dataset.certify)?;
+            outputs(run, model, "Certifying the bundle", &depths)?
+        }
+    };
+    calibration::calibrate(run, &validation, &certify)
 }

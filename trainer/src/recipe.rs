@@ -4,14 +4,18 @@ mod draft;
 mod limits;
 
 use candor_nets::{FitSettings, Optimiser, Schedule};
-use candor_shared::architecture::{Architecture, Backbone, MAX_HEADS, MAX_WIDTH, STAGES, Stem};
+use candor_shared::architecture::{
+    Architecture, Backbone, MAX_DROPOUT_PASSES, MAX_HEADS, MAX_WIDTH, STAGES, Stem,
+};
 use candor_shared::augmentation::Augmentation;
 use candor_shared::cascade::{Cascade, Consensus, Score, SubsetRule};
+use candor_shared::conformal::Coverage;
 use candor_shared::preprocessing::Preprocessing;
 use candor_shared::probability::Fraction;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use draft::Draft;
+pub(crate) use limits::Recommend;
 use limits::{Rate, Within};
 
 const MAX_EPOCHS: usize = 100_000;
@@ -25,6 +29,8 @@ pub(crate) struct Recipe {
     pub(crate) base: BaseRecipe,
     pub(crate) heads: HeadsRecipe,
     pub(crate) metamodels: MetamodelsRecipe,
+    pub(crate) mc_dropout: DropoutRecipe,
+    pub(crate) calibration: CalibrationRecipe,
     pub(crate) cascade: CascadeRecipe,
     pub(crate) sweep: SweepRecipe,
     pub(crate) classic: ClassicRecipe,
@@ -36,6 +42,7 @@ pub(crate) struct DataRecipe {
     pub(crate) share: Fraction,
     pub(crate) test_share: Fraction,
     pub(crate) validation_share: Fraction,
+    pub(crate) certify_share: Fraction,
     pub(crate) halve_test: bool,
     pub(crate) memory_mb: u32,
 }
@@ -108,6 +115,18 @@ pub(crate) struct SgdRecipe {
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DropoutRecipe {
+    pub(crate) rate: Fraction,
+    passes: Within<1, MAX_DROPOUT_PASSES>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CalibrationRecipe {
+    pub(crate) recommend: Recommend,
+    pub(crate) coverage: Coverage,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CascadeRecipe {
     pub(crate) members: Members,
     pub(crate) score: Score,
@@ -152,6 +171,7 @@ impl Recipe {
                 width => width,
             },
             cascade_members: self.cascade.thresholds.len(),
+            dropout_passes: self.mc_dropout.passes.get(),
             shared_stages: match self.cascade.members {
                 Members::Heads => STAGES,
                 Members::SharedStages => self.base.frozen_stages.get(),

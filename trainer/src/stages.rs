@@ -1,6 +1,7 @@
 //! The stages of training. Each is cached, and none fits or chooses anything on a test image.
 
 pub(crate) mod base;
+pub(crate) mod calibration;
 pub(crate) mod cascade;
 pub(crate) mod classic;
 mod fitting;
@@ -10,12 +11,14 @@ pub(crate) mod sweep;
 use anyhow::{Context, Result};
 use candor_nets::{Device, Net, Rows};
 use candor_shared::architecture::Architecture;
+use candor_shared::metrics::BinCount;
 use candor_shared::preprocessing::Preprocessing;
 use candor_shared::probability::{Answer, Probabilities};
 
 use crate::cache::Cache;
 use crate::data::Dataset;
 use crate::feed::Feed;
+use crate::output::figures::Scorer;
 use crate::recipe::Recipe;
 use crate::start::Start;
 
@@ -33,6 +36,15 @@ pub(crate) struct Run<'a> {
 impl Run<'_> {
     pub(crate) fn classes(&self) -> usize {
         self.dataset.classes.len()
+    }
+
+    /// For answers to the test images.
+    pub(crate) fn scorer(&self) -> Scorer<'_> {
+        Scorer {
+            labels: &self.dataset.test.labels,
+            bins: BinCount::default(),
+            baseline: None,
+        }
     }
 
     fn seed(&self) -> u64 {

@@ -19,16 +19,6 @@ pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>, separator: &
     Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(separator)
 }
 
-/// The first few items, and how many more there are.
-pub(crate) fn some_of(items: &[impl Display]) -> String {
-    const SHOWN: usize = 3;
-    let shown = joined(items.iter().take(SHOWN), ", ");
-    match items.len().saturating_sub(SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
-}
-
 /// A name that is safe for a file on any system.
 pub(crate) fn file_name(text: &str) -> String {
     let words = text

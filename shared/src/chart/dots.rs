@@ -36,7 +36,16 @@ impl Scale {
             .unwrap_or(with_step(200))
     }
 
-    fn share(self, fraction: f64) -> f64 {
+    pub(super) fn ticks(self) -> Markup {
+        html! {
+            @for step in 0..=self.steps {
+                @let percentage = f64::from(self.low + step * self.step) / 10.0;
+                (y_tick(f64::from(step) / f64::from(self.steps), &format!("{percentage}%")))
+            }
+        }
+    }
+
+    pub(super) fn share(self, fraction: f64) -> f64 {
         ((fraction * 1000.0 - f64::from(self.low)) / f64::from(self.step * self.steps))
             .clamp(0.0, 1.0)
     }
@@ -58,6 +67,8 @@ pub struct DotPlot<'a> {
     pub columns: Vec<(String, Vec<Dot>)>,
     /// The two ends of a band, which may be one line.
     pub reference: [f64; 2],
+    /// Shades all that lies under it.
+    pub noise_floor: Option<f64>,
 }
 
 impl DotPlot<'_> {
@@ -66,15 +77,16 @@ impl DotPlot<'_> {
         let dots = self.columns.iter().flat_map(|(_, dots)| dots);
         dots.flat_map(|dot| [dot.value - dot.margin, dot.value + dot.margin])
             .chain(self.reference)
+            .chain(self.noise_floor)
     }
 
     pub fn render(&self, scale: Scale) -> Markup {
         let at = |fraction| y(scale.share(fraction));
         let [low, high] = self.reference.map(at);
         let marks = html! {
-            @for step in 0..=scale.steps {
-                @let percentage = f64::from(scale.low + step * scale.step) / 10.0;
-                (y_tick(f64::from(step) / f64::from(scale.steps), &format!("{percentage}%")))
+            (scale.ticks())
+            @if let Some(floor) = self.noise_floor {
+                rect.floor x=(x(0.0)) y=(at(floor)) width=(x(1.0) - x(0.0)) height=(tidy(y(0.0) - at(floor))) { title { "Noise floor: up to " (percent(floor)) } }
             }
             rect.band x=(x(0.0)) y=(high) width=(x(1.0) - x(0.0)) height=(tidy(low - high)) {}
             @for edge in [low, high] { line.reference x1=(x(0.0)) y1=(edge) x2=(x(1.0)) y2=(edge) {} }
@@ -91,7 +103,7 @@ impl DotPlot<'_> {
                 }
             }
         };
-        frame(&self.summary(), self.titles, y(0.0), &marks)
+        frame(&self.summary(), self.titles, y(0.0), &marks, &[])
     }
 
     fn summary(&self) -> String {

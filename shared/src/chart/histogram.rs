@@ -36,5 +36,5 @@ pub fn histogram(bins: &Reliability, quantity: &str) -> Markup {
         quantity.to_lowercase(),
         count(bins.rows())
     );
-    frame(&summary, [quantity, "Images"], y(0.0), &marks)
+    frame(&summary, [quantity, "Images"], y(0.0), &marks, &[])
 }

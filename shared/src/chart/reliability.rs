@@ -3,7 +3,8 @@
 use maud::{Markup, html};
 
 use super::{HEIGHT, LEFT, TOP, frame, tidy, x, x_tick, y, y_tick};
-use crate::metrics::{Bin, Reliability};
+use crate::interval::Interval;
+use crate::metrics::{Bin, Headline};
 use crate::probability::Fraction;
 use crate::text;
 
@@ -12,12 +13,23 @@ const COUNTS_HEIGHT: f64 = 32.0;
 const COUNTS_BASE: f64 = TOP + HEIGHT + 10.0 + COUNTS_HEIGHT;
 
 /// Accuracy against confidence, bin by bin. The bin of `marked` is labelled as the photo's.
-pub fn reliability_diagram(reliability: &Reliability, marked: Option<Fraction>) -> Markup {
-    let summary = format!(
-        "Reliability diagram of {} test images: accuracy {}, expected calibration error {}.",
-        text::count(reliability.rows()),
-        text::percent(reliability.accuracy()),
+pub fn reliability_diagram(headline: &Headline, marked: Option<Fraction>) -> Markup {
+    let Headline {
+        reliability,
+        noise_floor,
+        ..
+    } = headline;
+    let figures = format!(
+        "ECE {}; noise floor {}, up to {}",
         text::percent(reliability.ece()),
+        text::percent(noise_floor.median),
+        text::percent(noise_floor.p95),
+    );
+    let summary = format!(
+        "Reliability diagram of {} answers: accuracy {}, {figures}. {}.",
+        text::count(headline.rows),
+        text::percent(headline.accuracy),
+        headline.verdict,
     );
     let bins = reliability.bin_count();
     let span = |index| (bins.edge(index), bins.edge(index + 1));
@@ -27,11 +39,20 @@ pub fn reliability_diagram(reliability: &Reliability, marked: Option<Fraction>) 
         .fold(1, u64::max);
     let marks = html! {
         (axes())
-        @for (index, bin) in reliability.bins() { (bar(bin, span(index), fullest)) }
+        @for ((index, bin), &by_chance) in reliability.bins().zip(&noise_floor.accuracy_ranges) {
+            (bar(bin, span(index), by_chance, fullest))
+        }
         line.ideal x1=(x(0.0)) y1=(y(0.0)) x2=(x(1.0)) y2=(y(1.0)) {}
         @if let Some(confidence) = marked { (marker(span(bins.index_of(confidence)))) }
     };
-    frame(&summary, ["Confidence", "Accuracy"], COUNTS_BASE, &marks)
+    let caption = [headline.verdict.to_string(), figures];
+    frame(
+        &summary,
+        ["Confidence", "Accuracy"],
+        COUNTS_BASE,
+        &marks,
+        &caption,
+    )
 }
 
 /// The key to a diagram's marks.
@@ -42,6 +63,7 @@ pub fn legend() -> Markup {
             li { span.swatch.gap {} "Too sure" }
             li { span.swatch.gap.modest {} "Too modest" }
             li { span.swatch.ideal {} "Perfect calibration" }
+            li { span.swatch.chance {} "What chance allows a calibrated model" }
             li { span.swatch.right.sparse {} "Too few images to judge" }
         }
     }
@@ -59,7 +81,7 @@ fn axes() -> Markup {
     }
 }
 
-fn bar(bin: Bin, (from, to): (f64, f64), fullest: u64) -> Markup {
+fn bar(bin: Bin, (from, to): (f64, f64), by_chance: Interval, fullest: u64) -> Markup {
     let margin = (to - from) * 0.05;
     let left = x(from + margin);
     let width = tidy(x(to - margin) - left);
@@ -74,6 +96,7 @@ fn bar(bin: Bin, (from, to): (f64, f64), fullest: u64) -> Markup {
             }
             rect.right x=(left) y=(right) width=(width) height=(tidy(y(0.0) - right)) {}
             rect.gap.modest[right < said] x=(left) y=(right.min(said)) width=(width) height=(tidy((right - said).abs())) {}
+            line.chance x1=(x((from + to) / 2.0)) y1=(y(by_chance.low)) x2=(x((from + to) / 2.0)) y2=(y(by_chance.high)) {}
             rect.count x=(left) y=(tidy(COUNTS_BASE - count)) width=(width) height=(count) {}
         }
     }

@@ -31,7 +31,7 @@ fn methods_have_their_published_names() {
     let names = Vec::from_iter(Method::all(2).iter().map(Method::to_string));
     assert_eq!(
         names.join(" "),
-        "base head-1 head-2 average vote sl dl dll slpc cascade temperature"
+        "base head-1 head-2 average vote sl dl dll slpc cascade mc-dropout temperature ets pts platt histogram isotonic assessor"
     );
     assert_eq!(
         Vec::from_iter(names.iter().map(|name| name.parse::<Method>().unwrap())),

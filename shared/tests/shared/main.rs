@@ -1,19 +1,27 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod augmentation;
+mod calibrators;
 mod cascade;
 mod combiners;
 mod comparison;
+mod files;
 mod images;
 mod manifest;
 mod metrics;
 mod published;
-mod temperature;
+mod simulations;
 mod text_and_chart;
 
+use candor_shared::calibrators::Labelled;
 use candor_shared::metrics::{Outcome, Reliability};
+use candor_shared::prediction::Prediction;
 use candor_shared::probability::{Answer, Fraction, Logits};
 use proptest::test_runner::{Config, RngSeed};
+use rand::SeedableRng;
+use rand::distr::Distribution;
+use rand::distr::weighted::WeightedIndex;
+use rand_chacha::ChaCha8Rng;
 
 fn seeded() -> Config {
     Config {
@@ -21,6 +29,19 @@ fn seeded() -> Config {
         failure_persistence: None,
         ..Config::default()
     }
+}
+
+fn random(seed: u64) -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(seed)
+}
+
+/// A class, with these probabilities.
+fn draw(probabilities: &[f64], random: &mut ChaCha8Rng) -> usize {
+    WeightedIndex::new(probabilities).unwrap().sample(random)
+}
+
+fn labelled<'a>(rows: &'a [Prediction], labels: &[usize]) -> Vec<Labelled<'a>> {
+    rows.iter().zip(labels.iter().copied()).collect()
 }
 
 fn fraction(value: f64) -> Fraction {

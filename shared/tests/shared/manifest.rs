@@ -1,9 +1,10 @@
+use candor_shared::calibrators::Calibrator;
 use candor_shared::cascade::{Cascade, Consensus, Score};
+use candor_shared::conformal::Certified;
 use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{Checksum, Manifest};
 use candor_shared::method::Method;
 use candor_shared::outputs::{Outputs, Rules};
-use candor_shared::temperature::Temperature;
 use serde_json::{Value, json};
 
 use crate::{fraction, logits};
@@ -15,6 +16,7 @@ pub(crate) fn outputs(base: &[f32]) -> Outputs {
         heads: vec![base.clone()],
         metamodels: std::array::from_fn(|_| base.clone()),
         later_members: vec![logits(&[0.0, 9.0])],
+        mc_dropout: base.clone(),
         base,
     }
 }
@@ -26,8 +28,11 @@ pub(crate) fn rules() -> Rules {
         consensus: Consensus::Last,
         thresholds,
     };
+    let rows = [(&logits(&[1.0, 0.0]).into(), 0)];
     Rules {
-        temperature: Temperature::NEUTRAL,
+        calibrators: Calibrator::fit_each(&Calibrator::ALL, &rows).unwrap().0,
+        coverage: 0.9.try_into().unwrap(),
+        certified: Certified::default(),
         cascade,
     }
 }
@@ -42,7 +47,7 @@ fn manifest_with(pointer: &str, value: Value) -> Result<Manifest, String> {
         "preprocessing": { "source_size": 32, "input_size": 96, "mean": [0, 0, 0], "std": [1, 1, 1] },
         "architecture": {
             "backbone": "resnet18", "stem": "small", "heads": 1, "head_layers": [],
-            "metamodel_width": 1, "cascade_members": 2, "shared_stages": 4,
+            "metamodel_width": 1, "cascade_members": 2, "shared_stages": 4, "dropout_passes": 2,
         },
         "rules": rules(),
         "recommended_method": "sl",
@@ -100,7 +105,18 @@ fn a_manifest_that_contradicts_itself_is_refused() {
         ("/preprocessing/input_size", json!(8), "preprocessing"),
         ("/recommended_method", json!("head-2"), "does not hold"),
         ("/preprocessing/input_size", json!(100_000), "preprocessing"),
-        ("/rules/temperature", json!(-1), "the temperature -1"),
+        (
+            "/rules/calibrators/0/temperature",
+            json!(-1),
+            "the temperature -1",
+        ),
+        (
+            "/rules/calibrators/5/isotonic",
+            json!([]),
+            "empty or out of order",
+        ),
+        ("/rules/calibrators", json!([]), "each calibrator once"),
+        ("/architecture/dropout_passes", json!(0), "dropout passes"),
         (
             "/files",
             json!({ "../secret": file }),
@@ -119,9 +135,11 @@ fn a_manifest_that_contradicts_itself_is_refused() {
 #[test]
 fn stored_test_answers_can_be_rerouted() {
     let manifest = manifest_with("/seed", json!(0)).unwrap();
-    let images = [(outputs(&[5.0, 0.0]), 0), (outputs(&[0.5, 0.0]), 1)];
-    let json = serde_json::to_vec(&Evidence::new(&images, &manifest.methods(), &rules()).unwrap())
-        .unwrap();
+    let images = [outputs(&[5.0, 0.0]), outputs(&[0.5, 0.0])];
+    let json = serde_json::to_vec(
+        &Evidence::new(&images, &[0, 1], &manifest.methods(), &rules()).unwrap(),
+    )
+    .unwrap();
     let evidence = Evidence::from_json(&json, &manifest).unwrap();
 
     for (threshold, answered, accuracy) in

@@ -1,85 +1,145 @@
-//! Against figures that NumPy gave for published models' predictions.
+//! On published models' predictions, against figures from NumPy, scikit-learn and relplot.
 
 use std::fs;
 use std::path::Path;
 
-use candor_shared::cascade::{Cascade, Route};
-use candor_shared::metrics::{BinCount, Outcome, Reliability};
+use candor_shared::calibrators::{Calibrator, Labelled};
+use candor_shared::cascade::{Cascade, Consensus, Members, Plan, Score};
+use candor_shared::comparison::Spread;
+use candor_shared::files::PredictionFile;
+use candor_shared::metrics::{BinCount, Outcome, Reliability, Scorecard};
+use rand::seq::SliceRandom;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{answer, assert_close, fraction};
+use crate::{assert_close, fraction, labelled, random};
 
-/// The true label, the predicted label and the confidence.
-type Row = (usize, usize, f64);
+const WITH_SCORES: [&str; 2] = ["cifar10-wideresnet.npz", "cifar100-densenet-bc.npz"];
+const HALVINGS: u64 = 20;
 
-fn read_csv(path: &Path) -> Vec<Row> {
-    csv::Reader::from_path(path)
-        .unwrap()
-        .deserialize()
-        .map(Result::unwrap)
-        .collect()
+fn read(folder: &Path, name: &str) -> PredictionFile {
+    PredictionFile::read(&fs::read(folder.join(name)).unwrap(), None).unwrap()
 }
 
-fn read_npz(path: &Path) -> Vec<Row> {
-    let mut archive = npyz::npz::NpzArchive::open(path).unwrap();
-    let labels: Vec<i64> = archive
-        .by_name("ground_truth")
-        .unwrap()
-        .unwrap()
-        .into_vec()
-        .unwrap();
-    let matrix: Vec<f32> = archive
-        .by_name("predictions")
-        .unwrap()
-        .unwrap()
-        .into_vec()
-        .unwrap();
-    let row = |(probabilities, &label): (&[f32], &i64)| {
-        let (class, &top) = probabilities
-            .iter()
-            .enumerate()
-            .rev()
-            .max_by(|a, b| a.1.total_cmp(b.1))
-            .unwrap();
-        (label as usize, class, f64::from(top))
+fn expected(folder: &Path) -> Value {
+    serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap()
+}
+
+/// Fits on the first half of the rows. Gives the temperature, and the second half's ECE.
+fn calibrate(calibrator: Option<Calibrator>, rows: &[Labelled]) -> (Option<f64>, f64) {
+    let (first, second) = rows.split_at(rows.len() / 2);
+    let fitted = calibrator.map(|calibrator| calibrator.fit(first).unwrap().0);
+    let outcome = |&(row, label): &Labelled| {
+        let calibrated = fitted
+            .as_ref()
+            .map(|fitted| fitted.apply(row).unwrap().answer);
+        Outcome::of(calibrated.unwrap_or(row.answer), label)
     };
-    matrix
-        .chunks(matrix.len() / labels.len())
-        .zip(&labels)
-        .map(row)
-        .collect()
-}
-
-fn score(rows: impl IntoIterator<Item = Row>) -> Reliability {
-    Reliability::new(Outcome::from_rows(rows, 1000).unwrap(), BinCount::default()).unwrap()
+    let ece = Reliability::new(second.iter().map(outcome), BinCount::default())
+        .unwrap()
+        .ece();
+    (
+        fitted.and_then(|fitted| Some(fitted.temperature()?.get())),
+        ece,
+    )
 }
 
 #[test]
-fn accuracy_ece_and_mce_match() {
+fn every_figure_matches() {
     let Some(folder) = candor_test_data::path("predictions") else {
         return;
     };
-    let expected: Value =
-        serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
+    let expected = expected(&folder);
     assert_eq!(expected.as_object().unwrap().len(), 8);
-    for (file, expected) in expected.as_object().unwrap() {
-        let read = if file.ends_with(".npz") {
-            read_npz
-        } else {
-            read_csv
-        };
-        let found = score(read(&folder.join(file)));
-        assert_eq!(found.rows(), expected["rows"], "{file}");
-        for (name, value) in [
-            ("accuracy", found.accuracy()),
-            ("ece", found.ece()),
-            ("mce", found.mce()),
-        ] {
-            let expected = expected[name].as_f64().unwrap();
-            println!("{file} {name} is off by {:e}", (value - expected).abs());
-            assert_close(value, expected, 1e-6);
+    for (name, expected) in expected.as_object().unwrap() {
+        let file = read(&folder, name);
+        let found = json!(
+            Scorecard::new(&file.rows, file.true_labels().unwrap(), BinCount::default()).unwrap()
+        );
+        for (figure, expected) in expected
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(_, value)| value.is_number())
+        {
+            let (found, expected) = (found[figure].as_f64().unwrap(), expected.as_f64().unwrap());
+            println!("{name} {figure} is off by {:e}", (found - expected).abs());
+            assert_close(
+                found,
+                expected,
+                if figure == "smooth_ece" { 1e-3 } else { 1e-6 },
+            );
         }
+    }
+}
+
+#[test]
+fn temperature_scaling_and_isotonic_regression_match() {
+    let Some(folder) = candor_test_data::path("predictions") else {
+        return;
+    };
+    for name in WITH_SCORES {
+        let file = read(&folder, name);
+        let rows = labelled(&file.rows, file.true_labels().unwrap());
+        let (temperature, ece) = calibrate(Some(Calibrator::Temperature), &rows);
+        for (figure, found) in [
+            ("raw_ece", calibrate(None, &rows).1),
+            ("temperature", temperature.unwrap()),
+            ("temperature_ece", ece),
+            (
+                "top_label_isotonic_ece",
+                calibrate(Some(Calibrator::Isotonic), &rows).1,
+            ),
+        ] {
+            let expected = expected(&folder)[name]["fit_on_first_5000_score_on_rest"][figure]
+                .as_f64()
+                .unwrap();
+            println!("{name} {figure} is off by {:e}", (found - expected).abs());
+            assert_close(found, expected, 2e-5);
+        }
+    }
+}
+
+#[test]
+fn over_random_halvings_the_assessor_keeps_up_with_temperature_scaling() {
+    let Some(folder) = candor_test_data::path("predictions") else {
+        return;
+    };
+    for name in WITH_SCORES {
+        let file = read(&folder, name);
+        let [assessor, temperature] =
+            [Calibrator::Assessor, Calibrator::Temperature].map(|calibrator| {
+                let ece = |seed| {
+                    let mut rows = labelled(&file.rows, file.true_labels().unwrap());
+                    rows.shuffle(&mut random(seed));
+                    calibrate(Some(calibrator), &rows).1
+                };
+                Spread::of(&Vec::from_iter((0..HALVINGS).map(ece)))
+            });
+        println!(
+            "{name}: the assessor's ECE is {assessor}, and temperature scaling's {temperature}"
+        );
+        assert!(assessor.mean <= temperature.mean + 0.002);
+    }
+}
+
+fn imagenet(folder: &Path, costs: &[f64]) -> Members {
+    let names = &["mobilenetv3", "resnext50", "senet154"][..costs.len()];
+    let files = Vec::from_iter(
+        names
+            .iter()
+            .map(|name| read(folder, &format!("imagenet-{name}.csv"))),
+    );
+    let answers = Vec::from_iter(
+        files
+            .iter()
+            .map(|file| file.answers_beside(&files[0]).unwrap()),
+    );
+    let row = |row: usize| answers.iter().map(|model| model[row]).collect();
+    Members {
+        answers: (0..files[0].rows.len()).map(row).collect(),
+        labels: files[0].true_labels().unwrap().to_vec(),
+        costs: costs.to_vec(),
     }
 }
 
@@ -91,15 +151,13 @@ fn cascades_match() {
         score: String,
         consensus: String,
         threshold: f64,
-        correct: usize,
+        correct: u64,
         deferred_by_first: usize,
         ece: f64,
     }
     let Some(folder) = candor_test_data::path("predictions") else {
         return;
     };
-    let models = ["mobilenetv3", "resnext50", "senet154"]
-        .map(|name| read_csv(&folder.join(format!("imagenet-{name}.csv"))));
     let mut table = csv::ReaderBuilder::new()
         .delimiter(b'\t')
         .from_path(folder.join("expected-cascade.tsv"))
@@ -107,39 +165,47 @@ fn cascades_match() {
     let cases: Vec<Case> = table.deserialize().map(Result::unwrap).collect();
     assert_eq!(cases.len(), 32);
 
+    let models = [2, 3].map(|count| imagenet(&folder, &vec![1.0; count]));
     for case in cases {
         let named = |name: &str| json!(name.replace('_', "-"));
-        let cascade = Cascade {
+        let plan = Plan::Cascade(Cascade {
             score: serde_json::from_value(named(&case.score)).unwrap(),
             consensus: serde_json::from_value(named(&case.consensus)).unwrap(),
             thresholds: vec![fraction(case.threshold); case.members],
-        };
-        let route = |image: usize| {
-            let answers = models[..case.members]
-                .iter()
-                .map(|rows| answer(rows[image].1, rows[image].2));
-            cascade.route(&Vec::from_iter(answers))
-        };
-        let routes = Vec::from_iter((0..models[0].len()).map(route));
-        let rows = Vec::from_iter(
-            routes
-                .iter()
-                .enumerate()
-                .map(|(image, route)| models[route.member()][image]),
-        );
-        let deferred = routes
-            .iter()
-            .filter(|&&route| route != Route::Accepted(0))
-            .count();
-        let correct = rows
-            .iter()
-            .filter(|(label, class, _)| label == class)
-            .count();
+        });
+        let members = &models[case.members - 2];
+        let found = Reliability::of_answers(
+            &members.answers(&plan),
+            &members.labels,
+            BinCount::default(),
+        )
+        .unwrap();
         assert_eq!(
-            (correct, deferred),
+            (found.correct(), members.deferred_by_first(&plan)),
             (case.correct, case.deferred_by_first),
             "{case:?}"
         );
-        assert_close(score(rows).ece(), case.ece, 1e-6);
+        assert_close(found.ece(), case.ece, 1e-6);
     }
+}
+
+#[test]
+fn over_random_halvings_the_recommended_cascade_matches_the_larger_model_at_half_its_cost() {
+    let Some(folder) = candor_test_data::path("predictions") else {
+        return;
+    };
+    let members = imagenet(&folder, &[0.22, 4.26]);
+    let halving = |seed| {
+        let [first, second] = members.halves(seed);
+        let [_, plan] = first.recommend(
+            Score::OneMinusP,
+            &[Consensus::MostConfident, Consensus::Last],
+        );
+        let [cascade, large] = [plan, Plan::Alone(1)].map(|plan| second.measure(plan));
+        (cascade.accuracy - large.accuracy, cascade.cost / large.cost)
+    };
+    let (gains, costs): (Vec<_>, Vec<_>) = (0..HALVINGS).map(halving).unzip();
+    let [gain, cost] = [gains, costs].map(|values| Spread::of(&values));
+    println!("It gains {gain} points, at {cost} percent of the cost");
+    assert!(gain.mean.abs() <= 0.002 && cost.mean < 0.5);
 }

@@ -1,5 +1,5 @@
 use candor_shared::chart::{Dot, DotPlot, Scale, histogram, reliability_diagram};
-use candor_shared::text::{confidence, count, track_record};
+use candor_shared::text::{confidence, count, points, significant, track_record};
 
 use crate::{fraction, reliability};
 
@@ -43,12 +43,17 @@ fn figures_read_as_people_write_them() {
         [0, 999, 2000, 1_002_003].map(count),
         ["0", "999", "2,000", "1,002,003"]
     );
+    assert_eq!([-1e-9, 0.01234].map(points), ["+0.00", "+1.23"]);
+    assert_eq!(
+        [0.1 + 0.2, 1234.0, 4.26e9].map(significant),
+        ["0.3", "1230", "4.26e9"]
+    );
 }
 
 #[test]
 fn the_diagram_draws_each_filled_bin_and_marks_the_photos() {
-    let reliability = reliability(&[(0.8, true), (1.0, false), (0.3, false)], 4);
-    let svg = reliability_diagram(&reliability, Some(fraction(0.6))).into_string();
+    let headline = reliability(&[(0.8, true), (1.0, false), (0.3, false)], 4).into();
+    let svg = reliability_diagram(&headline, Some(fraction(0.6))).into_string();
     assert_eq!(svg.matches(r#"<g class="bin"#).count(), 2);
     // The plot is 290 wide from x = 54, and 220 high from y = 24.
     assert!(
@@ -59,9 +64,14 @@ fn the_diagram_draws_each_filled_bin_and_marks_the_photos() {
         svg.contains(r#"<rect class="gap" x="275.13" y="46" width="65.25" height="88""#),
         "{svg}"
     );
+    assert!(
+        svg.contains(">Not distinguishable from calibrated<")
+            && svg.contains(">ECE 36.7%; noise floor "),
+        "{svg}"
+    );
     assert!(svg.contains(r#"<g class="marker"><rect x="199" "#), "{svg}");
     assert!(
-        !reliability_diagram(&reliability, None)
+        !reliability_diagram(&headline, None)
             .into_string()
             .contains("marker")
     );
@@ -78,6 +88,7 @@ fn dots_sit_at_their_values_between_round_ticks() {
         titles: ["Method", "Accuracy"],
         columns: vec![("<b>".to_owned(), vec![dot])],
         reference: [0.803, 0.803],
+        noise_floor: None,
     };
     let svg = plot.render(Scale::covering(plot.extent())).into_string();
     // The axis runs from 80% to 82.5% over 220 units, and ends at 244.

@@ -10,6 +10,7 @@ mod fallback;
 mod page;
 mod parity;
 mod predict;
+mod prediction_files;
 mod resume;
 mod study;
 mod train;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use candor_shared::metrics::BinCount;
+use candor_shared::metrics::{BinCount, NoiseFloor};
 use candor_shared::text;
 
 use crate::browser::{Page, WebGpu, data};
@@ -18,6 +18,7 @@ fn assert_shows_figures_of(page: &Page, method: &str, bins: usize) {
         ("accuracy", expected.accuracy()),
         ("ece", expected.ece()),
         ("mce", expected.mce()),
+        ("noise-floor", NoiseFloor::of(&expected).median),
     ] {
         let shown: f64 = data(&page.find(id, ""), "value").parse().unwrap();
         assert!(
@@ -64,9 +65,32 @@ fn an_example_shows_each_methods_answer_its_record_and_its_route() {
         "✗ Wrong. The answer is cat."
     };
     assert_eq!(page.text("truth"), truth);
+    let set = Vec::from_iter(
+        data(&page.find("set", ""), "labels")
+            .lines()
+            .map(str::to_owned),
+    );
+    assert_eq!(
+        json_lines(&succeed(predict(&DEFAULT_RUN).arg(&photo)))[0]["set"],
+        serde_json::json!(set)
+    );
 
     for method in [
-        "head-1", "head-5", "average", "vote", "sl", "dl", "dll", "slpc",
+        "head-1",
+        "head-5",
+        "average",
+        "vote",
+        "sl",
+        "dl",
+        "dll",
+        "slpc",
+        "mc-dropout",
+        "ets",
+        "pts",
+        "platt",
+        "histogram",
+        "isotonic",
+        "assessor",
     ] {
         let line = &json_lines(&succeed(
             predict(&DEFAULT_RUN).args(["--method", method]).arg(&photo),

@@ -19,7 +19,13 @@ fn repeats_the_published_test_predictions_by_every_method() {
         "dll",
         "slpc",
         "cascade",
+        "mc-dropout",
         "temperature",
+        "ets",
+        "pts",
+        "platt",
+        "isotonic",
+        "assessor",
     ] {
         let lines = json_lines(&succeed(
             predict(&TINY_RUN)
@@ -35,6 +41,24 @@ fn repeats_the_published_test_predictions_by_every_method() {
             );
         }
     }
+}
+
+#[test]
+fn a_higher_coverage_only_adds_classes_to_a_set() {
+    let at = |coverage| {
+        let mut command = predict(&TINY_RUN);
+        command
+            .args(["--coverage", coverage])
+            .arg(TINY_RUN.join("bundle"));
+        command
+    };
+    let [narrow, wide] = ["0.5", "0.95"].map(|coverage| json_lines(&succeed(&mut at(coverage))));
+    assert_ne!(narrow, wide);
+    for (narrow, wide) in narrow.iter().zip(&wide) {
+        let [few, many] = [narrow, wide].map(|line| line["set"].as_array().unwrap());
+        assert!(many.starts_with(few) && many[0] == wide["label"]);
+    }
+    fail(&mut at("0.99"), &["data.certify_share", "takes 99"]);
 }
 
 #[test]

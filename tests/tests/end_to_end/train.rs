@@ -3,14 +3,16 @@ use std::path::Path;
 
 use candor_shared::metrics::{BinCount, Outcome, Reliability};
 
+use serde_json::Value;
+
 use crate::candor::{DEFAULT_RUN, TINY_RUN, candor, fail, predictions, read_json, succeed, tiny};
 
 pub(crate) fn score(run: &Path, method: &str, bins: BinCount) -> Reliability {
-    Reliability::new(
-        Outcome::from_rows(predictions(run, method), 10).unwrap(),
-        bins,
-    )
-    .unwrap()
+    let outcome = |(label, class, confidence): (usize, usize, f64)| Outcome {
+        confidence: confidence.try_into().unwrap(),
+        correct: class == label,
+    };
+    Reliability::new(predictions(run, method).into_iter().map(outcome), bins).unwrap()
 }
 
 #[test]
@@ -29,6 +31,32 @@ fn the_default_run_is_accurate_and_its_metamodels_calibrate() {
         .into_iter()
         .fold(1.0, f64::min);
     assert!(best <= 0.6 * score("head-1").ece(), "best ECE {best}");
+}
+
+#[test]
+fn the_default_runs_calibrators_keep_its_answers_and_its_sets_cover() {
+    let results = read_json(&DEFAULT_RUN.join("results.json"));
+    assert_eq!(results["recommended_method"], "assessor");
+    let methods = results["methods"].as_array().unwrap();
+    let classes = |method: &Value| {
+        let rows = predictions(&DEFAULT_RUN, method["method"].as_str().unwrap());
+        Vec::from_iter(rows.into_iter().map(|(_, class, _)| class))
+    };
+    let calibrators = Vec::from_iter(
+        methods
+            .iter()
+            .filter(|method| method["fits_on_validation"] == true),
+    );
+    assert_eq!(
+        (calibrators.len(), &methods[0]["verdict"]),
+        (7, &"overconfident".into())
+    );
+    for calibrator in calibrators {
+        assert_eq!(classes(calibrator), classes(&methods[0]));
+        assert!(calibrator["difference"]["ece"].as_f64().unwrap() < 0.0);
+    }
+    // Three standard errors, from 800 certify and 2,000 test images.
+    assert!((results["conformal"]["covered"].as_f64().unwrap() - 0.9).abs() < 0.038);
 }
 
 #[test]
@@ -54,7 +82,7 @@ fn results_and_report_agree_with_the_prediction_files() {
     let results = read_json(&TINY_RUN.join("results.json"));
     let report = fs::read_to_string(TINY_RUN.join("report.html")).unwrap();
     let methods = results["methods"].as_array().unwrap();
-    assert_eq!((methods.len(), report.matches("<svg").count()), (14, 15));
+    assert_eq!((methods.len(), report.matches("<svg").count()), (21, 23));
     for result in methods {
         let found = score(
             &TINY_RUN,
@@ -113,6 +141,30 @@ fn a_cascade_that_is_never_unsure_still_trains_on_something() {
     succeed(&mut tiny(run.path(), &rules));
     let third = &read_json(&run.path().join("results.json"))["cascade_members"][2];
     assert_eq!([&third["training_images"], &third["filled_up"]], [16, 16]);
+}
+
+#[test]
+fn validation_may_choose_the_method_and_a_coverage_may_be_out_of_reach() {
+    let run = tempfile::tempdir().unwrap();
+    let settings = [
+        "heads.count=1",
+        "calibration.recommend=validation",
+        "calibration.coverage=0.99",
+    ];
+    let table = succeed(&mut tiny(run.path(), &settings));
+    assert!(
+        table.contains("takes 99 certify images, and there are 40"),
+        "{table}"
+    );
+    let results = read_json(&run.path().join("results.json"));
+    let methods = results["methods"].as_array().unwrap().iter();
+    let scores =
+        methods.filter_map(|row| Some((row["validation_brier"].as_f64()?, &row["method"])));
+    let (_, best) = scores.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+    assert_eq!(
+        (&results["recommended_method"], &results["conformal"]),
+        (best, &Value::Null)
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use candor_nets::Rows;
+use candor_shared::conformal::{Coverage, SetRule};
 use candor_shared::manifest::Manifest;
 use candor_shared::method::Method;
 use candor_shared::preprocessing::Preprocessing;
@@ -14,8 +15,10 @@ use futures::executor::block_on;
 use rayon::prelude::*;
 use serde_json::json;
 
+use super::scoring::number;
 use crate::bundle::Bundle;
 use crate::image_files::{find_images, read_image};
+use crate::wording::joined;
 
 #[derive(Args)]
 pub(crate) struct Predict {
@@ -25,6 +28,9 @@ pub(crate) struct Predict {
     /// Answer by this method, not the recommended one
     #[arg(long, value_name = "NAME")]
     method: Option<String>,
+    /// Add the classes among which the true one lies for this share of images. JSON has them anyway, at the model's own coverage
+    #[arg(long, value_name = "SHARE", value_parser = number::<Coverage>)]
+    coverage: Option<Coverage>,
     /// Print one JSON object a line
     #[arg(long)]
     json: bool,
@@ -37,6 +43,7 @@ impl Predict {
     pub(crate) fn run(&self) -> Result<()> {
         let Bundle { manifest, model } = Bundle::open(&Bundle::locate(&self.model)?)?;
         let method = self.method(&manifest)?;
+        let sets = self.set_rule(&manifest)?;
         let mut failures = 0;
         let mut skip = |error: anyhow::Error| {
             eprintln!("error: {error:#}");
@@ -68,19 +75,37 @@ impl Predict {
             for (file, outputs) in files.iter().zip(outputs) {
                 let answer = outputs.answer(method, &manifest.rules);
                 let (file, label) = (file.to_string_lossy(), &manifest.classes[answer.class]);
+                let set = sets.map(|rule| {
+                    let classes = rule.set(&outputs.scaled(&manifest.rules)).into_iter();
+                    Vec::from_iter(classes.map(|class| &manifest.classes[class]))
+                });
                 let line = if self.json {
-                    json!({ "file": file, "label": label, "confidence": answer.confidence, "method": method }).to_string()
+                    json!({ "file": file, "label": label, "confidence": answer.confidence, "method": method, "set": set }).to_string()
                 } else {
-                    format!(
-                        "{label:label_width$}  {:>6}  {file}",
-                        text::confidence(answer.confidence)
-                    )
+                    let confidence = text::confidence(answer.confidence);
+                    let set =
+                        set.map_or(String::new(), |set| format!("  {{{}}}", joined(set, ", ")));
+                    format!("{label:label_width$}  {confidence:>6}  {file}{set}")
                 };
                 writeln!(stdout(), "{line}")?;
             }
         }
         ensure!(failures == 0, "{failures} of the inputs could not be read");
         Ok(())
+    }
+
+    fn set_rule(&self, manifest: &Manifest) -> Result<Option<SetRule>> {
+        let certified = &manifest.rules.certified;
+        let Some(coverage) = self.coverage else {
+            return Ok(certified
+                .at(manifest.rules.coverage)
+                .ok()
+                .filter(|_| self.json));
+        };
+        let rule = certified.at(coverage);
+        Ok(Some(
+            rule.context("train with a larger data.certify_share")?,
+        ))
     }
 
     fn method(&self, manifest: &Manifest) -> Result<Method> {

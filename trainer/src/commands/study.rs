@@ -4,13 +4,13 @@ use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use candor_shared::text::some_of;
 use clap::Args;
 
 use super::options::Options;
 use crate::output::REPORT;
 use crate::pipeline;
 use crate::study::{Cell, Plan, StudyFolder, Summary};
-use crate::wording::some_of;
 
 #[derive(Args)]
 pub(crate) struct Study {

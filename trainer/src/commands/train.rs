@@ -34,7 +34,7 @@ impl Train {
         recipe.seed = self.seed.unwrap_or(recipe.seed);
         let results = pipeline::train(&recipe, &self.out, &self.options.device()?)?;
 
-        write!(stdout(), "\n{}", output::table::render(&results))?;
+        write!(stdout(), "\n{}", output::terminal::render(&results))?;
         eprintln!(
             "\nThe charts are in {}",
             self.out.join(output::REPORT).display()

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::Picture;
 use super::listing::{Entry, Listing};
-use crate::text_file::read_text;
+use crate::user_file::read_text;
 
 const SIDE: u32 = 32;
 const PLANE: usize = (SIDE * SIDE) as usize;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use candor_shared::text::some_of;
 use sha2::{Digest, Sha256};
 
 use super::listing::{Listing, class_sizes, share_of, take_one};
@@ -11,7 +12,6 @@ use super::scan::Scanned;
 use super::{Dataset, Split};
 use crate::cache::Key;
 use crate::recipe::DataRecipe;
-use crate::wording::some_of;
 
 pub(super) fn split(
     (listing, image_size): (Listing<Scanned>, u32),
@@ -20,7 +20,7 @@ pub(super) fn split(
     let Listing {
         credit,
         classes,
-        splits: [mut train, mut validation, certify, mut test],
+        splits: [mut train, mut validation, mut certify, mut test],
     } = listing;
     // Where `val` is all that is held out, as in ImageNet, published results are on it.
     if test.is_empty() {
@@ -34,6 +34,9 @@ pub(super) fn split(
             true => carve(&mut test, 0.5, classes.len()),
             false => carve(&mut train, recipe.validation_share.get(), classes.len()),
         };
+    }
+    if certify.is_empty() && recipe.certify_share.get() > 0.0 {
+        certify = carve(&mut train, recipe.certify_share.get(), classes.len());
     }
 
     let mut splits = [test, certify, validation, train];

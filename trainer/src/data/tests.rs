@@ -122,6 +122,16 @@ fn missing_splits_are_taken_from_each_class_and_memory_changes_nothing() -> Resu
     let sizes = [&kept.train, &kept.validation, &kept.test]
         .map(|split| listing::class_sizes(split.labels.iter().copied(), 2));
     assert_eq!(sizes, [[32, 16], [8, 4], [10, 5]]);
+    let certified = open(folder.path(), &["data.certify_share=0.25"])?;
+    assert_eq!(
+        [
+            kept.certify.len(),
+            certified.certify.len(),
+            certified.train.len()
+        ],
+        [0, 12, 36]
+    );
+    assert_eq!(certified.test.key, kept.test.key);
     assert!(matches!(
         [&kept.train.pictures[0], &streamed.train.pictures[0]],
         [Picture::InMemory(_), Picture::OnDisk(_)]

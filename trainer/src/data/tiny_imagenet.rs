@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use candor_shared::manifest::DatasetCredit;
+use candor_shared::text::some_of;
 
 use super::folders::training_images;
 use super::listing::{Entry, Listing};
 use crate::image_files::find_images;
-use crate::text_file::read_text;
-use crate::wording::some_of;
+use crate::user_file::read_text;
 
 const ANNOTATIONS: &str = "val/val_annotations.txt";
 const WORDS: &str = "words.txt";

@@ -1,47 +1,69 @@
-//! How one way of answering did on the test images.
+//! How one way of answering did on labelled rows.
 
 use anyhow::Result;
-use candor_shared::metrics::{BinCount, Reliability};
+use candor_shared::comparison::Difference;
+use candor_shared::metrics::{BinCount, Headline, Scorecard};
+use candor_shared::prediction::Prediction;
 use candor_shared::probability::Answer;
 use serde::Serialize;
-
-use crate::stages::Run;
 
 #[derive(Serialize)]
 pub(crate) struct Figures {
     /// Its name in files and flags.
     pub(crate) method: String,
-    pub(super) title: String,
-    pub(super) accuracy: f64,
-    pub(super) ece: f64,
-    pub(super) mce: f64,
-    /// Of all the networks that it needs.
-    pub(super) parameters: usize,
-    #[serde(skip)]
-    pub(super) reliability: Reliability,
+    pub(crate) title: String,
+    #[serde(flatten)]
+    pub(crate) scorecard: Scorecard,
+    /// Of all the networks that it needs, where they are known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) parameters: Option<usize>,
+    /// Less its baseline's figures, where it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) difference: Option<Difference>,
     #[serde(skip)]
     pub(crate) answers: Vec<Answer>,
 }
 
-impl Figures {
-    pub(crate) fn new(
-        run: &Run,
-        method: &str,
-        title: &str,
-        answers: Vec<Answer>,
-        parameters: usize,
-    ) -> Result<Self> {
-        let reliability =
-            Reliability::of_answers(&answers, &run.dataset.test.labels, BinCount::default())?;
-        Ok(Self {
+/// What all of a table's rows are scored by.
+#[derive(Clone, Copy)]
+pub(crate) struct Scorer<'a> {
+    pub(crate) labels: &'a [usize],
+    pub(crate) bins: BinCount,
+    pub(crate) baseline: Option<&'a [Answer]>,
+}
+
+impl Scorer<'_> {
+    pub(crate) fn figures(self, method: &str, title: &str, rows: &[Prediction]) -> Result<Figures> {
+        let answers = Prediction::answers(rows);
+        let difference = |baseline| Difference::new(&answers, baseline, self.labels, self.bins);
+        Ok(Figures {
             method: method.to_owned(),
             title: title.to_owned(),
-            accuracy: reliability.accuracy(),
-            ece: reliability.ece(),
-            mce: reliability.mce(),
-            parameters,
-            reliability,
+            scorecard: Scorecard::new(rows, self.labels, self.bins)?,
+            parameters: None,
+            difference: self.baseline.map(difference).transpose()?,
             answers,
         })
+    }
+
+    pub(crate) fn of_answers(
+        self,
+        method: &str,
+        title: &str,
+        answers: &[Answer],
+    ) -> Result<Figures> {
+        let rows = Vec::from_iter(answers.iter().map(|&answer| Prediction::from(answer)));
+        self.figures(method, title, &rows)
+    }
+}
+
+impl Figures {
+    pub(crate) fn with_parameters(self, parameters: usize) -> Self {
+        let parameters = Some(parameters);
+        Self { parameters, ..self }
+    }
+
+    pub(crate) fn headline(&self) -> &Headline {
+        &self.scorecard.headline
     }
 }

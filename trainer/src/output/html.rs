@@ -45,28 +45,31 @@ pub(crate) fn chart_card(title: &str, chart: &Markup) -> Markup {
     html! { figure.card { figcaption { h3 { (title) } } (chart) } }
 }
 
-/// The first paper's Figure 1, from each method's ECE, with the base model and its temperature scaling added.
-pub(crate) fn combiners_plot(methods: &[(Method, Spread)]) -> DotPlot<'static> {
+/// The first paper's Figure 1, from each method's ECE and noise floor, with the base model and its temperature scaling added.
+pub(crate) fn combiners_plot(methods: &[(Method, Spread, f64)]) -> DotPlot<'static> {
     let mut plot = DotPlot {
         titles: ["Method", "ECE"],
         columns: Vec::new(),
         reference: [1.0, 0.0],
+        noise_floor: None,
     };
-    let is_baseline = |method| matches!(method, Method::Base | Method::Temperature);
+    let is_baseline = |method| matches!(method, Method::Base | Method::TEMPERATURE);
     let mut methods = methods.to_vec();
-    methods.sort_by_key(|&(method, _)| is_baseline(method));
-    for (method, Spread { mean, deviation }) in methods {
+    methods.sort_by_key(|&(method, ..)| is_baseline(method));
+    for (method, Spread { mean, deviation }, floor) in methods {
         let label = match method {
-            Method::Cascade => continue,
             Method::Base => "Base".to_owned(),
             Method::Head(_) => {
                 plot.reference = [plot.reference[0].min(mean), plot.reference[1].max(mean)];
                 continue;
             }
             Method::Average => "Avg.".to_owned(),
-            Method::Temperature => "Temp.".to_owned(),
+            Method::TEMPERATURE => "Temp.".to_owned(),
+            Method::Cascade | Method::McDropout | Method::Calibrated(_) => continue,
             _ => method.title().replace(" metamodel", ""),
         };
+        // Under the lowest of the floors, no method can be told from a calibrated one.
+        plot.noise_floor = Some(plot.noise_floor.map_or(floor, |lowest| floor.min(lowest)));
         let dot = Dot {
             value: mean,
             margin: deviation.unwrap_or(0.0),
@@ -83,6 +86,7 @@ pub(crate) fn combiners_legend() -> Markup {
             li { span.swatch.band {} "The single heads' range" }
             li { span.swatch.dot {} "The heads combined" }
             li { span.swatch.dot.hollow {} "The base model, before and after temperature scaling" }
+            li { span.swatch.floor {} "The noise floor" }
         }
     }
 }

@@ -4,14 +4,15 @@ mod sweep;
 
 use candor_shared::chart::{Scale, legend, reliability_diagram};
 use candor_shared::comparison::Spread;
-use candor_shared::text::{self, millions, percent};
 use maud::{Markup, html};
 
-use super::figures::Figures;
-use super::html::{combiners_legend, combiners_plot, headings, page, table};
-use super::results::Results;
+use super::findings::{Chart, Section};
+use super::html::{chart_card, combiners_legend, combiners_plot, headings, page, table};
+use super::measures::{FURTHER, HEADLINE, glossary, side_by_side};
+use super::results::{MethodResult, Results};
 use super::sentences;
 use crate::wording::count;
+pub(super) use sweep::routes;
 
 pub(super) fn render(results: &Results) -> String {
     let Results {
@@ -22,23 +23,37 @@ pub(super) fn render(results: &Results) -> String {
         ..
     } = results;
     let note = format!(
-        "{}, seed {seed}. {} training, {} validation and {} test images of {} classes.",
+        "{}, seed {seed}. {} training, {} validation, {} certify and {} test images of {} classes.",
         results.architecture.backbone,
         count(images.train),
         count(images.validation),
+        count(images.certify),
         count(images.test),
         count(classes.len())
     );
+    let figures = results.figures();
+    let risk = Chart::risk_coverage(results.recommended());
     let main = html! {
         div.summary {
             (methods(results))
             (combiners(results))
+            section.card {
+                h2 { (risk.title) }
+                (risk.svg)
+                p.note { "Accepting only the surest answers lowers the error among them." }
+            }
             @if results.cascade_members.len() > 1 { (cascade(results)) }
+            (Section::of_words("Conformal sets", &[sentences::conformal_sets(results)]).to_html())
             @if !results.classic_ensembles.is_empty() { (classic_ensembles(results)) }
-            (glossary(results))
         }
         @if let Some(swept) = &results.sweep { (sweep::render(swept, results)) }
         (diagrams(results))
+        (Section::differences("the base model", "Method", &figures).to_html())
+        (Section::new("More figures", results.table(&FURTHER), &[]).to_html())
+        section.card {
+            (glossary(&figures))
+            details.note { summary { "The classes" } (results.classes.join(", ")) }
+        }
     };
     page(
         &format!("Candor report: {}", dataset.name),
@@ -48,47 +63,30 @@ pub(super) fn render(results: &Results) -> String {
     )
 }
 
-/// Each row's figures, and whether to highlight it.
-fn figures_table<'a>(rows: impl Iterator<Item = (&'a Figures, bool)>) -> Markup {
-    let rows = html! {
-        @for (figures, is_chosen) in rows {
-            tr.chosen[is_chosen] {
-                th scope="row" { (figures.title) }
-                @for figure in [figures.accuracy, figures.ece, figures.mce] { td { (percent(figure)) } }
-                td { (millions(figures.parameters)) }
-            }
-        }
-    };
-    table(
-        &headings(&["Method", "Accuracy", "ECE", "MCE", "Parameters"]),
-        &rows,
-    )
-}
-
 fn methods(results: &Results) -> Markup {
-    let rows = results
-        .methods
-        .iter()
-        .map(|result| (&result.figures, result.method == results.recommended_method));
     html! {
-        section.card {
+        section.card.wide {
             h2 { "Every method on the test images" }
-            (figures_table(rows))
+            (results.table(&HEADLINE).to_html())
             @if let Some(warning) = sentences::guessers(results) { p { b { (warning) } } }
             p.note {
-                "Recommended: " (results.recommended_method.title())
-                ", which had the lowest Brier score on the validation images."
+                (sentences::recommendation(results)) " "
+                (sentences::fitted_on_validation(results, |result| &result.figures.title))
             }
         }
     }
 }
 
 fn combiners(results: &Results) -> Markup {
-    let errors = results
-        .methods
-        .iter()
-        .map(|result| (result.method, Spread::of(&[result.figures.ece])));
-    let plot = combiners_plot(&Vec::from_iter(errors));
+    let errors = |result: &MethodResult| {
+        let headline = result.figures.headline();
+        (
+            result.method,
+            Spread::of(&[headline.equal_width.ece]),
+            headline.noise_floor.p95,
+        )
+    };
+    let plot = combiners_plot(&Vec::from_iter(results.methods.iter().map(errors)));
     html! {
         section.card {
             h2 { "Does combining the heads calibrate them?" }
@@ -100,10 +98,11 @@ fn combiners(results: &Results) -> Markup {
 }
 
 fn classic_ensembles(results: &Results) -> Markup {
+    let figures = Vec::from_iter(&results.classic_ensembles);
     html! {
-        section.card {
+        section.card.wide {
             h2 { "Classic ensembles" }
-            (figures_table(results.classic_ensembles.iter().map(|figures| (figures, false))))
+            (side_by_side("Method", &HEADLINE, &figures, None).to_html())
             p.note { "These average the probabilities of whole models. Frozen stages are the same in all, and count once." }
         }
     }
@@ -132,33 +131,17 @@ fn cascade(results: &Results) -> Markup {
     }
 }
 
-fn glossary(results: &Results) -> Markup {
-    html! {
-        section.card {
-            h2 { "Reading the figures" }
-            p { "Answers are sorted into " (results.bins) " bins by confidence. A calibrated model is right as often as it says in every bin." }
-            p { b { "ECE" } ". " (text::ECE_MEANING) }
-            p { b { "MCE" } ". " (text::MCE_MEANING) }
-            p.note { "ECE and MCE have no error bars here. With few test images, even a perfectly calibrated model shows some ECE by chance." }
-            details.note { summary { "The classes" } (results.classes.join(", ")) }
-        }
-    }
-}
-
 fn diagrams(results: &Results) -> Markup {
     html! {
         section {
             h2 { "Reliability diagrams" }
             (legend())
             div.diagrams {
-                @for result in &results.methods {
-                    figure.card {
-                        figcaption {
-                            h3 { (result.figures.title) span { "ECE " (percent(result.figures.ece)) } }
-                            p.note { (result.method.description()) }
-                        }
-                        (reliability_diagram(&result.figures.reliability, None))
-                    }
+                @for MethodResult { method, figures, .. } in &results.methods {
+                    (chart_card(&figures.title, &html! {
+                        p.note { (method.description()) }
+                        (reliability_diagram(figures.headline(), None))
+                    }))
                 }
             }
         }

@@ -3,15 +3,19 @@
 use anyhow::Result;
 use candor_nets::{Ensemble, Weights};
 use candor_shared::architecture::Architecture;
+use candor_shared::calibrators::Temperature;
 use candor_shared::comparison::disagreement;
+use candor_shared::conformal::{ConformalError, SetFigures};
 use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{DatasetCredit, Manifest};
 use candor_shared::method::Method;
 use candor_shared::metrics::BinCount;
-use candor_shared::temperature::Temperature;
-use serde::Serialize;
+use candor_shared::outputs::{Outputs, Rules};
+use serde::{Serialize, Serializer};
 
-use super::figures::Figures;
+use super::figures::{Figures, Scorer};
+use super::measures::{Measure, side_by_side};
+use super::table::Table;
 use crate::stages::Run;
 use crate::stages::base::Base;
 use crate::stages::cascade::{Member, TrainingSet};
@@ -22,7 +26,7 @@ pub(crate) struct Trained {
     pub(crate) base: Base,
     pub(crate) ensemble: Ensemble,
     pub(crate) members: Vec<Member>,
-    pub(crate) validation_scores: Vec<(Method, f64)>,
+    pub(crate) validation_scores: Vec<(Method, Option<f64>)>,
     pub(crate) classic_ensembles: Vec<Figures>,
     pub(crate) sweep: Option<Sweep>,
 }
@@ -40,6 +44,8 @@ pub(crate) struct Results {
     temperature: Temperature,
     pub(super) recommended_method: Method,
     pub(super) methods: Vec<MethodResult>,
+    #[serde(serialize_with = "or_null")]
+    pub(super) conformal: Result<SetFigures, ConformalError>,
     /// One head has none.
     pub(super) head_disagreement: Option<f64>,
     pub(super) cascade_members: Vec<MemberResult>,
@@ -51,7 +57,7 @@ pub(crate) struct Results {
 pub(super) struct SplitSizes {
     pub(super) train: usize,
     pub(super) validation: usize,
-    certify: usize,
+    pub(super) certify: usize,
     pub(super) test: usize,
 }
 
@@ -61,7 +67,9 @@ pub(super) struct MethodResult {
     pub(super) method: Method,
     #[serde(flatten)]
     pub(super) figures: Figures,
-    validation_brier: f64,
+    fits_on_validation: bool,
+    /// A method that gives only a confidence has none.
+    pub(super) validation_brier: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -76,21 +84,24 @@ impl Results {
         run: &Run,
         manifest: &Manifest,
         evidence: &Evidence,
+        test: &[Outputs],
         trained: Trained,
     ) -> Result<Self> {
-        let (dataset, cascade) = (&run.dataset, &manifest.rules.cascade);
+        let (dataset, rules) = (&run.dataset, &manifest.rules);
+        let cascade = &rules.cascade;
         let answers = |method| evidence.answers(method, cascade);
-        let method_result = |&(method, validation_brier): &(Method, f64)| {
-            let figures = Figures::new(
-                run,
-                &method.to_string(),
-                &method.title(),
-                answers(method),
-                trained.parameters(method),
-            )?;
+        let base = answers(Method::Base);
+        let method_result = |&(method, validation_brier): &(Method, Option<f64>)| {
+            let scorer = Scorer {
+                baseline: (method != Method::Base).then_some(&base),
+                ..run.scorer()
+            };
+            let rows = Vec::from_iter(test.iter().map(|image| image.prediction(method, rules)));
+            let figures = scorer.figures(&method.to_string(), &method.title(), &rows)?;
             Ok(MethodResult {
                 method,
-                figures,
+                figures: figures.with_parameters(trained.parameters(method, rules)),
+                fits_on_validation: method.fits_on_validation(),
                 validation_brier,
             })
         };
@@ -115,13 +126,17 @@ impl Results {
             seed: manifest.seed,
             bins: BinCount::default().get(),
             architecture: manifest.architecture.clone(),
-            temperature: manifest.rules.temperature,
+            temperature: rules.temperature(),
             recommended_method: manifest.recommended_method,
             methods: trained
                 .validation_scores
                 .iter()
                 .map(method_result)
                 .collect::<Result<_>>()?,
+            conformal: rules.certified.at(rules.coverage).map(|rule| {
+                let scaled = Vec::from_iter(test.iter().map(|image| image.scaled(rules)));
+                rule.score(&scaled, &dataset.test.labels)
+            }),
             head_disagreement: disagreement(&Vec::from_iter(heads.map(answers))),
             cascade_members: members
                 .map(|(training, test_images_answered)| MemberResult {
@@ -139,6 +154,26 @@ impl Results {
         &self.methods[0].figures
     }
 
+    pub(super) fn recommended(&self) -> &Figures {
+        let mut methods = self.methods.iter();
+        let found = methods.find(|result| result.method == self.recommended_method);
+        found.map_or(self.base(), |result| &result.figures)
+    }
+
+    /// Of the bundle's methods.
+    pub(super) fn figures(&self) -> Vec<&Figures> {
+        self.methods.iter().map(|result| &result.figures).collect()
+    }
+
+    pub(super) fn table(&self, measures: &[Measure]) -> Table {
+        side_by_side(
+            "Method",
+            measures,
+            &self.figures(),
+            Some(&self.recommended().method),
+        )
+    }
+
     /// The bundle's methods, and then what was measured only for comparison.
     pub(super) fn all_figures(&self) -> impl Iterator<Item = &Figures> {
         let routes = self
@@ -146,22 +181,29 @@ impl Results {
             .iter()
             .flat_map(|sweep| &sweep.routes)
             .map(|route| &route.figures);
-        self.methods
-            .iter()
-            .map(|result| &result.figures)
+        self.figures()
+            .into_iter()
             .chain(&self.classic_ensembles)
             .chain(routes)
     }
 }
 
+fn or_null<S: Serializer>(
+    sets: &Result<SetFigures, ConformalError>,
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    sets.as_ref().ok().serialize(to)
+}
+
 impl Trained {
-    fn parameters(&self, method: Method) -> usize {
+    fn parameters(&self, method: Method, rules: &Rules) -> usize {
         let (
             whole,
             Ensemble {
                 heads,
                 metamodels,
                 later_members,
+                mc_dropout,
             },
         ) = (self.base.whole(), &self.ensemble);
         let (base, backbone) = (whole.parameters(), whole.body().parameters());
@@ -173,7 +215,8 @@ impl Trained {
                 backbone + heads.parameters() + metamodels[kind as usize].parameters()
             }
             Method::Cascade => base + later_members.parameters(),
-            Method::Temperature => base + 1,
+            Method::McDropout => backbone + mc_dropout.head.parameters(),
+            Method::Calibrated(calibrator) => base + rules.fitted(calibrator).parameters(),
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Findings that the terminal and the report both state.
 
 use candor_shared::comparison::Gain;
-use candor_shared::text::percent;
+use candor_shared::method::Method;
+use candor_shared::recommend;
+use candor_shared::text::{self, percent};
 
-use super::results::Results;
+use super::results::{MethodResult, Results};
 use crate::stages::sweep::Sweep;
 use crate::wording::joined;
 
@@ -14,12 +16,55 @@ pub(super) fn disagreement(results: &Results) -> Option<String> {
     ))
 }
 
+pub(super) fn recommendation(results: &Results) -> String {
+    let scores = results
+        .methods
+        .iter()
+        .map(|result| (result.method, result.validation_brier));
+    let best = recommend::best(&Vec::from_iter(scores));
+    let title = results.recommended_method.title();
+    // The assessor is scored by its scaled probabilities, so the two always tie.
+    let ties = [Method::TEMPERATURE, Method::ASSESSOR];
+    match results.recommended_method {
+        method if method == best || [best, method] == ties => {
+            format!("Recommended: {title}. No method had a lower Brier score on validation.")
+        }
+        _ => format!(
+            "Recommended: {title}, as calibration.recommend says. The lowest Brier score on validation was by {}.",
+            best.title()
+        ),
+    }
+}
+
+pub(super) fn fitted_on_validation(
+    results: &Results,
+    name: fn(&MethodResult) -> &String,
+) -> String {
+    let fitted = results
+        .methods
+        .iter()
+        .filter(|result| result.method.fits_on_validation());
+    format!(
+        "Fitted on validation labels: {}. The others use them at most to stop training.",
+        joined(fitted.map(name), ", ")
+    )
+}
+
+pub(super) fn conformal_sets(results: &Results) -> String {
+    match &results.conformal {
+        Ok(figures) => text::conformal_sets(figures),
+        Err(cause) => format!(
+            "There are no conformal sets ({cause}). data.certify_share sets such images aside."
+        ),
+    }
+}
+
 /// Names the methods within two standard errors of a blind guess, whose ECE may well be the best.
 pub(super) fn guessers(results: &Results) -> Option<String> {
     let chance = 1.0 / results.classes.len() as f64;
     let error = (chance * (1.0 - chance) / results.images.test as f64).sqrt();
-    let figures = results.methods.iter().map(|result| &result.figures);
-    let guessers = figures.filter(|figures| figures.accuracy < chance + 2.0 * error);
+    let figures = results.figures().into_iter();
+    let guessers = figures.filter(|figures| figures.headline().accuracy < chance + 2.0 * error);
     let names = joined(guessers.map(|figures| &figures.title), ", ");
     (!names.is_empty())
         .then(|| format!("Not clearly better than a guess, whatever the ECE: {names}."))

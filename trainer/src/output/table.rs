@@ -1,116 +1,124 @@
-//! A run's figures, for the terminal.
+//! A table, for the terminal and for a report alike.
 
-use candor_shared::text::{millions, percent};
+use maud::{Markup, html};
 
-use super::figures::Figures;
-use super::results::Results;
-use super::sentences;
-use crate::stages::sweep::Sweep;
-use crate::wording::{count, joined};
+use super::html;
 
-pub(crate) fn render(results: &Results) -> String {
-    let Results {
-        dataset,
-        images,
-        bins,
-        ..
-    } = results;
-    let mut lines = vec![
-        format!(
-            "{} test images of {}, {bins} bins\n",
-            count(images.test),
-            dataset.name
-        ),
-        row(
-            "Method",
-            &["Accuracy", "ECE", "MCE", "Parameters"].map(String::from),
-        ),
-    ];
-    for result in &results.methods {
-        let is_recommended = result.method == results.recommended_method;
-        lines.push(
-            figures(&result.figures)
-                + if is_recommended {
-                    "  recommended, chosen on validation"
-                } else {
-                    ""
-                },
-        );
+pub(crate) struct Table {
+    /// The first is over the rows' names.
+    pub(crate) headings: Vec<&'static str>,
+    pub(crate) rows: Vec<Row>,
+}
+
+pub(crate) struct Row {
+    /// The terminal shows the name that flags take, and a report the title.
+    pub(crate) name: String,
+    pub(crate) title: String,
+    pub(crate) cells: Vec<Cell>,
+    pub(crate) is_chosen: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Cell {
+    pub(crate) value: String,
+    /// Shown less prominently, as an interval is.
+    pub(crate) aside: Option<String>,
+}
+
+impl Row {
+    pub(crate) fn new(name: &str, cells: impl IntoIterator<Item = Cell>) -> Self {
+        Self {
+            name: name.to_owned(),
+            title: name.to_owned(),
+            cells: cells.into_iter().collect(),
+            is_chosen: false,
+        }
     }
-    if !results.classic_ensembles.is_empty() {
-        lines.push("\nClassic ensembles".to_owned());
-        lines.extend(results.classic_ensembles.iter().map(figures));
+}
+
+impl From<String> for Cell {
+    fn from(value: String) -> Self {
+        Self { value, aside: None }
     }
-    lines.push(String::new());
-    lines.extend(sentences::guessers(results));
-    lines.extend(sentences::disagreement(results));
-    for (number, member) in (1..)
-        .zip(&results.cascade_members)
-        .filter(|_| results.cascade_members.len() > 1)
-    {
-        let filled_up = match member.training.filled_up {
-            0 => String::new(),
-            images => format!(" ({} only to fill it up)", count(images)),
+}
+
+impl Table {
+    /// `mark` follows the chosen row.
+    pub(crate) fn to_text(&self, mark: &str) -> String {
+        let mut lines = vec![String::new(); self.rows.len() + 1];
+        let mut add = |heading: &str, texts: Vec<String>, is_left: bool, gap: &str| {
+            let texts = [vec![heading.to_owned()], texts].concat();
+            let width = texts.iter().map(|text| text.chars().count()).max();
+            let width = width.unwrap_or_default();
+            for (line, text) in lines.iter_mut().zip(texts).filter(|_| width > 0) {
+                *line += &match is_left {
+                    true => format!("{gap}{text:<width$}"),
+                    false => format!("{gap}{text:>width$}"),
+                };
+            }
         };
-        lines.push(format!(
-            "Cascade member {number} had a training set of {}{filled_up} and answers {} test images.",
-            count(member.training.training_images),
-            count(member.test_images_answered),
-        ));
+        let texts = |of: &dyn Fn(&Row) -> String| self.rows.iter().map(of).collect();
+        add(self.headings[0], texts(&|row| row.name.clone()), true, "");
+        for (column, heading) in self.headings[1..].iter().enumerate() {
+            let value = |row: &Row| row.cells[column].value.clone();
+            let aside = |row: &Row| {
+                row.cells[column]
+                    .aside
+                    .as_ref()
+                    .map(|text| format!("({text})"))
+            };
+            add(heading, texts(&value), false, "  ");
+            add("", texts(&|row| aside(row).unwrap_or_default()), true, " ");
+        }
+        add(
+            "",
+            texts(&|row| mark.repeat(row.is_chosen.into())),
+            true,
+            "  ",
+        );
+        let lines = lines.iter().map(|line| line.trim_end().to_owned() + "\n");
+        lines.collect()
     }
-    lines.extend(results.sweep.iter().flat_map(sweep));
-    lines.join("\n") + "\n"
-}
 
-fn row(name: &str, [accuracy, ece, mce, parameters]: &[String; 4]) -> String {
-    format!("{name:12} {accuracy:>8} {ece:>7} {mce:>7} {parameters:>11}")
-}
-
-fn figures(figures: &Figures) -> String {
-    let &Figures {
-        accuracy,
-        ece,
-        mce,
-        parameters,
-        ..
-    } = figures;
-    row(
-        &figures.method,
-        &[
-            percent(accuracy),
-            percent(ece),
-            percent(mce),
-            millions(parameters),
-        ],
-    )
-}
-
-fn sweep(sweep: &Sweep) -> Vec<String> {
-    let row = |[trained, run, rule, accuracy, gain, ece]: [String; 6]| {
-        format!("{trained:12} {run:7} {rule:15} {accuracy:>8} {gain:>15} {ece:>7}")
-    };
-    let mut lines = vec![
-        String::new(),
-        row([
-            "Trained at",
-            "Run at",
-            "Consensus",
-            "Accuracy",
-            "Gain, points",
-            "ECE",
-        ]
-        .map(String::from)),
-    ];
-    for route in &sweep.routes {
-        lines.push(row([
-            joined(&route.training_thresholds, ", "),
-            route.threshold.to_string(),
-            route.consensus.to_string(),
-            percent(route.figures.accuracy),
-            route.accuracy_gain.to_string(),
-            percent(route.figures.ece),
-        ]));
+    pub(crate) fn to_html(&self) -> Markup {
+        let rows = html! {
+            @for row in &self.rows {
+                tr.chosen[row.is_chosen] {
+                    th scope="row" { (row.title) }
+                    @for cell in &row.cells {
+                        td { (cell.value) @if let Some(aside) = &cell.aside { " " span.note { (aside) } } }
+                    }
+                }
+            }
+        };
+        html::table(&html::headings(&self.headings), &rows)
     }
-    lines.extend([String::new(), sentences::chosen_route(sweep)]);
-    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_line_up_on_the_right_and_their_asides_on_the_left() {
+        let cell = |value: &str, aside: Option<&str>| Cell {
+            value: value.to_owned(),
+            aside: aside.map(str::to_owned),
+        };
+        let chosen = Row {
+            is_chosen: true,
+            ..Row::new("crème", [cell("10.0%", Some("9–11")), cell("2", None)])
+        };
+        let table = Table {
+            headings: vec!["", "ECE", "Count"],
+            rows: vec![
+                chosen,
+                Row::new("<b>", [cell("1.0%", Some("0–2")), cell("", None)]),
+            ],
+        };
+        let expected =
+            "         ECE         Count\ncrème  10.0% (9–11)      2  best\n<b>     1.0% (0–2)\n";
+        assert_eq!(table.to_text("best"), expected);
+        assert!(table.to_html().0.contains("&lt;b&gt;"));
+    }
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use toml::{Table, Value};
 
 use super::{Recipe, limits};
-use crate::text_file::read_text;
+use crate::user_file::read_text;
 use crate::wording::nearest;
 
 macro_rules! built_in {
@@ -296,6 +296,13 @@ mod tests {
             ("base.augmentation=[flips]", "the nearest is flip"),
             ("base.milestones=[4]", "no effect unless"),
             ("data.share=1.5", "1.5 is not a number from 0 to 1"),
+            (
+                "calibration.recommend=best",
+                "give validation, or one of base",
+            ),
+            ("calibration.recommend=head-6", "past heads.count"),
+            ("calibration.coverage=90", "90 is not above 0 and below 1"),
+            ("mc_dropout.rate=1", "must be below 1"),
             ("cascade.thresholds=[0.1]", "one value fewer"),
             ("sweep.training_thresholds=[[]]", "from 1 to 9 values"),
             ("classic.checkpoints=[8, 9]", "the nearest valid value is 8"),

@@ -2,9 +2,11 @@
 
 use anyhow::{Result, ensure};
 use candor_shared::architecture::{MAX_CASCADE_MEMBERS, MAX_HEAD_LAYERS};
+use candor_shared::method::Method;
 use serde::{Deserialize, Serialize};
 
 use super::{BaseSchedule, HeadTraining, Recipe};
+use crate::wording::joined;
 
 /// A whole number from `MIN` to `MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +52,40 @@ impl TryFrom<f64> for Rate {
     }
 }
 
+/// Which method a run answers by, unless it is asked for another.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) enum Recommend {
+    Method(Method),
+    BestOnValidation,
+}
+
+const BEST_ON_VALIDATION: &str = "validation";
+
+impl TryFrom<String> for Recommend {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        match name.parse() {
+            Ok(method) => Ok(Self::Method(method)),
+            Err(_) if name == BEST_ON_VALIDATION => Ok(Self::BestOnValidation),
+            Err(cause) => Err(format!(
+                "{cause}; give {BEST_ON_VALIDATION}, or one of {}",
+                joined(Method::all(1), ", ")
+            )),
+        }
+    }
+}
+
+impl From<Recommend> for String {
+    fn from(recommend: Recommend) -> Self {
+        match recommend {
+            Recommend::Method(method) => method.to_string(),
+            Recommend::BestOnValidation => BEST_ON_VALIDATION.to_owned(),
+        }
+    }
+}
+
 /// The limits that the keys' types cannot express.
 pub(super) fn check(recipe: &Recipe) -> Result<()> {
     let Recipe {
@@ -74,7 +110,19 @@ pub(super) fn check(recipe: &Recipe) -> Result<()> {
             || (base.milestones.is_empty() && base.warm_up_epochs.get() == 0),
         "base.milestones and base.warm_up_epochs have no effect unless base.schedule is \"steps\""
     );
-    ensure!(heads.dropout.get() < 1.0, "heads.dropout must be below 1");
+    for (key, share) in [
+        ("data.certify_share", data.certify_share),
+        ("heads.dropout", heads.dropout),
+        ("mc_dropout.rate", recipe.mc_dropout.rate),
+    ] {
+        ensure!(share.get() < 1.0, "{key} must be below 1");
+    }
+    if let Recommend::Method(method) = recipe.calibration.recommend {
+        ensure!(
+            Method::all(heads.count.get()).contains(&method),
+            "calibration.recommend is {method}, which goes past heads.count"
+        );
+    }
     ensure!(
         heads.hidden.len() <= MAX_HEAD_LAYERS,
         "heads.hidden may have at most {MAX_HEAD_LAYERS} layers"

@@ -86,9 +86,14 @@ impl Base {
         })
     }
 
-    pub(crate) fn test_depths(&self, run: &Run) -> Result<Depths> {
-        Early::new(run, "test", plain(run, &run.dataset.test), &self.frozen)?
-            .finish(run, &self.rest.network)
+    /// For a split that training has not read.
+    pub(crate) fn depths(
+        &self,
+        run: &Run,
+        name: &'static str,
+        split: &Arc<Split>,
+    ) -> Result<Depths> {
+        Early::new(run, name, plain(run, split), &self.frozen)?.finish(run, &self.rest.network)
     }
 
     pub(crate) fn whole(&self) -> Network {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use candor_nets::{Network, Weights};
 use candor_shared::combiners::average;
-use candor_shared::probability::Probabilities;
+use candor_shared::prediction::Prediction;
 
 use super::base::{Base, Depths};
 use super::fitting::Job;
@@ -37,29 +37,23 @@ pub(crate) fn measure(run: &Run, base: &Base, test: &Depths) -> Result<Vec<Figur
                 .through(network, &run.device)?
                 .stored(&run.cache, &task)?;
             let images = logits.collect(&task, |rows| probabilities(&rows))?;
-            figures.push(Figures::new(
-                run,
-                name,
-                title,
-                images.iter().map(Probabilities::top).collect(),
-                shared + own,
-            )?);
+            let rows = Vec::from_iter(images.iter().cloned().map(Prediction::from));
+            figures.push(
+                run.scorer()
+                    .figures(name, title, &rows)?
+                    .with_parameters(shared + own),
+            );
             each.push(images);
         }
         let mean = |image: usize| {
             average(&Vec::from_iter(
                 each.iter().map(|model| model[image].clone()),
             ))
-            .top()
+            .into()
         };
-        let answers = (0..run.dataset.test.len()).map(mean).collect();
-        figures.push(Figures::new(
-            run,
-            name,
-            title,
-            answers,
-            shared + own * models.len(),
-        )?);
+        let rows = Vec::from_iter((0..run.dataset.test.len()).map(mean));
+        let ensemble = run.scorer().figures(name, title, &rows)?;
+        figures.push(ensemble.with_parameters(shared + own * models.len()));
     }
     Ok(figures)
 }

@@ -1,7 +1,7 @@
 //! The classifier ensemble: heads on the frozen features, and metamodels on the heads.
 
 use anyhow::Result;
-use candor_nets::{Committee, Head, MetamodelNet, Random};
+use candor_nets::{Committee, DropoutHead, Head, MetamodelNet, Random};
 use candor_shared::method::{Metamodel, Method};
 
 use super::Run;
@@ -121,6 +121,38 @@ fn training_features(run: &Run, base: &Base, head: usize) -> Result<Feed> {
                 run.seed(),
             ),
     }
+}
+
+pub(crate) fn train_dropout_head(run: &Run, base: &Base) -> Result<DropoutHead> {
+    let (features, rate) = (
+        base.rest.network.features(),
+        run.recipe.mc_dropout.rate.get(),
+    );
+    let job = Job {
+        name: "the dropout head",
+        variant: "",
+        feeds: [&base.train.features, &base.validation.features],
+        images: &run.all_training_images(),
+        settings: run.recipe.heads.sgd.fit_settings(),
+        constants: &[rate],
+        snapshots: &[],
+    };
+    let build = |random: &mut Random| {
+        Head::new(
+            [features, run.classes()],
+            &[],
+            rate as f32,
+            random,
+            &run.device,
+        )
+    };
+    Ok(DropoutHead::new(
+        run.fit(&job, build)?.network,
+        [run.architecture.dropout_passes, features],
+        rate as f32,
+        &mut Random::new(run.seed(), "the dropout head's masks"),
+        &run.device,
+    ))
 }
 
 pub(crate) fn train_metamodels(

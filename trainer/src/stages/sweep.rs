@@ -187,7 +187,10 @@ fn route(
     );
     let title = format!("Trained at {}, run at {at}, {rule}", trained_at(" and "));
     let parameters = chain.iter().map(|member| member.parameters).sum();
-    let figures = Figures::new(run, &name, &title, routed(&test), parameters)?;
+    let figures = run
+        .scorer()
+        .of_answers(&name, &title, &routed(&test))?
+        .with_parameters(parameters);
     Ok(Route {
         accuracy_gain: accuracy_gain(
             &figures.answers,

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::recipe::{Draft, Recipe};
-use crate::text_file::read_text;
+use crate::user_file::read_text;
 use crate::wording::{file_name, joined, nearest};
 
 const KEYS: [&str; 5] = ["title", "recipes", "seeds", "set", "grid"];

@@ -1,21 +1,21 @@
 //! A study's `report.html`: the first paper's tables and its Figure 1.
 
 use candor_shared::chart::Scale;
-use candor_shared::text::{self, millions};
+use candor_shared::text;
 use maud::{Markup, html};
 
-use super::summary::{MEASURES, Row, Summary, Variant};
+use super::summary::{COLUMNS, Row, Summary, Variant};
 use crate::output::html::{chart_card, combiners_legend, combiners_plot, page, table};
 
+/// More would not fit a screen.
+const VARIANTS_PER_TABLE: usize = 2;
+
 pub(super) fn render(Summary { title, variants }: &Summary) -> String {
-    // More would not fit a screen.
-    let has_spreads = variants.iter().any(|variant| variant.seeds > 1);
-    let per_table = if has_spreads { 2 } else { 4 };
     let main = html! {
         section.card {
             h2 { "Every method on the test images, in percent" }
-            @for variants in variants.chunks(per_table) { div.grouped { (side_by_side(variants)) } }
-            p.note { "ECE. " (text::ECE_MEANING) " MCE. " (text::MCE_MEANING) " Read them beside the accuracy, since a model that only guesses can be well calibrated." }
+            @for variants in variants.chunks(VARIANTS_PER_TABLE) { div.grouped { (side_by_side(variants)) } }
+            p.note { "ECE. " (text::ECE_MEANING) " Floor. " (text::NOISE_FLOOR_MEANING) " MCE. " (text::MCE_MEANING) " Read them beside the accuracy, since a model that only guesses can be well calibrated." }
         }
         section {
             h2 { "Does combining the heads calibrate them? (Figure 1 of Schulze et al.)" }
@@ -38,9 +38,7 @@ pub(super) fn render(Summary { title, variants }: &Summary) -> String {
 }
 
 fn side_by_side(variants: &[Variant]) -> Markup {
-    // Only the paper's narrow tables have room for parameter counts.
-    let has_parameters = variants.len() <= 2;
-    let columns = MEASURES.len() + usize::from(has_parameters);
+    let columns = COLUMNS.len();
     let head = html! {
         tr {
             td {}
@@ -53,8 +51,7 @@ fn side_by_side(variants: &[Variant]) -> Markup {
         tr {
             th scope="col" { "Method" }
             @for _ in variants {
-                @for (position, name) in MEASURES.iter().enumerate() { th.first[position == 0] scope="col" { (name) } }
-                @if has_parameters { th scope="col" { "Parameters" } }
+                @for (position, name) in COLUMNS.iter().enumerate() { th.first[position == 0] scope="col" { (name) } }
             }
         }
     };
@@ -64,8 +61,7 @@ fn side_by_side(variants: &[Variant]) -> Markup {
                 th scope="row" { (like.title) }
                 @for variant in variants {
                     @if let Some(row) = variant.rows.iter().find(|row| row.method == like.method) {
-                        @for (position, spread) in row.spreads.iter().enumerate() { td.first[position == 0] { (spread) } }
-                        @if has_parameters { td { (millions(row.parameters)) } }
+                        @for (position, cell) in row.cells().iter().enumerate() { td.first[position == 0] { (cell) } }
                     } @else {
                         td.first colspan=(columns) {}
                     }
@@ -95,7 +91,7 @@ fn all_methods(variants: &[Variant]) -> Vec<&Row> {
 }
 
 fn plots(variants: &[Variant]) -> Markup {
-    let ece = |row: &Row| Some((row.method.parse().ok()?, row.spreads[1]));
+    let ece = |row: &Row| Some((row.method.parse().ok()?, row.spreads[1], row.noise_floor));
     let plot =
         |variant: &Variant| combiners_plot(&Vec::from_iter(variant.rows.iter().filter_map(ece)));
     let plots = Vec::from_iter(variants.iter().map(plot));

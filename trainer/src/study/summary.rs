@@ -2,13 +2,23 @@
 
 use anyhow::Result;
 use candor_shared::comparison::Spread;
+use candor_shared::files::spreadsheet_text;
 use candor_shared::manifest::DatasetCredit;
+use candor_shared::metrics::{NoiseFloor, Verdict};
 use candor_shared::text::millions;
 use serde::Deserialize;
 
 use super::Cell;
+use crate::output::table::{self, Table};
 
-pub(super) const MEASURES: [&str; 3] = ["Accuracy", "ECE", "MCE"];
+pub(super) const COLUMNS: [&str; 6] = [
+    "Accuracy",
+    "ECE",
+    "Floor, up to",
+    "Verdict",
+    "MCE",
+    "Parameters",
+];
 
 /// What a study reads of a cell's `results.json`.
 #[derive(Deserialize)]
@@ -31,6 +41,8 @@ struct CellFigures {
     accuracy: f64,
     ece: f64,
     mce: f64,
+    noise_floor: NoiseFloor,
+    verdict: Verdict,
     parameters: usize,
 }
 
@@ -60,8 +72,12 @@ pub(super) struct Variant {
 pub(super) struct Row {
     pub(super) method: String,
     pub(super) title: String,
-    /// In the order of `MEASURES`.
+    /// Of accuracy, ECE and MCE.
     pub(super) spreads: [Spread; 3],
+    /// The mean of the seeds' 95th percentiles.
+    pub(super) noise_floor: f64,
+    /// Unless the seeds disagree.
+    verdict: Option<Verdict>,
     pub(super) parameters: usize,
 }
 
@@ -79,24 +95,13 @@ impl Summary {
     pub(crate) fn to_text(&self) -> String {
         let mut text = String::new();
         for variant in &self.variants {
-            let width = variant
-                .rows
-                .iter()
-                .map(|row| row.method.len())
-                .max()
-                .unwrap_or(0);
-            let line = |name: &str, [accuracy, ece, mce]: [String; 3], parameters: &str| {
-                format!("{name:width$} {accuracy:>14} {ece:>14} {mce:>14} {parameters:>11}\n")
+            let row = |row: &Row| table::Row::new(&row.method, row.cells().map(Into::into));
+            let table = Table {
+                headings: [&["Method"][..], &COLUMNS].concat(),
+                rows: variant.rows.iter().map(row).collect(),
             };
             text += &format!("\n{}: {}, in percent\n", variant.name, variant.basis());
-            text += &line("Method", MEASURES.map(String::from), "Parameters");
-            for row in &variant.rows {
-                text += &line(
-                    &row.method,
-                    row.spreads.map(|spread| spread.to_string()),
-                    &millions(row.parameters),
-                );
-            }
+            text += &table.to_text("");
         }
         text
     }
@@ -116,28 +121,43 @@ impl Summary {
             "ece_sd",
             "mce",
             "mce_sd",
+            "noise_floor_p95",
+            "verdict",
         ])?;
         for Variant {
             name, seeds, rows, ..
         } in &self.variants
         {
-            // A spreadsheet would run such a name as a formula.
-            let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) {
-                "'"
-            } else {
-                ""
-            };
             for row in rows {
                 csv.serialize((
-                    format!("{guard}{name}"),
+                    spreadsheet_text(name),
                     &row.method,
                     seeds,
                     row.parameters,
                     row.spreads,
+                    row.noise_floor,
+                    row.verdict,
                 ))?;
             }
         }
         Ok(csv.into_inner()?)
+    }
+}
+
+impl Row {
+    /// In the order of `COLUMNS`.
+    pub(super) fn cells(&self) -> [String; 6] {
+        let [accuracy, ece, mce] = self.spreads.map(|spread| spread.to_string());
+        let floor = format!("{:.2}", self.noise_floor * 100.0);
+        let verdict = self.verdict.map_or("varies", Verdict::brief).to_owned();
+        [
+            accuracy,
+            ece,
+            floor,
+            verdict,
+            mce,
+            millions(self.parameters),
+        ]
     }
 }
 
@@ -146,17 +166,22 @@ impl Variant {
         let (cell, first) = &seeds[0];
         let row = |like: &CellFigures| {
             let all = seeds.iter().flat_map(|(_, results)| results.figures());
-            let same = Vec::from_iter(
-                all.filter(|figures| figures.method == like.method)
-                    .map(|figures| [figures.accuracy, figures.ece, figures.mce]),
-            );
-            let spreads = [0, 1, 2].map(|measure| {
-                Spread::of(&Vec::from_iter(same.iter().map(|values| values[measure])))
-            });
+            let same = Vec::from_iter(all.filter(|figures| figures.method == like.method));
+            let spread = |of: fn(&CellFigures) -> f64| {
+                Spread::of(&Vec::from_iter(same.iter().map(|figures| of(figures))))
+            };
+            let spreads = [
+                spread(|of| of.accuracy),
+                spread(|of| of.ece),
+                spread(|of| of.mce),
+            ];
             Row {
                 method: like.method.clone(),
                 title: like.title.clone(),
                 spreads,
+                noise_floor: spread(|figures| figures.noise_floor.p95).mean,
+                verdict: Some(like.verdict)
+                    .filter(|&first| same.iter().all(|figures| figures.verdict == first)),
                 parameters: like.parameters,
             }
         };

@@ -9,12 +9,13 @@ use maud::{Markup, html};
 use crate::output::html::{chart_card, headings, table};
 use crate::output::results::Results;
 use crate::output::sentences;
+use crate::output::table::{Row, Table};
 use crate::stages::cascade::TrainingSet;
 use crate::stages::sweep::{Route, Sweep};
 use crate::wording::{count, joined};
 
 pub(super) fn render(sweep: &Sweep, results: &Results) -> Markup {
-    let base = results.base();
+    let base = results.base().headline();
     html! {
         section.card {
             h2 { "The cascade sweep" }
@@ -25,11 +26,11 @@ pub(super) fn render(sweep: &Sweep, results: &Results) -> Markup {
         section {
             h2 { "Accuracy of each cascade (Figures 2 and 5)" }
             p.note { "Whiskers are 95% intervals of the difference from the base model, image by image." }
-            (plots(sweep, "Accuracy", base.accuracy, |route| (route.figures.accuracy, route.accuracy_gain.margin)))
+            (plots(sweep, "Accuracy", base.accuracy, None, |route| (route.figures.headline().accuracy, route.accuracy_gain.margin)))
         }
         section {
             h2 { "Calibration of each cascade (Figure 6)" }
-            (plots(sweep, "ECE", base.ece, |route| (route.figures.ece, 0.0)))
+            (plots(sweep, "ECE", base.equal_width.ece, Some(base.noise_floor.p95), |route| (route.figures.headline().equal_width.ece, 0.0)))
         }
         @for (which, (quantity, figure)) in [("Uncertainty score", 3), ("Confidence", 4)].into_iter().enumerate() {
             section {
@@ -44,7 +45,7 @@ pub(super) fn render(sweep: &Sweep, results: &Results) -> Markup {
         }
         section.card {
             h2 { "Every route on the test images" }
-            (routes(sweep, results.images.test))
+            (routes(sweep).to_html())
             p.note {
                 "The highlighted route was the most accurate on validation. Gains are over the base model, with 95% intervals. "
                 "The last column counts answers that the paper's score accepts because their confidence is very low."
@@ -91,7 +92,13 @@ fn members(sweep: &Sweep) -> Markup {
 }
 
 /// One plot for each cascade, on one scale. `measure` gives a route's value and its margin.
-fn plots(sweep: &Sweep, quantity: &str, base: f64, measure: fn(&Route) -> (f64, f64)) -> Markup {
+fn plots(
+    sweep: &Sweep,
+    quantity: &str,
+    base: f64,
+    noise_floor: Option<f64>,
+    measure: fn(&Route) -> (f64, f64),
+) -> Markup {
     let dot = |route: &Route| {
         let (value, margin) = measure(route);
         Dot {
@@ -121,6 +128,7 @@ fn plots(sweep: &Sweep, quantity: &str, base: f64, measure: fn(&Route) -> (f64, 
                 titles: ["Run-time threshold", quantity],
                 columns: columns.collect(),
                 reference: [base; 2],
+                noise_floor,
             },
         )
     };
@@ -136,36 +144,49 @@ fn plots(sweep: &Sweep, quantity: &str, base: f64, measure: fn(&Route) -> (f64, 
             li { span.swatch.reference {} "The base model alone" }
             li { span.swatch.dot {} "Consensus: most confident" }
             li { span.swatch.dot.hollow {} "Consensus: last" }
+            @if noise_floor.is_some() { li { span.swatch.floor {} "The base model's noise floor" } }
         }
         div.diagrams { @for (title, plot) in &plots { (chart_card(title, &plot.render(scale))) } }
     }
 }
 
-fn routes(sweep: &Sweep, images: usize) -> Markup {
-    let share = |&answered: &usize| format!("{:.0}%", 100.0 * answered as f64 / images as f64);
-    let rows = html! {
-        @for (position, route) in sweep.routes.iter().enumerate() {
-            tr.chosen[position == sweep.chosen] {
-                th scope="row" { (joined(&route.training_thresholds, ",\u{a0}")) }
-                td { (route.threshold) }
-                td { (route.consensus) }
-                td { (percent(route.figures.accuracy)) }
-                td { (route.accuracy_gain) }
-                td { (percent(route.figures.ece)) }
-                td { (joined(route.answered_by_member.iter().map(share), " · ")) }
-                td { (count(route.accepted_as_very_unsure)) }
-            }
+pub(crate) fn routes(sweep: &Sweep) -> Table {
+    let row = |(position, route): (usize, &Route)| {
+        let headline = route.figures.headline();
+        let share =
+            |&answered: &usize| format!("{:.0}%", 100.0 * answered as f64 / headline.rows as f64);
+        let cells = [
+            route.threshold.to_string(),
+            route.consensus.to_string(),
+            percent(headline.accuracy),
+            route.accuracy_gain.to_string(),
+            percent(headline.equal_width.ece),
+            percent(headline.noise_floor.p95),
+            headline.verdict.brief().to_owned(),
+            joined(route.answered_by_member.iter().map(share), " · "),
+            count(route.accepted_as_very_unsure),
+        ];
+        Row {
+            is_chosen: position == sweep.chosen,
+            ..Row::new(
+                &joined(&route.training_thresholds, ",\u{a0}"),
+                cells.map(Into::into),
+            )
         }
     };
-    let names = [
-        "Trained at",
-        "Run at",
-        "Consensus",
-        "Accuracy",
-        "Gain, points",
-        "ECE",
-        "Answered by each member",
-        "Accepted as very unsure",
-    ];
-    table(&headings(&names), &rows)
+    Table {
+        headings: vec![
+            "Trained at",
+            "Run at",
+            "Consensus",
+            "Accuracy",
+            "Gain, points",
+            "ECE",
+            "Floor, up to",
+            "Verdict",
+            "Answered by each",
+            "Very unsure",
+        ],
+        rows: sweep.routes.iter().enumerate().map(row).collect(),
+    }
 }

@@ -41,6 +41,7 @@ fn answer(photo: Arc<Classified>, lens: Lens) -> impl IntoView {
         name.clone()
     };
     let pictures = pictures(photo.clone(), caption, lens);
+    let set = conformal_set(&photo, lens);
     let answer = Memo::new(move |_| lens.answer(&photo, lens.method.get()));
     let label = move || lens.label(answer.get());
     let truth = move || {
@@ -62,8 +63,28 @@ fn answer(photo: Arc<Classified>, lens: Lens) -> impl IntoView {
                 <p class="note">{move || lens.method.get().title()}</p>
                 {truth}
             </div>
+            {set}
         </div>
     }
+}
+
+/// There is none where the model has too few certify images.
+fn conformal_set(photo: &Classified, lens: Lens) -> Option<impl IntoView + use<>> {
+    let manifest = &lens.record().manifest;
+    let rules = &manifest.rules;
+    let rule = rules.certified.at(rules.coverage).ok()?;
+    let set = rule.set(&photo.classification.outputs.scaled(rules));
+    let names = Vec::from_iter(set.iter().map(|&class| manifest.classes[class].as_str()));
+    let shown = match names.is_empty() {
+        true => "no class is likely enough".to_owned(),
+        false => text::some_of(&names),
+    };
+    Some(view! {
+        <div class="set" data-testid="set" data-labels=names.join("\n")>
+            <p>{format!("Its {} conformal set: ", text::percent(rules.coverage.get()))} <b title=names.join(", ")>{shown}</b></p>
+            <p class="note">{text::SET_MEANING}</p>
+        </div>
+    })
 }
 
 fn pictures(photo: Arc<Classified>, caption: String, lens: Lens) -> impl IntoView {

@@ -1,7 +1,8 @@
 //! The chosen method's record on the test images, recomputed as the controls move.
 
 use candor_shared::chart::{legend, reliability_diagram};
-use candor_shared::metrics::Reliability;
+use candor_shared::interval::Interval;
+use candor_shared::metrics::Headline;
 use candor_shared::text;
 use leptos::prelude::*;
 
@@ -10,12 +11,12 @@ use crate::state::{Lens, State};
 
 #[component]
 pub(super) fn CalibrationCard(state: State, lens: Lens) -> impl IntoView {
-    let reliability = Memo::new(move |_| {
-        lens.record().evidence.reliability(
+    let headline = Memo::new(move |_| {
+        Headline::from(lens.record().evidence.reliability(
             lens.method.get(),
             &lens.rules.read().cascade,
             lens.bins.get(),
-        )
+        ))
     });
     let confidence = move || {
         state
@@ -23,7 +24,10 @@ pub(super) fn CalibrationCard(state: State, lens: Lens) -> impl IntoView {
             .map(|photo| lens.answer(&photo, lens.method.get()).confidence)
     };
     let sentence = move || {
-        let (dataset, reliability) = (&lens.record().manifest.dataset.name, &reliability.read());
+        let (dataset, reliability) = (
+            &lens.record().manifest.dataset.name,
+            &headline.read().reliability,
+        );
         match confidence() {
             Some(confidence) => text::track_record(dataset, reliability, confidence),
             None => format!(
@@ -36,16 +40,6 @@ pub(super) fn CalibrationCard(state: State, lens: Lens) -> impl IntoView {
         state
             .photo()
             .is_some_and(|photo| photo.true_label.is_none())
-    };
-    let figure = move |id, name, meaning, value: fn(&Reliability) -> f64| {
-        let value = move || value(&reliability.read());
-        view! {
-            <div>
-                <dt>{name}</dt>
-                <dd class="value" data-testid=id data-value=value>{move || text::percent(value())}</dd>
-                <dd class="note">{meaning}</dd>
-            </div>
-        }
     };
     view! {
         <section class="card calibration">
@@ -61,16 +55,41 @@ pub(super) fn CalibrationCard(state: State, lens: Lens) -> impl IntoView {
             </div>
             <div class="record">
                 <figure>
-                    <div inner_html=move || reliability_diagram(&reliability.read(), confidence()).into_string()></div>
+                    <div inner_html=move || reliability_diagram(&headline.read(), confidence()).into_string()></div>
                     <figcaption inner_html=legend().into_string()></figcaption>
                 </figure>
-                <dl class="figures">
-                    {figure("accuracy", "Accuracy", "The share of answers that are right.", Reliability::accuracy)}
-                    {figure("ece", "ECE", text::ECE_MEANING, Reliability::ece)}
-                    {figure("mce", "MCE", text::MCE_MEANING, Reliability::mce)}
-                </dl>
+                {figures(headline)}
             </div>
             <Controls lens />
         </section>
+    }
+}
+
+fn figures(headline: Memo<Headline>) -> impl IntoView {
+    let figure = move |id, name, meaning, of: fn(&Headline) -> (f64, Option<String>)| {
+        let value = move || of(&headline.read()).0;
+        view! {
+            <div>
+                <dt>{name}</dt>
+                <dd class="range">{move || of(&headline.read()).1}</dd>
+                <dd class="value" data-testid=id data-value=value>{move || text::percent(value())}</dd>
+                <dd class="note">{meaning}</dd>
+            </div>
+        }
+    };
+    fn range(interval: Interval) -> Option<String> {
+        Some(text::percent_range(interval))
+    }
+    view! {
+        <dl class="figures">
+            {figure("accuracy", "Accuracy", "The share of answers that are right. Grey ranges are 95% intervals.", |all| {
+                (all.accuracy, range(all.accuracy_interval))
+            })}
+            {figure("ece", "ECE", text::ECE_MEANING, |all| (all.equal_width.ece, range(all.ece_interval)))}
+            {figure("noise-floor", "Noise floor", text::NOISE_FLOOR_MEANING, |Headline { noise_floor, .. }| {
+                (noise_floor.median, Some(format!("up to {}", text::percent(noise_floor.p95))))
+            })}
+            {figure("mce", "MCE", text::MCE_MEANING, |all| (all.equal_width.mce, None))}
+        </dl>
     }
 }

@@ -67,7 +67,7 @@ pub(super) fn Controls(lens: Lens) -> impl IntoView {
             </label>
             <p class="note">
                 {move || lens.method.get().description()}
-                {move || (lens.method.get() == recommended).then_some(" On validation images it did best, by accuracy and calibration together.")}
+                {move || lens.method.get().fits_on_validation().then_some(" It is fitted on validation labels.")}
             </p>
         </div>
     }

@@ -1,4 +1,4 @@
-//! What each head and each combiner says about the photo.
+//! What each head, combiner and calibrator says about the photo.
 
 use std::sync::Arc;
 
@@ -22,15 +22,22 @@ pub(super) fn EnsembleCards(photo: Arc<Classified>, lens: Lens) -> impl IntoView
     };
     view! {
         <section class="card">
+            <h2>"The base model, calibrated"</h2>
+            <p class="note">"A calibrator keeps the answer and mends its confidence. It learns how from validation labels. Click a name to see its record."</p>
+            <table class="answers">
+                <tbody>{rows(|method| method.fits_on_validation())}</tbody>
+            </table>
+        </section>
+        <section class="card">
             <h2>"The base model and its heads"</h2>
             <p class="note">"A head is a last layer, trained anew on the base model's features. Each starts from its own random weights."</p>
             <table class="answers">
-                <tbody>{rows(|method| matches!(method, Method::Base | Method::Temperature))}{rows(|method| matches!(method, Method::Head(_)))}</tbody>
+                <tbody>{rows(|method| matches!(method, Method::Base | Method::Head(_) | Method::McDropout))}</tbody>
             </table>
         </section>
         <section class="card">
             <h2>"The heads combined"</h2>
-            <p class="note">"A metamodel is a small network that has learned how to weigh the heads. Click a name to see its record."</p>
+            <p class="note">"A metamodel is a small network that has learned how to weigh the heads, from training labels alone."</p>
             <table class="answers">
                 <tbody>{rows(|method| matches!(method, Method::Average | Method::Vote | Method::Metamodel(_)))}</tbody>
             </table>

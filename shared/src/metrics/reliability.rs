@@ -1,0 +1,104 @@
+//! Answers in bins of equal width.
+
+use super::{Bin, BinCount, BinnedErrors, Outcome, RowError};
+use crate::probability::{Answer, Fraction};
+
+/// Outcomes sorted into bins by confidence: what a reliability diagram draws.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reliability {
+    bin_count: BinCount,
+    bins: Vec<Option<Bin>>,
+}
+
+impl Reliability {
+    pub fn new(
+        outcomes: impl IntoIterator<Item = Outcome>,
+        bin_count: BinCount,
+    ) -> Result<Self, RowError> {
+        let mut bins = vec![None; bin_count.get()];
+        for outcome in outcomes {
+            bins[bin_count.index_of(outcome.confidence)]
+                .get_or_insert(Bin::EMPTY)
+                .add(outcome);
+        }
+        if bins.iter().all(Option::is_none) {
+            return Err(RowError::NoRows);
+        }
+        Ok(Self { bin_count, bins })
+    }
+
+    pub fn of_answers(
+        answers: &[Answer],
+        labels: &[usize],
+        bins: BinCount,
+    ) -> Result<Self, RowError> {
+        RowError::check_shape(answers.len(), labels.len())?;
+        Self::new(Outcome::of_answers(answers, labels), bins)
+    }
+
+    /// From a matrix with a row of probabilities for each label, which is checked but not copied.
+    pub fn of_probabilities(
+        matrix: &[f32],
+        labels: &[usize],
+        bins: BinCount,
+    ) -> Result<Self, RowError> {
+        let classes = matrix.len().checked_div(labels.len()).unwrap_or(0).max(1);
+        if matrix.len() != classes * labels.len() {
+            let (values, labels) = (matrix.len(), labels.len());
+            return Err(RowError::Shape { values, labels });
+        }
+        let outcome = |(row, (values, &label))| {
+            RowError::check_label(row, label, classes)?;
+            let answer = Answer::of_probabilities(values)
+                .map_err(|cause| RowError::Probabilities { row, cause })?;
+            Ok(Outcome::of(answer, label))
+        };
+        let rows = (1..).zip(matrix.chunks(classes).zip(labels));
+        Self::new(rows.map(outcome).collect::<Result<Vec<_>, _>>()?, bins)
+    }
+
+    pub fn bin_count(&self) -> BinCount {
+        self.bin_count
+    }
+
+    /// The bins that hold an answer, each with its index.
+    pub fn bins(&self) -> impl Iterator<Item = (usize, Bin)> {
+        let numbered = self.bins.iter().enumerate();
+        numbered.filter_map(|(index, bin)| Some((index, (*bin)?)))
+    }
+
+    /// The bin that `confidence` falls in, unless it is empty.
+    pub fn bin_of(&self, confidence: Fraction) -> Option<Bin> {
+        self.bins[self.bin_count.index_of(confidence)]
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.bins().map(|(_, bin)| bin.count()).sum()
+    }
+
+    pub fn correct(&self) -> u64 {
+        self.bins().map(|(_, bin)| bin.correct()).sum()
+    }
+
+    pub fn accuracy(&self) -> f64 {
+        self.correct() as f64 / self.rows() as f64
+    }
+
+    /// Expected calibration error: the bins' gaps between confidence and accuracy, weighted by size.
+    pub fn ece(&self) -> f64 {
+        self.errors().ece
+    }
+
+    /// Maximum calibration error: the largest gap of any bin.
+    pub fn mce(&self) -> f64 {
+        self.errors().mce
+    }
+
+    pub(super) fn errors(&self) -> BinnedErrors {
+        BinnedErrors::of(&self.filled())
+    }
+
+    pub(super) fn filled(&self) -> Vec<Bin> {
+        self.bins.iter().flatten().copied().collect()
+    }
+}

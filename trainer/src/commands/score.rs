@@ -1,0 +1,104 @@
+//! `candor score`: every figure for one file of predictions.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use candor_shared::abstention::ErrorBound;
+use candor_shared::metrics::Outcome;
+use candor_shared::probability::Fraction;
+use candor_shared::text;
+use clap::Args;
+use serde::Serialize;
+
+use super::scoring::{Scoring, number};
+use crate::output::figures::{Figures, Scorer};
+use crate::output::findings::{Chart, Findings, Section};
+use crate::output::measures::{binnings, listed};
+use crate::wording::count;
+
+#[derive(Args)]
+pub(crate) struct Score {
+    /// A CSV or npz file with true labels, and a confidence or a score for each class
+    file: PathBuf,
+    /// Give the difference from this file's answers to the same rows
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
+    /// Bound the error of the answers with this confidence or more. Fix it before you see the file
+    #[arg(long, value_name = "CONFIDENCE", requires = "target_error", value_parser = number::<Fraction>)]
+    accept: Option<Fraction>,
+    /// The error that the accepted answers should stay under
+    #[arg(long, value_name = "SHARE", requires = "accept", value_parser = number::<Fraction>)]
+    target_error: Option<Fraction>,
+    #[command(flatten)]
+    scoring: Scoring,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    figures: &'a Figures,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error_bound: Option<ErrorBound>,
+}
+
+impl Score {
+    pub(crate) fn run(&self) -> Result<()> {
+        let input = self.scoring.read(&self.file)?;
+        let labels = input.labels()?;
+        let other = self
+            .against
+            .as_ref()
+            .map(|path| self.scoring.read(path))
+            .transpose()?;
+        let baseline = other
+            .as_ref()
+            .map(|other| other.answers_beside(&input))
+            .transpose()?;
+        let scorer = Scorer {
+            labels,
+            bins: self.scoring.bins,
+            baseline: baseline.as_deref(),
+        };
+        let figures = &scorer.figures(&input.name, &input.name, &input.file.rows)?;
+        let error_bound = self
+            .accept
+            .zip(self.target_error)
+            .map(|(threshold, target)| {
+                ErrorBound::new(
+                    &Outcome::of_answers(&figures.answers, labels),
+                    threshold,
+                    target,
+                )
+            });
+
+        let mut sections = vec![
+            Section::of_words("Verdict", &[text::verdict(figures.headline())]),
+            Section::new("Every figure", listed(figures), &[]),
+            Section::new("Other ways to bin", binnings(figures), &[]),
+        ];
+        sections.extend(other.map(|other| Section::differences(&other.name, "File", &[figures])));
+        sections.extend(error_bound.map(|bound| {
+            let heading = format!("Answers with a confidence of {} or more", bound.threshold);
+            Section::of_words(&heading, &[bound.to_string()])
+        }));
+        let findings = Findings {
+            title: "Candor score".to_owned(),
+            basis: format!(
+                "{} rows of {}, {} bins. Ranges are 95% intervals.",
+                count(labels.len()),
+                input.name,
+                scorer.bins.get()
+            ),
+            sections,
+            charts: vec![Chart::risk_coverage(figures)],
+            figures: vec![figures],
+        };
+        self.scoring.present(
+            &findings,
+            &Json {
+                figures,
+                error_bound,
+            },
+        )
+    }
+}
