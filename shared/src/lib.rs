@@ -25,3 +25,8 @@ pub mod preprocessing;
 pub mod probability;
 pub mod recommend;
 pub mod text;
+
+/// Runs the manual's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/predictions.md")]
+struct Manual;

@@ -28,6 +28,8 @@ enum Task {
     Page,
     /// Compare the backbones and optimisers with PyTorch's
     Reference,
+    /// Time the metrics beside torchmetrics
+    Bench,
     /// Lint the Python and shell scripts
     Scripts,
 }
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
         Task::Check => check(),
         Task::Page => WasmTools::install().and_then(|tools| tools.build_page()),
         Task::Reference => scripts::compare_with_pytorch(),
+        Task::Bench => scripts::bench(),
         Task::Scripts => scripts::lint(),
     };
     result.map_or_else(

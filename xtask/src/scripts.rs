@@ -1,5 +1,6 @@
 //! The tasks that need Python, which `check` does without.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
@@ -7,25 +8,25 @@ use anyhow::Result;
 use crate::{command, conda, root, run};
 
 const PYTORCH_SCRIPT: &str = "nets/tests/pytorch.py";
+const PEER_SCRIPT: &str = "shared/benches/peer.py";
 
 pub(crate) fn lint() -> Result<()> {
     let programs = conda::install("linters", "mypy", "ruff mypy shellcheck")?;
+    let scripts = [PYTORCH_SCRIPT, PEER_SCRIPT].join(" ");
     for (program, arguments) in [
         ("shellcheck", ".ci/run studies/slurm.sh".to_owned()),
         (
             "ruff",
-            format!("check --no-cache --line-length=100 {PYTORCH_SCRIPT}"),
+            format!("check --no-cache --line-length=100 {scripts}"),
         ),
         (
             "ruff",
-            format!("format --no-cache --line-length=100 --check {PYTORCH_SCRIPT}"),
+            format!("format --no-cache --line-length=100 --check {scripts}"),
         ),
         // PyTorch is too large to install for its types alone.
         (
             "mypy",
-            format!(
-                "--strict --ignore-missing-imports --cache-dir=target/tools/mypy {PYTORCH_SCRIPT}"
-            ),
+            format!("--strict --ignore-missing-imports --cache-dir=target/tools/mypy {scripts}"),
         ),
     ] {
         run(Command::new(programs.join(program))
@@ -36,17 +37,26 @@ pub(crate) fn lint() -> Result<()> {
 }
 
 pub(crate) fn compare_with_pytorch() -> Result<()> {
-    let programs = conda::install(
-        "pytorch",
-        "python",
-        "pytorch-cpu torchvision timm safetensors",
-    )?;
-    let folder = root().join("target/pytorch-data");
-    run(Command::new(programs.join("python"))
-        .arg(root().join(PYTORCH_SCRIPT))
-        .arg(&folder))?;
+    let folder = run_with_pytorch(PYTORCH_SCRIPT, "target/pytorch-data")?;
     run(
         command("cargo test --locked --workspace --test nets pytorch -- --nocapture")
             .env("CANDOR_PYTORCH_DATA", folder),
     )
+}
+
+pub(crate) fn bench() -> Result<()> {
+    let bench = "cargo bench --locked -p candor-shared --bench metrics";
+    // Built first, so that the two are timed one just after the other.
+    run(command(bench).arg("--no-run"))?;
+    let folder = run_with_pytorch(PEER_SCRIPT, "target/peer-data")?;
+    run(command(bench).env("CANDOR_PEER_DATA", folder))
+}
+
+/// Gives the folder that the script has written.
+fn run_with_pytorch(script: &str, folder: &str) -> Result<PathBuf> {
+    let packages = "pytorch-cpu torchvision timm safetensors torchmetrics";
+    let python = conda::install("pytorch", "python", packages)?.join("python");
+    let folder = root().join(folder);
+    run(Command::new(python).arg(root().join(script)).arg(&folder))?;
+    Ok(folder)
 }

@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use super::scoring::{Input, Scoring, check_apart, number};
 use crate::output::figures::{Figures, Scorer};
-use crate::output::findings::{Chart, Findings, Section};
+use crate::output::findings::{Findings, Section};
 use crate::output::measures::{FURTHER, HEADLINE, side_by_side};
 use crate::run_folder::write_whole;
 use crate::wording::{count, joined};
@@ -183,6 +183,7 @@ impl Calibrate {
                 side_by_side("Method", &FURTHER, &all, None),
                 &[],
             ),
+            Section::risk_coverage(figures),
         ];
         let conformal = sets.map(|sets| sets.score(scorer.labels));
         sections.extend(
@@ -190,7 +191,7 @@ impl Calibrate {
                 .map(|sets| Section::of_words("Conformal sets", &[text::conformal_sets(&sets)])),
         );
         let findings = Findings {
-            title: "Candor calibration".to_owned(),
+            title: "Candor calibration",
             basis: format!(
                 "Fitted on {} rows of {}, and scored on {} of {}, with {} bins. Ranges are 95% intervals.",
                 count(fit.file.rows.len()),
@@ -200,7 +201,6 @@ impl Calibrate {
                 scorer.bins.get()
             ),
             sections,
-            charts: vec![Chart::risk_coverage(figures)],
             figures: all,
         };
         let json = Json {

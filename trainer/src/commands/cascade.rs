@@ -129,14 +129,13 @@ impl Cascade {
             ),
         ]);
         let findings = Findings {
-            title: "Candor cascade".to_owned(),
+            title: "Candor cascade",
             basis: format!(
                 "{} {rows}, {} bins. Ranges are 95% intervals.",
                 count(members.labels.len()),
                 scorer.bins.get()
             ),
             sections,
-            charts: Vec::from_iter(tradeoff.iter().map(Tradeoff::chart)),
             figures: all,
         };
         let json = Json {

@@ -72,9 +72,14 @@ impl Score {
             });
 
         let mut sections = vec![
-            Section::of_words("Verdict", &[text::verdict(figures.headline())]),
-            Section::new("Every figure", listed(figures), &[]),
+            Section::new(
+                &figures.headline().verdict.to_string(),
+                listed(figures),
+                &[text::verdict(figures.headline())],
+            )
+            .with_chart(Chart::reliability("reliability".to_owned(), figures)),
             Section::new("Other ways to bin", binnings(figures), &[]),
+            Section::risk_coverage(figures),
         ];
         sections.extend(other.map(|other| Section::differences(&other.name, "File", &[figures])));
         sections.extend(error_bound.map(|bound| {
@@ -82,7 +87,7 @@ impl Score {
             Section::of_words(&heading, &[bound.to_string()])
         }));
         let findings = Findings {
-            title: "Candor score".to_owned(),
+            title: "Candor score",
             basis: format!(
                 "{} rows of {}, {} bins. Ranges are 95% intervals.",
                 count(labels.len()),
@@ -90,7 +95,6 @@ impl Score {
                 scorer.bins.get()
             ),
             sections,
-            charts: vec![Chart::risk_coverage(figures)],
             figures: vec![figures],
         };
         self.scoring.present(

@@ -94,7 +94,7 @@ impl Scoring {
             eprintln!("The report is in {}", path.display());
         }
         if let Some(folder) = &self.svg {
-            for chart in findings.all_charts() {
+            for chart in findings.charts() {
                 write(
                     &folder.join(format!("{}.svg", chart.name)),
                     standalone(&chart.svg),

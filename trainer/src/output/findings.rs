@@ -1,35 +1,36 @@
 //! What a command found in prediction files, as text, as a report and as charts.
 
 use candor_shared::chart::{legend, reliability_diagram, risk_coverage};
+use candor_shared::text::percent;
 use maud::{Markup, html};
 
 use super::figures::Figures;
 use super::html::{chart_card, page};
 use super::measures::{self, DIFFERENCES, DIFFERENCES_MEANING};
-use super::table::Table;
+use super::table::{Row, Table};
 
 pub(crate) struct Findings<'a> {
-    pub(crate) title: String,
+    pub(crate) title: &'static str,
     /// What the figures rest on.
     pub(crate) basis: String,
     pub(crate) sections: Vec<Section>,
-    pub(crate) charts: Vec<Chart>,
-    /// Each gets a reliability diagram. There is at least one.
+    /// There is at least one. Several get their diagrams side by side.
     pub(crate) figures: Vec<&'a Figures>,
 }
 
 pub(crate) struct Section {
-    pub(crate) heading: String,
-    pub(crate) table: Option<Table>,
-    pub(crate) sentences: Vec<String>,
+    heading: String,
+    table: Option<Table>,
+    sentences: Vec<String>,
+    chart: Option<Chart>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Chart {
     /// Of its file.
     pub(crate) name: String,
-    pub(crate) title: String,
     pub(crate) svg: Markup,
+    pub(crate) legend: Option<Markup>,
 }
 
 impl Section {
@@ -45,7 +46,13 @@ impl Section {
             heading: heading.to_owned(),
             table: None,
             sentences: sentences.to_vec(),
+            chart: None,
         }
+    }
+
+    pub(crate) fn with_chart(self, chart: Chart) -> Self {
+        let chart = Some(chart);
+        Self { chart, ..self }
     }
 
     /// For those of `figures` that have a baseline.
@@ -55,27 +62,58 @@ impl Section {
         Self::new(&heading, table, &[DIFFERENCES_MEANING.to_owned()])
     }
 
+    pub(crate) fn risk_coverage(figures: &Figures) -> Self {
+        let curve = &figures.scorecard.risk_coverage;
+        let reaching = |share: f64| curve.iter().find(|point| point.coverage >= share);
+        let mut points = Vec::from_iter(
+            [0.25, 0.5, 0.7, 0.8, 0.9, 1.0]
+                .into_iter()
+                .filter_map(reaching),
+        );
+        points.dedup();
+        let rows = points.iter().map(|point| {
+            // Rounded down, so that it still accepts these answers.
+            let threshold = (point.threshold.get() * 1e4).floor() / 1e4;
+            Row::new(
+                &format!("{threshold:.4}"),
+                [point.coverage, point.risk].map(|share| percent(share).into()),
+            )
+        });
+        let table = Table {
+            headings: vec!["Confidence from", "Answers accepted", "Errors among them"],
+            rows: rows.collect(),
+        };
+        let heading = format!("Accepting only the surest answers: {}", figures.title);
+        let words = "These rates describe the rows at hand, and are no guarantee for a threshold picked from them.";
+        Self::new(&heading, table, &[words.to_owned()]).with_chart(Chart {
+            name: "risk-coverage".to_owned(),
+            svg: risk_coverage(&figures.scorecard),
+            legend: None,
+        })
+    }
+
     pub(crate) fn to_html(&self) -> Markup {
-        let is_wide = self
-            .table
-            .as_ref()
-            .is_some_and(|table| table.headings.len() > 4);
         html! {
-            section.card.wide[is_wide] {
+            section.card.wide.illustrated[self.chart.is_some()] {
                 h2 { (self.heading) }
-                @if let Some(table) = &self.table { (table.to_html()) }
-                @for sentence in &self.sentences { p { (sentence) } }
+                div.stack {
+                    @if let Some(table) = &self.table { (table.to_html()) }
+                    @for sentence in &self.sentences { p { (sentence) } }
+                }
+                @if let Some(Chart { svg, legend, .. }) = &self.chart {
+                    figure.stack { (svg) @if let Some(legend) = legend { (legend) } }
+                }
             }
         }
     }
 }
 
 impl Chart {
-    pub(crate) fn risk_coverage(figures: &Figures) -> Self {
+    pub(crate) fn reliability(name: String, figures: &Figures) -> Self {
         Self {
-            name: "risk-coverage".to_owned(),
-            title: format!("Risk and coverage: {}", figures.title),
-            svg: risk_coverage(&figures.scorecard),
+            name,
+            svg: reliability_diagram(figures.headline(), None),
+            legend: Some(legend()),
         }
     }
 }
@@ -83,52 +121,56 @@ impl Chart {
 impl Findings<'_> {
     pub(crate) fn to_text(&self) -> String {
         let mut text = format!("{}\n", self.basis);
-        for section in &self.sections {
-            text += &format!("\n{}\n", section.heading);
-            text.extend(
-                section
-                    .table
-                    .iter()
-                    .map(|table| table.to_text("recommended")),
-            );
-            if section.table.is_some() && !section.sentences.is_empty() {
+        for Section {
+            heading,
+            table,
+            sentences,
+            ..
+        } in &self.sections
+        {
+            text += &format!("\n{heading}\n{}\n", "─".repeat(heading.chars().count()));
+            text.extend(table.iter().map(|table| table.to_text("recommended")));
+            if table.is_some() && !sentences.is_empty() {
                 text.push('\n');
             }
-            text.extend(
-                section
-                    .sentences
-                    .iter()
-                    .map(|sentence| format!("{sentence}\n")),
-            );
+            text.extend(sentences.iter().map(|sentence| format!("{sentence}\n")));
         }
         text
     }
 
     pub(crate) fn to_html(&self) -> String {
         let main = html! {
-            div.summary { @for section in &self.sections { (section.to_html()) } }
-            section {
-                h2 { "Diagrams" }
-                (legend())
-                div.diagrams.few[self.all_charts().len() < 4] {
-                    @for chart in self.all_charts() { (chart_card(&chart.title, &chart.svg)) }
+            (self.sections[0].to_html())
+            @if self.figures.len() > 1 {
+                section {
+                    h2 { "Reliability diagrams" }
+                    (legend())
+                    div.diagrams.few[self.figures.len() < 4] {
+                        @for (figures, chart) in self.diagrams() { (chart_card(&figures.title, &chart.svg)) }
+                    }
                 }
             }
+            @for section in &self.sections[1..] { (section.to_html()) }
             section.card { (measures::glossary(&self.figures)) }
         };
-        page(&self.title, &self.basis, &main, &[])
+        page(self.title, &self.basis, &main, &[])
     }
 
-    pub(crate) fn all_charts(&self) -> Vec<Chart> {
-        let diagram = |figures: &&Figures| Chart {
-            name: match self.figures.len() {
-                1 => "reliability".to_owned(),
-                _ => format!("reliability-{}", figures.method),
-            },
-            title: figures.title.clone(),
-            svg: reliability_diagram(figures.headline(), None),
-        };
-        let diagrams = self.figures.iter().map(diagram);
-        diagrams.chain(self.charts.iter().cloned()).collect()
+    pub(crate) fn charts(&self) -> impl Iterator<Item = Chart> {
+        let in_sections = self
+            .sections
+            .iter()
+            .filter_map(|section| section.chart.clone());
+        in_sections.chain(self.diagrams().map(|(_, chart)| chart))
+    }
+
+    fn diagrams(&self) -> impl Iterator<Item = (&Figures, Chart)> {
+        let several = self.figures.iter().filter(|_| self.figures.len() > 1);
+        several.map(|&figures| {
+            (
+                figures,
+                Chart::reliability(format!("reliability-{}", figures.method), figures),
+            )
+        })
     }
 }

@@ -6,7 +6,7 @@ use candor_shared::chart::{Scale, legend, reliability_diagram};
 use candor_shared::comparison::Spread;
 use maud::{Markup, html};
 
-use super::findings::{Chart, Section};
+use super::findings::Section;
 use super::html::{chart_card, combiners_legend, combiners_plot, headings, page, table};
 use super::measures::{FURTHER, HEADLINE, glossary, side_by_side};
 use super::results::{MethodResult, Results};
@@ -32,17 +32,12 @@ pub(super) fn render(results: &Results) -> String {
         count(classes.len())
     );
     let figures = results.figures();
-    let risk = Chart::risk_coverage(results.recommended());
     let main = html! {
         div.summary {
             (methods(results))
             (combiners(results))
-            section.card {
-                h2 { (risk.title) }
-                (risk.svg)
-                p.note { "Accepting only the surest answers lowers the error among them." }
-            }
             @if results.cascade_members.len() > 1 { (cascade(results)) }
+            (Section::risk_coverage(results.recommended()).to_html())
             (Section::of_words("Conformal sets", &[sentences::conformal_sets(results)]).to_html())
             @if !results.classic_ensembles.is_empty() { (classic_ensembles(results)) }
         }

@@ -81,12 +81,23 @@ impl Table {
     }
 
     pub(crate) fn to_html(&self) -> Markup {
+        // A column's asides are equally wide, so that its values line up.
+        let width = |column: usize| {
+            let asides = self.rows.iter().flat_map(|row| &row.cells[column].aside);
+            asides
+                .map(|aside| aside.chars().count())
+                .fold(0, usize::max)
+        };
+        let widths = Vec::from_iter((0..self.headings.len() - 1).map(width));
         let rows = html! {
             @for row in &self.rows {
                 tr.chosen[row.is_chosen] {
                     th scope="row" { (row.title) }
-                    @for cell in &row.cells {
-                        td { (cell.value) @if let Some(aside) = &cell.aside { " " span.note { (aside) } } }
+                    @for (cell, &width) in row.cells.iter().zip(&widths) {
+                        td {
+                            (cell.value)
+                            @if width > 0 { " " span.aside style={ "--width: " (width) "ch" } { (cell.aside.as_deref().unwrap_or_default()) } }
+                        }
                     }
                 }
             }
