@@ -49,6 +49,16 @@ pub fn confidence(confidence: Fraction) -> String {
     }
 }
 
+/// Cut off and not rounded, so that it accepts no fewer answers, with more digits the nearer it is to 1.
+pub fn threshold(threshold: Fraction) -> String {
+    let digits = format!("{:.12}", threshold.get());
+    let nines = digits[2..]
+        .bytes()
+        .take_while(|&digit| digit == b'9')
+        .count();
+    digits.chars().take(2 + (nines + 2).max(4)).collect()
+}
+
 /// A count with commas between its thousands.
 pub fn count(count: u64) -> String {
     match count {
@@ -91,10 +101,10 @@ pub fn verdict(headline: &Headline) -> String {
 /// What conformal sets promised, and what they did.
 pub fn conformal_sets(figures: &SetFigures) -> String {
     format!(
-        "Conformal sets made for {} coverage held the true class {} of the time ({}), with {:.2} classes on average; {} were empty.",
+        "Conformal sets made for {} coverage held the true class {} of the time, where chance allows {}. They had {:.2} classes on average, and {} were empty.",
         percent(figures.rule.coverage.get()),
         percent(figures.covered),
-        percent_range(figures.covered_interval),
+        percent_range(figures.expected),
         figures.mean_size,
         percent(figures.empty),
     )

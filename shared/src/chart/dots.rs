@@ -58,6 +58,8 @@ pub struct Dot {
     pub margin: f64,
     /// Marks the second of two series.
     pub is_hollow: bool,
+    /// The height of a bar behind the dot.
+    pub noise_floor: Option<f64>,
 }
 
 pub struct DotPlot<'a> {
@@ -67,17 +69,18 @@ pub struct DotPlot<'a> {
     pub columns: Vec<(String, Vec<Dot>)>,
     /// The two ends of a band, which may be one line.
     pub reference: [f64; 2],
-    /// Shades all that lies under it.
-    pub noise_floor: Option<f64>,
 }
 
 impl DotPlot<'_> {
     /// All that its scale must cover.
     pub fn extent(&self) -> impl Iterator<Item = f64> {
         let dots = self.columns.iter().flat_map(|(_, dots)| dots);
-        dots.flat_map(|dot| [dot.value - dot.margin, dot.value + dot.margin])
-            .chain(self.reference)
-            .chain(self.noise_floor)
+        dots.flat_map(|dot| {
+            [dot.value - dot.margin, dot.value + dot.margin]
+                .into_iter()
+                .chain(dot.noise_floor)
+        })
+        .chain(self.reference)
     }
 
     pub fn render(&self, scale: Scale) -> Markup {
@@ -85,9 +88,6 @@ impl DotPlot<'_> {
         let [low, high] = self.reference.map(at);
         let marks = html! {
             (scale.ticks())
-            @if let Some(floor) = self.noise_floor {
-                rect.floor x=(x(0.0)) y=(at(floor)) width=(x(1.0) - x(0.0)) height=(tidy(y(0.0) - at(floor))) { title { "Noise floor: up to " (percent(floor)) } }
-            }
             rect.band x=(x(0.0)) y=(high) width=(x(1.0) - x(0.0)) height=(tidy(low - high)) {}
             @for edge in [low, high] { line.reference x1=(x(0.0)) y1=(edge) x2=(x(1.0)) y2=(edge) {} }
             @for (column, (label, dots)) in self.columns.iter().enumerate() {
@@ -95,6 +95,9 @@ impl DotPlot<'_> {
                 (x_tick(middle, y(0.0), label))
                 @for (place, dot) in dots.iter().enumerate() {
                     @let across = tidy(x(middle) + 14.0 * (place as f64 - (dots.len() - 1) as f64 / 2.0));
+                    @if let Some(floor) = dot.noise_floor {
+                        rect.floor x=(tidy(across - 6.5)) y=(at(floor)) width="13" height=(tidy(y(0.0) - at(floor))) { title { "Noise floor: up to " (percent(floor)) } }
+                    }
                     g.dot.hollow[dot.is_hollow] {
                         title { (label) ": " (percent(dot.value)) }
                         line x1=(across) y1=(at(dot.value - dot.margin)) x2=(across) y2=(at(dot.value + dot.margin)) {}

@@ -250,7 +250,7 @@ fn the_intervals_of_nll_brier_and_auroc_cover_the_truth() {
 #[test]
 fn conformal_sets_cover_at_their_rate_although_the_model_is_too_sure() {
     for (certify, coverage) in [(19, 0.9), (99, 0.95), (499, 0.8)] {
-        let covered = |seed| {
+        let sets = |seed| {
             let random = &mut random(seed);
             let row = |_| {
                 let values = [0; 6].map(|_| random.random_range(0.0..4.0));
@@ -260,9 +260,16 @@ fn conformal_sets_cover_at_their_rate_although_the_model_is_too_sure() {
             let (rows, labels): (Vec<_>, Vec<_>) = (0..certify + 200).map(row).unzip();
             let certified = Certified::new(&rows[..certify], &labels[..certify]);
             let rule = certified.at(coverage.try_into().unwrap()).unwrap();
-            rule.score(&rows[certify..], &labels[certify..]).covered
+            rule.score(&rows[certify..], &labels[certify..])
         };
-        let mean = (0..RUNS).map(covered).sum::<f64>() / RUNS as f64;
+        let runs = Vec::from_iter((0..RUNS).map(sets));
+        let mean = runs.iter().map(|run| run.covered).sum::<f64>() / RUNS as f64;
+        let [as_expected] = rates(RUNS, |run| {
+            [runs[run as usize]
+                .expected
+                .contains(runs[run as usize].covered)]
+        });
+        assert_close(as_expected, 0.95, SLACK);
         println!("Sets for {coverage} from {certify} rows covered {mean:.4}");
         assert_close(mean, coverage, 0.007);
     }

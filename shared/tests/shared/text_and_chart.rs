@@ -1,5 +1,5 @@
 use candor_shared::chart::{Dot, DotPlot, Scale, histogram, reliability_diagram};
-use candor_shared::text::{confidence, count, points, significant, track_record};
+use candor_shared::text::{confidence, count, points, significant, threshold, track_record};
 
 use crate::{fraction, reliability};
 
@@ -43,6 +43,10 @@ fn figures_read_as_people_write_them() {
         [0, 999, 2000, 1_002_003].map(count),
         ["0", "999", "2,000", "1,002,003"]
     );
+    assert_eq!(
+        [0.7, 0.26238, 0.99999876, 1.0].map(|value| threshold(fraction(value))),
+        ["0.7000", "0.2623", "0.9999987", "1.0000"]
+    );
     assert_eq!([-1e-9, 0.01234].map(points), ["+0.00", "+1.23"]);
     assert_eq!(
         [0.1 + 0.2, 1234.0, 4.26e9].map(significant),
@@ -83,12 +87,12 @@ fn dots_sit_at_their_values_between_round_ticks() {
         value: 0.82,
         margin: 0.005,
         is_hollow: false,
+        noise_floor: None,
     };
     let plot = DotPlot {
         titles: ["Method", "Accuracy"],
         columns: vec![("<b>".to_owned(), vec![dot])],
         reference: [0.803, 0.803],
-        noise_floor: None,
     };
     let svg = plot.render(Scale::covering(plot.extent())).into_string();
     // The axis runs from 80% to 82.5% over 220 units, and ends at 244.

@@ -73,7 +73,7 @@ impl Score {
 
         let mut sections = vec![
             Section::new(
-                &figures.headline().verdict.to_string(),
+                "Can its confidence be trusted?",
                 listed(figures),
                 &[text::verdict(figures.headline())],
             )

@@ -1,7 +1,7 @@
 //! What a command found in prediction files, as text, as a report and as charts.
 
 use candor_shared::chart::{legend, reliability_diagram, risk_coverage};
-use candor_shared::text::percent;
+use candor_shared::text::{self, percent};
 use maud::{Markup, html};
 
 use super::figures::Figures;
@@ -72,10 +72,8 @@ impl Section {
         );
         points.dedup();
         let rows = points.iter().map(|point| {
-            // Rounded down, so that it still accepts these answers.
-            let threshold = (point.threshold.get() * 1e4).floor() / 1e4;
             Row::new(
-                &format!("{threshold:.4}"),
+                &text::threshold(point.threshold),
                 [point.coverage, point.risk].map(|share| percent(share).into()),
             )
         });

@@ -51,7 +51,6 @@ pub(crate) fn combiners_plot(methods: &[(Method, Spread, f64)]) -> DotPlot<'stat
         titles: ["Method", "ECE"],
         columns: Vec::new(),
         reference: [1.0, 0.0],
-        noise_floor: None,
     };
     let is_baseline = |method| matches!(method, Method::Base | Method::TEMPERATURE);
     let mut methods = methods.to_vec();
@@ -68,12 +67,11 @@ pub(crate) fn combiners_plot(methods: &[(Method, Spread, f64)]) -> DotPlot<'stat
             Method::Cascade | Method::McDropout | Method::Calibrated(_) => continue,
             _ => method.title().replace(" metamodel", ""),
         };
-        // Under the lowest of the floors, no method can be told from a calibrated one.
-        plot.noise_floor = Some(plot.noise_floor.map_or(floor, |lowest| floor.min(lowest)));
         let dot = Dot {
             value: mean,
             margin: deviation.unwrap_or(0.0),
             is_hollow: is_baseline(method),
+            noise_floor: Some(floor),
         };
         plot.columns.push((label, vec![dot]));
     }
@@ -86,7 +84,11 @@ pub(crate) fn combiners_legend() -> Markup {
             li { span.swatch.band {} "The single heads' range" }
             li { span.swatch.dot {} "The heads combined" }
             li { span.swatch.dot.hollow {} "The base model, before and after temperature scaling" }
-            li { span.swatch.floor {} "The noise floor" }
+            (floor_legend())
         }
     }
+}
+
+pub(crate) fn floor_legend() -> Markup {
+    html! { li { span.swatch.floor {} "The noise floor: as much as chance could give" } }
 }

@@ -30,7 +30,7 @@ pub(super) fn recommendation(results: &Results) -> String {
             format!("Recommended: {title}. No method had a lower Brier score on validation.")
         }
         _ => format!(
-            "Recommended: {title}, as calibration.recommend says. The lowest Brier score on validation was by {}.",
+            "Recommended: {title}, by the setting calibration.recommend. {} had the lowest Brier score on validation.",
             best.title()
         ),
     }

@@ -89,20 +89,24 @@ impl Table {
                 .fold(0, usize::max)
         };
         let widths = Vec::from_iter((0..self.headings.len() - 1).map(width));
+        let aside = |text: Option<&str>, width: usize| {
+            html! { @if width > 0 { " " span.aside style={ "--width: " (width) "ch" } { (text.unwrap_or_default()) } } }
+        };
+        let head = html! {
+            tr {
+                th scope="col" { (self.headings[0]) }
+                @for (heading, &width) in self.headings[1..].iter().zip(&widths) { th scope="col" { (heading) (aside(None, width)) } }
+            }
+        };
         let rows = html! {
             @for row in &self.rows {
                 tr.chosen[row.is_chosen] {
                     th scope="row" { (row.title) }
-                    @for (cell, &width) in row.cells.iter().zip(&widths) {
-                        td {
-                            (cell.value)
-                            @if width > 0 { " " span.aside style={ "--width: " (width) "ch" } { (cell.aside.as_deref().unwrap_or_default()) } }
-                        }
-                    }
+                    @for (cell, &width) in row.cells.iter().zip(&widths) { td { (cell.value) (aside(cell.aside.as_deref(), width)) } }
                 }
             }
         };
-        html::table(&html::headings(&self.headings), &rows)
+        html::table(&head, &rows)
     }
 }
 

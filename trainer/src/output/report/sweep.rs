@@ -6,7 +6,7 @@ use candor_shared::probability::Fraction;
 use candor_shared::text::percent;
 use maud::{Markup, html};
 
-use crate::output::html::{chart_card, headings, table};
+use crate::output::html::{chart_card, floor_legend, headings, table};
 use crate::output::results::Results;
 use crate::output::sentences;
 use crate::output::table::{Row, Table};
@@ -26,11 +26,14 @@ pub(super) fn render(sweep: &Sweep, results: &Results) -> Markup {
         section {
             h2 { "Accuracy of each cascade (Figures 2 and 5)" }
             p.note { "Whiskers are 95% intervals of the difference from the base model, image by image." }
-            (plots(sweep, "Accuracy", base.accuracy, None, |route| (route.figures.headline().accuracy, route.accuracy_gain.margin)))
+            (plots(sweep, "Accuracy", base.accuracy, |route| (route.figures.headline().accuracy, route.accuracy_gain.margin, None)))
         }
         section {
             h2 { "Calibration of each cascade (Figure 6)" }
-            (plots(sweep, "ECE", base.equal_width.ece, Some(base.noise_floor.p95), |route| (route.figures.headline().equal_width.ece, 0.0)))
+            (plots(sweep, "ECE", base.equal_width.ece, |route| {
+                let headline = route.figures.headline();
+                (headline.equal_width.ece, 0.0, Some(headline.noise_floor.p95))
+            }))
         }
         @for (which, (quantity, figure)) in [("Uncertainty score", 3), ("Confidence", 4)].into_iter().enumerate() {
             section {
@@ -91,19 +94,19 @@ fn members(sweep: &Sweep) -> Markup {
     )
 }
 
-/// One plot for each cascade, on one scale. `measure` gives a route's value and its margin.
+/// One plot for each cascade, on one scale. `measure` gives a route's value, its margin and its noise floor.
 fn plots(
     sweep: &Sweep,
     quantity: &str,
     base: f64,
-    noise_floor: Option<f64>,
-    measure: fn(&Route) -> (f64, f64),
+    measure: fn(&Route) -> (f64, f64, Option<f64>),
 ) -> Markup {
     let dot = |route: &Route| {
-        let (value, margin) = measure(route);
+        let (value, margin, noise_floor) = measure(route);
         Dot {
             value,
             margin,
+            noise_floor,
             is_hollow: route.consensus == Consensus::Last,
         }
     };
@@ -128,7 +131,6 @@ fn plots(
                 titles: ["Run-time threshold", quantity],
                 columns: columns.collect(),
                 reference: [base; 2],
-                noise_floor,
             },
         )
     };
@@ -144,7 +146,7 @@ fn plots(
             li { span.swatch.reference {} "The base model alone" }
             li { span.swatch.dot {} "Consensus: most confident" }
             li { span.swatch.dot.hollow {} "Consensus: last" }
-            @if noise_floor.is_some() { li { span.swatch.floor {} "The base model's noise floor" } }
+            @if measure(&sweep.routes[0]).2.is_some() { (floor_legend()) }
         }
         div.diagrams { @for (title, plot) in &plots { (chart_card(title, &plot.render(scale))) } }
     }
