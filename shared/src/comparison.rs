@@ -114,3 +114,9 @@ pub fn disagreement(heads: &[Vec<Answer>]) -> Option<f64> {
     }
     (!shares.is_empty()).then(|| Spread::of(&shares).mean)
 }
+
+/// Whether an accuracy is under that of a blind guess plus two standard errors.
+pub fn could_be_guessing(accuracy: f64, rows: usize, classes: usize) -> bool {
+    let chance = 1.0 / classes as f64;
+    accuracy < chance + 2.0 * (chance * (1.0 - chance) / rows as f64).sqrt()
+}

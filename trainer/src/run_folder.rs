@@ -120,6 +120,11 @@ fn remove_leftovers(cache: &Path) -> Result<()> {
 /// Writes a file that is either whole or absent.
 pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let attempt = || -> Result<()> {
+        // A pipe, a device or a link must not be replaced by a plain file.
+        if path.exists() && !path.is_file() {
+            return write(&mut File::create(path)?);
+        }
+        let path = &fs::canonicalize(path).unwrap_or(path.to_owned());
         let folder = path.parent().context("the path has no folder")?;
         fs::create_dir_all(folder)?;
         // Made as any other file is, since a temporary one is private to its owner.
@@ -147,6 +152,18 @@ mod tests {
         assert!(format!("{refusal:#}").contains("another training run"));
         drop(first);
         RunFolder::claim(folder.path()).map(drop)
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_file_is_written_through_a_link() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let [link, target] = ["link", "target"].map(|name| folder.path().join(name));
+        fs::write(&target, "old")?;
+        std::os::unix::fs::symlink(&target, &link)?;
+        write_whole(&link, |file| Ok(std::io::Write::write_all(file, b"new")?))?;
+        assert!(link.is_symlink() && fs::read(target)? == b"new");
+        Ok(())
     }
 
     #[test]

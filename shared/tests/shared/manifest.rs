@@ -30,7 +30,9 @@ pub(crate) fn rules() -> Rules {
     };
     let rows = [(&logits(&[1.0, 0.0]).into(), 0)];
     Rules {
-        calibrators: Calibrator::fit_each(&Calibrator::ALL, &rows).unwrap().0,
+        calibrators: Calibrator::ALL
+            .map(|calibrator| calibrator.fit(&rows).unwrap().0)
+            .into(),
         coverage: 0.9.try_into().unwrap(),
         certified: Certified::default(),
         cascade,

@@ -269,7 +269,11 @@ fn conformal_sets_cover_at_their_rate_although_the_model_is_too_sure() {
                 .expected
                 .contains(runs[run as usize].covered)]
         });
-        assert_close(as_expected, 0.95, SLACK);
+        // The range is a normal one for a skewed count, and errs on the wide side.
+        assert!(
+            (0.95 - SLACK..0.985).contains(&as_expected),
+            "{as_expected}"
+        );
         println!("Sets for {coverage} from {certify} rows covered {mean:.4}");
         assert_close(mean, coverage, 0.007);
     }

@@ -130,6 +130,16 @@ fn calibrate_compares_what_the_files_allow_and_writes_what_it_scored() {
         "base platt histogram isotonic"
     );
 
+    fs::write(
+        folder.0.path().join("zero.csv"),
+        "label,prob_0,prob_1\n0,0,1",
+    )
+    .unwrap();
+    let warnings = folder.warnings("calibrate --fit zero.csv --apply zero.csv");
+    assert!(
+        warnings.contains("exactly 0") && warnings.contains("may do harm"),
+        "{warnings}"
+    );
     let warnings = folder.warnings("calibrate --fit a.csv --apply b.csv");
     assert!(
         warnings.contains("no row of the class eel") && !warnings.contains("same rows"),
@@ -201,6 +211,7 @@ fn bad_input_gets_one_error_and_no_input_is_overwritten() {
         ["0,0,0.9", "1,0,0.9", "0,0,1.2"].map(|row| format!("{HEADER}1,1,0.7\n{row}"));
     let folder = Folder::with(&[
         ("good.csv", &good),
+        ("plain", &good),
         ("other.csv", &other),
         ("bad.csv", &bad),
         ("three.csv", &with_logits(1)),
@@ -212,7 +223,7 @@ fn bad_input_gets_one_error_and_no_input_is_overwritten() {
             "bad.csv: row 2 (line 3): the confidence 1.2",
         ),
         ("score gone.csv", "gone.csv: No such file"),
-        ("score good.csv --report ./good.csv", "good.csv is an input"),
+        ("score plain --report ./plain", "plain is an input"),
         (
             "calibrate --fit good.csv --apply other.csv --out other.csv",
             "other.csv is an input",
@@ -239,6 +250,15 @@ fn bad_input_gets_one_error_and_no_input_is_overwritten() {
         ),
     ] {
         assert_eq!(fail(&mut folder.command(line), &[cause]), "");
+    }
+    for line in [
+        "score good.csv --report other.csv",
+        "calibrate --fit good.csv --apply other.csv --out gone/../good.csv",
+    ] {
+        assert_eq!(
+            folder.command(line).output().unwrap().status.code(),
+            Some(2)
+        );
     }
     assert_eq!(
         [folder.read("good.csv"), folder.read("other.csv")],

@@ -10,16 +10,17 @@ use candor_shared::calibrators::{Calibrator, Fitted, Labelled, Temperature};
 use candor_shared::conformal::{Coverage, SetFigures};
 use candor_shared::files::PredictionFile;
 use candor_shared::method::Method;
-use candor_shared::prediction::Prediction;
+use candor_shared::prediction::{Prediction, Scores};
 use candor_shared::{recommend, text};
 use clap::Args;
 use serde::Serialize;
 
-use super::scoring::{Input, Scoring, check_apart, number};
+use super::scoring::{Input, Scoring, check_apart, number, output_path};
 use crate::output::figures::{Figures, Scorer};
 use crate::output::findings::{Findings, Section};
 use crate::output::measures::{FURTHER, HEADLINE, side_by_side};
 use crate::run_folder::write_whole;
+use crate::stages::calibration;
 use crate::wording::{count, joined};
 use sets::Sets;
 
@@ -35,7 +36,7 @@ pub(crate) struct Calibrate {
     #[arg(long, value_name = "NAME", value_parser = calibrator)]
     method: Option<Calibrator>,
     /// Write the calibrated predictions to this CSV file, by --method or the recommended one
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = csv_path)]
     out: Option<PathBuf>,
     /// Labelled predictions for a third set of rows, from which to make conformal sets
     #[arg(long, value_name = "FILE")]
@@ -82,10 +83,10 @@ impl Calibrate {
 
         let (mut candidates, chosen) = self.choose([&fit, &apply], &rows)?;
         candidates.retain(|&candidate| is_scored || candidate == chosen);
-        let (fitted, warning) = Calibrator::fit_each(&candidates, &rows)?;
-        if let Some(warning) = warning {
-            eprintln!("warning: {}: {warning}", fit.name);
+        if candidates.iter().any(|candidate| candidate.needs_scores()) {
+            warn_of_zeros(&fit.name, &rows);
         }
+        let fitted = calibration::fit(&candidates, &rows)?;
         let chosen = &fitted[candidates.partition_point(|&candidate| candidate < chosen)];
         if let Some(out) = &self.out {
             write(out, &apply.file, chosen, sets.as_ref())?;
@@ -234,12 +235,29 @@ fn check_pair(first: &Input, second: &Input) -> Result<()> {
 }
 
 fn warn_of_absent_classes(fit: &Input, apply: &Input) {
-    let absent = apply.file.classes_without_rows_in(&fit.file);
+    // Score columns list all of the model's classes. Without them, the other file may know more.
+    let all = if fit.file.scored_classes().is_some() {
+        fit
+    } else {
+        apply
+    };
+    let absent = all.file.classes_without_rows_in(&fit.file);
     if !absent.is_empty() {
         eprintln!(
             "note: {} has no row of the class {}; the calibrators treat all classes alike, so they still work",
             fit.name,
             text::some_of(&absent)
+        );
+    }
+}
+
+fn warn_of_zeros(name: &str, rows: &[Labelled]) {
+    let is_zero = |&&(row, label): &&Labelled| matches!(&row.scores, Some(Scores::Probabilities(all)) if all.values()[label] == 0.0);
+    if let zeros @ 1.. = rows.iter().filter(is_zero).count() {
+        eprintln!(
+            "warning: {name}: in {} of the rows the true class has a probability of exactly 0, which pulls a temperature up; \
+             save logits if the model has any, or prefer platt or isotonic",
+            count(zeros)
         );
     }
 }
@@ -269,6 +287,10 @@ fn write(
         out.display()
     );
     Ok(())
+}
+
+fn csv_path(text: &str) -> Result<PathBuf> {
+    output_path(text, "CSV", &["npz", "npy", "xlsx", "html"])
 }
 
 fn calibrator(name: &str) -> Result<Calibrator> {

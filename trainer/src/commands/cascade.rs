@@ -26,12 +26,12 @@ pub(crate) struct Cascade {
     #[arg(required = true, num_args = 2.., value_name = "FILE")]
     files: Vec<PathBuf>,
     /// A row moves on to the next model when its uncertainty is above this
-    #[arg(long, value_name = "T", required_unless_present = "costs", value_parser = number::<Fraction>)]
+    #[arg(long, value_name = "T", value_parser = number::<Fraction>)]
     threshold: Option<Fraction>,
     /// The uncertainty of a confidence p: one-minus-p, or paper for min(p, 1 - p)
     #[arg(long, value_name = "NAME", default_value = "one-minus-p", value_parser = named::<Score>)]
     uncertainty: Score,
-    /// Who answers when all are unsure: most-confident or last. Without it, --threshold takes the first, and --costs tries both
+    /// Who answers when all are unsure: most-confident or last. The default is most-confident, but --costs tries both
     #[arg(long, value_name = "NAME", value_parser = named::<Consensus>)]
     consensus: Option<Consensus>,
     /// Each model's cost for one row, as in 0.22,4.26. Recommends the cheapest threshold that matches the best model
@@ -82,7 +82,9 @@ impl Cascade {
                 (plan, &members, "rows")
             }
             None => {
-                let tradeoff = tradeoff.as_ref().context("give --threshold or --costs")?;
+                let tradeoff = tradeoff
+                    .as_ref()
+                    .context("give --threshold, or --costs to have one recommended")?;
                 (
                     tradeoff.recommended.plan.clone(),
                     &tradeoff.held_out,
@@ -110,13 +112,17 @@ impl Cascade {
         let all = Vec::from_iter(alone.iter().chain([figures]));
         let asked = &members.asked(&plan);
 
+        let cost = tradeoff
+            .as_ref()
+            .map(|_| members.measure(plan.clone()).cost);
+        let mut settings = vec![describe(&plan, &names)];
+        settings.extend(
+            cost.map(|cost| format!("A row costs {} on average.", text::significant(cost))),
+        );
+
         let mut sections = Vec::from_iter(tradeoff.iter().map(|tradeoff| tradeoff.section(&names)));
         sections.extend([
-            Section::new(
-                "Routing",
-                routing(&names, asked, members),
-                &[describe(&plan, &names)],
-            ),
+            Section::new("Routing", routing(&names, asked, members), &settings),
             Section::new(
                 "Each model, and the cascade",
                 side_by_side("Model", &HEADLINE, &all, None),
@@ -144,9 +150,7 @@ impl Cascade {
             correct: figures.headline().reliability.correct(),
             deferred_by_first: members.deferred_by_first(&plan),
             asked,
-            cost: tradeoff
-                .as_ref()
-                .map(|_| members.measure(plan.clone()).cost),
+            cost,
             members: &alone,
             tradeoff: tradeoff.as_ref(),
         };

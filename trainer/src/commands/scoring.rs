@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::fs;
 use std::io::{Write, stdout};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use candor_shared::chart::standalone;
@@ -32,7 +32,7 @@ pub(super) struct Scoring {
     #[arg(long)]
     json: bool,
     /// Write an HTML report to this file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = html_path)]
     report: Option<PathBuf>,
     /// Write each diagram into this folder, as SVG
     #[arg(long, value_name = "DIR")]
@@ -77,6 +77,9 @@ impl Scoring {
         let file = read().context(name.clone())?;
         for note in &file.notes {
             eprintln!("note: {name}: {note}");
+        }
+        for doubt in file.doubts() {
+            eprintln!("warning: {name}: {doubt}");
         }
         Ok(Input { name, file })
     }
@@ -123,6 +126,31 @@ pub(super) fn check_apart(output: Option<&Path>, input: &Path) -> Result<()> {
         input.display()
     );
     Ok(())
+}
+
+/// Refuses the name of another kind of file, which is more likely a slip than a wish to replace it.
+pub(super) fn output_path(text: &str, format: &str, other_kinds: &[&str]) -> Result<PathBuf> {
+    let path = PathBuf::from(text);
+    let extension = path.extension().unwrap_or_default();
+    ensure!(
+        text != "-"
+            && !other_kinds
+                .iter()
+                .any(|kind| extension.eq_ignore_ascii_case(kind)),
+        "this writes {format}, so give a file name that ends in .{}",
+        format.to_lowercase()
+    );
+    // Where such a path leads cannot be checked against the inputs.
+    let climbs = path.components().any(|part| part == Component::ParentDir);
+    ensure!(
+        !climbs || path.parent().is_some_and(Path::is_dir),
+        "its folder does not exist"
+    );
+    Ok(path)
+}
+
+fn html_path(text: &str) -> Result<PathBuf> {
+    output_path(text, "HTML", &["npz", "csv", "tsv", "txt"])
 }
 
 fn bin_count(text: &str) -> Result<BinCount> {

@@ -1,6 +1,6 @@
 //! Findings that the terminal and the report both state.
 
-use candor_shared::comparison::Gain;
+use candor_shared::comparison::{Gain, could_be_guessing};
 use candor_shared::method::Method;
 use candor_shared::recommend;
 use candor_shared::text::{self, percent};
@@ -59,12 +59,16 @@ pub(super) fn conformal_sets(results: &Results) -> String {
     }
 }
 
-/// Names the methods within two standard errors of a blind guess, whose ECE may well be the best.
+/// Names the methods that may only guess, whose ECE may well be the best.
 pub(super) fn guessers(results: &Results) -> Option<String> {
-    let chance = 1.0 / results.classes.len() as f64;
-    let error = (chance * (1.0 - chance) / results.images.test as f64).sqrt();
     let figures = results.figures().into_iter();
-    let guessers = figures.filter(|figures| figures.headline().accuracy < chance + 2.0 * error);
+    let guessers = figures.filter(|figures| {
+        could_be_guessing(
+            figures.headline().accuracy,
+            results.images.test,
+            results.classes.len(),
+        )
+    });
     let names = joined(guessers.map(|figures| &figures.title), ", ");
     (!names.is_empty())
         .then(|| format!("Not clearly better than a guess, whatever the ECE: {names}."))

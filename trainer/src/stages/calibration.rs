@@ -1,7 +1,7 @@
 //! What follows the networks: calibrators and the recommendation from validation images, and conformal sets from certify images.
 
 use anyhow::Result;
-use candor_shared::calibrators::Calibrator;
+use candor_shared::calibrators::{Calibrator, Fitted, Labelled};
 use candor_shared::conformal::Certified;
 use candor_shared::method::Method;
 use candor_shared::outputs::{Outputs, Rules};
@@ -11,6 +11,9 @@ use candor_shared::recommend;
 use super::Run;
 use crate::progress::Progress;
 use crate::recipe::Recommend;
+
+/// With fewer, the error of the fit is about as large as a typical miscalibration.
+const FEW_ROWS: usize = 100;
 
 pub(crate) struct Calibration {
     pub(crate) rules: Rules,
@@ -24,7 +27,6 @@ pub(crate) fn calibrate(
     validation: &[Outputs],
     certify: &[Outputs],
 ) -> Result<Calibration> {
-    let progress = Progress::new("Fitting the calibrators", 1);
     let (recipe, labels) = (run.recipe, &run.dataset.validation.labels);
     let base = Vec::from_iter(
         validation
@@ -32,9 +34,8 @@ pub(crate) fn calibrate(
             .map(|image| Prediction::from(image.base.clone())),
     );
     let rows = Vec::from_iter(base.iter().zip(labels.iter().copied()));
-    let (calibrators, warning) = Calibrator::fit_each(&Calibrator::ALL, &rows)?;
     let mut rules = Rules {
-        calibrators,
+        calibrators: fit(&Calibrator::ALL, &rows)?,
         cascade: recipe.cascade.at_run_time(),
         coverage: recipe.calibration.coverage,
         certified: Certified::default(),
@@ -44,10 +45,6 @@ pub(crate) fn calibrate(
 
     let methods = Method::all(run.architecture.heads);
     let validation_scores = recommend::validation_scores(validation, labels, &methods, &rules)?;
-    progress.finish();
-    if let Some(warning) = warning {
-        eprintln!("warning: {warning}");
-    }
     Ok(Calibration {
         recommended: match recipe.calibration.recommend {
             Recommend::Method(method) => method,
@@ -56,4 +53,26 @@ pub(crate) fn calibrate(
         rules,
         validation_scores,
     })
+}
+
+pub(crate) fn fit(calibrators: &[Calibrator], rows: &[Labelled]) -> Result<Vec<Fitted>> {
+    let mut progress = Progress::new("Fitting the calibrators", calibrators.len());
+    let (mut all, mut first_warning) = (Vec::new(), None);
+    for calibrator in calibrators {
+        let (fitted, warning) = calibrator.fit(rows)?;
+        all.push(fitted);
+        first_warning = first_warning.or(warning);
+        progress.advance(1);
+    }
+    progress.finish();
+    if let Some(warning) = first_warning {
+        eprintln!("warning: {warning}");
+    }
+    if rows.len() < FEW_ROWS {
+        eprintln!(
+            "note: a calibrator that is fitted on only {} answers may do harm",
+            rows.len()
+        );
+    }
+    Ok(all)
 }
