@@ -63,7 +63,7 @@ pub fn legend() -> Markup {
             li { span.swatch.gap {} "Too sure" }
             li { span.swatch.gap.modest {} "Too modest" }
             li { span.swatch.ideal {} "Perfect calibration" }
-            li { span.swatch.chance {} "What chance allows a calibrated model" }
+            li { span.swatch.chance {} "What chance allows" }
             li { span.swatch.right.sparse {} "Too few images to judge" }
         }
     }

@@ -51,7 +51,7 @@ fn only_stages_whose_inputs_changed_are_trained_again() {
             .filter(|line| line.starts_with("Training") && line.contains("done in"));
         Vec::from_iter(fits.map(|line| line[..38].trim().replace("Training ", "")))
     };
-    assert_eq!(trained(&["heads.count=1"]).len(), 8);
+    assert_eq!(trained(&["heads.count=1"]).len(), 9);
     assert_eq!(
         trained(&["heads.count=1", "cascade.consensus=last"]),
         [""; 0]

@@ -4,6 +4,7 @@ mod sweep;
 
 use candor_shared::chart::{Scale, legend, reliability_diagram};
 use candor_shared::comparison::Spread;
+use candor_shared::text::SET_MEANING;
 use maud::{Markup, html};
 
 use super::findings::Section;
@@ -36,9 +37,11 @@ pub(super) fn render(results: &Results) -> String {
         div.summary {
             (methods(results))
             (combiners(results))
-            @if results.cascade_members.len() > 1 { (cascade(results)) }
+            div.stack {
+                @if results.cascade_members.len() > 1 { (cascade(results)) }
+                (Section::of_words("Conformal sets", &[SET_MEANING.to_owned(), sentences::conformal_sets(results)]).to_html())
+            }
             (Section::risk_coverage(results.recommended()).to_html())
-            (Section::of_words("Conformal sets", &[sentences::conformal_sets(results)]).to_html())
             @if !results.classic_ensembles.is_empty() { (classic_ensembles(results)) }
         }
         @if let Some(swept) = &results.sweep { (sweep::render(swept, results)) }

@@ -30,7 +30,7 @@ pub(super) fn recommendation(results: &Results) -> String {
             format!("Recommended: {title}. No method had a lower Brier score on validation.")
         }
         _ => format!(
-            "Recommended: {title}, by the setting calibration.recommend. {} had the lowest Brier score on validation.",
+            "Recommended: {title}. With calibration.recommend=validation it would be {}, for its lower Brier score there.",
             best.title()
         ),
     }

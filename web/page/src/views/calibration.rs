@@ -71,23 +71,22 @@ fn figures(headline: Memo<Headline>) -> impl IntoView {
         view! {
             <div>
                 <dt>{name}</dt>
-                <dd class="range">{move || of(&headline.read()).1}</dd>
                 <dd class="value" data-testid=id data-value=value>{move || text::percent(value())}</dd>
-                <dd class="note">{meaning}</dd>
+                <dd class="note">{meaning} " " <span class="range">{move || of(&headline.read()).1}</span></dd>
             </div>
         }
     };
     fn range(interval: Interval) -> Option<String> {
-        Some(text::percent_range(interval))
+        Some(format!("95% interval: {}.", text::percent_range(interval)))
     }
     view! {
         <dl class="figures">
-            {figure("accuracy", "Accuracy", "The share of answers that are right. Grey ranges are 95% intervals.", |all| {
+            {figure("accuracy", "Accuracy", "The share of answers that are right.", |all| {
                 (all.accuracy, range(all.accuracy_interval))
             })}
             {figure("ece", "ECE", text::ECE_MEANING, |all| (all.equal_width.ece, range(all.ece_interval)))}
             {figure("noise-floor", "Noise floor", text::NOISE_FLOOR_MEANING, |Headline { noise_floor, .. }| {
-                (noise_floor.median, Some(format!("up to {}", text::percent(noise_floor.p95))))
+                (noise_floor.median, Some(format!("It may reach {}.", text::percent(noise_floor.p95))))
             })}
             {figure("mce", "MCE", text::MCE_MEANING, |all| (all.equal_width.mce, None))}
         </dl>
