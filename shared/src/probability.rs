@@ -1,6 +1,5 @@
 //! Logits, probabilities and answers, checked once so that nothing downstream has to.
 
-use std::array::from_fn;
 use std::fmt;
 use std::ops::Add;
 
@@ -67,26 +66,26 @@ impl Answer {
         let (zero, one) = (T::from(0), T::from(1));
         let (mut least, mut most, mut sums) = ([one; LANES], [zero; LANES], [zero; LANES]);
         let (whole, rest) = values.as_chunks::<LANES>();
-        let mut padded = [zero; LANES];
-        padded[..rest.len()].copy_from_slice(rest);
-        for chunk in whole.iter().chain([&padded]) {
-            least = from_fn(|i| {
-                if chunk[i] < least[i] {
-                    chunk[i]
-                } else {
-                    least[i]
-                }
-            });
-            most = from_fn(|i| {
-                if chunk[i] > most[i] {
-                    chunk[i]
-                } else {
-                    most[i]
-                }
-            });
-            sums = from_fn(|i| sums[i] + chunk[i]);
+        let mut add = |lane: usize, value: T| {
+            least[lane] = if value < least[lane] {
+                value
+            } else {
+                least[lane]
+            };
+            most[lane] = if value > most[lane] {
+                value
+            } else {
+                most[lane]
+            };
+            sums[lane] = sums[lane] + value;
+        };
+        for chunk in whole {
+            (0..LANES).for_each(|lane| add(lane, chunk[lane]));
         }
-        let top = most[first_largest(most)];
+        rest.iter().for_each(|&value| add(0, value));
+        let top = most
+            .into_iter()
+            .fold(zero, |a, b| if b > a { b } else { a });
         let sum: f64 = sums.into_iter().map(T::into).sum();
         if sum.is_nan() || top > one || least.iter().any(|&value| value < zero) {
             for &value in values {
@@ -96,8 +95,18 @@ impl Answer {
         if (sum - 1.0).abs() > SUM_TOLERANCE {
             return Err(BadProbabilities::Sum(sum));
         }
+        let holds_top = |chunk: &[T; LANES]| {
+            chunk
+                .iter()
+                .fold(false, |found, &value| found | (value == top))
+        };
+        let start = LANES * whole.iter().position(holds_top).unwrap_or(whole.len());
         Ok(Self {
-            class: values.iter().position(|&value| value == top).unwrap_or(0),
+            class: start
+                + values[start..]
+                    .iter()
+                    .position(|&value| value == top)
+                    .unwrap_or(0),
             confidence: Fraction(top.into()),
         })
     }

@@ -194,6 +194,15 @@ proptest! {
         assert_close(reliability(&rows, bins).mce(), mce, 1e-12);
     }
 
+    #[test]
+    fn a_rows_answer_is_its_first_likeliest_class(weights in prop::collection::vec(1..6_u8, 1..40)) {
+        let (total, top) = (weights.iter().map(|&weight| f32::from(weight)).sum::<f32>(), weights.iter().max().unwrap());
+        let row = Vec::from_iter(weights.iter().map(|&weight| f32::from(weight) / total));
+        let first = weights.iter().position(|weight| weight == top).unwrap();
+        let found = Reliability::of_probabilities(&row, &[first], BinCount::default());
+        prop_assert_eq!(found.unwrap(), reliability(&[(row[first].into(), true)], 15));
+    }
+
     /// Confidences are tenths, so many are tied.
     #[test]
     fn auroc_and_the_area_under_the_risk_curve_agree_with_their_definitions(
