@@ -58,7 +58,7 @@ fn a_higher_coverage_only_adds_classes_to_a_set() {
         let [few, many] = [narrow, wide].map(|line| line["set"].as_array().unwrap());
         assert!(many.starts_with(few) && many[0] == wide["label"]);
     }
-    fail(&mut at("0.99"), &["data.certify_share", "takes 99"]);
+    fail(&mut at("0.99"), &["lower --coverage", "takes 99"]);
 }
 
 #[test]

@@ -103,9 +103,9 @@ impl Predict {
                 .filter(|_| self.json));
         };
         let rule = certified.at(coverage);
-        Ok(Some(
-            rule.context("train with a larger data.certify_share")?,
-        ))
+        Ok(Some(rule.context(
+            "lower --coverage, or train with more certify images",
+        )?))
     }
 
     fn method(&self, manifest: &Manifest) -> Result<Method> {

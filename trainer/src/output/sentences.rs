@@ -27,10 +27,12 @@ pub(super) fn recommendation(results: &Results) -> String {
     let ties = [Method::TEMPERATURE, Method::ASSESSOR];
     match results.recommended_method {
         method if method == best || [best, method] == ties => {
-            format!("Recommended: {title}. No method had a lower Brier score on validation.")
+            format!(
+                "Recommended: {title}. No method had a lower multi-class Brier score on validation."
+            )
         }
         _ => format!(
-            "Recommended: {title}. With calibration.recommend=validation it would be {}, for its lower Brier score there.",
+            "Recommended: {title}. With calibration.recommend=validation it would be {}, for the lowest multi-class Brier score there.",
             best.title()
         ),
     }
@@ -54,7 +56,7 @@ pub(super) fn conformal_sets(results: &Results) -> String {
     match &results.conformal {
         Ok(figures) => text::conformal_sets(figures),
         Err(cause) => format!(
-            "There are no conformal sets ({cause}). data.certify_share sets such images aside."
+            "There are no conformal sets ({cause}). Where the data has no certify split, data.certify_share makes one."
         ),
     }
 }
