@@ -5,7 +5,7 @@ use burn::tensor::{Device, Tensor};
 use candor_shared::architecture::Architecture;
 use candor_shared::method::Metamodel;
 
-use crate::{DropoutHead, Head, MetamodelNet, Net, Network, Random};
+use crate::{DropoutHead, Head, MetamodelNet, Net, Network, Novelty, Random};
 
 #[derive(Module, Debug)]
 pub struct Ensemble {
@@ -15,6 +15,7 @@ pub struct Ensemble {
     /// The cascade's members after the first, without the stages that they share with it.
     pub later_members: Vec<Network>,
     pub mc_dropout: DropoutHead,
+    pub novelty: Novelty,
 }
 
 impl Ensemble {
@@ -34,10 +35,11 @@ impl Ensemble {
             metamodels: Metamodel::ALL.map(metamodel).into(),
             later_members: (1..architecture.cascade_members).map(member).collect(),
             mc_dropout,
+            novelty: Novelty::blank(features, classes, device),
         }
     }
 
-    /// The logits of the heads, the metamodels, the later members and the dropout head, side by side.
+    /// The logits of the heads, the metamodels, the later members and the dropout head, and then the novelty.
     pub(crate) fn forward(&self, shared: &Tensor<2>, features: Tensor<2>) -> Tensor<2> {
         let heads = self.heads.forward(features.clone(), None);
         let metamodels = self
@@ -49,7 +51,10 @@ impl Ensemble {
             .iter()
             .map(|net| net.forward(shared.clone(), None));
         let all = [heads.clone()].into_iter().chain(metamodels).chain(members);
-        let all = all.chain([self.mc_dropout.forward(features, None)]);
+        let all = all.chain([
+            self.mc_dropout.forward(features.clone(), None),
+            self.novelty.forward(features, None),
+        ]);
         Tensor::cat(all.collect(), 1)
     }
 }

@@ -104,6 +104,8 @@ impl Model {
     }
 
     fn split(&self, row: &[f32]) -> Result<Outputs, InferenceError> {
+        let (row, novelty) = row.split_at(row.len() - 1);
+        let novelty = Logits::try_from(novelty.to_vec())?.values()[0];
         let networks = row
             .chunks(self.classes)
             .map(|one| Logits::try_from(one.to_vec()));
@@ -115,6 +117,7 @@ impl Model {
             metamodels: std::array::from_fn(|_| next()),
             later_members: self.ensemble.later_members.iter().map(|_| next()).collect(),
             mc_dropout: next(),
+            novelty,
         })
     }
 }

@@ -6,8 +6,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::metrics::{BinCount, Reliability, RowError};
 use crate::probability::{Answer, Fraction, first_largest};
 pub use tradeoff::{Members, Plan, Point};
+
+const HISTOGRAM_BINS: usize = 20;
 
 /// How unsure an answer with confidence p is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +28,22 @@ impl Score {
             Self::Paper => p.min(1.0 - p),
             Self::OneMinusP => 1.0 - p,
         }
+    }
+
+    /// The answers binned by this score and by their confidence, as in the paper's Figures 3 and 4.
+    pub fn histograms(
+        self,
+        answers: &[Answer],
+        labels: &[usize],
+    ) -> Result<[Reliability; 2], RowError> {
+        let scored = |&answer: &Answer| Answer {
+            confidence: Fraction::clamped(self.of(answer)),
+            ..answer
+        };
+        let bins = BinCount::try_from(HISTOGRAM_BINS).unwrap_or_default();
+        let by_score =
+            Reliability::of_answers(&Vec::from_iter(answers.iter().map(scored)), labels, bins)?;
+        Ok([by_score, Reliability::of_answers(answers, labels, bins)?])
     }
 
     /// An image moves on only when its score is strictly above the threshold.

@@ -1,6 +1,7 @@
 //! Charts, as SVG. Their colours come from `STYLESHEET`.
 
 mod dots;
+mod flow;
 mod histogram;
 mod lines;
 mod reliability;
@@ -9,14 +10,16 @@ mod standalone;
 use maud::{Markup, html};
 
 pub use dots::{Dot, DotPlot, Scale};
+pub use flow::{Stop, flow};
 pub use histogram::histogram;
-pub use lines::{Landmark, LinePlot, risk_coverage};
-pub use reliability::{legend, reliability_diagram};
+pub use lines::{Landmark, LinePlot, compared_risk_coverage, risk_coverage};
+pub use reliability::{Mark, legend, reliability_diagram};
 pub use standalone::standalone;
 
 /// Colours, type and chart styles, for every page that shows a chart.
 pub const STYLESHEET: &str = include_str!("../assets/theme.css");
 
+const VIEW_WIDTH: f64 = 364.0;
 const LEFT: f64 = 54.0;
 const TOP: f64 = 24.0;
 const WIDTH: f64 = 290.0;
@@ -25,6 +28,11 @@ const HEIGHT: f64 = 220.0;
 /// The place of a share of the plot's width.
 fn x(share: f64) -> f64 {
     tidy(LEFT + share * WIDTH)
+}
+
+/// The share of a plot's horizontal axis that lies at this share of its picture's width.
+pub fn axis_share(picture_share: f64) -> f64 {
+    ((picture_share * VIEW_WIDTH - LEFT) / WIDTH).clamp(0.0, 1.0)
 }
 
 fn y(share: f64) -> f64 {
@@ -45,15 +53,21 @@ fn frame(
 ) -> Markup {
     let baseline = |line: usize| floor + 60.0 + 17.0 * line as f64;
     let height = caption.len().checked_sub(1).map_or(floor + 36.0, baseline) + 6.0;
-    html! {
-        svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 364 " (height) } role="img" aria-label=(summary) {
-            text.axis x=(x(0.5)) y=(floor + 36.0) text-anchor="middle" { (x_title) }
-            text.axis transform={ "translate(12 " (y(0.5)) ") rotate(-90)" } text-anchor="middle" { (y_title) }
-            (marks)
-            @for (line, words) in caption.iter().enumerate() {
-                text.axis.finding[line == 0] x=(x(0.5) - 10.0) y=(baseline(line)) text-anchor="middle" { (words) }
-            }
+    let contents = html! {
+        text.axis x=(x(0.5)) y=(floor + 36.0) text-anchor="middle" { (x_title) }
+        text.axis transform={ "translate(12 " (y(0.5)) ") rotate(-90)" } text-anchor="middle" { (y_title) }
+        (marks)
+        @for (line, words) in caption.iter().enumerate() {
+            text.axis.finding[line == 0] x=(x(0.5) - 10.0) y=(baseline(line)) text-anchor="middle" { (words) }
         }
+    };
+    canvas(summary, height, &contents)
+}
+
+fn canvas(summary: &str, height: f64, contents: &Markup) -> Markup {
+    html! {
+        svg.diagram xmlns="http://www.w3.org/2000/svg" width=(VIEW_WIDTH) height=(height)
+            viewBox={ "0 0 " (VIEW_WIDTH) " " (height) } role="img" aria-label=(summary) { (contents) }
     }
 }
 

@@ -3,7 +3,9 @@
 use std::io::Cursor;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage};
+use image::{
+    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage, RgbaImage,
+};
 
 pub const MAX_FILE_BYTES: u64 = 500_000_000;
 pub const MAX_PIXELS: u64 = 250_000_000;
@@ -56,13 +58,8 @@ pub fn decode(bytes: &[u8]) -> Result<RgbImage, DecodeError> {
     limits.max_alloc = Some(MAX_PIXELS * 8);
     reader.limits(limits);
     let mut decoder = reader.into_decoder()?;
-    match decoder.dimensions() {
-        (0, _) | (_, 0) => return Err(DecodeError::Unreadable("it has no pixels".to_owned())),
-        (width, height) if u64::from(width) * u64::from(height) > MAX_PIXELS => {
-            return Err(DecodeError::TooManyPixels(width, height));
-        }
-        _ => {}
-    }
+    let (width, height) = decoder.dimensions();
+    check_dimensions(width, height)?;
     // Viewers show a photo whose metadata is broken, so we read it too.
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut picture = DynamicImage::from_decoder(decoder)?;
@@ -91,6 +88,21 @@ fn is_cut_off_jpeg(bytes: &[u8]) -> bool {
         rest = rest.get(2 + length..).unwrap_or_default();
     }
     !rest.windows(2).any(|pair| pair == END_OF_IMAGE)
+}
+
+/// For pixels that a camera or a browser has decoded: red, green, blue and alpha, row by row.
+pub fn from_pixels(width: u32, height: u32, rgba: Vec<u8>) -> Result<RgbImage, DecodeError> {
+    check_dimensions(width, height)?;
+    let picture = RgbaImage::from_raw(width, height, rgba).ok_or(DecodeError::CutOff)?;
+    Ok(over_white(picture.into()))
+}
+
+pub fn check_dimensions(width: u32, height: u32) -> Result<(), DecodeError> {
+    match u64::from(width) * u64::from(height) {
+        0 => Err(DecodeError::Unreadable("it has no pixels".to_owned())),
+        1..=MAX_PIXELS => Ok(()),
+        _ => Err(DecodeError::TooManyPixels(width, height)),
+    }
 }
 
 fn over_white(picture: DynamicImage) -> RgbImage {

@@ -1,15 +1,23 @@
 //! Every method's answers on the test images: all that live figures need.
 
+mod logits;
+mod sheets;
+
 use std::collections::BTreeMap;
 
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::cascade::Cascade;
 use crate::manifest::{BundleError, EVIDENCE_FILE, Manifest};
 use crate::method::Method;
-use crate::metrics::{BinCount, Reliability, RowError};
+use crate::metrics::RowError;
 use crate::outputs::{Outputs, Rules};
 use crate::probability::{Answer, Fraction};
+pub use logits::{LogitTable, ProbabilityTable, TestLogits};
+pub use sheets::{Place, Sheets};
 
 /// An answer as a pair, which halves the file.
 type Stored = (usize, Fraction);
@@ -21,6 +29,13 @@ pub struct Evidence {
     methods: BTreeMap<Method, Vec<Stored>>,
     /// For each image, each member's answer, so that the cascade can be rerouted.
     members: Vec<Vec<Stored>>,
+}
+
+/// The positions of some rows in a random order. Test sets are often sorted by class, and this makes any first few a fair sample.
+pub fn shuffled(rows: usize, seed: u64) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..rows);
+    order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+    order
 }
 
 fn store(answer: Answer) -> Stored {
@@ -62,11 +77,34 @@ impl Evidence {
             _ => evidence.methods.get(method).map(Vec::len) == Some(images),
         };
         let members = manifest.architecture.cascade_members;
+        let answers = evidence.methods.values().chain(&evidence.members).flatten();
+        let mut classes = answers.map(|(class, _)| class).chain(&evidence.labels);
         let fits = images > 0
+            && classes.all(|&class| class < manifest.classes.len())
+            && manifest.sheets.iter().all(|all| all.pictures <= images)
             && manifest.methods().iter().all(is_complete)
             && evidence.members.iter().all(|row| row.len() == members);
         fits.then_some(evidence)
-            .ok_or_else(|| BundleError::damaged(EVIDENCE_FILE, "it does not match the manifest"))
+            .ok_or_else(|| Self::mismatch(EVIDENCE_FILE))
+    }
+
+    fn mismatch(file: &str) -> BundleError {
+        BundleError::damaged(file, "it does not match the manifest")
+    }
+
+    /// With the images at these positions, in this order.
+    pub fn reordered(&self, order: &[usize]) -> Self {
+        fn pick<T: Clone>(rows: &[T], order: &[usize]) -> Vec<T> {
+            order.iter().map(|&row| rows[row].clone()).collect()
+        }
+        let methods = self.methods.iter();
+        Self {
+            labels: pick(&self.labels, order),
+            methods: methods
+                .map(|(&method, rows)| (method, pick(rows, order)))
+                .collect(),
+            members: pick(&self.members, order),
+        }
     }
 
     /// Each image's true class.
@@ -83,13 +121,8 @@ impl Evidence {
         }
     }
 
-    pub fn reliability(&self, method: Method, cascade: &Cascade, bins: BinCount) -> Reliability {
-        Reliability::of_answers(&self.answers(method, cascade), &self.labels, bins)
-            .expect("evidence holds at least one image")
-    }
-
-    /// How many images each member of the cascade answers.
-    pub fn answered_by_member(&self, cascade: &Cascade) -> Vec<usize> {
-        cascade.answered_by_member(&Vec::from_iter(self.members.iter().map(|row| restore(row))))
+    /// For each image, the answer of each of the cascade's members.
+    pub fn member_answers(&self) -> Vec<Vec<Answer>> {
+        self.members.iter().map(|row| restore(row)).collect()
     }
 }

@@ -11,6 +11,7 @@ pub mod chart;
 pub mod combiners;
 pub mod comparison;
 pub mod conformal;
+pub mod corruption;
 pub mod decode;
 pub mod evidence;
 #[cfg(feature = "files")]
@@ -19,6 +20,7 @@ pub mod interval;
 pub mod manifest;
 pub mod method;
 pub mod metrics;
+pub mod novelty;
 pub mod outputs;
 pub mod prediction;
 pub mod preprocessing;

@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::architecture::Architecture;
 use crate::calibrators::{Calibrator, Fitted};
+use crate::evidence::Sheets;
 use crate::method::Method;
 use crate::outputs::{Outputs, Rules};
 use crate::preprocessing::Preprocessing;
@@ -18,6 +19,7 @@ pub const MANIFEST_FILE: &str = "manifest.json";
 pub const BACKBONE_FILE: &str = "backbone.safetensors";
 pub const ENSEMBLE_FILE: &str = "ensemble.safetensors";
 pub const EVIDENCE_FILE: &str = "test-answers.json";
+pub const LOGITS_FILE: &str = "test-logits.safetensors";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -28,7 +30,10 @@ pub struct Manifest {
     pub architecture: Architecture,
     pub rules: Rules,
     pub recommended_method: Method,
+    /// How many each method uses, the backbone's among them.
+    pub parameters: BTreeMap<Method, usize>,
     pub examples: Vec<Example>,
+    pub sheets: Option<Sheets>,
     pub files: BTreeMap<String, Checksum>,
     pub seed: u64,
     /// The settings that trained this bundle, for the record.
@@ -107,6 +112,12 @@ impl Manifest {
         Method::all(self.architecture.heads)
     }
 
+    /// A bundle without weights still shows its test answers.
+    pub fn has_weights(&self) -> bool {
+        let is_listed = |file| self.files.contains_key(file);
+        is_listed(BACKBONE_FILE) && is_listed(ENSEMBLE_FILE)
+    }
+
     /// Checks a file's contents against the size and hash recorded for it.
     pub fn verify(&self, file: &str, contents: &[u8]) -> Result<(), BundleError> {
         let found = Checksum::of(contents);
@@ -122,9 +133,10 @@ impl Manifest {
     }
 
     fn contradiction(&self) -> Option<&'static str> {
-        let mut needed = [BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE]
-            .into_iter()
-            .chain(self.examples.iter().map(|example| example.file.as_str()));
+        let sheets = self.sheets.iter().flat_map(|sheets| &sheets.files);
+        let examples = self.examples.iter().map(|example| &example.file);
+        let pictures = sheets.chain(examples).map(String::as_str);
+        let mut needed = pictures.chain([EVIDENCE_FILE]);
         let calibrators = self.rules.calibrators.iter().map(Fitted::calibrator);
         Some(if self.classes.len() < 2 {
             "it has fewer than two classes"
@@ -138,6 +150,8 @@ impl Manifest {
             "it recommends a method that it does not hold"
         } else if !self.preprocessing.is_valid() {
             "its preprocessing is out of range"
+        } else if !self.sheets.iter().all(Sheets::is_valid) {
+            "its sheets do not fit its number of pictures"
         } else if !self.files.keys().all(|file| is_plain_name(file)) {
             "it lists a file outside its own folder"
         } else if !needed.all(|file| self.files.contains_key(file)) {

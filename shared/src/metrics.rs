@@ -17,7 +17,6 @@ pub use distribution::{DistributionErrors, brier};
 pub(crate) use ece_interval::ece_difference_interval;
 pub use noise_floor::{NoiseFloor, Verdict};
 pub use outcome::{Outcome, RowError};
-pub(crate) use ranking::Ranking;
-pub use ranking::RiskPoint;
+pub use ranking::{Ranking, RiskPoint};
 pub use reliability::Reliability;
 pub use scorecard::{Headline, Scorecard};

@@ -20,6 +20,8 @@ pub struct Rules {
     pub coverage: Coverage,
     /// From `Outputs::scaled`. It is empty where the data has no certify split.
     pub certified: Certified,
+    /// An image whose novelty is above this is none of the classes.
+    pub novelty_threshold: f32,
 }
 
 impl Rules {
@@ -33,7 +35,7 @@ impl Rules {
     }
 }
 
-/// Every network's logits for one image.
+/// Every network's output for one image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outputs {
     /// The base model, which is also the cascade's first member.
@@ -44,6 +46,8 @@ pub struct Outputs {
     pub later_members: Vec<Logits>,
     /// The logarithms of the dropout head's probabilities, averaged over its passes.
     pub mc_dropout: Logits,
+    /// How far the base model's features are from those of the training images.
+    pub novelty: f32,
 }
 
 impl Outputs {
@@ -81,13 +85,18 @@ impl Outputs {
         rules.temperature().apply(&self.base)
     }
 
+    /// Whether the image is so unlike the training images that no calibration applies. It changes no answer.
+    pub fn is_none_of_these(&self, rules: &Rules) -> bool {
+        self.novelty > rules.novelty_threshold
+    }
+
     /// What each member of the cascade would answer.
     pub fn member_answers(&self) -> Vec<Answer> {
         let members = std::iter::once(&self.base).chain(&self.later_members);
         members.map(|logits| logits.softmax().top()).collect()
     }
 
-    /// The largest difference between two matching logits, or infinity if the shapes differ.
+    /// The largest difference between two matching numbers, or infinity if the shapes differ.
     pub fn distance(&self, other: &Self) -> f32 {
         let (ours, theirs) = (self.flattened(), other.flattened());
         if ours.len() != theirs.len() {
@@ -111,7 +120,8 @@ impl Outputs {
             .chain(&self.metamodels)
             .chain(&self.later_members)
             .chain([&self.mc_dropout]);
-        networks.flat_map(Logits::values).copied().collect()
+        let logits = networks.flat_map(Logits::values).copied();
+        logits.chain([self.novelty]).collect()
     }
 
     fn head_probabilities(&self) -> Vec<Probabilities> {

@@ -17,6 +17,13 @@ pub const NOISE_FLOOR_MEANING: &str =
 pub const SET_MEANING: &str =
     "A conformal set holds the true class for a chosen share of images like the test images.";
 
+/// In place of the track record, for an image that is none of the classes.
+pub fn none_of_these(dataset: &str) -> String {
+    format!(
+        "This is unlike the {dataset} images that it learned from, so its calibration does not apply to this image."
+    )
+}
+
 /// A percentage with one decimal.
 pub fn percent(fraction: f64) -> String {
     format!("{:.1}%", fraction * 100.0)

@@ -45,6 +45,7 @@ impl Bundle {
                 fs::read(folder.join(name)).with_context(|| format!("cannot read {name}"))
             };
             let manifest = Manifest::from_json(&read(MANIFEST_FILE)?)?;
+            ensure!(manifest.has_weights(), "{MANIFEST_FILE} lists no weights");
             let mut files = BTreeMap::new();
             for name in manifest.files.keys() {
                 let contents = read(name)?;

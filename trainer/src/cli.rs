@@ -10,6 +10,7 @@ use crate::commands::cascade::Cascade;
 use crate::commands::predict::Predict;
 use crate::commands::score::Score;
 use crate::commands::serve::Serve;
+use crate::commands::site::Site;
 use crate::commands::study::Study;
 use crate::commands::train::Train;
 
@@ -33,6 +34,8 @@ enum Command {
     Predict(Predict),
     /// Serve the page with a trained model, on this computer only
     Serve(Serve),
+    /// Write the page with trained models as a static site, to publish anywhere
+    Site(Site),
     /// Measure the calibration of any model's predictions
     Score(Score),
     /// Fit calibrators on one file of predictions, and apply them to another
@@ -49,6 +52,7 @@ pub fn main() -> ExitCode {
         Command::Study(study) => study.run(),
         Command::Predict(predict) => predict.run(),
         Command::Serve(serve) => serve.run(),
+        Command::Site(site) => site.run(),
         Command::Score(score) => score.run(),
         Command::Calibrate(calibrate) => calibrate.run(),
         Command::Cascade(cascade) => cascade.run(),

@@ -7,6 +7,7 @@ pub(crate) mod predict;
 pub(crate) mod score;
 mod scoring;
 pub(crate) mod serve;
+pub(crate) mod site;
 pub(crate) mod study;
 pub(crate) mod train;
 

@@ -17,6 +17,7 @@ mod pipeline;
 mod progress;
 mod recipe;
 mod run_folder;
+mod site;
 mod stages;
 mod start;
 mod study;

@@ -1,5 +1,6 @@
 //! What a finished run writes.
 
+mod bundle_files;
 pub(crate) mod figures;
 pub(crate) mod findings;
 pub(crate) mod html;
@@ -10,73 +11,21 @@ mod sentences;
 pub(crate) mod table;
 pub(crate) mod terminal;
 
-use std::collections::BTreeMap;
-use std::io::Cursor;
 use std::path::Path;
 
 use anyhow::Result;
 use candor_shared::evidence::Evidence;
-use candor_shared::manifest::{Checksum, EVIDENCE_FILE, Example, MANIFEST_FILE, Manifest};
+use candor_shared::manifest::{MANIFEST_FILE, Manifest};
 use candor_shared::probability::Answer;
-use image::ImageFormat;
 
-use crate::data::Dataset;
 use crate::recipe::Recipe;
 use crate::run_folder::{BUNDLE, Files};
+pub(crate) use bundle_files::BundleFiles;
 use results::Results;
 
 pub(crate) const RECIPE: &str = "recipe.toml";
 pub(crate) const REPORT: &str = "report.html";
 pub(crate) const RESULTS: &str = "results.json";
-const MAX_EXAMPLES: usize = 10;
-
-/// A bundle's files by name, all but the manifest that lists them.
-#[derive(Default)]
-pub(crate) struct BundleFiles(BTreeMap<String, Vec<u8>>);
-
-impl BundleFiles {
-    pub(crate) fn add(&mut self, name: &str, contents: Vec<u8>) {
-        self.0.insert(name.to_owned(), contents);
-    }
-
-    pub(crate) fn add_evidence(&mut self, evidence: &Evidence) -> Result<()> {
-        self.add(EVIDENCE_FILE, serde_json::to_vec(evidence)?);
-        Ok(())
-    }
-
-    /// The first test image of some evenly spaced classes, however the model does on it.
-    pub(crate) fn add_examples(&mut self, dataset: &Dataset) -> Result<Vec<Example>> {
-        let mut examples = Vec::new();
-        for (class, label) in dataset
-            .classes
-            .iter()
-            .enumerate()
-            .step_by(dataset.classes.len().div_ceil(MAX_EXAMPLES))
-        {
-            let Some(first) = dataset.test.labels.iter().position(|&other| other == class) else {
-                continue;
-            };
-            let mut png = Cursor::new(Vec::new());
-            dataset.test.pictures[first]
-                .square(dataset.image_size)?
-                .write_to(&mut png, ImageFormat::Png)?;
-            let file = format!("example-{}.png", class + 1);
-            self.add(&file, png.into_inner());
-            examples.push(Example {
-                file,
-                label: label.clone(),
-            });
-        }
-        Ok(examples)
-    }
-
-    pub(crate) fn checksums(&self) -> BTreeMap<String, Checksum> {
-        self.0
-            .iter()
-            .map(|(name, contents)| (name.clone(), Checksum::of(contents)))
-            .collect()
-    }
-}
 
 pub(crate) fn run_files(
     mut bundle: BundleFiles,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use candor_nets::{Device, Ensemble, Model, Weights};
-use candor_shared::evidence::Evidence;
+use candor_shared::evidence::{Evidence, shuffled};
 use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, FORMAT_VERSION, Manifest};
 use candor_shared::method::Method;
 use candor_shared::outputs::Outputs;
@@ -47,6 +47,7 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         metamodels,
         later_members,
         mc_dropout: heads::train_dropout_head(run, &base)?,
+        novelty: base.novelty(run)?,
     };
 
     // From here on, every method's figures come from the bytes that the bundle holds.
@@ -82,21 +83,14 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     for (name, contents) in [BACKBONE_FILE, ENSEMBLE_FILE].into_iter().zip(weights) {
         files.add(name, contents);
     }
-    files.add_evidence(&evidence)?;
-    let examples = files.add_examples(&run.dataset)?;
-    let manifest = Manifest {
-        format_version: FORMAT_VERSION,
-        dataset: run.dataset.credit.clone(),
-        classes: run.dataset.classes.clone(),
-        preprocessing: run.preprocessing,
-        architecture: run.architecture.clone(),
-        rules: calibration.rules,
-        recommended_method: calibration.recommended,
-        examples,
-        files: files.checksums(),
-        seed: recipe.seed.into(),
-        recipe: serde_json::to_value(recipe)?,
-        reference_output,
+    let order = shuffled(images.len(), 0);
+    files.add_evidence(&evidence, &images, &order)?;
+    let (examples, sheets) = match recipe.bundle.pictures {
+        true => (
+            files.add_examples(&run.dataset)?,
+            Some(files.add_sheets(&run.dataset, &order)?),
+        ),
+        false => (Vec::new(), None),
     };
     let trained = Trained {
         base,
@@ -105,6 +99,23 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         validation_scores: calibration.validation_scores,
         classic_ensembles,
         sweep,
+    };
+    let parameters = |&method: &Method| (method, trained.parameters(method, &calibration.rules));
+    let manifest = Manifest {
+        format_version: FORMAT_VERSION,
+        dataset: run.dataset.credit.clone(),
+        classes: run.dataset.classes.clone(),
+        preprocessing: run.preprocessing,
+        architecture: run.architecture.clone(),
+        parameters: methods.iter().map(parameters).collect(),
+        rules: calibration.rules,
+        recommended_method: calibration.recommended,
+        examples,
+        sheets,
+        files: files.checksums(),
+        seed: recipe.seed.into(),
+        recipe: serde_json::to_value(recipe)?,
+        reference_output,
     };
     let results = Results::new(run, &manifest, &evidence, &images, trained)?;
     folder.publish(&output::run_files(

@@ -34,6 +34,7 @@ pub(crate) struct Recipe {
     pub(crate) cascade: CascadeRecipe,
     pub(crate) sweep: SweepRecipe,
     pub(crate) classic: ClassicRecipe,
+    pub(crate) bundle: BundleRecipe,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -156,6 +157,11 @@ pub(crate) struct SweepRecipe {
 pub(crate) struct ClassicRecipe {
     pub(crate) checkpoints: Vec<Epoch>,
     pub(crate) networks: Within<1, 100>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct BundleRecipe {
+    pub(crate) pictures: bool,
 }
 
 impl Recipe {

@@ -5,15 +5,21 @@ use maud::{Markup, html};
 use super::{HEIGHT, LEFT, TOP, frame, tidy, x, x_tick, y, y_tick};
 use crate::interval::Interval;
 use crate::metrics::{Bin, Headline};
-use crate::probability::Fraction;
 use crate::text;
 
 /// The strip under the diagram that shows how many images each bin holds.
 const COUNTS_HEIGHT: f64 = 32.0;
 const COUNTS_BASE: f64 = TOP + HEIGHT + 10.0 + COUNTS_HEIGHT;
 
-/// Accuracy against confidence, bin by bin. The bin of `marked` is labelled as the photo's.
-pub fn reliability_diagram(headline: &Headline, marked: Option<Fraction>) -> Markup {
+/// A frame around one bin, with a few words above it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    pub bin: usize,
+    pub label: String,
+}
+
+/// Accuracy against confidence, bin by bin.
+pub fn reliability_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
     let Headline {
         reliability,
         noise_floor,
@@ -43,7 +49,7 @@ pub fn reliability_diagram(headline: &Headline, marked: Option<Fraction>) -> Mar
             (bar(bin, span(index), by_chance, fullest))
         }
         line.ideal x1=(x(0.0)) y1=(y(0.0)) x2=(x(1.0)) y2=(y(1.0)) {}
-        @if let Some(confidence) = marked { (marker(span(bins.index_of(confidence)))) }
+        @if let Some(mark) = mark { (marker(span(mark.bin), &mark.label)) }
     };
     let caption = [headline.verdict.to_string(), figures];
     frame(
@@ -102,13 +108,13 @@ fn bar(bin: Bin, (from, to): (f64, f64), by_chance: Interval, fullest: u64) -> M
     }
 }
 
-fn marker((from, to): (f64, f64)) -> Markup {
+fn marker((from, to): (f64, f64), words: &str) -> Markup {
     // The label stays inside the picture, even over the outermost bins.
-    let label = x(((from + to) / 2.0).min(0.92));
+    let label = x(((from + to) / 2.0).min(0.9));
     html! {
         g.marker {
             rect x=(x(from)) y=(TOP - 3.0) width=(tidy(x(to) - x(from))) height=(COUNTS_BASE - TOP + 5.0) rx="3" {}
-            text x=(label) y=(TOP - 9.0) text-anchor="middle" { "This photo" }
+            text x=(label) y=(TOP - 9.0) text-anchor="middle" { (words) }
         }
     }
 }

@@ -84,6 +84,11 @@ impl Reliability {
         self.correct() as f64 / self.rows() as f64
     }
 
+    pub fn mean_confidence(&self) -> f64 {
+        let total: f64 = self.bins().map(|(_, bin)| bin.confidence_sum).sum();
+        total / self.rows() as f64
+    }
+
     /// Expected calibration error: the bins' gaps between confidence and accuracy, weighted by size.
     pub fn ece(&self) -> f64 {
         self.errors().ece

@@ -17,6 +17,7 @@ pub(crate) fn outputs(base: &[f32]) -> Outputs {
         metamodels: std::array::from_fn(|_| base.clone()),
         later_members: vec![logits(&[0.0, 9.0])],
         mc_dropout: base.clone(),
+        novelty: 0.0,
         base,
     }
 }
@@ -35,12 +36,13 @@ pub(crate) fn rules() -> Rules {
             .into(),
         coverage: 0.9.try_into().unwrap(),
         certified: Certified::default(),
+        novelty_threshold: 1.0,
         cascade,
     }
 }
 
 /// A manifest in which the value at `pointer` has been replaced.
-fn manifest_with(pointer: &str, value: Value) -> Result<Manifest, String> {
+pub(crate) fn manifest_with(pointer: &str, value: Value) -> Result<Manifest, String> {
     let file = Checksum::of(b"abc");
     let mut json = json!({
         "format_version": 1,
@@ -53,7 +55,9 @@ fn manifest_with(pointer: &str, value: Value) -> Result<Manifest, String> {
         },
         "rules": rules(),
         "recommended_method": "sl",
+        "parameters": {},
         "examples": [],
+        "sheets": null,
         "files": { "backbone.safetensors": file, "ensemble.safetensors": file, "test-answers.json": file },
         "seed": 0,
         "recipe": {},
@@ -124,6 +128,16 @@ fn a_manifest_that_contradicts_itself_is_refused() {
             json!({ "../secret": file }),
             "outside its own folder",
         ),
+        (
+            "/sheets",
+            json!({ "pictures": 5, "columns": 2, "files": ["a.png"] }),
+            "number of pictures",
+        ),
+        (
+            "/sheets",
+            json!({ "pictures": 4, "columns": 2, "files": ["a.png"] }),
+            "does not list every file",
+        ),
         ("/files", json!({}), "does not list every file"),
     ] {
         let message = manifest_with(pointer, value).unwrap_err();
@@ -144,18 +158,23 @@ fn stored_test_answers_can_be_rerouted() {
     .unwrap();
     let evidence = Evidence::from_json(&json, &manifest).unwrap();
 
-    for (threshold, answered, accuracy) in
-        [(0.2, [1, 1], 1.0), (0.5, [2, 0], 0.5), (0.0, [0, 2], 0.5)]
-    {
+    for (threshold, answered, classes) in [
+        (0.2, [1, 1], [0, 1]),
+        (0.5, [2, 0], [0, 0]),
+        (0.0, [0, 2], [1, 1]),
+    ] {
         let cascade = rules().cascade.with_threshold(fraction(threshold));
-        assert_eq!(evidence.answered_by_member(&cascade), answered);
         assert_eq!(
-            evidence
-                .reliability(Method::Cascade, &cascade, Default::default())
-                .accuracy(),
-            accuracy
+            cascade.answered_by_member(&evidence.member_answers()),
+            answered
         );
+        let answers = evidence.answers(Method::Cascade, &cascade);
+        assert_eq!([answers[0].class, answers[1].class], classes);
     }
     let more_heads = manifest_with("/architecture/heads", json!(2)).unwrap();
     assert!(Evidence::from_json(&json, &more_heads).is_err());
+    let unknown_class = String::from_utf8(json)
+        .unwrap()
+        .replace(r#""labels":[0,1]"#, r#""labels":[0,2]"#);
+    assert!(Evidence::from_json(unknown_class.as_bytes(), &manifest).is_err());
 }

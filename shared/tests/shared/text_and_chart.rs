@@ -1,4 +1,4 @@
-use candor_shared::chart::{Dot, DotPlot, Scale, histogram, reliability_diagram};
+use candor_shared::chart::{Dot, DotPlot, Mark, Scale, histogram, reliability_diagram};
 use candor_shared::text::{confidence, count, points, significant, threshold, track_record};
 
 use crate::{fraction, reliability};
@@ -57,7 +57,11 @@ fn figures_read_as_people_write_them() {
 #[test]
 fn the_diagram_draws_each_filled_bin_and_marks_the_photos() {
     let headline = reliability(&[(0.8, true), (1.0, false), (0.3, false)], 4).into();
-    let svg = reliability_diagram(&headline, Some(fraction(0.6))).into_string();
+    let mark = Mark {
+        bin: 2,
+        label: "This photo".to_owned(),
+    };
+    let svg = reliability_diagram(&headline, Some(&mark)).into_string();
     assert_eq!(svg.matches(r#"<g class="bin"#).count(), 2);
     // The plot is 290 wide from x = 54, and 220 high from y = 24.
     assert!(

@@ -79,13 +79,19 @@ impl Predict {
                     let classes = rule.set(&outputs.scaled(&manifest.rules)).into_iter();
                     Vec::from_iter(classes.map(|class| &manifest.classes[class]))
                 });
+                let none_of_these = outputs.is_none_of_these(&manifest.rules);
                 let line = if self.json {
-                    json!({ "file": file, "label": label, "confidence": answer.confidence, "method": method, "set": set }).to_string()
+                    json!({ "file": file, "label": label, "confidence": answer.confidence, "method": method, "set": set, "none_of_these": none_of_these, "novelty": outputs.novelty }).to_string()
                 } else {
                     let confidence = text::confidence(answer.confidence);
                     let set =
                         set.map_or(String::new(), |set| format!("  {{{}}}", joined(set, ", ")));
-                    format!("{label:label_width$}  {confidence:>6}  {file}{set}")
+                    let flag = if none_of_these {
+                        "  (none of these?)"
+                    } else {
+                        ""
+                    };
+                    format!("{label:label_width$}  {confidence:>6}  {file}{set}{flag}")
                 };
                 writeln!(stdout(), "{line}")?;
             }

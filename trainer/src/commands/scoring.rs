@@ -100,7 +100,7 @@ impl Scoring {
             for chart in findings.charts() {
                 write(
                     &folder.join(format!("{}.svg", chart.name)),
-                    standalone(&chart.svg),
+                    standalone(&chart.svg.0),
                 )?;
             }
             eprintln!("The diagrams are in {}", folder.display());

@@ -1,61 +1,62 @@
-//! `candor serve`: the page and one bundle, on loopback.
+//! `candor serve`: the page and some runs, on loopback.
 
 use std::io::{Write, stdout};
 use std::net::Ipv4Addr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use axum::Router;
-use axum::http::HeaderValue;
-use axum::http::header::CACHE_CONTROL;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
 use clap::Args;
+use futures::lock::Mutex;
 use tokio::net::TcpListener;
-use tower_http::services::ServeDir;
-use tower_http::set_header::SetResponseHeaderLayer;
+use tower_http::services::ServeFile;
 
 use crate::bundle::Bundle;
-
-/// Where `cargo xtask page` leaves the page.
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../dist");
+use crate::site::{INDEX, NamedRun, SERVICE_WORKER, Site};
+use crate::wording::joined;
 
 #[derive(Args)]
 pub(crate) struct Serve {
     /// The port to listen on; 0 picks a free one
     #[arg(long, value_name = "N", default_value_t = 8080)]
     port: u16,
-    /// The run's folder
+    /// The runs' folders. The page starts with the first
     #[arg(value_name = "DIR", default_value = super::DEFAULT_RUN)]
-    run: PathBuf,
+    runs: Vec<PathBuf>,
+}
+
+struct Served {
+    runs: Vec<NamedRun>,
+    site: Mutex<Site>,
 }
 
 impl Serve {
     pub(crate) fn run(&self) -> Result<()> {
-        let bundle = Bundle::locate(&self.run)?;
-        let is_built = Path::new(PAGE).join("index.html").exists();
-        ensure!(
-            is_built,
-            "the page has not been built; run `cargo xtask page` first"
-        );
+        let runs = NamedRun::locate(&self.runs)?;
+        let site = Mutex::new(Site::assemble(&runs)?);
         // Only a warning: the page shows the fault too, and recovers once the run is trained again.
-        if let Err(error) = Bundle::open(&bundle) {
+        for error in runs
+            .iter()
+            .filter_map(|run| Bundle::open(&run.bundle).err())
+        {
             eprintln!("warning: {error:#}");
         }
-        // A browser must ask again each time, or it would mix a new manifest with old weights.
-        let revalidate = HeaderValue::from_static("no-cache");
-        let site = Router::new()
-            .nest_service("/bundle", ServeDir::new(bundle))
-            .fallback_service(ServeDir::new(PAGE))
-            .layer(SetResponseHeaderLayer::overriding(
-                CACHE_CONTROL,
-                revalidate,
-            ));
+        let router = Router::new()
+            .fallback(get(respond))
+            .with_state(Arc::new(Served { runs, site }));
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
-        runtime.block_on(self.listen(site))
+        runtime.block_on(self.listen(router))
     }
 
-    async fn listen(&self, site: Router) -> Result<()> {
+    async fn listen(&self, router: Router) -> Result<()> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).await;
         let listener = listener.with_context(|| {
             format!(
@@ -64,7 +65,35 @@ impl Serve {
             )
         })?;
         writeln!(stdout(), "Candor is at http://{}/", listener.local_addr()?)?;
-        eprintln!("Serving {}. Press Ctrl+C to stop.", self.run.display());
-        Ok(axum::serve(listener, site).await?)
+        let runs = joined(self.runs.iter().map(|run| run.display()), ", ");
+        eprintln!("Serving {runs}. Press Ctrl+C to stop.");
+        Ok(axum::serve(listener, router).await?)
     }
+}
+
+async fn respond(State(served): State<Arc<Served>>, request: Request) -> Response {
+    let mut site = served.site.lock().await;
+    let response = match request.uri().path().trim_start_matches('/') {
+        // A run may have been trained again since the last visit.
+        "" | INDEX => Site::assemble(&served.runs).map(|fresh| {
+            *site = fresh;
+            Html(site.index.clone()).into_response()
+        }),
+        SERVICE_WORKER => Ok((
+            [(CONTENT_TYPE, "text/javascript")],
+            site.service_worker.clone(),
+        )
+            .into_response()),
+        address => match site.files.get(address).map(ServeFile::new) {
+            Some(mut file) => file
+                .try_call(request)
+                .await
+                .map(IntoResponse::into_response)
+                .map_err(Into::into),
+            None => Ok(StatusCode::NOT_FOUND.into_response()),
+        },
+    };
+    let response =
+        response.map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")));
+    ([(CACHE_CONTROL, "no-cache")], response).into_response()
 }

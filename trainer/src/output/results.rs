@@ -46,6 +46,8 @@ pub(crate) struct Results {
     pub(super) methods: Vec<MethodResult>,
     #[serde(serialize_with = "or_null")]
     pub(super) conformal: Result<SetFigures, ConformalError>,
+    /// The share of test images that are flagged.
+    pub(super) none_of_these: f64,
     /// One head has none.
     pub(super) head_disagreement: Option<f64>,
     pub(super) cascade_members: Vec<MemberResult>,
@@ -100,7 +102,7 @@ impl Results {
             let figures = scorer.figures(&method.to_string(), &method.title(), &rows)?;
             Ok(MethodResult {
                 method,
-                figures: figures.with_parameters(trained.parameters(method, rules)),
+                figures: figures.with_parameters(manifest.parameters[&method]),
                 fits_on_validation: method.fits_on_validation(),
                 validation_brier,
             })
@@ -109,11 +111,12 @@ impl Results {
             .methods()
             .into_iter()
             .filter(|method| matches!(method, Method::Head(_)));
+        let flagged = test.iter().filter(|image| image.is_none_of_these(rules));
         let later_sets = trained.members.iter().map(|member| member.training_set);
         let members = [TrainingSet::whole(run)]
             .into_iter()
             .chain(later_sets)
-            .zip(evidence.answered_by_member(cascade));
+            .zip(cascade.answered_by_member(&evidence.member_answers()));
         Ok(Self {
             dataset: manifest.dataset.clone(),
             classes: manifest.classes.clone(),
@@ -137,6 +140,7 @@ impl Results {
                 let scaled = Vec::from_iter(test.iter().map(|image| image.scaled(rules)));
                 rule.score(&scaled, &dataset.test.labels)
             }),
+            none_of_these: flagged.count() as f64 / test.len() as f64,
             head_disagreement: disagreement(&Vec::from_iter(heads.map(answers))),
             cascade_members: members
                 .map(|(training, test_images_answered)| MemberResult {
@@ -196,7 +200,7 @@ fn or_null<S: Serializer>(
 }
 
 impl Trained {
-    fn parameters(&self, method: Method, rules: &Rules) -> usize {
+    pub(crate) fn parameters(&self, method: Method, rules: &Rules) -> usize {
         let (
             whole,
             Ensemble {
@@ -204,6 +208,7 @@ impl Trained {
                 metamodels,
                 later_members,
                 mc_dropout,
+                ..
             },
         ) = (self.base.whole(), &self.ensemble);
         let (base, backbone) = (whole.parameters(), whole.body().parameters());

@@ -52,6 +52,13 @@ pub(super) fn fitted_on_validation(
     )
 }
 
+pub(super) fn none_of_these(results: &Results) -> String {
+    format!(
+        "\"None of these\" flags images that are unlike the training images, and also {} of the test images.",
+        text::percent(results.none_of_these)
+    )
+}
+
 pub(super) fn conformal_sets(results: &Results) -> String {
     match &results.conformal {
         Ok(figures) => text::conformal_sets(figures),

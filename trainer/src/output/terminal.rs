@@ -30,6 +30,7 @@ pub(crate) fn render(results: &Results) -> String {
         &result.figures.method
     }));
     lines.push(sentences::conformal_sets(results));
+    lines.push(sentences::none_of_these(results));
     lines.extend(sentences::disagreement(results));
     for (number, member) in (1..)
         .zip(&results.cascade_members)

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
-use candor_nets::{Network, Stages};
+use anyhow::{Result, anyhow};
+use candor_nets::{Network, Novelty, Stages};
 use candor_shared::architecture::STAGES;
 
 use super::Run;
@@ -98,6 +98,12 @@ impl Base {
 
     pub(crate) fn whole(&self) -> Network {
         self.rest.network.clone().after(self.frozen.clone())
+    }
+
+    pub(crate) fn novelty(&self, run: &Run) -> Result<Novelty> {
+        let widths = [self.rest.network.features(), run.classes()];
+        Novelty::fit(&self.train.features.labelled(), widths, &run.device)
+            .map_err(|cause| anyhow!(cause))
     }
 
     /// Its last layer alone, which reads features.

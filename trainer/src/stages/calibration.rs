@@ -6,7 +6,7 @@ use candor_shared::conformal::Certified;
 use candor_shared::method::Method;
 use candor_shared::outputs::{Outputs, Rules};
 use candor_shared::prediction::Prediction;
-use candor_shared::recommend;
+use candor_shared::{novelty, recommend};
 
 use super::Run;
 use crate::progress::Progress;
@@ -39,6 +39,9 @@ pub(crate) fn calibrate(
         cascade: recipe.cascade.at_run_time(),
         coverage: recipe.calibration.coverage,
         certified: Certified::default(),
+        novelty_threshold: novelty::threshold(
+            validation.iter().map(|image| image.novelty).collect(),
+        ),
     };
     let scaled = Vec::from_iter(certify.iter().map(|image| image.scaled(&rules)));
     rules.certified = Certified::new(&scaled, &run.dataset.certify.labels);

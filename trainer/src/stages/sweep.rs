@@ -15,8 +15,6 @@ use crate::feed::Feed;
 use crate::output::figures::Figures;
 use crate::wording::joined;
 
-const HISTOGRAM_BINS: usize = 20;
-
 #[derive(Serialize)]
 pub(crate) struct Sweep {
     /// The base model first, and each later member once.
@@ -133,20 +131,12 @@ fn examine(
         answers("validation", feeds[1])?,
         answers("test", feeds[2])?,
     );
-    let scored = |&answer: &Answer| {
-        Ok(Answer {
-            confidence: run.recipe.cascade.score.of(answer).try_into()?,
-            ..answer
-        })
-    };
-    let by_score: Vec<Answer> = train.iter().map(scored).collect::<Result<_>>()?;
-    let bins = BinCount::try_from(HISTOGRAM_BINS)?;
-    let histogram = |answers| Reliability::of_answers(answers, &run.dataset.train.labels, bins);
+    let (score, bins) = (run.recipe.cascade.score, BinCount::default());
     Ok(SweptMember {
         training_thresholds: Vec::new(),
         training,
         accuracy: Reliability::of_answers(&test, &run.dataset.test.labels, bins)?.accuracy(),
-        histograms: [histogram(&by_score)?, histogram(&train)?],
+        histograms: score.histograms(&train, &run.dataset.train.labels)?,
         answers: [validation, test],
         parameters: network.parameters(),
     })

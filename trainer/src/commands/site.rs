@@ -1,0 +1,84 @@
+//! `candor site`: writes the page and some runs as a static site.
+
+use std::fs;
+use std::io::{Write, stdout};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+use crate::bundle::Bundle;
+use crate::run_folder::write_whole;
+use crate::site::{self, APP, DIGITS, INDEX, NamedRun, RUN, SERVICE_WORKER};
+
+#[derive(Args)]
+pub(crate) struct Site {
+    /// The folder to write. An earlier site in it is replaced, and other files are left alone
+    #[arg(long, value_name = "DIR", default_value = "dist")]
+    out: PathBuf,
+    /// The runs' folders. The page starts with the first
+    #[arg(value_name = "RUN", default_value = super::DEFAULT_RUN)]
+    runs: Vec<PathBuf>,
+}
+
+impl Site {
+    pub(crate) fn run(&self) -> Result<()> {
+        let runs = NamedRun::locate(&self.runs)?;
+        let mut pictures = 0;
+        for run in &runs {
+            let manifest = Bundle::open(&run.bundle)?.manifest;
+            pictures += manifest
+                .sheets
+                .map_or(manifest.examples.len(), |sheets| sheets.pictures);
+        }
+        let site = site::Site::assemble(&runs)?;
+        let bytes = write(&site, &self.out).with_context(|| self.out.display().to_string())?;
+        writeln!(
+            stdout(),
+            "The site is in {} ({} MB).",
+            self.out.display(),
+            bytes / 1_000_000
+        )?;
+        if pictures > 0 {
+            let pictures = crate::wording::count(pictures);
+            eprintln!(
+                "note: it shows {pictures} test images to anyone who visits. Train with --set bundle.pictures=false to leave them out"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The page comes last and old folders go after it, so that a folder which is being served stays whole.
+fn write(site: &site::Site, out: &Path) -> Result<u64> {
+    for name in [INDEX, SERVICE_WORKER] {
+        let is_ours = |old: Vec<u8>| String::from_utf8_lossy(&old).contains("candor");
+        ensure!(
+            fs::read(out.join(name)).ok().is_none_or(is_ours),
+            "it holds another site's {name}; choose another folder with --out"
+        );
+    }
+    let mut bytes = 0;
+    for (address, source) in &site.files {
+        let target = out.join(address);
+        fs::create_dir_all(target.parent().unwrap_or(out))?;
+        bytes += fs::copy(source, target)?;
+    }
+    // GitHub Pages then serves every file as it is, which the service worker's hashes need.
+    fs::write(out.join(".nojekyll"), "")?;
+    for (name, text) in [(SERVICE_WORKER, &site.service_worker), (INDEX, &site.index)] {
+        write_whole(&out.join(name), |file| Ok(file.write_all(text.as_bytes())?))?;
+    }
+    for entry in fs::read_dir(out)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let hash = name.strip_prefix(APP).or(name.strip_prefix(RUN));
+        let is_ours = hash.is_some_and(|hash| {
+            hash.len() == DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
+        });
+        if is_ours && !site.files.keys().any(|address| address.starts_with(&name)) {
+            fs::remove_dir_all(entry.path())?;
+        }
+    }
+    Ok(bytes)
+}

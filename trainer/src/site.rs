@@ -1,0 +1,149 @@
+//! The page and some runs' bundles, as the files of one static site.
+//!
+//! All but two files lie in folders that are named after their contents. So `index.html` alone
+//! decides which deployment a browser sees, and no cache can mix two.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use candor_shared::manifest::{Checksum, MANIFEST_FILE, Manifest};
+use data_encoding::{BASE64, HEXLOWER};
+use maud::html;
+use serde_json::json;
+use walkdir::WalkDir;
+
+use crate::bundle::Bundle;
+use crate::run_folder::BUNDLE;
+use crate::wording::joined;
+
+pub(crate) const INDEX: &str = "index.html";
+pub(crate) const SERVICE_WORKER: &str = "service-worker.js";
+/// The starts of the folders' names.
+pub(crate) const APP: &str = "app-";
+pub(crate) const RUN: &str = "run-";
+/// How many digits of a hash follow those.
+pub(crate) const DIGITS: usize = 12;
+
+/// Where `cargo xtask page` leaves the page.
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/page");
+
+pub(crate) struct Site {
+    pub(crate) index: String,
+    pub(crate) service_worker: String,
+    /// The others, by their addresses within the site.
+    pub(crate) files: BTreeMap<String, PathBuf>,
+}
+
+/// A run's name on the page, and its bundle's folder.
+pub(crate) struct NamedRun {
+    name: String,
+    pub(crate) bundle: PathBuf,
+}
+
+/// Each file's name, where it is, and its hash.
+type Listing = Vec<(String, PathBuf, Checksum)>;
+
+impl NamedRun {
+    /// Each is named after its folder.
+    pub(crate) fn locate(runs: &[PathBuf]) -> Result<Vec<Self>> {
+        let mut names = HashSet::new();
+        let named = |run: &PathBuf| {
+            let bundle = Bundle::locate(run)?;
+            let path = bundle.canonicalize()?;
+            let name = path
+                .iter()
+                .rfind(|&name| name != BUNDLE)
+                .unwrap_or_default();
+            let name = name.to_string_lossy().into_owned();
+            ensure!(
+                names.insert(name.clone()),
+                "{}: another run is called {name} too, and the page names runs after their folders",
+                run.display()
+            );
+            Ok(Self { name, bundle })
+        };
+        runs.iter().map(named).collect()
+    }
+
+    /// Of a damaged bundle, only as much as lets the page name the fault.
+    fn listing(&self) -> Listing {
+        let json = fs::read(self.bundle.join(MANIFEST_FILE)).unwrap_or_default();
+        let files = Manifest::from_json(&json).map(|manifest| manifest.files);
+        let files = files.into_iter().flatten();
+        files
+            .chain([(MANIFEST_FILE.to_owned(), Checksum::of(&json))])
+            .map(|(name, checksum)| (name.clone(), self.bundle.join(name), checksum))
+            .collect()
+    }
+}
+
+impl Site {
+    /// The first run is the one that the page starts with.
+    pub(crate) fn assemble(runs: &[NamedRun]) -> Result<Self> {
+        let read = |name| {
+            let text = fs::read_to_string(Path::new(PAGE).join(name));
+            text.context("the page has not been built; run `cargo xtask page` first")
+        };
+        let (index, service_worker) = (read(INDEX)?, read(SERVICE_WORKER)?);
+        let (mut files, mut integrities) = (BTreeMap::new(), BTreeMap::new());
+        let mut add = |prefix, listing: Listing| {
+            let hashes = listing
+                .iter()
+                .map(|(name, _, sum)| format!("{name} {}", sum.sha256));
+            let folder = format!("{prefix}{}/", short_hash(&joined(hashes, "\n")));
+            for (name, path, checksum) in listing {
+                let hash = HEXLOWER
+                    .decode(checksum.sha256.as_bytes())
+                    .unwrap_or_default();
+                integrities.insert(
+                    folder.clone() + &name,
+                    format!("sha256-{}", BASE64.encode(&hash)),
+                );
+                files.insert(folder.clone() + &name, path);
+            }
+            folder
+        };
+        let app = add(APP, app_listing()?);
+        let tags = html! {
+            @for run in runs { meta name="candor-run" content=(add(RUN, run.listing())) data-name=(run.name); }
+        };
+        // Trunk starts every address with ./, in either kind of quotes.
+        let index = ['"', '\''].iter().fold(index, |index, quote| {
+            index.replace(&format!("{quote}./"), &format!("{quote}./{app}"))
+        });
+        let version = short_hash(&[&*index, &tags.0, &service_worker].concat());
+        let head_end = html! { (tags) meta name="candor-version" content=(version); }.0 + "</head>";
+        let deployment = json!({ "version": version, "files": integrities }).to_string();
+        Ok(Self {
+            index: index.replacen("</head>", &head_end, 1),
+            service_worker: service_worker.replacen(
+                "\"DEPLOYMENT\"",
+                &json!(deployment).to_string(),
+                1,
+            ),
+            files,
+        })
+    }
+}
+
+fn short_hash(text: &str) -> String {
+    Checksum::of(text.as_bytes()).sha256[..DIGITS].to_owned()
+}
+
+fn app_listing() -> Result<Listing> {
+    let mut listing = Listing::new();
+    for entry in WalkDir::new(PAGE).sort_by_file_name() {
+        let path = entry?.into_path();
+        let name = joined(
+            path.strip_prefix(PAGE)?.iter().map(|part| part.display()),
+            "/",
+        );
+        if path.is_file() && ![INDEX, SERVICE_WORKER].contains(&&*name) {
+            let checksum = Checksum::of(&fs::read(&path)?);
+            listing.push((name, path, checksum));
+        }
+    }
+    Ok(listing)
+}
