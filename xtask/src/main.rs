@@ -2,6 +2,7 @@
 
 mod chromium;
 mod conda;
+mod npm;
 mod scripts;
 mod wasm;
 
@@ -12,6 +13,9 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use wasm::WasmTools;
+
+const AXE: &str = "4.10.3";
+const DEFAULT_RUN: &str = "runs/default";
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -24,13 +28,25 @@ enum Task {
     },
     /// Run rustfmt, clippy and every test
     Check,
-    /// Build the page into dist/, for `candor serve`
+    /// Build the page, for `candor serve` and `candor site`
     Page,
+    /// Write a static site into dist/. With no run named, it has the default one, which is trained if need be
+    Dist {
+        /// The runs' folders. The page starts with the first
+        #[arg(value_name = "RUN")]
+        runs: Vec<PathBuf>,
+    },
     /// Compare the backbones and optimisers with PyTorch's
     Reference,
     /// Time the metrics beside torchmetrics
     Bench,
-    /// Lint the Python and shell scripts
+    /// Time the page's sliders beside the browser's frames, with and without inference
+    BenchPage {
+        /// The run to show
+        #[arg(value_name = "RUN", default_value = DEFAULT_RUN)]
+        run: PathBuf,
+    },
+    /// Lint the Python, JavaScript and shell scripts
     Scripts,
 }
 
@@ -39,6 +55,8 @@ fn main() -> ExitCode {
         Task::Demo { port } => demo(port),
         Task::Check => check(),
         Task::Page => WasmTools::install().and_then(|tools| tools.build_page()),
+        Task::Dist { runs } => dist(&runs),
+        Task::BenchPage { run } => bench_page(&run),
         Task::Reference => scripts::compare_with_pytorch(),
         Task::Bench => scripts::bench(),
         Task::Scripts => scripts::lint(),
@@ -52,11 +70,40 @@ fn main() -> ExitCode {
     )
 }
 
+fn train_if_need_be() -> Result<()> {
+    match root()
+        .join(DEFAULT_RUN)
+        .join("bundle/manifest.json")
+        .exists()
+    {
+        true => Ok(()),
+        false => run(&mut command("cargo run -p trainer")),
+    }
+}
+
+fn dist(runs: &[PathBuf]) -> Result<()> {
+    let tools = WasmTools::install()?;
+    if runs.is_empty() {
+        train_if_need_be()?;
+    }
+    tools.build_page()?;
+    let runs: Result<Vec<_>, _> = runs.iter().map(std::path::absolute).collect();
+    run(command("cargo run -p trainer -- site").args(runs?))
+}
+
+fn bench_page(folder: &Path) -> Result<()> {
+    let browser = chromium::install()?;
+    WasmTools::install()?.build_page()?;
+    // `cargo bench` would build Burn again, in another profile.
+    let mut bench = command("cargo test --locked --workspace --bench page --");
+    run(bench
+        .arg(std::path::absolute(folder)?)
+        .env("CHROME", browser))
+}
+
 fn demo(port: Option<u16>) -> Result<()> {
     let tools = WasmTools::install()?;
-    if !root().join("runs/default/bundle/manifest.json").exists() {
-        run(&mut command("cargo run -p trainer"))?;
-    }
+    train_if_need_be()?;
     tools.build_page()?;
     let port = port.map(|port| format!("--port={port}"));
     run(command("cargo run -p trainer -- serve").args(port))
@@ -68,15 +115,23 @@ fn check() -> Result<()> {
     }
     run(&mut command("cargo fmt --all --check"))?;
     let browser = chromium::install()?;
+    let axe = npm::install("axe-core", AXE)?.join("axe.min.js");
     let tools = WasmTools::install()?;
-    run(&mut command(
-        "cargo clippy --locked --workspace --all-targets -- -D warnings",
-    ))?;
-    tools.clippy()?;
-    tools.build_page()?;
+    let mut build = command("cargo build --locked --workspace --all-targets");
+    run(with_clippy(&mut build))?;
+    tools.build_and_lint_page()?;
     // Tests that need the page and a browser are ignored by a plain `cargo test`.
     let mut test = command("cargo test --locked --workspace --no-fail-fast -- --include-ignored");
-    run(test.env("CHROME", browser))
+    test.env("CHROME", browser).env("CANDOR_AXE", axe);
+    run(with_clippy(&mut test))
+}
+
+/// Lints our crates as they are built, with the variables that `cargo clippy` itself sets.
+/// That command would go through Burn a second time, for each target.
+fn with_clippy(build: &mut Command) -> &mut Command {
+    build
+        .env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver")
+        .env("CLIPPY_ARGS", "-Dwarnings")
 }
 
 fn root() -> &'static Path {

@@ -1,16 +1,18 @@
-//! The tasks that need Python, which `check` does without.
+//! The tasks that need Python, and the linters of what is not Rust. `check` does without them.
 
 use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{command, conda, root, run};
+use crate::{command, conda, npm, root, run};
 
 const PYTORCH_SCRIPT: &str = "nets/tests/pytorch.py";
 const PEER_SCRIPT: &str = "shared/benches/peer.py";
+const SERVICE_WORKER: &str = "web/page/service-worker.js";
 
 pub(crate) fn lint() -> Result<()> {
+    lint_javascript()?;
     let programs = conda::install("linters", "mypy", "ruff mypy shellcheck")?;
     let scripts = [PYTORCH_SCRIPT, PEER_SCRIPT].join(" ");
     for (program, arguments) in [
@@ -32,6 +34,26 @@ pub(crate) fn lint() -> Result<()> {
         run(Command::new(programs.join(program))
             .args(arguments.split(' '))
             .current_dir(root()))?;
+    }
+    Ok(())
+}
+
+fn lint_javascript() -> Result<()> {
+    let types = "--noEmit --allowJs --checkJs --strict --target es2022 --lib es2022,webworker --moduleDetection force";
+    for (package, version, program, arguments) in [
+        ("typescript", "5.9.3", "bin/tsc", types),
+        (
+            "@biomejs/biome",
+            "2.2.4",
+            "bin/biome",
+            "lint --error-on-warnings",
+        ),
+    ] {
+        let program = npm::install(package, version)?.join(program);
+        run(npm::node("node")?
+            .arg(program)
+            .args(arguments.split(' '))
+            .arg(SERVICE_WORKER))?;
     }
     Ok(())
 }

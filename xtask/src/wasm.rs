@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::{command, conda, output, root, run, tools_folder};
+use crate::{command, conda, output, root, run, tools_folder, with_clippy};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 /// Trunk 0.22 needs a newer compiler than ours.
@@ -51,20 +51,18 @@ impl WasmTools {
     }
 
     pub(crate) fn build_page(&self) -> Result<()> {
+        run(&mut self.trunk())
+    }
+
+    pub(crate) fn build_and_lint_page(&self) -> Result<()> {
+        run(with_clippy(&mut self.trunk()))
+    }
+
+    fn trunk(&self) -> Command {
         eprintln!(
             "Building the page. The first time takes about a quarter of an hour on two cores."
         );
-        run(&mut self.command("trunk build --locked --skip-version-check"))
-    }
-
-    pub(crate) fn clippy(&self) -> Result<()> {
-        // One at a time and in the page's profile, as Trunk builds them, so that macros are built once.
-        ["candor-page", "candor-worker"]
-            .iter()
-            .try_for_each(|package| {
-                let options = format!("--locked -p {package} --target {TARGET} --profile web");
-                run(&mut self.command(&format!("cargo clippy {options} -- -D warnings")))
-            })
+        self.command("trunk build --locked --skip-version-check")
     }
 
     fn command(&self, line: &str) -> Command {

@@ -1,19 +1,16 @@
 //! A worker with the model loaded. Whenever WebGPU fails, a new worker takes over on the CPU.
 
-use candor_protocol::{Backend, Classification, CpuReason, Networks, Preference, Reply, Request};
+use candor_protocol::{Backend, CpuReason, Networks, Preference, Reply, Request};
 
 use crate::worker::Worker;
 
-const OUT_OF_TURN: &str = "the worker answered out of turn";
+pub(crate) const OUT_OF_TURN: &str = "the worker answered out of turn";
 
 pub(crate) struct Engine {
     worker: Worker,
     backend: Backend,
     networks: Networks,
 }
-
-/// A photo's answer, or what is wrong with the photo.
-pub(crate) type Verdict = Result<Classification, String>;
 
 impl Engine {
     pub(crate) async fn start(
@@ -40,19 +37,17 @@ impl Engine {
     }
 
     /// An error means that no worker is left to classify anything.
-    pub(crate) async fn classify(&mut self, file: &[u8]) -> Result<Verdict, String> {
+    pub(crate) async fn ask(&mut self, request: &Request) -> Result<Reply, String> {
         loop {
-            let cause = match self.worker.ask(Request::Classify(file.to_vec())).await {
-                Ok(Reply::Classified(classification)) => return Ok(Ok(*classification)),
-                Ok(Reply::Unreadable(cause)) => return Ok(Err(cause)),
-                Ok(_) => return Err(OUT_OF_TURN.to_owned()),
+            let cause = match self.worker.ask(request).await {
+                Ok(reply) => return Ok(reply),
                 Err(cause) => cause,
             };
             match self.backend() {
                 Backend::WebGpu { .. } => self.restart(CpuReason::WebGpuFailed(cause)).await?,
                 Backend::Cpu(reason) => {
                     self.restart(reason).await?;
-                    return Ok(Err(format!(
+                    return Ok(Reply::Unreadable(format!(
                         "this device could not process it; try a smaller copy ({cause})"
                     )));
                 }
@@ -76,7 +71,7 @@ async fn load(
     preference: Preference,
 ) -> Result<(Worker, Backend), String> {
     match worker
-        .ask(Request::Load(networks.clone(), preference))
+        .ask(&Request::Load(networks.clone(), preference))
         .await?
     {
         Reply::Loaded(backend) => Ok((worker, backend)),

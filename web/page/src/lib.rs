@@ -1,11 +1,16 @@
-//! Candor's page. It draws and recomputes figures; the worker runs the networks.
+//! Candor's page. It draws what `candor-page-core` computes; the worker runs the networks.
 #![cfg(target_arch = "wasm32")]
-#![allow(unreachable_pub, reason = "Leptos makes every component `pub`")]
 
-mod download;
+mod browser;
+mod bundle;
 mod engine;
-mod session;
-mod state;
+mod library;
+mod model;
+mod navigation;
+mod run;
+mod shift;
+mod site;
+mod trial;
 mod views;
 mod worker;
 
@@ -16,7 +21,7 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen(start)]
 fn start() {
     console_error_panic_hook::set_once();
-    mount_to_body(views::App);
+    mount_to_body(views::app);
     if let Some(placeholder) = document().get_element_by_id("before-start") {
         placeholder.remove();
     }

@@ -1,49 +1,82 @@
-//! The page's layout. Each card has a file of its own.
+//! The frame around every view: the menu, the choice of run, and what applies to all of them.
 
-mod answer;
-mod calibration;
 mod cascade;
-mod controls;
-mod ensemble;
-mod picker;
+mod glossary;
+mod lab;
+mod lessons;
+mod quiz;
+mod scene;
+mod shift;
 mod status;
+mod trial;
+mod widgets;
+mod yours;
 
+use candor_page_core::address::View;
+use candor_page_core::settings::key;
+use leptos::html::Main;
 use leptos::prelude::*;
 
-use crate::session;
-use crate::state::{Lens, State};
-use answer::AnswerCard;
-use calibration::CalibrationCard;
-use cascade::CascadeCard;
-use ensemble::EnsembleCards;
-use picker::PickerCard;
-use status::{Problem, StatusLine};
+use crate::library::Library;
+use crate::navigation::Navigation;
+use scene::App;
+use widgets::controls::select;
 
-/// Scrolls no further than it must. On a phone, what a tap changes is often out of sight.
-fn reveal(element: &web_sys::Element) {
-    let options = web_sys::ScrollIntoViewOptions::new();
-    options.set_block(web_sys::ScrollLogicalPosition::Nearest);
-    element.scroll_into_view_with_scroll_into_view_options(&options);
+pub(crate) fn app() -> impl IntoView {
+    let navigation = Navigation::start();
+    let app = App::new(navigation, Library::start(navigation));
+    yours::accept_drops(app);
+    let current = Memo::new(move |_| navigation.address().view());
+    let main = NodeRef::<Main>::new();
+    Effect::new(move |before: Option<()>| {
+        document().set_title(&format!("{} · Candor", current.get().title()));
+        // A screen reader and the keyboard go on from the new view's start.
+        if let Some(main) = before.and(main.get_untracked()) {
+            main.focus().unwrap_or_default();
+            window().scroll_to_with_x_and_y(0.0, 0.0);
+        }
+    });
+    let content = move || match current.get() {
+        View::Try => trial::view(app),
+        View::Lab => app.with_run(lab::view),
+        View::Shift => app.with_run(shift::view),
+        View::Cascade => app.with_run(cascade::view),
+        View::Lessons => lessons::list(app),
+        View::Lesson(lesson) => lessons::view(app, lesson),
+        View::Yours => yours::view(app),
+    };
+    view! {
+        <header>
+            <h1><a href=move || navigation.link(View::Try)>"Candor"</a></h1>
+            <nav aria-label="Views">{View::TOP.map(|view| menu_link(navigation, view, current))}</nav>
+        </header>
+        <main node_ref=main tabindex="-1">
+            {move || navigation.is_lost().then(|| widgets::notice("There is no view at this address, so here is the first one."))}
+            {content}
+        </main>
+        {footer(app)}
+        {glossary::definitions()}
+    }
 }
 
-#[component]
-pub(crate) fn App() -> impl IntoView {
-    let state = State::default();
-    let inbox = session::start(state);
-    let model_cards = move |lens: Lens| {
-        view! {
-            <AnswerCard state lens />
-            <CalibrationCard state lens />
-            {move || state.photo().map(|photo| view! {
-                <div class="details">
-                    <EnsembleCards photo=photo.clone() lens />
-                    <CascadeCard photo lens />
-                </div>
-            })}
-        }
+fn menu_link(navigation: Navigation, view: View, current: Memo<View>) -> impl IntoView {
+    let is_current = move || match current.get() {
+        View::Lesson(_) => view == View::Lessons,
+        other => view == other,
     };
+    view! {
+        <a href=move || navigation.link(view) aria-current=move || is_current().then_some("page")>{view.title()}</a>
+    }
+}
+
+fn footer(app: App) -> impl IntoView {
+    let App {
+        navigation,
+        library,
+        ..
+    } = app;
     let credit = move || {
-        let dataset = state.record.get()?.manifest.dataset.clone();
+        let dataset = library.run()?.bundle()?.manifest.dataset.clone();
         let credit = dataset.credit.map(|credit| format!(": {credit}"));
         Some(format!(
             "Trained and tested on {}{}.",
@@ -51,19 +84,29 @@ pub(crate) fn App() -> impl IntoView {
             credit.unwrap_or_default()
         ))
     };
+    let theme = Memo::new(move |_| {
+        navigation
+            .address()
+            .get(key::THEME)
+            .unwrap_or_default()
+            .to_lowercase()
+    });
+    Effect::new(move || {
+        let root = document().document_element();
+        root.and_then(|root| root.set_attribute("data-theme", &theme.read()).ok());
+    });
+    let themes = [("", "As the device"), ("light", "Light"), ("dark", "Dark")];
+    let choose_theme = move |theme: String| match theme.is_empty() {
+        true => navigation.go(|address| address.without(key::THEME)),
+        false => navigation.set(key::THEME, theme),
+    };
     view! {
-        <header>
-            <div>
-                <h1>"Candor"</h1>
-                <p>"An image classifier that shows whether its confidence can be trusted."</p>
+        <footer>
+            <div class="note">
+                <p>{credit}</p>
+                {status::offline(library)}
             </div>
-            <StatusLine state />
-        </header>
-        <Problem state />
-        <main>
-            <PickerCard state inbox />
-            {move || state.record.get().map(Lens::new).map(model_cards)}
-        </main>
-        <footer class="note">{credit}</footer>
+            {select(key::THEME, "Theme", themes.map(|(id, title)| (id.to_owned(), title.to_owned())).into(), theme.into(), choose_theme)}
+        </footer>
     }
 }

@@ -6,10 +6,10 @@ use futures::channel::mpsc::{self, UnboundedReceiver};
 use wasm_bindgen::prelude::*;
 use web_sys::{ErrorEvent, Event, MessageEvent, WorkerOptions, WorkerType};
 
-use crate::describe;
+use crate::{describe, site};
 
 /// Trunk names this after the worker's package.
-const SCRIPT: &str = "./candor-worker_loader.js";
+const SCRIPT: &str = "candor-worker_loader.js";
 
 pub(crate) struct Worker {
     handle: web_sys::Worker,
@@ -23,7 +23,8 @@ impl Worker {
     pub(crate) fn spawn() -> Result<Self, String> {
         let options = WorkerOptions::new();
         options.set_type(WorkerType::Module);
-        let handle = web_sys::Worker::new_with_options(SCRIPT, &options).map_err(describe)?;
+        let script = site::app_folder() + SCRIPT;
+        let handle = web_sys::Worker::new_with_options(&script, &options).map_err(describe)?;
         let (sender, replies) = mpsc::unbounded();
         let listener = Closure::<dyn Fn(_)>::new(move |event: Event| {
             sender.unbounded_send(reply_in(&event)).ok();
@@ -39,11 +40,11 @@ impl Worker {
     }
 
     /// After an error, this worker is of no more use.
-    pub(crate) async fn ask(&mut self, request: Request) -> Result<Reply, String> {
+    pub(crate) async fn ask(&mut self, request: &Request) -> Result<Reply, String> {
         while !self.is_listening {
             self.is_listening = matches!(self.next_reply().await?, Reply::Listening);
         }
-        let message = serde_wasm_bindgen::to_value(&request).map_err(describe)?;
+        let message = serde_wasm_bindgen::to_value(request).map_err(describe)?;
         self.handle.post_message(&message).map_err(describe)?;
         self.next_reply().await
     }

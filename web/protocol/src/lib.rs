@@ -1,28 +1,55 @@
 //! The messages between the page and its worker. The worker gives one reply to each request.
 
+use candor_shared::corruption::Corruption;
 use candor_shared::outputs::Outputs;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Load(Networks, Preference),
-    /// An image file's contents.
-    Classify(#[serde(with = "serde_bytes")] Vec<u8>),
+    Open(Picture),
+    /// One or more squares. Each one's noise is drawn with the next number from `first_seed` on.
+    Classify {
+        squares: Vec<Square>,
+        corruption: Corruption,
+        first_seed: u64,
+    },
 }
+
+#[derive(Serialize, Deserialize)]
+pub enum Picture {
+    /// An image file's contents.
+    File(#[serde(with = "serde_bytes")] Vec<u8>),
+    /// The contents of one of the bundle's sheets, which holds many squares.
+    Sheet(#[serde(with = "serde_bytes")] Vec<u8>),
+    Pixels {
+        width: u32,
+        height: u32,
+        #[serde(with = "serde_bytes")]
+        rgba: Vec<u8>,
+    },
+}
+
+/// The middle of a picture: RGB, at the data set's own size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Square(#[serde(with = "serde_bytes")] pub Vec<u8>);
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     /// Sent unasked, once. A request posted before it would be lost.
     Listening,
     Loaded(Backend),
-    Classified(Box<Classification>),
+    Opened(Vec<Square>),
+    Classified(Vec<Classification>),
+    /// The file is of a format that only the browser might read.
+    Unsupported(String),
     /// The file is at fault, and the worker can go on.
     Unreadable(String),
     /// The worker cannot go on.
     Failed(String),
 }
 
-/// The contents of the bundle's files that the worker needs.
+/// The contents of the bundle's files that the worker needs. It checks them, which would hold the page up.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Networks {
     #[serde(with = "serde_bytes")]

@@ -40,19 +40,22 @@ fn start() {
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 async fn respond(classifier: &mut Option<Classifier>, message: JsValue) -> Result<Reply> {
-    match serde_wasm_bindgen::from_value(message)? {
-        Request::Load(networks, preference) => {
+    match (serde_wasm_bindgen::from_value(message)?, &classifier) {
+        (Request::Load(networks, preference), _) => {
             let (device, backend) = device::choose(preference).await?;
             *classifier = Some(Classifier::load(networks, &device).await?);
             Ok(Reply::Loaded(backend))
         }
-        Request::Classify(file) => {
-            classifier
-                .as_ref()
-                .ok_or("no model is loaded")?
-                .classify(&file)
-                .await
-        }
+        (_, None) => Err("no model is loaded".into()),
+        (Request::Open(picture), Some(classifier)) => Ok(classifier.open(picture)),
+        (
+            Request::Classify {
+                squares,
+                corruption,
+                first_seed,
+            },
+            Some(classifier),
+        ) => classifier.classify(squares, corruption, first_seed).await,
     }
 }
 

@@ -1,76 +1,248 @@
-//! The photo's way through the cascade.
+//! Cascade: where the test images stop, under thresholds and rules that the visitor sets.
 
-use std::sync::Arc;
-
-use candor_shared::cascade::{Cascade, Consensus, Route, Score};
+use candor_page_core::lab::headline;
+use candor_page_core::record::Chain;
+use candor_page_core::routing::{Routing, histograms};
+use candor_page_core::settings::{CONSENSUS_RULES, SCORES, key};
+use candor_shared::cascade::{Cascade, Plan, Score};
+use candor_shared::chart::{flow, histogram};
+use candor_shared::metrics::BinCount;
 use candor_shared::probability::Answer;
-use candor_shared::text;
+use candor_shared::text::{count, percent};
 use leptos::prelude::*;
 
-use crate::state::{Classified, Lens};
+use super::glossary::Term;
+use super::scene::Scene;
+use super::widgets::controls::{Slider, select};
+use super::widgets::diagram::{Diagram, legend};
+use super::widgets::exhibits::{chart, table};
+use super::widgets::{self, pictures::gallery};
 
-#[component]
-pub(super) fn CascadeCard(photo: Arc<Classified>, lens: Lens) -> impl IntoView {
-    let doubt = match lens.record().manifest.rules.cascade.score {
-        Score::OneMinusP => "1\u{a0}−\u{a0}confidence",
-        Score::Paper => "the smaller of confidence and 1\u{a0}−\u{a0}confidence",
-    };
-    let steps = move || {
-        let cascade = &lens.rules.read().cascade;
-        let answers = photo.classification.outputs.member_answers();
-        let route = cascade.route(&answers);
-        let step = |(member, &answer)| step(member, answer, route, cascade, lens);
-        answers.iter().enumerate().map(step).collect_view()
-    };
-    view! {
-        <section class="card">
-            <h2>"Its way through the cascade"</h2>
-            <p class="note">
-                "A member passes the photo on if its doubt (" {doubt} ") is above the threshold. "
-                {lens.record().manifest.architecture.describe_members()}
-            </p>
-            <ol class="route" data-testid="route">{steps}</ol>
-        </section>
-    }
+const NO_CASCADE: &str =
+    "A cascade needs several models. Under Yours, choose several prediction files at once.";
+const NONE_BY_THIS_SCORE: &str = "Measured as 1 − confidence, doubt lets no answer through for being unsure. Choose the paper's score to see some.";
+const NONE_AT_THESE_THRESHOLDS: &str =
+    "None does at these thresholds. With few classes, a confidence is seldom low enough.";
+
+#[derive(Clone, Copy)]
+struct Bench {
+    scene: Scene,
+    chain: StoredValue<Chain>,
+    rules: Memo<Cascade>,
+    routing: Memo<Routing>,
 }
 
-fn step(
-    member: usize,
-    answer: Answer,
-    route: Route,
-    cascade: &Cascade,
-    lens: Lens,
-) -> impl IntoView + use<> {
-    let was_asked = !matches!(route, Route::Accepted(sure) if sure < member);
-    let answers = route.member() == member;
-    let is_last = member + 1 == cascade.thresholds.len();
-    let doubt = format!("Doubt {:.3}", cascade.score.of(answer));
-    let limit = format!("{:.2}", cascade.thresholds[member].get());
-    let what_happened = match (route, cascade.consensus) {
-        _ if !was_asked => "Not asked.".to_owned(),
-        (Route::Accepted(_), _) if answers => format!("{doubt} is within {limit}, so it answers."),
-        (_, Consensus::Last) if answers => {
-            format!("{doubt} is above {limit}, but it answers as the last member.")
-        }
-        (_, Consensus::MostConfident) if answers => {
-            format!(
-                "{doubt} is above {limit}, but all were unsure and it was the least so. It answers."
-            )
-        }
-        _ if is_last => format!("{doubt} is above {limit}."),
-        _ => format!("{doubt} is above {limit}, so it passes the photo on."),
-    };
-    let said = was_asked.then(|| {
-        format!(
-            ": {}, {}",
-            lens.label(answer),
-            text::confidence(answer.confidence)
-        )
+pub(super) fn view(scene: Scene) -> AnyView {
+    let lead = view! { "In a " {Term::Cascade.said("cascade")} ", each member answers the images that it is sure of, and passes the others on." };
+    let heading = widgets::heading(
+        "Who should get the hard images?",
+        lead.into_any(),
+        scene.app.run_picker(),
+    );
+    let contents = Bench::new(scene).map(|bench| {
+        let histograms = widgets::folded(
+            "histograms",
+            "Each member's doubt and confidence",
+            move || bench.histograms(),
+        );
+        (bench.view(), histograms).into_any()
     });
-    view! {
-        <li class:answers=answers class:skipped=!was_asked>
-            <b>"Member " {member + 1}</b> {said}
-            <p class="note">{what_happened}</p>
-        </li>
+    (
+        heading,
+        contents.unwrap_or_else(|| scene.lacking(NO_CASCADE)),
+    )
+        .into_any()
+}
+
+/// For a lesson.
+pub(super) fn bench(scene: Scene) -> AnyView {
+    Bench::new(scene).map_or_else(|| scene.lacking(NO_CASCADE), Bench::view)
+}
+
+impl Bench {
+    fn new(scene: Scene) -> Option<Self> {
+        let chain = StoredValue::new(scene.run.record().chain.clone()?);
+        let rules = scene.setting(move |settings| {
+            settings
+                .cascade
+                .clone()
+                .unwrap_or_else(|| chain.read_value().rules.clone())
+        });
+        let routing = Memo::new(move |_| Routing::new(&chain.read_value(), &rules.read()));
+        Some(Self {
+            scene,
+            chain,
+            rules,
+            routing,
+        })
+    }
+
+    fn view(self) -> AnyView {
+        let Self {
+            scene,
+            chain,
+            routing,
+            ..
+        } = self;
+        let score = move |answers: &[Answer]| {
+            headline(answers, &scene.run.record().labels, BinCount::default())
+        };
+        let figures = Memo::new(move |_| score(&routing.read().answers));
+        let alone = score(&chain.read_value().members.answers(&Plan::Alone(0)));
+        let alone = alone.map(|all| {
+            format!(
+                "{} alone: accuracy {}, ECE {}.",
+                chain.read_value().names[0],
+                percent(all.accuracy),
+                percent(all.equal_width.ece),
+            )
+        });
+        let svg = Memo::new(move |_| flow(&routing.read().stops).into_string());
+        let cost = move || routing.read().cost;
+        view! {
+            <div class="bench">
+                <section class="card panel">
+                    <h3>"The cascade's answers"</h3>
+                    <p class="note about">{alone}</p>
+                    {Diagram::plain("cascade", figures).view()}
+                </section>
+                <section class="card panel">
+                    <h3>"Where the images stop"</h3>
+                    <p class="note about">{chain.read_value().description.clone()}</p>
+                    <div>{chart("flow", svg.into())}</div>
+                    <ul class="legend">
+                        <li><span class="swatch right"></span>"Right"</li>
+                        <li><span class="swatch wrong"></span>"Wrong"</li>
+                        <li><span class="swatch stream"></span>"Passed on"</li>
+                    </ul>
+                    <p data-testid="cost" data-value=cost>"Cost: " <b>{move || format!("{:.2}", cost())}</b> " members asked for each image."</p>
+                </section>
+                <section class="card controls" aria-label="Settings">{self.controls()}</section>
+            </div>
+            {legend()}
+            {widgets::folded("unsure", "The unsure answers that get through", move || self.unsure())}
+        }
+        .into_any()
+    }
+
+    fn controls(self) -> AnyView {
+        let Self {
+            scene,
+            chain,
+            rules,
+            routing,
+        } = self;
+        let threshold = |(member, name): (usize, String)| {
+            let slider = Slider {
+                key: key::of_threshold(member),
+                label: format!("Doubt allowed: {name}"),
+                range: 0.0..=1.0,
+                step: 0.01,
+                state: Memo::new(move |_| {
+                    let threshold = rules.read().thresholds[member].get();
+                    (threshold, format!("{threshold:.2}"))
+                }),
+            };
+            slider.plain(scene.navigation)
+        };
+        let names = chain.read_value().names.clone();
+        let very_unsure = move || {
+            let images = routing.read().very_unsure.len();
+            (rules.read().score == Score::Paper).then(|| view! {
+                <p data-testid="very-unsure" data-value=images><b>{count(images as u64)}</b> " answers get through for being very unsure."</p>
+            })
+        };
+        view! {
+            {names.into_iter().enumerate().map(threshold).collect_view()}
+            {self.rule(key::SCORE, "Doubt is", SCORES, |rules| rules.score)}
+            {self.rule(key::CONSENSUS, "If none is sure, ask", CONSENSUS_RULES, |rules| rules.consensus)}
+            {very_unsure}
+        }
+        .into_any()
+    }
+
+    fn rule<T: PartialEq + Copy + Send + Sync + 'static>(
+        self,
+        key: &'static str,
+        label: &str,
+        choices: [(T, &'static str, &'static str); 2],
+        of: fn(&Cascade) -> T,
+    ) -> AnyView {
+        let chosen = Signal::derive(move || {
+            let chosen = choices
+                .iter()
+                .filter(|choice| choice.0 == self.rules.with(of));
+            chosen.map(|choice| choice.1).collect()
+        });
+        let options = choices.map(|(_, id, title)| (id.to_owned(), title.to_owned()));
+        select(key, label, options.into(), chosen, move |id| {
+            self.scene.navigation.set(key, id)
+        })
+    }
+
+    fn unsure(self) -> AnyView {
+        let Self {
+            scene,
+            rules,
+            routing,
+            ..
+        } = self;
+        let images = Memo::new(move |_| {
+            let routing = routing.read();
+            Vec::from_iter(
+                routing
+                    .very_unsure
+                    .iter()
+                    .map(|&image| (image, routing.answers[image])),
+            )
+        });
+        let sentence = move || match (rules.read().score, images.read().len()) {
+            (Score::OneMinusP, _) => NONE_BY_THIS_SCORE.to_owned(),
+            (Score::Paper, 0) => NONE_AT_THESE_THRESHOLDS.to_owned(),
+            (Score::Paper, images) => format!(
+                "The paper's score takes a very low confidence for low doubt. It accepts {} such answers, and {} of them are right.",
+                count(images as u64),
+                count(routing.read().very_unsure_right(&scene.run.record().labels) as u64),
+            ),
+        };
+        view! { <p class="sentence">{sentence}</p> {gallery(scene.run, images)} }.into_any()
+    }
+
+    fn histograms(self) -> AnyView {
+        let Self {
+            scene,
+            chain,
+            rules,
+            routing,
+        } = self;
+        let member = scene.setting(|settings| settings.member);
+        let score = Memo::new(move |_| rules.read().score);
+        let bins = Memo::new(move |_| histograms(&chain.read_value(), member.get(), score.get()));
+        let plot = |(which, quantity): (usize, &'static str)| {
+            let svg = Signal::derive(move || {
+                bins.read()
+                    .as_ref()
+                    .map(|bins| histogram(&bins[which], quantity).into_string())
+                    .unwrap_or_default()
+            });
+            view! { <div>{chart(&format!("{}-histogram", quantity.to_lowercase()), svg)}</div> }
+        };
+        let members = (1..)
+            .map(|number: usize| number.to_string())
+            .zip(chain.read_value().names.clone());
+        let chosen = Signal::derive(move || (member.get() + 1).to_string());
+        view! {
+            {select(key::MEMBER, "Member", members.collect(), chosen, move |number| scene.navigation.set(key::MEMBER, number))}
+            <p class="note">"Figures 3 and 4 of Rosales et al., here on all the test images. A threshold can keep out only the wrong answers that lie apart from the right ones."</p>
+            <div class="thirds">
+                {[(0, "Doubt"), (1, "Confidence")].map(plot)}
+                <div>{table("stops", "Where the images stop", Signal::derive(move || routing.read().table()), None)}</div>
+            </div>
+            <ul class="legend">
+                <li><span class="swatch right"></span>"Right"</li>
+                <li><span class="swatch wrong"></span>"Wrong"</li>
+            </ul>
+        }
+        .into_any()
     }
 }

@@ -1,32 +1,37 @@
-//! How far loading has come, which back end runs, and why the model cannot.
+//! How far loading has come, which back end runs, and what is switched off.
 
 use candor_protocol::{Backend, CpuReason};
+use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
 
-use crate::state::{State, Status};
+use super::widgets::busy;
+use crate::browser::offline;
+use crate::library::Library;
+use crate::model::{Model, Status};
 
-#[component]
-pub(super) fn StatusLine(state: State) -> impl IntoView {
-    let line = move || {
-        match state.status.get() {
-        Status::Downloading { total: 0, .. } => busy("Looking for the model…"),
-        Status::Downloading { received, total } => view! {
-            <label>
-                {format!("Downloading the model: {:.0} of {:.0} MB", received as f64 / 1e6, total as f64 / 1e6)}
-                <progress value=received max=total></progress>
-            </label>
-        }
-        .into_any(),
+/// Also starts loading the model, for a view that will need it.
+pub(super) fn model(model: Model) -> AnyView {
+    model.wake();
+    let line = move || match model.status.get() {
+        Status::Asleep => busy("Looking for the model…"),
+        Status::Downloading { received, total } => downloading(received, total),
         Status::Starting => busy("Starting the model and checking its answers…"),
         Status::Ready(backend) => running_on(&backend).into_any(),
-        Status::Failed(_) => ().into_any(),
-    }
+        Status::Failed(cause) => problem(&cause),
     };
-    view! { <div class="status">{line}</div> }
+    view! { <div class="status note">{line}</div> }.into_any()
 }
 
-fn busy(task: &'static str) -> AnyView {
-    view! { <label>{task} <progress></progress></label> }.into_any()
+fn downloading(received: u64, total: u64) -> AnyView {
+    let [so_far, all] = [received, total].map(|bytes| bytes as f64 / 1e6);
+    view! {
+        <label class="busy">
+            {format!("Downloading the model: {so_far:.0} of {all:.0} MB")}
+            <progress value=received max=total></progress>
+        </label>
+    }
+    .into_any()
 }
 
 fn running_on(backend: &Backend) -> impl IntoView + use<> {
@@ -35,36 +40,56 @@ fn running_on(backend: &Backend) -> impl IntoView + use<> {
         Backend::Cpu(_) => ("cpu", "the CPU"),
     };
     let why = match backend {
-        Backend::WebGpu { software: false } => "It passed the start-up check.".to_owned(),
-        Backend::WebGpu { software: true } => {
-            "It is emulated in software here, so it is slow.".to_owned()
-        }
-        Backend::Cpu(CpuReason::Requested) => "The page's address asks for it.".to_owned(),
-        Backend::Cpu(CpuReason::NoWebGpu) => "This browser offers no WebGPU.".to_owned(),
-        Backend::Cpu(CpuReason::SoftwareOnly) => {
-            "WebGPU is only emulated here, which is slower.".to_owned()
-        }
-        Backend::Cpu(CpuReason::WebGpuFailed(cause)) => format!("WebGPU failed: {cause}"),
+        Backend::WebGpu { software: false } => "It passed the start-up check.",
+        Backend::WebGpu { software: true } => "It is emulated in software here, so it is slow.",
+        Backend::Cpu(CpuReason::Requested) => "The page's address asks for it.",
+        Backend::Cpu(CpuReason::NoWebGpu) if !window().is_secure_context() => "WebGPU needs HTTPS.",
+        Backend::Cpu(CpuReason::NoWebGpu) => "This browser offers no WebGPU.",
+        Backend::Cpu(CpuReason::SoftwareOnly) => "WebGPU is only emulated here, which is slower.",
+        Backend::Cpu(CpuReason::WebGpuFailed(cause)) => &format!("WebGPU failed: {cause}"),
     };
-    view! {
-        <p data-testid="backend" data-backend=id role="status">
-            <b>"Running on " {name} ". "</b>
-            <span class="note why" title=why.clone()>{why.clone()}</span>
-        </p>
-    }
+    view! { <p data-testid="backend" data-backend=id role="status">{format!("Running on {name}. {why}")}</p> }
 }
 
-#[component]
-pub(super) fn Problem(state: State) -> impl IntoView {
+pub(super) fn problem(cause: &str) -> AnyView {
     let reload = |_| window().location().reload().unwrap_or_default();
-    move || match state.status.get() {
-        Status::Failed(cause) => Some(view! {
-            <div class="error" data-testid="error" role="alert">
-                <p><b>"The model could not be loaded. "</b> {cause} "."</p>
-                <p>"If reloading does not help, the site's owner needs to train or publish the model again."</p>
-                <button on:click=reload>"Reload"</button>
-            </div>
-        }),
-        _ => None,
+    view! {
+        <div class="error" data-testid="error" role="alert">
+            <p><b>"The model could not be loaded. "</b> {cause.to_owned()} "."</p>
+            <p>"The site may have been updated since you opened it. If reloading does not help, its owner needs to publish the model again."</p>
+            <button class="button" on:click=reload>"Reload"</button>
+        </div>
     }
+    .into_any()
+}
+
+pub(super) fn offline(library: Library) -> AnyView {
+    if !window().is_secure_context() {
+        let words = "This page came over plain HTTP, so WebGPU, the webcam and offline use are off. Everything else works, on the CPU.";
+        return view! { <p data-testid="insecure"><b>{words}</b></p> }.into_any();
+    }
+    let is_kept = RwSignal::new(false);
+    // What the visitor is waiting for gets the network first.
+    let is_loading = move || {
+        let status = library
+            .run()
+            .and_then(|run| run.live)
+            .map(|live| live.model.status.get());
+        library.current.read().is_none()
+            || matches!(status, Some(Status::Downloading { .. } | Status::Starting))
+    };
+    spawn_local(async move {
+        loop {
+            TimeoutFuture::new(1000).await;
+            if !untrack(is_loading) {
+                break is_kept.set(offline::keep().await.is_ok());
+            }
+        }
+    });
+    let line = move || {
+        is_kept
+            .get()
+            .then(|| view! { <p data-testid="offline">"This page now works offline too."</p> })
+    };
+    line.into_any()
 }

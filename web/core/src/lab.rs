@@ -1,0 +1,250 @@
+//! Two methods side by side: their answers under the sliders, and the tables behind them.
+
+use std::ops::Deref;
+
+use candor_shared::calibrators::Temperature;
+use candor_shared::comparison::Difference;
+use candor_shared::evidence::{ProbabilityTable, TestLogits};
+use candor_shared::metrics::{BinCount, Headline, Outcome, Ranking, Reliability};
+use candor_shared::probability::Answer;
+
+use crate::record::Record;
+use crate::settings::{Settings, key};
+use crate::table::{Cell, Table};
+
+pub const OWN_TEMPERATURE: &str = "your-temperature";
+pub const OWN_AVERAGE: &str = "your-average";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Left,
+    Right,
+}
+
+impl Side {
+    pub const BOTH: [Self; 2] = [Self::Left, Self::Right];
+
+    pub fn key(self) -> &'static str {
+        [key::LEFT, key::RIGHT][self as usize]
+    }
+
+    pub fn letter(self) -> String {
+        self.key().to_uppercase()
+    }
+}
+
+/// What can be opened under the two diagrams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    Bins,
+    Mistakes,
+    Ranking,
+    Risk,
+}
+
+impl Detail {
+    pub const ALL: [Self; 4] = [Self::Bins, Self::Mistakes, Self::Ranking, Self::Risk];
+
+    pub fn id(self) -> &'static str {
+        ["bins", "mistakes", "ranking", "risk"][self as usize]
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Bins => "Inside the bins",
+            Self::Mistakes => "Confident mistakes",
+            Self::Ranking => "Every method",
+            Self::Risk => "When to abstain",
+        }
+    }
+}
+
+/// What one side shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// A position among the record's methods.
+    Recorded(usize),
+    OwnTemperature,
+    OwnAverage,
+}
+
+impl Subject {
+    pub fn all(record: &Record) -> impl Iterator<Item = Self> + use<> {
+        (0..record.methods.len())
+            .map(Self::Recorded)
+            .chain(record.has_logits.then_some(Self::OwnTemperature))
+            .chain((record.heads > 0).then_some(Self::OwnAverage))
+    }
+
+    pub fn id(self, record: &Record) -> &str {
+        match self {
+            Self::Recorded(method) => &record.methods[method].id,
+            Self::OwnTemperature => OWN_TEMPERATURE,
+            Self::OwnAverage => OWN_AVERAGE,
+        }
+    }
+
+    pub fn title(self, record: &Record) -> &str {
+        match self {
+            Self::Recorded(method) => &record.methods[method].title,
+            Self::OwnTemperature => "Your temperature",
+            Self::OwnAverage => "Your average",
+        }
+    }
+
+    pub fn description(self, record: &Record) -> &str {
+        match self {
+            Self::Recorded(method) => &record.methods[method].description,
+            Self::OwnTemperature => "The model's scores, divided by the slider's temperature.",
+            Self::OwnAverage => "The mean of the probabilities of the heads that you tick.",
+        }
+    }
+}
+
+/// All that one side's answers depend on, so that other settings cost it nothing.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Question {
+    source: Source,
+    images: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Source {
+    Recorded(usize),
+    Scaled(Temperature),
+    Averaged(Vec<usize>),
+}
+
+impl Question {
+    pub fn new(side: Side, settings: &Settings) -> Self {
+        let source = match settings.subjects[side as usize] {
+            Subject::Recorded(method) => Source::Recorded(method),
+            Subject::OwnTemperature => Source::Scaled(settings.temperature),
+            Subject::OwnAverage => Source::Averaged(settings.heads.clone()),
+        };
+        let images = settings.images;
+        Self { source, images }
+    }
+
+    /// `logits` is called only if they are needed. Without them there are then no answers.
+    pub fn answers<L: Deref<Target = TestLogits>>(
+        &self,
+        record: &Record,
+        logits: impl FnOnce() -> Option<L>,
+    ) -> Option<Vec<Answer>> {
+        Some(match &self.source {
+            Source::Recorded(method) => record.methods[*method].answers[..self.images].to_vec(),
+            Source::Scaled(temperature) => logits()?.base.at(*temperature, self.images),
+            Source::Averaged(heads) => {
+                let logits = logits()?;
+                let tables = Vec::from_iter(heads.iter().map(|&head| &logits.heads[head]));
+                ProbabilityTable::average(&tables, self.images)
+            }
+        })
+    }
+}
+
+/// Of answers to the first images. There is none without answers.
+pub fn headline(answers: &[Answer], labels: &[usize], bins: BinCount) -> Option<Headline> {
+    let reliability = Reliability::new(Outcome::of_answers(answers, labels), bins);
+    reliability.ok().map(Headline::from)
+}
+
+/// Whether the two sides differ by more than chance, image by image.
+pub fn comparison(
+    [left, right]: [&[Answer]; 2],
+    labels: &[usize],
+    bins: BinCount,
+) -> Option<String> {
+    let difference = Difference::new(right, left, &labels[..left.len()], bins).ok()?;
+    let (ece, interval) = (difference.ece, difference.ece_interval);
+    let [gap, low, high] = [ece, interval.low, interval.high].map(|gap| gap.abs() * 100.0);
+    let win = |side, least: f64, most: f64| {
+        format!(
+            "{side} is. Its ECE is {gap:.1} points lower (95% interval: {least:.1} to {most:.1})."
+        )
+    };
+    Some(match () {
+        _ if left == right => "Neither. A and B give the same answers.".to_owned(),
+        _ if interval.high < 0.0 => win("B", high, low),
+        _ if interval.low > 0.0 => win("A", low, high),
+        _ => format!(
+            "Too close to tell. B's ECE may be {low:.1} points lower than A's, or {high:.1} higher."
+        ),
+    })
+}
+
+/// A bin's confidences, in words.
+pub fn bin_span(bins: BinCount, bin: usize) -> String {
+    let [low, high] = [bin, bin + 1].map(|edge| bins.edge(edge) * 100.0);
+    format!("{low:.0}–{high:.0}%")
+}
+
+/// A row for each bin that holds an answer.
+pub fn bin_table(reliability: &Reliability) -> Table {
+    let rows = reliability.bins().map(|(index, bin)| {
+        vec![
+            Cell::Text(bin_span(reliability.bin_count(), index)),
+            Cell::Count(bin.count()),
+            Cell::Share(bin.mean_confidence()),
+            Cell::Share(bin.accuracy()),
+        ]
+    });
+    Table {
+        headings: vec!["Bin", "Images", "Said", "Right"],
+        rows: rows.collect(),
+    }
+}
+
+/// The wrong answers' images, the surest first.
+pub fn mistakes(answers: &[Answer], labels: &[usize]) -> Vec<usize> {
+    let mut images =
+        Vec::from_iter((0..answers.len()).filter(|&image| answers[image].class != labels[image]));
+    let confidence = |image: &usize| answers[*image].confidence.get();
+    images.sort_by(|a, b| confidence(b).total_cmp(&confidence(a)));
+    images
+}
+
+/// One method's figures, for the table of them all.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Standing {
+    pub method: usize,
+    pub headline: Headline,
+}
+
+/// `standings` are listed in their own order.
+pub fn ranking_table(standings: &[Standing], record: &Record) -> Table {
+    let row = |Standing { method, headline }: &Standing| {
+        let method = &record.methods[*method];
+        vec![
+            Cell::Text(method.title.clone()),
+            Cell::Share(headline.equal_width.ece),
+            Cell::Share(headline.ece_interval.low),
+            Cell::Share(headline.ece_interval.high),
+            Cell::Share(headline.noise_floor.p95),
+            Cell::Text(headline.verdict.brief().to_owned()),
+            Cell::Share(headline.accuracy),
+            method
+                .parameters
+                .map_or(Cell::Empty, |count| Cell::Count(count as u64)),
+        ]
+    };
+    Table {
+        headings: vec![
+            "Method",
+            "ECE",
+            "At least",
+            "At most",
+            "Floor, up to",
+            "Verdict",
+            "Accuracy",
+            "Parameters",
+        ],
+        rows: standings.iter().map(row).collect(),
+    }
+}
+
+/// Of answers to the first images. There must be at least one.
+pub fn ranking(answers: &[Answer], labels: &[usize]) -> Ranking {
+    Ranking::new(Outcome::of_answers(answers, labels))
+}

@@ -1,0 +1,138 @@
+//! The guided steps: each one's words, the settings that it starts from, and what its numbers show.
+
+mod findings;
+
+use crate::lab::{OWN_AVERAGE, OWN_TEMPERATURE};
+use crate::settings::key;
+
+/// A run of ours whose test answers come with the page, so that a lesson shows its effect on any site.
+pub struct Shipped {
+    /// Its name in an address, and its folder's under `lessons/`.
+    pub id: &'static str,
+    pub title: &'static str,
+}
+
+pub const SHIPPED: [Shipped; 3] = [
+    Shipped {
+        id: "cifar10-default",
+        title: "CIFAR-10",
+    },
+    Shipped {
+        id: "cifar10-bagged",
+        title: "CIFAR-10, with bagged heads",
+    },
+    Shipped {
+        id: "cifar100-tuned",
+        title: "CIFAR-100",
+    },
+];
+
+/// Marks a shipped run's name in an address, apart from a site's own.
+pub const SHIPPED_PREFIX: &str = "lessons.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lesson {
+    Quiz,
+    Diagram,
+    Temperature,
+    Noise,
+    Heads,
+    Cascade,
+    Shift,
+}
+
+pub struct Plan {
+    pub id: &'static str,
+    pub question: &'static str,
+    /// What a student needs to know first.
+    pub idea: &'static str,
+    pub task: &'static str,
+    pub(crate) presets: &'static [(&'static str, &'static str)],
+}
+
+impl Lesson {
+    pub const ALL: [Self; 7] = [
+        Self::Quiz,
+        Self::Diagram,
+        Self::Temperature,
+        Self::Noise,
+        Self::Heads,
+        Self::Cascade,
+        Self::Shift,
+    ];
+
+    pub fn number(self) -> usize {
+        self as usize + 1
+    }
+
+    pub fn plan(self) -> Plan {
+        match self {
+            Self::Quiz => Plan {
+                id: "quiz",
+                question: "Are you calibrated?",
+                idea: "You are calibrated if, of all the times you say “70% sure”, you are right about 70% of the time.",
+                task: "Name each picture, and say how sure you are. Then see your record beside the network's.",
+                presets: &[],
+            },
+            Self::Diagram => Plan {
+                id: "diagram",
+                question: "Does 90% sure mean 90% right?",
+                idea: "Sort a network's answers into bins by their confidence, and count how many in each were right. A bar that stops short of the diagonal was too sure.",
+                task: "Click a bar to see its images. Then change the number of bins.",
+                presets: &[(key::BINS, "10"), (key::BIN, "9")],
+            },
+            Self::Temperature => Plan {
+                id: "temperature",
+                question: "Can one number mend it?",
+                idea: "A network gives each class a score. Dividing all the scores by a temperature above 1 makes every answer less sure.",
+                task: "Move the temperature until the bars meet the diagonal. Watch the accuracy as you do.",
+                presets: &[
+                    (key::RUN, "lessons.cifar10-default"),
+                    (key::RIGHT, OWN_TEMPERATURE),
+                ],
+            },
+            Self::Noise => Plan {
+                id: "noise",
+                question: "How many images does it take to tell?",
+                idea: "Ten tosses of a fair coin seldom give exactly five heads. Likewise, even a perfectly calibrated model shows some gaps, by chance.",
+                task: "Both models stay as they are. Raise the number of test images from 100 to 10,000.",
+                presets: &[
+                    (key::RUN, "lessons.cifar100-tuned"),
+                    (key::LEFT, "temperature"),
+                    (key::RIGHT, "assessor"),
+                    (key::IMAGES, "100"),
+                ],
+            },
+            Self::Heads => Plan {
+                id: "heads",
+                question: "Are five heads better than one?",
+                idea: "A head is a network's last layer. Averaging helps only where heads disagree, so each of these learned from its own random draw of the images. That is called bagging.",
+                task: "Tick more heads, so that their probabilities are averaged.",
+                presets: &[
+                    (key::RUN, "lessons.cifar10-bagged"),
+                    (key::LEFT, "head-1"),
+                    (key::RIGHT, OWN_AVERAGE),
+                    (key::HEADS, "1"),
+                ],
+            },
+            Self::Cascade => Plan {
+                id: "cascade",
+                question: "Who should get the hard images?",
+                idea: "In a cascade, a member answers if its doubt is low, and otherwise passes the image on. One paper measures the doubt of a confidence p as the smaller of p and 1 − p.",
+                task: "Raise the first threshold, and watch the unsure answers that get through. Then change how doubt is measured.",
+                presets: &[
+                    (key::RUN, "lessons.cifar100-tuned"),
+                    (key::SCORE, "paper"),
+                    ("threshold-1", "0.1"),
+                ],
+            },
+            Self::Shift => Plan {
+                id: "shift",
+                question: "Does calibration survive a bad camera?",
+                idea: "A model is calibrated on one kind of image. Nothing tells it when the images change.",
+                task: "Run the noisy images through the network. Then try blur, or darkness.",
+                presets: &[(key::NOISE, "30"), (key::BINS, "5")],
+            },
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! What to notice in each lesson. Every number is computed from the lesson's run.
+
+use candor_shared::cascade::{Cascade, Score};
+use candor_shared::comparison::disagreement;
+use candor_shared::method::Method;
+use candor_shared::metrics::{BinCount, Headline};
+use candor_shared::text::{count, percent};
+
+use super::Lesson;
+use crate::lab::headline;
+use crate::record::Record;
+use crate::routing::Routing;
+
+/// As the lesson on noise starts.
+const FEW_IMAGES: usize = 100;
+/// The highest of the second paper's thresholds.
+const HIGH_THRESHOLD: f64 = 0.4;
+
+const QUIZ: &str = "Being right and being calibrated are two things: someone who is right half of the time, and says 50%, is perfectly calibrated. Twenty answers are too few to judge either of you, so compare with your neighbours.";
+const SHIFT: &str = "Compare how far the accuracy falls with how far the confidence does. Whatever is left between them is overconfidence, and no calibrator here has seen such images. Calibration is a fact about a model and its data together.";
+
+impl Lesson {
+    /// There is none where the record lacks what the lesson is about.
+    pub fn finding(self, record: &Record, bins: BinCount) -> Option<String> {
+        let rows = record.labels.len();
+        let answers =
+            |method: Method| Some(&record.methods[record.position(&method.to_string())?].answers);
+        let first =
+            |method, images| headline(&answers(method)?[..rows.min(images)], &record.labels, bins);
+        let all = |method| first(method, rows);
+        match self {
+            Self::Quiz => Some(QUIZ.to_owned()),
+            Self::Diagram => Some(diagram(&headline(
+                &record.methods[0].answers,
+                &record.labels,
+                bins,
+            )?)),
+            Self::Temperature => Some(temperature(&all(Method::Base)?, &all(Method::TEMPERATURE)?)),
+            Self::Noise => Some(noise(
+                &first(Method::ASSESSOR, FEW_IMAGES)?,
+                &all(Method::ASSESSOR)?,
+                &all(Method::TEMPERATURE)?,
+            )),
+            Self::Heads => {
+                let heads = Method::all(record.heads)
+                    .into_iter()
+                    .filter(|method| matches!(method, Method::Head(_)));
+                let heads = Vec::from_iter(heads);
+                let each: Option<Vec<_>> =
+                    heads.iter().map(|&head| answers(head).cloned()).collect();
+                Some(bagging(
+                    disagreement(&each?)?,
+                    &all(heads[0])?,
+                    &all(Method::Average)?,
+                    &all(Method::TEMPERATURE)?,
+                ))
+            }
+            Self::Cascade => cascade(record),
+            Self::Shift => Some(SHIFT.to_owned()),
+        }
+    }
+}
+
+fn ece(headline: &Headline) -> String {
+    percent(headline.equal_width.ece)
+}
+
+fn diagram(base: &Headline) -> String {
+    let bins = base.reliability.bins();
+    let (short, all) = bins.fold((0, 0), |(short, all), (_, bin)| {
+        (
+            short + usize::from(bin.accuracy() < bin.mean_confidence()),
+            all + 1,
+        )
+    });
+    format!(
+        "{short} of the {all} bars stop short of the diagonal. The ECE is their average gap, in which a fuller bin counts for more. Here it is {}, and chance alone would give up to {}.",
+        ece(base),
+        percent(base.noise_floor.p95),
+    )
+}
+
+fn temperature(base: &Headline, scaled: &Headline) -> String {
+    format!(
+        "The accuracy stays at {}, since no answer changes. Only the confidence does. The temperature that was fitted on other images takes the ECE from {} to {}. You may beat that, but you tuned yours on the test images, which flatters it.",
+        percent(base.accuracy),
+        ece(base),
+        ece(scaled),
+    )
+}
+
+fn noise(few: &Headline, many: &Headline, rival: &Headline) -> String {
+    format!(
+        "B's ECE is {} on {} images and {} on {}, though the model is the same. Chance alone gives up to {} and {}: that is the noise floor. Only with many images does A's ECE of {} stand out from it.",
+        ece(few),
+        count(few.rows),
+        ece(many),
+        count(many.rows),
+        percent(few.noise_floor.p95),
+        percent(many.noise_floor.p95),
+        ece(rival),
+    )
+}
+
+fn bagging(disagreement: f64, one: &Headline, average: &Headline, scaled: &Headline) -> String {
+    format!(
+        "Two of these heads disagree on {} of the images, and there the average is less sure. So the ECE goes from {} for one head to {} for all. For comparison, temperature scaling of the base model reaches {}.",
+        percent(disagreement),
+        ece(one),
+        ece(average),
+        ece(scaled),
+    )
+}
+
+fn cascade(record: &Record) -> Option<String> {
+    let chain = record.chain.as_ref()?;
+    let rules = Cascade {
+        score: Score::Paper,
+        ..chain.rules.with_threshold(HIGH_THRESHOLD.try_into().ok()?)
+    };
+    let routing = Routing::new(chain, &rules);
+    let accepted = routing.very_unsure.len();
+    (accepted > 0).then(|| format!(
+        "The paper's score calls a confidence of 10% as safe as one of 90%. With every threshold at {HIGH_THRESHOLD}, it accepts {} answers for being so unsure, and only {} of those are right. Measured as 1 − p, they all move on.",
+        count(accepted as u64),
+        percent(routing.very_unsure_right(&record.labels) as f64 / accepted as f64),
+    ))
+}

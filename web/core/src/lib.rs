@@ -1,0 +1,10 @@
+//! What the page computes. Nothing here needs a browser, so it is tested like any other crate.
+
+pub mod address;
+pub mod lab;
+pub mod lessons;
+pub mod quiz;
+pub mod record;
+pub mod routing;
+pub mod settings;
+pub mod table;

@@ -1,0 +1,32 @@
+//! "Are you calibrated?": which images a student labels, and how it went.
+
+use std::ops::Range;
+
+use candor_shared::metrics::{BinCount, Headline};
+use candor_shared::text::percent;
+
+const QUESTIONS: usize = 20;
+/// What a student can say, in percent. Each is the only one in its bin.
+pub const CONFIDENCES: [u8; 5] = [15, 30, 50, 70, 95];
+
+/// So few answers would leave more bins nearly empty.
+pub fn bins() -> BinCount {
+    CONFIDENCES.len().try_into().unwrap_or_default()
+}
+
+/// The test images of a round, which are the same for a whole class. Rounds start again when the pictures run out.
+pub fn images(round: usize, pictures: usize) -> Range<usize> {
+    let first = round % (pictures / QUESTIONS).max(1) * QUESTIONS;
+    first..pictures.min(first + QUESTIONS)
+}
+
+/// `who` is the sentence's subject, with "was" or "were".
+pub fn summary(who: &str, headline: &Headline) -> String {
+    format!(
+        "{who} {} sure on average, and right on {} of {} ({}).",
+        percent(headline.reliability.mean_confidence()),
+        headline.reliability.correct(),
+        headline.rows,
+        percent(headline.accuracy),
+    )
+}

@@ -1,0 +1,238 @@
+//! An address's settings, checked against one run.
+
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use candor_shared::calibrators::Temperature;
+use candor_shared::cascade::{Cascade, Consensus, Score};
+use candor_shared::corruption::{Corruption, Distortion};
+use candor_shared::metrics::BinCount;
+use candor_shared::probability::Fraction;
+
+use crate::address::Address;
+use crate::lab::{Detail, Side, Subject};
+use crate::record::Record;
+
+/// The names of settings in an address. Links rely on them.
+pub mod key {
+    use candor_shared::corruption::Distortion;
+
+    pub const RUN: &str = "run";
+    pub const THEME: &str = "theme";
+    pub const METHOD: &str = "method";
+    pub const EXAMPLE: &str = "example";
+    pub const NOISE: &str = "noise";
+    pub const LEFT: &str = "a";
+    pub const RIGHT: &str = "b";
+    pub const BINS: &str = "bins";
+    pub const IMAGES: &str = "images";
+    pub const TEMPERATURE: &str = "temperature";
+    pub const HEADS: &str = "heads";
+    pub const SHOW: &str = "show";
+    pub const BIN: &str = "bin";
+    pub const SIDE: &str = "side";
+    pub const ACCEPT: &str = "accept";
+    pub const SAMPLE: &str = "sample";
+    pub const SCORE: &str = "score";
+    pub const CONSENSUS: &str = "consensus";
+    pub const MEMBER: &str = "member";
+    pub const ROUND: &str = "round";
+
+    pub fn of_distortion(distortion: Distortion) -> &'static str {
+        match distortion {
+            Distortion::Blur => "blur",
+            Distortion::Noise => NOISE,
+            Distortion::Brightness => "brightness",
+            Distortion::Rotation => "rotation",
+        }
+    }
+
+    /// `member` counts from 0.
+    pub fn of_threshold(member: usize) -> String {
+        format!("threshold-{}", member + 1)
+    }
+}
+
+pub const BIN_COUNTS: RangeInclusive<usize> = 1..=30;
+pub const TEMPERATURES: RangeInclusive<f64> = 0.25..=5.0;
+/// Each with its name in an address, and its title.
+pub const SCORES: [(Score, &str, &str); 2] = [
+    (Score::OneMinusP, "one-minus-p", "1 − confidence"),
+    (Score::Paper, "paper", "The paper's: min(p, 1 − p)"),
+];
+pub const CONSENSUS_RULES: [(Consensus, &str, &str); 2] = [
+    (
+        Consensus::MostConfident,
+        "most-confident",
+        "The least doubtful member",
+    ),
+    (Consensus::Last, "last", "The last member"),
+];
+
+const DEFAULT_SAMPLE: usize = 200;
+const DEFAULT_ACCEPTED: f64 = 0.8;
+
+/// Positions count from 0 here, and from 1 in an address.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// The one that answers photos, as a position among the record's methods.
+    pub method: usize,
+    pub example: Option<usize>,
+    pub corruption: Corruption,
+    /// How many test images Shift runs through the network.
+    pub sample: usize,
+    pub subjects: [Subject; 2],
+    pub bins: BinCount,
+    /// How many test images Lab looks at.
+    pub images: usize,
+    pub temperature: Temperature,
+    /// Those that are averaged, in order. A run with heads has at least one here.
+    pub heads: Vec<usize>,
+    pub detail: Option<Detail>,
+    /// The side whose images are shown, and its chosen bin.
+    pub side: Side,
+    pub bin: Option<usize>,
+    pub accept: Fraction,
+    pub cascade: Option<Cascade>,
+    pub member: usize,
+    pub round: usize,
+    /// Each `key=value` that this run has no use for. Its default stands in.
+    pub refused: Vec<String>,
+}
+
+impl Settings {
+    pub fn read(address: &Address, record: &Record) -> Self {
+        let refused = Vec::new();
+        let mut from = Reader { address, refused };
+        let rows = record.labels.len();
+        let bins = from.number(key::BINS, BIN_COUNTS);
+        let bins: BinCount = bins
+            .and_then(|bins| bins.try_into().ok())
+            .unwrap_or_default();
+        let temperature = from.number(key::TEMPERATURE, TEMPERATURES);
+        let temperature = temperature.and_then(|value| value.try_into().ok());
+        let accept = from.number(key::ACCEPT, 0.0..=1.0);
+        let members = record.chain.as_ref().map_or(0, |chain| chain.names.len());
+        let subject = |id: &str| Subject::all(record).find(|subject| subject.id(record) == id);
+        Self {
+            method: from
+                .value(key::METHOD, |id| record.position(id))
+                .unwrap_or(record.recommended),
+            example: from.position(key::EXAMPLE, record.examples),
+            corruption: from.corruption(),
+            sample: from
+                .number(key::SAMPLE, 1..=record.pictures)
+                .unwrap_or(DEFAULT_SAMPLE.min(record.pictures)),
+            subjects: [(key::LEFT, 0), (key::RIGHT, record.rival())].map(|(key, default)| {
+                from.value(key, subject)
+                    .unwrap_or(Subject::Recorded(default))
+            }),
+            bins,
+            images: from.number(key::IMAGES, 1..=rows).unwrap_or(rows),
+            temperature: temperature.unwrap_or(Temperature::NEUTRAL),
+            heads: from
+                .heads(record.heads)
+                .unwrap_or_else(|| (0..record.heads).collect()),
+            detail: from.value(key::SHOW, |id| {
+                Detail::ALL.into_iter().find(|detail| detail.id() == id)
+            }),
+            side: from
+                .value(key::SIDE, |id| {
+                    Side::BOTH.into_iter().find(|side| side.key() == id)
+                })
+                .unwrap_or(Side::Left),
+            bin: from.position(key::BIN, bins.get()),
+            accept: Fraction::try_from(accept.unwrap_or(DEFAULT_ACCEPTED)).expect("it is in range"),
+            cascade: record
+                .chain
+                .as_ref()
+                .map(|chain| from.cascade(&chain.rules)),
+            member: from.position(key::MEMBER, members).unwrap_or(0),
+            round: from
+                .position(key::ROUND, usize::from(u16::MAX))
+                .unwrap_or(0),
+            refused: from.refused,
+        }
+    }
+}
+
+struct Reader<'a> {
+    address: &'a Address,
+    refused: Vec<String>,
+}
+
+impl Reader<'_> {
+    fn value<T>(&mut self, key: &str, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+        let text = self.address.get(key)?;
+        let value = read(&text.to_lowercase());
+        if value.is_none() {
+            self.refused.push(format!("{key}={text}"));
+        }
+        value
+    }
+
+    fn number<T: FromStr + PartialOrd>(
+        &mut self,
+        key: &str,
+        range: RangeInclusive<T>,
+    ) -> Option<T> {
+        self.value(key, |text| {
+            text.parse().ok().filter(|value| range.contains(value))
+        })
+    }
+
+    fn position(&mut self, key: &str, among: usize) -> Option<usize> {
+        self.number(key, 1..=among).map(|number| number - 1)
+    }
+
+    fn named<T: Copy>(&mut self, key: &str, choices: [(T, &str, &str); 2]) -> Option<T> {
+        self.value(key, |text| {
+            Some(choices.iter().find(|choice| choice.1 == text)?.0)
+        })
+    }
+
+    fn corruption(&mut self) -> Corruption {
+        Distortion::ALL
+            .into_iter()
+            .fold(Corruption::default(), |so_far, distortion| {
+                let level = self.number(key::of_distortion(distortion), distortion.levels());
+                so_far.with(distortion, level.unwrap_or(0))
+            })
+    }
+
+    fn heads(&mut self, among: usize) -> Option<Vec<usize>> {
+        self.value(key::HEADS, |list| {
+            let head = |number: &str| {
+                number
+                    .parse::<usize>()
+                    .ok()?
+                    .checked_sub(1)
+                    .filter(|&head| head < among)
+            };
+            let mut heads: Vec<usize> = list.split(',').map(head).collect::<Option<_>>()?;
+            heads.sort_unstable();
+            heads.dedup();
+            Some(heads)
+        })
+    }
+
+    fn cascade(&mut self, recorded: &Cascade) -> Cascade {
+        let threshold = |(member, &recorded): (usize, &Fraction)| {
+            let read = |text: &str| text.parse::<f64>().ok()?.try_into().ok();
+            self.value(&key::of_threshold(member), read)
+                .unwrap_or(recorded)
+        };
+        Cascade {
+            thresholds: recorded
+                .thresholds
+                .iter()
+                .enumerate()
+                .map(threshold)
+                .collect(),
+            score: self.named(key::SCORE, SCORES).unwrap_or(recorded.score),
+            consensus: self
+                .named(key::CONSENSUS, CONSENSUS_RULES)
+                .unwrap_or(recorded.consensus),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod address;
+mod files;
+mod lab;
+mod lessons;
+
+use std::fs;
+use std::path::Path;
+
+use candor_page_core::address::Address;
+use candor_page_core::lessons::SHIPPED_PREFIX;
+use candor_page_core::record::Record;
+use candor_page_core::settings::{Settings, key};
+use candor_shared::evidence::{Evidence, TestLogits};
+use candor_shared::manifest::{EVIDENCE_FILE, LOGITS_FILE, MANIFEST_FILE, Manifest};
+
+/// One of the runs that the lessons ship, as the page would load it for this address.
+fn shipped(address: &Address) -> (Record, Option<TestLogits>) {
+    let name = address
+        .get(key::RUN)
+        .unwrap()
+        .strip_prefix(SHIPPED_PREFIX)
+        .unwrap();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../page/lessons")
+        .join(name);
+    let manifest = Manifest::from_json(&fs::read(folder.join(MANIFEST_FILE)).unwrap()).unwrap();
+    let read = |file| {
+        let contents = fs::read(folder.join(file)).unwrap();
+        manifest.verify(file, &contents).unwrap();
+        contents
+    };
+    let record = Record::of_bundle(
+        &manifest,
+        &Evidence::from_json(&read(EVIDENCE_FILE), &manifest).unwrap(),
+    );
+    let logits = record
+        .has_logits
+        .then(|| TestLogits::read(&read(LOGITS_FILE), &manifest, record.labels.len()).unwrap());
+    (record, logits)
+}
+
+fn settings(hash: &str, record: &Record) -> Settings {
+    Settings::read(&Address::parse(hash).unwrap(), record)
+}

@@ -1,0 +1,166 @@
+//! The files and folders that a visitor chose or dropped.
+
+use std::collections::HashMap;
+
+use candor_shared::files::MAX_BYTES;
+use js_sys::{Array, Promise, Reflect};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{
+    DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
+    Url,
+};
+
+use crate::describe;
+
+/// A tab has 4 GB at most, and a table takes several times its size to read.
+const MAX_TABLE_BYTES: u64 = MAX_BYTES / 4;
+const TABLE_ENDINGS: [&str; 4] = [".csv", ".tsv", ".txt", ".npz"];
+
+#[derive(Clone)]
+pub(crate) struct Picked {
+    pub(crate) file: File,
+    /// Its path within what was chosen. A loose file has none.
+    folder: String,
+}
+
+impl Picked {
+    fn new(file: File, path: &str) -> Self {
+        let folder = path
+            .trim_start_matches('/')
+            .rsplit_once('/')
+            .unwrap_or_default()
+            .0
+            .to_owned();
+        Self { file, folder }
+    }
+
+    fn is_table(&self) -> bool {
+        let name = self.file.name().to_lowercase();
+        TABLE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+    }
+
+    /// Whether it looks like results, and not like a photo.
+    pub(crate) fn is_results(&self) -> bool {
+        !self.folder.is_empty() || self.is_table() || self.file.name().ends_with(".json")
+    }
+}
+
+pub(crate) fn listed(files: Option<FileList>) -> Vec<Picked> {
+    let picked = |file: File| {
+        let path = Reflect::get(&file, &"webkitRelativePath".into())
+            .ok()
+            .and_then(|path| path.as_string());
+        Picked::new(file, &path.unwrap_or_default())
+    };
+    let files = files
+        .into_iter()
+        .flat_map(|list| (0..list.length()).filter_map(move |position| list.get(position)));
+    files.map(picked).collect()
+}
+
+/// Must be called during the drop. It looks two folders deep, as far as a run's bundle lies.
+pub(crate) fn dropped(
+    data: &DataTransfer,
+) -> impl Future<Output = Result<Vec<Picked>, String>> + use<> {
+    let (items, loose) = (data.items(), listed(data.files()));
+    let entry = |position| items.get(position)?.webkit_get_as_entry().ok()?;
+    let entries = Vec::from_iter((0..items.length()).filter_map(entry));
+    async move {
+        match entries.iter().any(FileSystemEntry::is_directory) {
+            true => walk(entries).await.map_err(describe),
+            false => Ok(loose),
+        }
+    }
+}
+
+async fn walk(mut entries: Vec<FileSystemEntry>) -> Result<Vec<Picked>, JsValue> {
+    let mut files = Vec::new();
+    while let Some(entry) = entries.pop() {
+        let path = entry.full_path();
+        if entry.is_file() {
+            let entry: FileSystemFileEntry = entry.unchecked_into();
+            let file = Promise::new(&mut |resolve, reject| {
+                entry.file_with_callback_and_callback(&resolve, &reject)
+            });
+            files.push(Picked::new(
+                JsFuture::from(file).await?.unchecked_into(),
+                &path,
+            ));
+        } else if path.matches('/').count() <= 2 {
+            let reader = entry
+                .unchecked_into::<FileSystemDirectoryEntry>()
+                .create_reader();
+            // A reader gives a hundred entries at a time, and then none.
+            loop {
+                let batch = Promise::new(&mut |resolve, reject| {
+                    reader
+                        .read_entries_with_callback_and_callback(&resolve, &reject)
+                        .unwrap_or_default();
+                });
+                let batch: Array = JsFuture::from(batch).await?.unchecked_into();
+                if batch.length() == 0 {
+                    break;
+                }
+                entries.extend(batch.iter().map(JsCast::unchecked_into));
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// An address for each file in the outermost folder that holds one called `name`.
+pub(crate) fn beside(
+    files: &[Picked],
+    name: &str,
+) -> Result<Option<HashMap<String, String>>, String> {
+    let mut folders = Vec::from_iter(
+        files
+            .iter()
+            .filter(|picked| picked.file.name() == name)
+            .map(|picked| &picked.folder),
+    );
+    let depth = |folder: &&String| folder.matches('/').count();
+    folders.sort_by_key(depth);
+    let url = |picked: &Picked| {
+        let url = Url::create_object_url_with_blob(&picked.file).map_err(describe)?;
+        Ok((picked.file.name(), url))
+    };
+    match folders[..] {
+        [] => Ok(None),
+        [first, second, ..] if depth(&first) == depth(&second) => {
+            Err(format!("both {first} and {second} are bundles; choose one"))
+        }
+        [folder, ..] => files
+            .iter()
+            .filter(|picked| picked.folder == *folder)
+            .map(url)
+            .collect::<Result<_, _>>()
+            .map(Some),
+    }
+}
+
+/// Each file's name and contents, in the order of their names. Of a folder, only what is named like a table counts.
+pub(crate) async fn tables(mut files: Vec<Picked>) -> Result<Vec<(String, Vec<u8>)>, String> {
+    files.retain(|picked| picked.folder.is_empty() || picked.is_table());
+    files.sort_by_key(|picked| picked.file.name());
+    if files.is_empty() {
+        return Err("the folder holds neither a bundle nor CSV or npz files".to_owned());
+    }
+    let (mut tables, mut bytes) = (Vec::new(), 0);
+    for Picked { file, .. } in files {
+        bytes += file.size() as u64;
+        let contents = match bytes {
+            ..=MAX_TABLE_BYTES => super::read(&file).await,
+            _ => Err(format!(
+                "the page reads up to {} MB of predictions; `candor score` reads more",
+                MAX_TABLE_BYTES / 1_000_000
+            )),
+        };
+        tables.push((
+            file.name(),
+            contents.map_err(|cause| format!("{}: {cause}", file.name()))?,
+        ));
+    }
+    Ok(tables)
+}

@@ -1,0 +1,62 @@
+//! Hands the visitor a file.
+
+use candor_shared::chart::standalone;
+use gloo_timers::callback::Timeout;
+use leptos::prelude::document;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{HtmlAnchorElement, HtmlImageElement, Url};
+
+use super::{blob, pixels};
+
+/// Sharp on a slide.
+const PNG_SCALE: u32 = 4;
+const SVG_TYPE: &str = "image/svg+xml";
+
+fn offer(name: &str, url: &str) -> Result<(), JsValue> {
+    let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+    link.set_download(name);
+    link.set_href(url);
+    link.click();
+    Ok(())
+}
+
+fn temporary_url(contents: &[u8], media_type: &str) -> Result<String, JsValue> {
+    let url = Url::create_object_url_with_blob(&blob(contents, media_type)?)?;
+    let spent = url.clone();
+    Timeout::new(60_000, move || {
+        Url::revoke_object_url(&spent).unwrap_or_default()
+    })
+    .forget();
+    Ok(url)
+}
+
+pub(crate) fn csv(name: &str, contents: &[u8]) -> Result<(), JsValue> {
+    offer(
+        &format!("{name}.csv"),
+        &temporary_url(contents, "text/csv")?,
+    )
+}
+
+pub(crate) fn svg(name: &str, chart: &str) -> Result<(), JsValue> {
+    offer(
+        &format!("{name}.svg"),
+        &temporary_url(standalone(chart).as_bytes(), SVG_TYPE)?,
+    )
+}
+
+pub(crate) async fn png(name: &str, chart: &str) -> Result<(), JsValue> {
+    let image = HtmlImageElement::new()?;
+    image.set_src(&temporary_url(standalone(chart).as_bytes(), SVG_TYPE)?);
+    JsFuture::from(image.decode()).await?;
+    let [width, height] = [image.width(), image.height()].map(|side| side * PNG_SCALE);
+    let canvas = pixels::canvas([width, height])?;
+    pixels::context(&canvas)?.draw_image_with_html_image_element_and_dw_and_dh(
+        &image,
+        0.0,
+        0.0,
+        width.into(),
+        height.into(),
+    )?;
+    offer(&format!("{name}.png"), &canvas.to_data_url()?)
+}

@@ -1,0 +1,108 @@
+//! A bundle's files, from the page's own server or from the visitor's disk.
+
+use std::collections::HashMap;
+
+use candor_protocol::Networks;
+use candor_shared::evidence::Evidence;
+use candor_shared::manifest::{
+    BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE, MANIFEST_FILE, Manifest,
+};
+use futures::StreamExt;
+use gloo_net::http::Request;
+use js_sys::Uint8Array;
+use wasm_streams::ReadableStream;
+use web_sys::RequestCache;
+
+use crate::describe;
+
+#[derive(Clone)]
+pub(crate) enum Source {
+    /// It ends with a slash.
+    Folder(String),
+    /// For each file's name, an address that only this page can open.
+    Picked(HashMap<String, String>),
+}
+
+impl Source {
+    pub(crate) fn url(&self, file: &str) -> Option<String> {
+        match self {
+            Self::Folder(folder) => Some(format!("{folder}{file}")),
+            Self::Picked(files) => files.get(file).cloned(),
+        }
+    }
+
+    async fn fetch(&self, file: &str, mut on_chunk: impl FnMut(u64)) -> Result<Vec<u8>, String> {
+        let failed = |cause: String| format!("{file} could not be downloaded: {cause}");
+        let url = self
+            .url(file)
+            .ok_or_else(|| format!("{file} is missing from the folder"))?;
+        // Asking the server each time lets a reload mend a file that arrived damaged.
+        let response = Request::get(&url).cache(RequestCache::NoCache).send().await;
+        let response = response.map_err(|error| failed(error.to_string()))?;
+        let body = match response.status() {
+            200 => response
+                .body()
+                .ok_or_else(|| failed("it is empty".to_owned()))?,
+            404 => return Err(format!("{file} is missing from the server")),
+            status => return Err(failed(format!("the server answered {status}"))),
+        };
+        let mut chunks = ReadableStream::from_raw(body).into_stream();
+        let mut contents = Vec::new();
+        while let Some(chunk) = chunks.next().await {
+            let chunk = Uint8Array::from(chunk.map_err(describe).map_err(failed)?);
+            contents.extend(chunk.to_vec());
+            on_chunk(chunk.length().into());
+        }
+        Ok(contents)
+    }
+}
+
+pub(crate) struct Bundle {
+    pub(crate) source: Source,
+    pub(crate) manifest: Manifest,
+    /// As it was sent, for the worker.
+    manifest_json: Vec<u8>,
+}
+
+impl Bundle {
+    /// Fetches only what the figures need. The rest waits until it is asked for.
+    pub(crate) async fn open(source: Source) -> Result<(Self, Evidence), String> {
+        let manifest_json = source.fetch(MANIFEST_FILE, |_| ()).await?;
+        let manifest = Manifest::from_json(&manifest_json).map_err(|error| error.to_string())?;
+        let bundle = Self {
+            source,
+            manifest,
+            manifest_json,
+        };
+        let evidence = Evidence::from_json(&bundle.read(EVIDENCE_FILE).await?, &bundle.manifest);
+        Ok((bundle, evidence.map_err(|error| error.to_string())?))
+    }
+
+    /// Checked against the manifest.
+    pub(crate) async fn read(&self, file: &str) -> Result<Vec<u8>, String> {
+        let contents = self.source.fetch(file, |_| ()).await?;
+        let checked = self.manifest.verify(file, &contents);
+        checked
+            .map(|()| contents)
+            .map_err(|error| error.to_string())
+    }
+
+    /// `on_progress` gets the bytes received so far, and their total. The bundle must have weights.
+    pub(crate) async fn networks(
+        &self,
+        on_progress: impl Fn(u64, u64),
+    ) -> Result<Networks, String> {
+        let sizes = [BACKBONE_FILE, ENSEMBLE_FILE].map(|file| self.manifest.files[file].bytes);
+        let mut received = 0;
+        let mut on_chunk = |bytes| {
+            received += bytes;
+            on_progress(received, sizes[0].saturating_add(sizes[1]));
+        };
+        on_chunk(0);
+        Ok(Networks {
+            manifest: self.manifest_json.clone(),
+            ensemble: self.source.fetch(ENSEMBLE_FILE, &mut on_chunk).await?,
+            backbone: self.source.fetch(BACKBONE_FILE, &mut on_chunk).await?,
+        })
+    }
+}

@@ -1,0 +1,161 @@
+//! A bundle's networks. They load when they are first needed, and answer requests in turn.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use candor_protocol::{
+    Backend, Classification, CpuReason, Picture, Preference, Reply, Request, Square,
+};
+use candor_shared::corruption::Corruption;
+use futures::lock::Mutex;
+use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::UrlSearchParams;
+
+use crate::bundle::Bundle;
+use crate::engine::{Engine, OUT_OF_TURN};
+use crate::worker::Worker;
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Status {
+    Asleep,
+    Downloading { received: u64, total: u64 },
+    Starting,
+    Ready(Backend),
+    Failed(String),
+}
+
+/// Why a request has no answer.
+pub(crate) enum Refusal {
+    /// Only the browser might read the picture.
+    Unsupported(String),
+    Unreadable(String),
+    /// The model's status says why.
+    NoModel,
+}
+
+impl Refusal {
+    /// There is none where the model's status has said it already.
+    pub(crate) fn cause(self) -> Option<String> {
+        match self {
+            Self::Unsupported(cause) | Self::Unreadable(cause) => Some(cause),
+            Self::NoModel => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Model {
+    bundle: StoredValue<Arc<Bundle>>,
+    engine: StoredValue<Rc<Mutex<Option<Engine>>>, LocalStorage>,
+    pub(crate) status: RwSignal<Status>,
+}
+
+impl Model {
+    pub(crate) fn new(bundle: Arc<Bundle>) -> Self {
+        Self {
+            bundle: StoredValue::new(bundle),
+            engine: StoredValue::new_local(Rc::default()),
+            status: RwSignal::new(Status::Asleep),
+        }
+    }
+
+    pub(crate) fn bundle(self) -> Arc<Bundle> {
+        self.bundle.get_value()
+    }
+
+    /// Starts loading ahead of the first request.
+    pub(crate) fn wake(self) {
+        spawn_local(async move { self.load(&mut *self.engine.get_value().lock().await).await });
+    }
+
+    /// Ends the worker and frees its memory, once it has answered what it was asked.
+    pub(crate) fn sleep(self) {
+        spawn_local(async move {
+            *self.engine.get_value().lock().await = None;
+            self.status.set(Status::Asleep);
+        });
+    }
+
+    pub(crate) async fn open(self, picture: Picture) -> Result<Vec<Square>, Refusal> {
+        match self.ask(Request::Open(picture)).await? {
+            Reply::Opened(squares) => Ok(squares),
+            _ => Err(Refusal::Unreadable(OUT_OF_TURN.to_owned())),
+        }
+    }
+
+    pub(crate) async fn classify(
+        self,
+        squares: Vec<Square>,
+        corruption: Corruption,
+        first_seed: u64,
+    ) -> Result<Vec<Classification>, Refusal> {
+        match self
+            .ask(Request::Classify {
+                squares,
+                corruption,
+                first_seed,
+            })
+            .await?
+        {
+            Reply::Classified(all) => Ok(all),
+            _ => Err(Refusal::Unreadable(OUT_OF_TURN.to_owned())),
+        }
+    }
+
+    async fn ask(self, request: Request) -> Result<Reply, Refusal> {
+        let shared = self.engine.get_value();
+        let mut slot = shared.lock().await;
+        self.load(&mut slot).await;
+        let mut engine = slot.take().ok_or(Refusal::NoModel)?;
+        let reply = engine.ask(&request).await;
+        self.settle(
+            &mut slot,
+            reply.as_ref().map(|_| engine).map_err(String::clone),
+        );
+        match reply {
+            Ok(Reply::Unsupported(cause)) => Err(Refusal::Unsupported(cause)),
+            Ok(Reply::Unreadable(cause)) => Err(Refusal::Unreadable(cause)),
+            reply => reply.or(Err(Refusal::NoModel)),
+        }
+    }
+
+    async fn load(self, slot: &mut Option<Engine>) {
+        if self.status.get_untracked() == Status::Asleep {
+            self.settle(slot, self.start().await);
+        }
+    }
+
+    async fn start(self) -> Result<Engine, String> {
+        let worker = Worker::spawn()?;
+        let show_progress =
+            |received, total| self.status.set(Status::Downloading { received, total });
+        let networks = self.bundle().networks(show_progress).await?;
+        self.status.set(Status::Starting);
+        Engine::start(worker, networks, preference()).await
+    }
+
+    fn settle(self, slot: &mut Option<Engine>, engine: Result<Engine, String>) {
+        let status = match &engine {
+            Ok(engine) => Status::Ready(engine.backend()),
+            Err(cause) => Status::Failed(cause.clone()),
+        };
+        if self.status.get_untracked() != status {
+            self.status.set(status);
+        }
+        *slot = engine.ok();
+    }
+}
+
+/// `?backend=webgpu` or `?backend=cpu` forces a back end.
+fn preference() -> Preference {
+    let query = window()
+        .location()
+        .search()
+        .and_then(|query| UrlSearchParams::new_with_str(&query));
+    match query.ok().and_then(|query| query.get("backend")).as_deref() {
+        Some("webgpu") => Preference::WebGpu,
+        Some("cpu") => Preference::Cpu(CpuReason::Requested),
+        _ => Preference::Fastest,
+    }
+}

@@ -1,0 +1,30 @@
+//! What `index.html` says of the site: where the page's own files are, and which runs it holds.
+
+use leptos::prelude::document;
+use wasm_bindgen::JsCast;
+use web_sys::Element;
+
+fn tags(name: &str) -> Vec<Element> {
+    let Ok(found) = document().query_selector_all(&format!("meta[name={name}]")) else {
+        return Vec::new();
+    };
+    let tag = |position| found.get(position)?.dyn_into().ok();
+    (0..found.length()).filter_map(tag).collect()
+}
+
+/// It ends with a slash.
+pub(crate) fn app_folder() -> String {
+    let folder = tags("candor-app")
+        .pop()
+        .and_then(|tag| tag.get_attribute("content"));
+    folder.unwrap_or_default()
+}
+
+/// Each run's name and its bundle's folder.
+pub(crate) fn runs() -> Vec<(String, String)> {
+    let run = |tag: &Element| {
+        tag.get_attribute("data-name")
+            .zip(tag.get_attribute("content"))
+    };
+    tags("candor-run").iter().filter_map(run).collect()
+}

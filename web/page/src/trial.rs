@@ -1,0 +1,240 @@
+//! A visitor's photos: the one that is being answered, and those whose right answer they gave.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use candor_protocol::{Classification, Picture, Square};
+use candor_shared::corruption::Corruption;
+use candor_shared::decode::check_file_size;
+use candor_shared::manifest::Example;
+use candor_shared::outputs::Outputs;
+use gloo_timers::future::TimeoutFuture;
+use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{File, Url};
+
+use crate::browser::camera::Camera;
+use crate::browser::{self, pixels};
+use crate::model::{Model, Refusal};
+
+/// Between frames, so that a fast GPU's answers can still be read.
+const FRAME_PAUSE_MS: u32 = 100;
+
+pub(crate) enum Input {
+    File(File),
+    Example(Example),
+    Frame(Rc<Camera>),
+}
+
+#[derive(PartialEq)]
+pub(crate) struct Photo {
+    pub(crate) name: String,
+    /// An address for showing the original, which only this page can open. A camera's frame has none.
+    pub(crate) object_url: Option<String>,
+    /// Known for the examples.
+    pub(crate) true_label: Option<String>,
+    square: Square,
+}
+
+impl Drop for Photo {
+    fn drop(&mut self) {
+        self.object_url.as_deref().map(Url::revoke_object_url);
+    }
+}
+
+#[derive(PartialEq)]
+pub(crate) struct Classified {
+    pub(crate) photo: Arc<Photo>,
+    pub(crate) corruption: Corruption,
+    pub(crate) classification: Classification,
+}
+
+/// A photo whose right answer the visitor gave.
+pub(crate) struct Judged {
+    square: Square,
+    pub(crate) outputs: Outputs,
+    /// There is none if it shows none of the classes.
+    pub(crate) truth: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Trial {
+    model: Model,
+    next: StoredValue<Option<Input>, LocalStorage>,
+    corruption: StoredValue<Corruption>,
+    is_working: StoredValue<bool>,
+    pub(crate) camera: RwSignal<Option<Rc<Camera>>, LocalStorage>,
+    /// The name of the photo that is waiting for its first answer.
+    pub(crate) waiting: RwSignal<Option<String>>,
+    /// The last photo's answer, or why it has none.
+    pub(crate) outcome: RwSignal<Option<Result<Arc<Classified>, String>>>,
+    pub(crate) judged: RwSignal<Vec<Judged>>,
+}
+
+impl Trial {
+    pub(crate) fn new(model: Model) -> Self {
+        Self {
+            model,
+            next: StoredValue::new_local(None),
+            corruption: StoredValue::default(),
+            is_working: StoredValue::new(false),
+            camera: RwSignal::new_local(None),
+            waiting: RwSignal::default(),
+            outcome: RwSignal::default(),
+            judged: RwSignal::default(),
+        }
+    }
+
+    pub(crate) fn shown(self) -> Option<Arc<Classified>> {
+        self.outcome.get()?.ok()
+    }
+
+    /// One that comes while the model is loading waits its turn.
+    pub(crate) fn submit(self, input: Input) {
+        self.camera.set(match &input {
+            Input::Frame(camera) => Some(camera.clone()),
+            _ => None,
+        });
+        self.waiting.set(Some(input.name()));
+        self.next.set_value(Some(input));
+        self.work();
+    }
+
+    pub(crate) fn corrupt(self, corruption: Corruption) {
+        self.corruption.set_value(corruption);
+        self.work();
+    }
+
+    /// What the visitor said of this photo, if anything.
+    pub(crate) fn judgement(self, photo: &Photo) -> Option<Option<usize>> {
+        let judged = self.judged.read();
+        Some(
+            judged
+                .iter()
+                .find(|other| other.square == photo.square)?
+                .truth,
+        )
+    }
+
+    /// Each photo counts once, however often it is judged. `None` takes the judgement back.
+    pub(crate) fn judge(self, shown: &Classified, judgement: Option<Option<usize>>) {
+        let mut judged = self.judged.write();
+        judged.retain(|other| other.square != shown.photo.square);
+        judged.extend(judgement.map(|truth| Judged {
+            square: shown.photo.square.clone(),
+            outputs: shown.classification.outputs.clone(),
+            truth,
+        }));
+    }
+
+    /// One task does the work, and always for the latest photo and sliders, so that nothing queues up.
+    fn work(self) {
+        if self.is_working.get_value() {
+            return;
+        }
+        self.is_working.set_value(true);
+        spawn_local(async move {
+            while let Some((name, outcome)) = self.step().await {
+                if outcome.is_err() {
+                    self.camera.set(None);
+                }
+                self.outcome.set(match outcome {
+                    Ok(classified) => Some(Ok(Arc::new(classified))),
+                    Err(refusal) => refusal
+                        .cause()
+                        .map(|cause| Err(format!("{name}: {cause}."))),
+                });
+                self.waiting
+                    .set(self.next.read_value().as_ref().map(Input::name));
+                if self.camera.read_untracked().is_some() {
+                    TimeoutFuture::new(FRAME_PAUSE_MS).await;
+                }
+            }
+            self.is_working.set_value(false);
+        });
+    }
+
+    /// There is none when what is shown is up to date.
+    async fn step(self) -> Option<(String, Result<Classified, Refusal>)> {
+        let input = self.next.write_value().take();
+        let (name, photo) = match input.or(self.camera.get_untracked().map(Input::Frame)) {
+            Some(input) => (input.name(), input.open(self.model).await.map(Arc::new)),
+            None => {
+                let shown = untrack(|| self.shown());
+                let stale =
+                    shown.filter(|shown| shown.corruption != self.corruption.get_value())?;
+                (stale.photo.name.clone(), Ok(stale.photo.clone()))
+            }
+        };
+        let classify = async {
+            let (photo, corruption) = (photo?, self.corruption.get_value());
+            let answers = self
+                .model
+                .classify(vec![photo.square.clone()], corruption, 0);
+            let classification = answers.await?.swap_remove(0);
+            Ok(Classified {
+                photo,
+                corruption,
+                classification,
+            })
+        };
+        Some((name, classify.await))
+    }
+}
+
+impl Input {
+    fn name(&self) -> String {
+        match self {
+            Self::File(file) => file.name(),
+            Self::Example(example) => example.file.clone(),
+            Self::Frame(_) => "the webcam".to_owned(),
+        }
+    }
+
+    async fn open(self, model: Model) -> Result<Photo, Refusal> {
+        let name = self.name();
+        let (mut squares, blob, true_label) = match self {
+            Self::File(file) => (open_file(&file, model).await?, Some(file.into()), None),
+            Self::Example(example) => {
+                let file = model
+                    .bundle()
+                    .read(&example.file)
+                    .await
+                    .map_err(Refusal::Unreadable)?;
+                let blob = browser::blob(&file, "image/png").ok();
+                (
+                    model.open(Picture::File(file)).await?,
+                    blob,
+                    Some(example.label),
+                )
+            }
+            Self::Frame(camera) => {
+                let frame = camera.frame().map_err(Refusal::Unreadable)?;
+                // The camera's light goes out when its last holder lets go.
+                drop(camera);
+                (model.open(frame).await?, None, None)
+            }
+        };
+        Ok(Photo {
+            name,
+            object_url: blob.and_then(|blob| Url::create_object_url_with_blob(&blob).ok()),
+            true_label,
+            square: squares.swap_remove(0),
+        })
+    }
+}
+
+/// The browser decodes only the formats that we cannot, such as AVIF, and never resizes.
+async fn open_file(file: &File, model: Model) -> Result<Vec<Square>, Refusal> {
+    check_file_size(file.size() as u64).map_err(|cause| Refusal::Unreadable(cause.to_string()))?;
+    let contents = browser::read(file).await.map_err(Refusal::Unreadable)?;
+    match model.open(Picture::File(contents)).await {
+        Err(Refusal::Unsupported(advice)) => {
+            let picture = pixels::decode(file).await;
+            model
+                .open(picture.or(Err(Refusal::Unsupported(advice)))?)
+                .await
+        }
+        opened => opened,
+    }
+}

@@ -1,0 +1,285 @@
+//! What opens under Lab's diagrams.
+
+use candor_page_core::lab::{self, Detail, Side, Standing};
+use candor_page_core::settings::key;
+use candor_shared::chart::compared_risk_coverage;
+use candor_shared::text::{self, count, percent};
+use gloo_timers::future::TimeoutFuture;
+use leptos::ev::PointerEvent;
+use leptos::prelude::*;
+use leptos::task::spawn_local_scoped_with_cancellation;
+
+use super::Panel;
+use crate::views::glossary::Term;
+use crate::views::scene::Scene;
+use crate::views::widgets::controls::{Slider, select};
+use crate::views::widgets::exhibits::{Choosable, chart_downloads, pointed_at, table};
+use crate::views::widgets::{self, pictures::gallery};
+
+/// How long the sliders must rest before every method is scored again.
+const REST_MS: u32 = 150;
+
+pub(super) fn tabs(scene: Scene, panels: [Panel; 2]) -> AnyView {
+    let open = scene.setting(|settings| settings.detail);
+    let side = scene.setting(|settings| settings.side);
+    let tab = |detail: Detail| {
+        let is_open = move || open.get() == Some(detail);
+        let toggle = move |_| match untrack(is_open) {
+            true => scene
+                .navigation
+                .go(|address| address.without(key::SHOW).without(key::BIN)),
+            false => {
+                scene.navigation.set(key::SHOW, detail.id());
+                reveal(".detail");
+            }
+        };
+        view! { <button data-testid=format!("show-{}", detail.id()) aria-expanded=move || is_open().to_string() on:click=toggle>{detail.title()}</button> }
+    };
+    let of_side = move |contents: fn(Panel) -> AnyView| {
+        let sides = Side::BOTH.map(|side| (side.key().to_owned(), side.letter()));
+        let chosen = Signal::derive(move || side.get().key().to_owned());
+        let menu = select(key::SIDE, "Side", sides.into(), chosen, move |id| {
+            scene.navigation.set(key::SIDE, id)
+        });
+        (menu, move || contents(panels[side.get() as usize])).into_any()
+    };
+    let contents = move || {
+        let detail = open.get()?;
+        let contents = untrack(|| match detail {
+            Detail::Bins => of_side(bins),
+            Detail::Mistakes => of_side(mistakes),
+            Detail::Ranking => ranking(scene),
+            Detail::Risk => risk(scene, panels),
+        });
+        Some(view! { <section class="card detail" aria-label=detail.title()>{contents}</section> })
+    };
+    view! { <div class="tabs">{Detail::ALL.map(tab)}</div> {contents} }.into_any()
+}
+
+/// Brings what a click has opened into sight, once it is drawn.
+pub(super) fn reveal(selector: &'static str) {
+    request_animation_frame(move || {
+        if let Ok(Some(opened)) = document().query_selector(selector) {
+            widgets::reveal(&opened);
+        }
+    });
+}
+
+pub(crate) fn bins(panel: Panel) -> AnyView {
+    let Panel {
+        scene,
+        headline,
+        answers,
+        bins,
+        ..
+    } = panel;
+    let picked = scene.setting(|settings| settings.bin);
+    let filled = Memo::new(move |_| {
+        Vec::from_iter(
+            headline
+                .read()
+                .iter()
+                .flat_map(|all| all.reliability.bins()),
+        )
+    });
+    let rows = Choosable {
+        chosen: Signal::derive(move || {
+            filled
+                .read()
+                .iter()
+                .position(|&(bin, _)| Some(bin) == picked.get())
+        }),
+        choose: Callback::new(move |row: usize| panel.pick(filled.get_untracked()[row].0)),
+    };
+    let counts = Signal::derive(move || {
+        headline
+            .read()
+            .as_ref()
+            .map(|all| lab::bin_table(&all.reliability))
+            .unwrap_or_default()
+    });
+    let images = Memo::new(move |_| {
+        let (answers, bins, picked) = (answers.read(), bins.get(), picked.get());
+        let all = answers.iter().flatten().copied().enumerate();
+        Vec::from_iter(all.filter(|(_, answer)| Some(bins.index_of(answer.confidence)) == picked))
+    });
+    let sentence = move || match (picked.get(), rows.chosen.get()) {
+        (Some(index), Some(row)) => {
+            let (_, bin) = filled.read()[row];
+            format!(
+                "{} was {} sure of {} images, and right on {} of them ({}).",
+                panel.title(),
+                lab::bin_span(bins.get(), index),
+                count(bin.count()),
+                count(bin.correct()),
+                percent(bin.accuracy()),
+            )
+        }
+        (Some(index), None) => format!(
+            "{} was never {} sure.",
+            panel.title(),
+            lab::bin_span(bins.get(), index)
+        ),
+        (None, _) => "Choose a bin, in the table or in the diagram, to see its images.".to_owned(),
+    };
+    view! {
+        <div class="inside">
+            <div class="bin-images">
+                <p class="sentence" data-testid="bin-sentence" role="status">{sentence}</p>
+                {gallery(scene.run, images)}
+            </div>
+            <div>{table("bin-counts", "The bins", counts, Some(rows))}</div>
+        </div>
+    }
+    .into_any()
+}
+
+fn mistakes(panel: Panel) -> AnyView {
+    let run = panel.scene.run;
+    let images = Memo::new(move |_| {
+        let answers = panel.answers.read();
+        let answers = answers.as_deref().unwrap_or_default();
+        let images = lab::mistakes(answers, &run.record().labels).into_iter();
+        Vec::from_iter(images.map(|image| (image, answers[image])))
+    });
+    let sentence = move || {
+        format!(
+            "{} is wrong on {} images. It was surest of these:",
+            panel.title(),
+            count(images.read().len() as u64)
+        )
+    };
+    view! { <p class="sentence">{sentence}</p> {gallery(run, images)} }.into_any()
+}
+
+fn ranking(scene: Scene) -> AnyView {
+    let wanted = scene.setting(|settings| (settings.images, settings.bins));
+    let (standings, is_stale) = (RwSignal::new(Vec::<Standing>::new()), RwSignal::new(true));
+    Effect::new(move || {
+        let ((images, bins), record) = (wanted.get(), scene.run.record());
+        is_stale.set(true);
+        spawn_local_scoped_with_cancellation(async move {
+            TimeoutFuture::new(REST_MS).await;
+            let mut all = Vec::new();
+            for (method, recorded) in record.methods.iter().enumerate() {
+                let headline = lab::headline(&recorded.answers[..images], &record.labels, bins);
+                all.extend(headline.map(|headline| Standing { method, headline }));
+                // One method at a time, so that a slider is never kept waiting.
+                TimeoutFuture::new(0).await;
+            }
+            all.sort_by(|a, b| {
+                a.headline
+                    .equal_width
+                    .ece
+                    .total_cmp(&b.headline.equal_width.ece)
+            });
+            standings.set(all);
+            is_stale.set(false);
+        });
+    });
+    let shown = scene.setting(|settings| settings.subjects[Side::Right as usize]);
+    let rows = Choosable {
+        chosen: Signal::derive(move || {
+            standings
+                .read()
+                .iter()
+                .position(|row| shown.get() == lab::Subject::Recorded(row.method))
+        }),
+        choose: Callback::new(move |row: usize| {
+            let method = standings.read_untracked()[row].method;
+            scene
+                .navigation
+                .set(key::RIGHT, &scene.run.record().methods[method].id);
+        }),
+    };
+    let contents =
+        Signal::derive(move || lab::ranking_table(&standings.read(), &scene.run.record()));
+    view! {
+        <p class="note">
+            "By " {Term::Ece.said("ECE")} ", the lowest first. “At least” and “at most” are its " {Term::Interval.said("95% interval")}
+            ", so the order of near neighbours is mostly chance. Click a method to show it as B."
+        </p>
+        <div class="ranking" aria-busy=move || is_stale.get().to_string()>{table("ranking", "Every method", contents, Some(rows))}</div>
+    }
+    .into_any()
+}
+
+fn risk(scene: Scene, panels: [Panel; 2]) -> AnyView {
+    let accept = scene.setting(|settings| settings.accept);
+    let rankings = panels.map(|panel| {
+        Memo::new(move |_| {
+            let ranking = lab::ranking(panel.answers.read().as_ref()?, &scene.run.record().labels);
+            Some((ranking.risk_coverage().0, ranking))
+        })
+    });
+    let points = Memo::new(move |_| {
+        let [left, right] =
+            rankings.map(|ranking| Some(ranking.read().as_ref()?.1.accepting(accept.get())));
+        Some([left?, right?])
+    });
+    let svg = Memo::new(move |_| {
+        let [left, right] = rankings.map(|ranking| ranking.read());
+        let curves = [&left.as_ref()?.0[..], &right.as_ref()?.0[..]];
+        Some(
+            compared_risk_coverage(["A", "B"], curves, points.get()?, accept.get().get())
+                .into_string(),
+        )
+    });
+    let svg = Signal::derive(move || svg.get().unwrap_or_default());
+    let finding = move |panel: Panel| {
+        let point = move || points.get().map(|points| points[panel.side as usize]);
+        let words = move || {
+            let point = point()?;
+            Some(format!(
+                "{} accepts confidences from {} up. That is {} of the answers, and {} of those are wrong.",
+                panel.title(),
+                text::confidence(point.threshold),
+                percent(point.coverage),
+                percent(point.risk),
+            ))
+        };
+        view! { <p data-testid=format!("{}-risk", panel.side.key()) data-value=move || point().map(|point| point.risk)><b>{panel.side.letter()} ": "</b> {words}</p> }
+    };
+    let drag = move |event: PointerEvent| {
+        if let Some(share) = pointed_at(&event).filter(|_| event.buttons() == 1) {
+            scene
+                .navigation
+                .preview(|address| address.with(key::ACCEPT, (share * 100.0).round() / 100.0));
+        }
+    };
+    let grab = move |event: PointerEvent| {
+        // The chart is drawn anew under the pointer, so its frame must hold on to it.
+        let frame = event
+            .current_target()
+            .map(wasm_bindgen::JsCast::unchecked_into::<web_sys::Element>);
+        frame.and_then(|frame| frame.set_pointer_capture(event.pointer_id()).ok());
+        drag(event);
+    };
+    let slider = Slider {
+        key: key::ACCEPT.to_owned(),
+        label: "Answers accepted".to_owned(),
+        range: 0.0..=1.0,
+        step: 0.01,
+        state: Memo::new(move |_| {
+            (
+                accept.get().get(),
+                format!("{:.0}%", accept.get().get() * 100.0),
+            )
+        }),
+    };
+    view! {
+        <div class="halves">
+            <div>
+                <div class="chart draggable" data-testid="risk-coverage" inner_html=svg on:pointerdown=grab
+                    on:pointermove=drag on:lostpointercapture=move |_| scene.navigation.commit(key::ACCEPT)></div>
+                {chart_downloads("risk-coverage", svg)}
+            </div>
+            <div class="stack">
+                <p class="sentence">"Let the model answer only when it is sure, and ask a person otherwise. Drag the threshold."</p>
+                {slider.plain(scene.navigation)}
+                {panels.map(finding)}
+            </div>
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,109 @@
+//! Lessons: the list, and each step with the part of another view that it needs.
+
+use candor_page_core::address::View;
+use candor_page_core::lab::Side;
+use candor_page_core::lessons::Lesson;
+use leptos::prelude::*;
+
+use super::lab::{Panel, details, sliders};
+use super::scene::{App, Scene};
+use super::widgets::{self, controls, diagram::legend};
+use super::{cascade, quiz, shift};
+
+pub(super) fn list(app: App) -> AnyView {
+    let item = |lesson: Lesson| {
+        view! {
+            <li>
+                <a class="card" href=move || app.navigation.link(View::Lesson(lesson))>
+                    <h3><span class="number">{lesson.number()}</span> {lesson.plan().question}</h3>
+                    <p class="note">{lesson.plan().idea}</p>
+                </a>
+            </li>
+        }
+    };
+    let lead = "Each takes about five minutes: a question, something to move, and what to notice.";
+    view! {
+        {widgets::heading("When can you believe a machine?", lead.into_any(), ().into_any())}
+        <ol class="lessons">{Lesson::ALL.map(item)}</ol>
+    }
+    .into_any()
+}
+
+pub(super) fn view(app: App, lesson: Lesson) -> AnyView {
+    let plan = lesson.plan();
+    let neighbour = |number: usize, words: &'static str| {
+        let other = *Lesson::ALL.get(number.checked_sub(1)?)?;
+        Some(
+            view! { <a class="quiet" href=move || app.navigation.link(View::Lesson(other))>{words}</a> },
+        )
+    };
+    let steps = view! {
+        <nav class="steps" aria-label="Lessons">
+            {neighbour(lesson.number() - 1, "← Back")}
+            <span class="note">{format!("{} of {}", lesson.number(), Lesson::ALL.len())}</span>
+            {neighbour(lesson.number() + 1, "Next →")}
+        </nav>
+    };
+    view! {
+        {widgets::heading(plan.question, plan.idea.into_any(), steps.into_any())}
+        <p class="task"><b>"Try it. "</b> {plan.task}</p>
+        {app.with_run(move |scene| stage(scene, lesson))}
+    }
+    .into_any()
+}
+
+fn stage(scene: Scene, lesson: Lesson) -> AnyView {
+    let in_lab = || finding(scene, lesson, Some(View::Lab));
+    match lesson {
+        Lesson::Quiz => (quiz::view(scene), finding(scene, lesson, None)).into_any(),
+        Lesson::Diagram => one_diagram(scene, in_lab()),
+        Lesson::Temperature => two_diagrams(scene, sliders::temperature(scene), in_lab()),
+        Lesson::Noise => two_diagrams(scene, Some(sliders::images(scene)), in_lab()),
+        Lesson::Heads => two_diagrams(scene, sliders::heads(scene), in_lab()),
+        Lesson::Cascade => (
+            cascade::bench(scene),
+            finding(scene, lesson, Some(View::Cascade)),
+        )
+            .into_any(),
+        Lesson::Shift => (
+            shift::bench(scene),
+            finding(scene, lesson, Some(View::Shift)),
+        )
+            .into_any(),
+    }
+}
+
+/// `home` is the view that the lesson borrows from.
+fn finding(scene: Scene, lesson: Lesson, home: Option<View>) -> AnyView {
+    let bins = scene.setting(|settings| settings.bins);
+    widgets::folded("what-to-notice", "What to notice", move || {
+        let words = move || lesson.finding(&scene.run.record(), bins.get());
+        let link = home.map(|view| view! {
+            <p><a href=move || scene.navigation.address().seen_in(view).to_string()>"Go on from here in " {view.title()}</a></p>
+        });
+        view! { <p data-testid="finding">{words}</p> {link} }.into_any()
+    })
+}
+
+fn one_diagram(scene: Scene, finding: AnyView) -> AnyView {
+    let panel = Panel::new(scene, Side::Left);
+    view! {
+        <div class="study">
+            <div class="stack">{panel.alone()} <div class="card">{controls::bins(scene)}</div> {finding}</div>
+            <div class="card">{details::bins(panel)}</div>
+        </div>
+        {legend()}
+    }
+    .into_any()
+}
+
+fn two_diagrams(scene: Scene, control: Option<AnyView>, finding: AnyView) -> AnyView {
+    view! {
+        <div class="bench">
+            {Side::BOTH.map(|side| Panel::new(scene, side).fixed())}
+            <div class="stack controls"><div class="card">{control}</div> {finding}</div>
+        </div>
+        {legend()}
+    }
+    .into_any()
+}

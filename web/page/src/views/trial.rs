@@ -1,0 +1,147 @@
+//! Try: a photo's answer, and whether its confidence can be trusted.
+
+mod answer;
+mod inside;
+mod picker;
+mod record;
+
+use std::sync::Arc;
+
+use candor_page_core::lab::headline;
+use candor_page_core::settings::key;
+use candor_shared::method::Method;
+use candor_shared::metrics::{BinCount, Headline};
+use candor_shared::probability::{Answer, Fraction};
+use leptos::prelude::*;
+
+use super::glossary::Term;
+use super::scene::{App, Scene};
+use super::widgets::{self, controls};
+use super::yours;
+use crate::bundle::Bundle;
+use crate::run::Live;
+use crate::site;
+use crate::trial::{Classified, Input, Trial};
+
+/// The photo that is shown, and the method that answers it.
+#[derive(Clone, Copy)]
+struct Lens {
+    scene: Scene,
+    trial: Trial,
+    bundle: StoredValue<Arc<Bundle>>,
+    method: Memo<Method>,
+    /// That method's figures on the test images.
+    record: Memo<Option<Headline>>,
+}
+
+pub(super) fn view(app: App) -> AnyView {
+    let lead = view! { "Give it a photo. It answers with a " {Term::Confidence.said("confidence")} ", and shows how often that has been right." };
+    let on_change = move |event| {
+        if let Some(first) = yours::chosen(&event).first() {
+            yours::offer(app, Ok(first.file.clone()));
+        }
+    };
+    // The lessons' runs have no weights, so with one run of the site's there is nothing to choose.
+    let has_runs = site::runs().len() > 1;
+    let has_picker =
+        Memo::new(move |_| has_runs || app.navigation.address().get(key::RUN).is_some());
+    view! {
+        {widgets::heading("Does it know when it is wrong?", lead.into_any(), (move || has_picker.get().then(|| app.run_picker())).into_any())}
+        <div class="trial">
+            // It is here before the model, so that a photo can wait its turn.
+            <label class="drop">
+                <input type="file" accept="image/*" data-testid="upload" on:change=on_change />
+                <span class="button">"Choose a photo"</span>
+                <span class="note">"or drop or paste one. It never leaves your browser."</span>
+            </label>
+            {app.with_run(|scene| match scene.run.live {
+                Some(live) => stage(scene, live),
+                None => scene.lacking("This run came without its weights, so it cannot answer photos."),
+            })}
+        </div>
+    }
+    .into_any()
+}
+
+fn stage(scene: Scene, Live { model, trial, .. }: Live) -> AnyView {
+    let position = scene.setting(|settings| settings.method);
+    let lens = Lens {
+        scene,
+        trial,
+        bundle: StoredValue::new(model.bundle()),
+        method: Memo::new(move |_| model.bundle().manifest.methods()[position.get()]),
+        record: Memo::new(move |_| {
+            let record = scene.run.record();
+            let answers = &record.methods[position.get()].answers;
+            headline(answers, &record.labels, BinCount::default())
+        }),
+    };
+    let (example, corruption) = (
+        scene.setting(|settings| settings.example),
+        scene.setting(|settings| settings.corruption),
+    );
+    Effect::new(move || trial.corrupt(corruption.get()));
+    Effect::new(move || {
+        if let Some(example) = example.get() {
+            trial.submit(Input::Example(
+                model.bundle().manifest.examples[example].clone(),
+            ));
+        }
+    });
+    Effect::new(move || {
+        scene.app.offered.track();
+        match scene.app.offered.write_untracked().take() {
+            Some(Ok(file)) => trial.submit(Input::File(file)),
+            Some(Err(advice)) => trial.outcome.set(Some(Err(advice))),
+            None => {}
+        }
+    });
+    on_cleanup(move || trial.camera.set(None));
+    let has_photo = Memo::new(move |_| trial.shown().is_some());
+    let more = move || {
+        has_photo.get().then(|| view! {
+            <div class="more">
+                {widgets::folded("methods", "What every method says", move || inside::methods(lens))}
+                {widgets::folded("route", "Its way through the cascade", move || inside::route(lens))}
+            </div>
+        })
+    };
+    view! {
+        <div class="picker">{picker::view(lens)} {super::status::model(model)}</div>
+        {answer::card(lens, has_photo)}
+        {record::card(lens)}
+        <div class="method">
+            {controls::method(scene)}
+            <p class="note">{move || scene.run.record().methods[position.get()].description.clone()}</p>
+        </div>
+        {record::own(lens)}
+        {more}
+    }
+    .into_any()
+}
+
+impl Lens {
+    fn answer(self, shown: &Classified, method: Method) -> Answer {
+        shown
+            .classification
+            .outputs
+            .answer(method, &self.bundle.read_value().manifest.rules)
+    }
+
+    fn is_none_of_these(self, shown: &Classified) -> bool {
+        shown
+            .classification
+            .outputs
+            .is_none_of_these(&self.bundle.read_value().manifest.rules)
+    }
+
+    /// There is none for a photo to which the test images do not apply.
+    fn comparable_confidence(self) -> Option<Fraction> {
+        let shown = self.trial.shown()?;
+        (!self.is_none_of_these(&shown)).then(|| self.answer(&shown, self.method.get()).confidence)
+    }
+
+    fn name(self, class: usize) -> String {
+        self.bundle.read_value().manifest.classes[class].clone()
+    }
+}

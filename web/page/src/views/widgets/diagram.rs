@@ -1,0 +1,96 @@
+//! A reliability diagram with its figures.
+
+use candor_shared::chart::{self, Mark, reliability_diagram};
+use candor_shared::metrics::Headline;
+use candor_shared::probability::Fraction;
+use candor_shared::text::{percent, percent_range};
+use leptos::prelude::*;
+
+use super::exhibits::{chart_downloads, pointed_at};
+use crate::views::glossary::Term;
+
+pub(crate) struct Diagram {
+    /// The start of its parts' test ids, and its files' name.
+    pub(crate) name: &'static str,
+    /// There is none until there are answers.
+    pub(crate) headline: Memo<Option<Headline>>,
+    pub(crate) mark: Signal<Option<Mark>>,
+    /// Gets the bin that was clicked.
+    pub(crate) pick: Option<Callback<usize>>,
+}
+
+impl Diagram {
+    pub(crate) fn plain(name: &'static str, headline: Memo<Option<Headline>>) -> Self {
+        let (mark, pick) = (Signal::stored(None), None);
+        Self {
+            name,
+            headline,
+            mark,
+            pick,
+        }
+    }
+
+    pub(crate) fn view(self) -> AnyView {
+        let Self {
+            name,
+            headline,
+            mark,
+            pick,
+        } = self;
+        let svg = Memo::new(move |_| {
+            let draw = |headline| reliability_diagram(headline, mark.read().as_ref()).into_string();
+            headline.read().as_ref().map(draw).unwrap_or_default()
+        });
+        let on_click = move |event| {
+            let confidence = pointed_at(&event).and_then(|share| Fraction::try_from(share).ok());
+            let bins = headline
+                .read_untracked()
+                .as_ref()
+                .map(|all| all.reliability.bin_count());
+            if let (Some(pick), Some(confidence), Some(bins)) = (pick, confidence, bins) {
+                pick.run(bins.index_of(confidence));
+            }
+        };
+        view! {
+            <div class="reliability" hidden=move || headline.read().is_none()>
+                <div class="chart" class:pickable=pick.is_some() data-testid=format!("{name}-diagram") on:click=on_click inner_html=svg></div>
+                {figures(name, headline)}
+                {chart_downloads(&format!("{name}-diagram"), svg.into())}
+            </div>
+        }
+        .into_any()
+    }
+}
+
+pub(crate) fn figures(name: &'static str, headline: Memo<Option<Headline>>) -> AnyView {
+    let figure = move |id: &str, title: AnyView, of: fn(&Headline) -> (f64, String)| {
+        let shown = Memo::new(move |_| headline.read().as_ref().map(of));
+        let value = move || shown.read().as_ref().map(|(value, _)| *value);
+        view! {
+            <div>
+                <dt>{title}</dt>
+                <dd class="value" data-testid=format!("{name}-{id}") data-value=value>{move || value().map(percent)}</dd>
+                <dd class="note">{move || shown.get().map(|(_, range)| range)}</dd>
+            </div>
+        }
+    };
+    view! {
+        <dl class="figures">
+            {figure("accuracy", "Accuracy".into_any(), |all| (all.accuracy, percent_range(all.accuracy_interval)))}
+            {figure("ece", Term::Ece.said("ECE"), |all| (all.equal_width.ece, percent_range(all.ece_interval)))}
+            {figure("noise-floor", Term::NoiseFloor.said("Noise floor"), |all| (all.noise_floor.median, format!("up to {}", percent(all.noise_floor.p95))))}
+        </dl>
+    }
+    .into_any()
+}
+
+/// One serves all the diagrams of a view.
+pub(crate) fn legend() -> AnyView {
+    view! {
+        <div class="key">
+            <div inner_html=chart::legend().into_string()></div>
+            <p class="note">"Each chart is a " {Term::Diagram.said("reliability diagram")} ". Ranges are " {Term::Interval.said("95% intervals")} "."</p>
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,88 @@
+//! Charts and tables, each with its downloads.
+
+use candor_page_core::table::{Cell, Table};
+use leptos::ev::MouseEvent;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::Element;
+
+use crate::browser::save;
+
+/// `name` is its test id, and its files' name. `svg` comes from `candor_shared::chart`, which escapes all text.
+pub(crate) fn chart(name: &str, svg: Signal<String>) -> AnyView {
+    view! {
+        <div class="chart" data-testid=name.to_owned() inner_html=svg></div>
+        {chart_downloads(name, svg)}
+    }
+    .into_any()
+}
+
+pub(crate) fn chart_downloads(name: &str, svg: Signal<String>) -> AnyView {
+    let file = StoredValue::new(format!("candor-{name}"));
+    let as_svg = move |_| save::svg(&file.read_value(), &svg.read_untracked()).unwrap_or_default();
+    let as_png = move |_| {
+        let (file, svg) = (file.get_value(), svg.get_untracked());
+        spawn_local(async move { save::png(&file, &svg).await.unwrap_or_default() });
+    };
+    view! {
+        <p class="downloads">
+            <button data-testid=format!("{name}-svg") aria-label="Download this chart as SVG" on:click=as_svg>"SVG"</button>
+            <button data-testid=format!("{name}-png") aria-label="Download this chart as PNG" on:click=as_png>"PNG"</button>
+        </p>
+    }
+    .into_any()
+}
+
+/// Where the pointer is along the horizontal axis of the chart that hears the event, from 0 to 1.
+pub(crate) fn pointed_at(event: &MouseEvent) -> Option<f64> {
+    let chart: Element = event.current_target()?.unchecked_into();
+    let bounds = chart.get_bounding_client_rect();
+    Some(candor_shared::chart::axis_share(
+        (f64::from(event.client_x()) - bounds.left()) / bounds.width(),
+    ))
+}
+
+/// Makes each row's first cell a button.
+#[derive(Clone, Copy)]
+pub(crate) struct Choosable {
+    pub(crate) chosen: Signal<Option<usize>>,
+    pub(crate) choose: Callback<usize>,
+}
+
+pub(crate) fn table(
+    name: &'static str,
+    caption: &'static str,
+    table: Signal<Table>,
+    rows: Option<Choosable>,
+) -> AnyView {
+    let headings = move || {
+        let heading = |&words: &&'static str| view! { <th scope="col">{words}</th> };
+        table.read().headings.iter().map(heading).collect_view()
+    };
+    let body = move || {
+        let chosen = rows.and_then(|rows| rows.chosen.get());
+        let row = |(position, cells): (usize, &Vec<Cell>)| {
+            let (title, is_chosen) = (cells[0].shown(), chosen == Some(position));
+            let title = match rows {
+                Some(rows) => view! { <button aria-pressed=is_chosen.to_string() on:click=move |_| rows.choose.run(position)>{title}</button> }.into_any(),
+                None => title.into_any(),
+            };
+            let cell = |cell: &Cell| view! { <td>{cell.shown()}</td> };
+            view! { <tr class:chosen=is_chosen><th scope="row">{title}</th>{cells[1..].iter().map(cell).collect_view()}</tr> }
+        };
+        table.read().rows.iter().enumerate().map(row).collect_view()
+    };
+    let as_csv = move |_| {
+        save::csv(&format!("candor-{name}"), &table.read_untracked().to_csv()).unwrap_or_default()
+    };
+    view! {
+        <div class="table" tabindex="0" role="group" aria-label=caption>
+            <table data-testid=name><thead><tr>{headings}</tr></thead><tbody>{body}</tbody></table>
+        </div>
+        <p class="downloads">
+            <button data-testid=format!("{name}-csv") aria-label="Download this table as CSV" on:click=as_csv>"CSV"</button>
+        </p>
+    }
+    .into_any()
+}
