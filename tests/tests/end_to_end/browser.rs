@@ -7,13 +7,18 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
+use candor_shared::metrics::{NoiseFloor, Reliability};
 use headless_chrome::protocol::cdp::Page::AddScriptToEvaluateOnNewDocument;
+use headless_chrome::util::Wait;
 use headless_chrome::{Browser, Element, LaunchOptions, Tab};
 
 use crate::candor::candor;
 
 /// Software WebGPU compiles its shaders slowly, on a machine that other tests keep busy.
 const PATIENCE: Duration = Duration::from_secs(300);
+
+pub(crate) const DROP: &str = "DragEvent('drop', { dataTransfer: files, bubbles: true })";
+pub(crate) const PASTE: &str = "ClipboardEvent('paste', { clipboardData: files, bubbles: true })";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum WebGpu {
@@ -34,7 +39,7 @@ pub(crate) struct Page {
     pub(crate) tab: Arc<Tab>,
     pub(crate) address: String,
     _browser: Browser,
-    _server: Server,
+    server: Option<Server>,
 }
 
 impl Page {
@@ -51,7 +56,21 @@ impl Page {
         let announcement = announcement.expect("`candor serve` did not start").unwrap();
         let address = announcement.rsplit(' ').next().unwrap().to_owned();
 
-        let mut flags = vec!["--disable-component-update", "--disable-quic"];
+        let mut page = Self::at(address, webgpu, query);
+        page.server = Some(server);
+        page
+    }
+
+    /// For a site that something else serves. The name classroom.test stands for this machine, as on a school's network.
+    pub(crate) fn at(address: String, webgpu: WebGpu, query: &str) -> Self {
+        let mut flags = vec![
+            "--disable-component-update",
+            "--disable-quic",
+            "--no-proxy-server",
+            "--host-resolver-rules=MAP classroom.test 127.0.0.1",
+            "--use-fake-device-for-media-stream",
+            "--use-fake-ui-for-media-stream",
+        ];
         if webgpu == WebGpu::Software {
             flags.extend(["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"]);
         }
@@ -60,6 +79,7 @@ impl Page {
             enable_gpu: webgpu == WebGpu::Software,
             // Chromium does not start as root with its sandbox on.
             sandbox: !is_root(),
+            window_size: Some((1600, 1000)),
             idle_browser_timeout: PATIENCE,
             ..LaunchOptions::default()
         };
@@ -73,7 +93,7 @@ impl Page {
             tab,
             address,
             _browser: browser,
-            _server: server,
+            server: None,
         }
     }
 
@@ -103,9 +123,97 @@ impl Page {
     }
 
     pub(crate) fn upload(&self, file: &Path) {
-        self.find("upload", "")
-            .set_input_files(&[file.to_str().unwrap()])
-            .unwrap();
+        self.choose("upload", &[file]);
+    }
+
+    pub(crate) fn choose(&self, input: &str, files: &[impl AsRef<Path>]) {
+        let files = Vec::from_iter(files.iter().map(|file| file.as_ref().to_str().unwrap()));
+        self.find(input, "").set_input_files(&files).unwrap();
+    }
+
+    /// Follows a link within the page.
+    pub(crate) fn go(&self, hash: &str) {
+        self.run(&format!(
+            "location.hash = {hash:?}; new Promise(done => setTimeout(() => requestAnimationFrame(done), 50))"
+        ));
+    }
+
+    pub(crate) fn reload(&self) {
+        self.run("window.isOld = true; location.reload()");
+        self.until("!window.isOld && document.querySelector('main')");
+    }
+
+    pub(crate) fn click(&self, id: &str, conditions: &str) {
+        self.find(id, conditions);
+        self.run(&format!(
+            "document.querySelector('[data-testid={id}]{conditions}').click()"
+        ));
+    }
+
+    /// Waits until an expression in JavaScript is true.
+    #[track_caller]
+    pub(crate) fn until(&self, condition: &str) {
+        let holds = || {
+            let result = self
+                .tab
+                .evaluate(&format!("(async () => Boolean({condition}))()"), true);
+            result.ok()?.value?.as_bool().filter(|&holds| holds)
+        };
+        let waited = Wait::with_timeout(PATIENCE).until(holds);
+        assert!(
+            waited.is_ok(),
+            "never {condition} in: {}",
+            self.run("document.body.innerText")
+        );
+    }
+
+    /// Waits until an element's `data-value` is this.
+    #[track_caller]
+    pub(crate) fn assert_value(&self, id: &str, expected: f64, tolerance: f64) {
+        self.until(&format!(
+            "Math.abs(document.querySelector('[data-testid={id}]')?.dataset.value - {expected}) <= {tolerance}"
+        ));
+    }
+
+    /// The diagram with this name must show these bins and their figures.
+    #[track_caller]
+    pub(crate) fn assert_shows(&self, name: &str, expected: &Reliability, tolerance: f64) {
+        self.assert_value(&format!("{name}-ece"), expected.ece(), tolerance);
+        self.assert_value(&format!("{name}-accuracy"), expected.accuracy(), 1e-12);
+        // The floor is simulated, so a rounding error can change its draws.
+        let floor = NoiseFloor::of(expected).median;
+        self.assert_value(&format!("{name}-noise-floor"), floor, floor * 0.05);
+        assert_eq!(
+            self.count(&format!("[data-testid={name}-diagram] .bin")),
+            expected.bins().count()
+        );
+    }
+
+    pub(crate) fn count(&self, selector: &str) -> usize {
+        let count = self.run(&format!("document.querySelectorAll({selector:?}).length"));
+        count.as_u64().unwrap() as usize
+    }
+
+    /// Clicks a download button, and gives the file's name and contents.
+    pub(crate) fn download(&self, id: &str) -> (String, Vec<u8>) {
+        self.run(
+            "window.saved = null;
+             HTMLAnchorElement.prototype.click = async function () {
+                 const contents = await (await fetch(this.href)).arrayBuffer();
+                 window.saved = JSON.stringify([this.download, [...new Uint8Array(contents)]]) }",
+        );
+        self.click(id, "");
+        self.until("window.saved");
+        serde_json::from_str(self.run("window.saved").as_str().unwrap()).unwrap()
+    }
+
+    /// Drops or pastes a file. `event` makes the event from `files`.
+    pub(crate) fn hand_in(&self, file: &Path, event: &str) {
+        let (name, bytes) = (file.file_name().unwrap(), std::fs::read(file).unwrap());
+        self.run(&format!(
+            "const files = new DataTransfer(); files.items.add(new File([new Uint8Array({bytes:?})], {name:?}));
+             document.body.dispatchEvent(new {event})"
+        ));
     }
 
     /// Waits for this file's label and confidence.

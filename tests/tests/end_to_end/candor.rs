@@ -6,6 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use candor_shared::evidence::shuffled;
+use candor_shared::manifest::Manifest;
+use candor_shared::metrics::{Outcome, Reliability};
+use image::RgbImage;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -96,6 +100,33 @@ pub(crate) fn predictions(run: &Path, method: &str) -> Vec<(usize, usize, f64)> 
     csv.deserialize().map(Result::unwrap).collect()
 }
 
+/// A method's rows in the order in which the bundle holds the test images.
+pub(crate) fn bundled_predictions(run: &Path, method: &str) -> Vec<(usize, usize, f64)> {
+    let rows = predictions(run, method);
+    shuffled(rows.len(), 0)
+        .into_iter()
+        .map(|row| rows[row])
+        .collect()
+}
+
+/// The test images, in that order too.
+pub(crate) fn test_pictures(run: &Path) -> impl Iterator<Item = RgbImage> {
+    let bundle = run.join("bundle");
+    let manifest = Manifest::from_json(&fs::read(bundle.join("manifest.json")).unwrap());
+    let sheets = manifest.unwrap().sheets.unwrap();
+    let (files, pictures) = (sheets.files.clone(), sheets.pictures);
+    let cut = move |file| sheets.cut(&image::open(bundle.join(file)).unwrap().into_rgb8());
+    files.into_iter().flat_map(cut).take(pictures)
+}
+
+pub(crate) fn binned(rows: &[(usize, usize, f64)], bins: usize) -> Reliability {
+    let outcome = |&(label, class, confidence): &(usize, usize, f64)| Outcome {
+        confidence: confidence.try_into().unwrap(),
+        correct: class == label,
+    };
+    Reliability::new(rows.iter().map(outcome), bins.try_into().unwrap()).unwrap()
+}
+
 /// A run that holds a copy of this one's bundle, for a test to damage.
 pub(crate) fn copy_of_bundle(run: &Path) -> TempDir {
     let copy = tempfile::tempdir().unwrap();
@@ -110,6 +141,13 @@ pub(crate) fn copy_of_bundle(run: &Path) -> TempDir {
         )
         .unwrap();
     }
+    copy
+}
+
+/// What a visitor has before the weights have arrived.
+pub(crate) fn copy_without_weights(run: &Path) -> TempDir {
+    let copy = copy_of_bundle(run);
+    fs::remove_file(copy.path().join("bundle/backbone.safetensors")).unwrap();
     copy
 }
 

@@ -59,6 +59,18 @@ fn a_gpu_that_silently_computes_wrong_values_fails_the_start_up_check() {
 
 #[test]
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn a_worker_that_gets_no_memory_is_an_error_with_a_way_on() {
+    let page = open_with_faulty_gpu(
+        "WebAssembly.instantiateStreaming = () => { throw new RangeError('out of memory') }",
+    );
+    assert!(page.text("error").contains("out of memory"));
+    page.find("error", " button");
+    page.go("#/lab");
+    page.find("a-ece", "[data-value]");
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
 fn a_gpu_that_is_lost_later_hands_over_to_the_cpu() {
     let page = open_with_faulty_gpu(
         "const request = GPUAdapter.prototype.requestDevice; let device;

@@ -1,16 +1,23 @@
 //! Candor as its users meet it: the `candor` command, and the page in a real browser.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod accessibility;
 mod backbones;
 mod browser;
 mod candor;
 mod download;
 mod ensembles;
 mod fallback;
+mod lab;
+mod lessons;
+mod novelty;
 mod page;
 mod parity;
 mod predict;
 mod prediction_files;
 mod resume;
+mod shift;
+mod site;
 mod study;
 mod train;
+mod yours;

@@ -1,162 +1,195 @@
-//! What the page shows, and how it fails.
+//! The first view: what it shows of a photo, and how it fails.
 
 use std::fs;
 
-use candor_shared::metrics::{BinCount, NoiseFloor};
+use candor_shared::corruption::{Corruption, Distortion};
 use candor_shared::text;
+use serde_json::json;
 
-use crate::browser::{Page, WebGpu, data};
+use crate::browser::{DROP, PASTE, Page, WebGpu, data};
 use crate::candor::{
-    DAMAGES, DEFAULT_RUN, TINY_RUN, copy_of_bundle, edit_manifest, json_lines, predict, succeed,
+    DAMAGES, DEFAULT_RUN, TINY_RUN, binned, copy_of_bundle, edit_manifest, json_lines, predict,
+    predictions, succeed,
 };
 use crate::parity::assert_matches_predict;
-use crate::train::score;
-
-fn assert_shows_figures_of(page: &Page, method: &str, bins: usize) {
-    let expected = score(&DEFAULT_RUN, method, BinCount::try_from(bins).unwrap());
-    for (id, value) in [
-        ("accuracy", expected.accuracy()),
-        ("ece", expected.ece()),
-        ("mce", expected.mce()),
-        ("noise-floor", NoiseFloor::of(&expected).median),
-    ] {
-        let shown: f64 = data(&page.find(id, ""), "value").parse().unwrap();
-        assert!(
-            (shown - value).abs() < 1e-12,
-            "{id} of {method} with {bins} bins: {shown} for {value}"
-        );
-    }
-    assert_eq!(
-        page.run("document.querySelectorAll('.diagram .bin').length"),
-        expected.bins().count()
-    );
-}
-
-#[test]
-#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
-fn the_controls_recompute_the_figures() {
-    let page = Page::open(&DEFAULT_RUN, WebGpu::Missing, "");
-    page.set("method", "dll");
-    assert_shows_figures_of(&page, "dll", 15);
-    page.set("bins", "7");
-    assert_shows_figures_of(&page, "dll", 7);
-    page.set("threshold", "0.2");
-    assert_shows_figures_of(&page, "cascade", 7);
-    // At a threshold of 1 the first member answers everything.
-    page.set("threshold", "1");
-    assert_shows_figures_of(&page, "base", 7);
-}
 
 #[test]
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
 fn an_example_shows_each_methods_answer_its_record_and_its_route() {
     let page = Page::open(&DEFAULT_RUN, WebGpu::Missing, "");
-    page.tab
-        .wait_for_element(".examples li:nth-child(4) button")
-        .unwrap()
-        .click()
-        .unwrap();
+    page.find("opening", "");
+    page.run("document.querySelector('.examples li:nth-child(4) button').click()");
     let photo = DEFAULT_RUN.join("bundle/example-4.png");
     assert_matches_predict(&page, &DEFAULT_RUN, &photo);
-    let is_right = page.answer("example-4.png").0 == "cat";
-    let truth = if is_right {
-        "✓ Right"
-    } else {
-        "✗ Wrong. The answer is cat."
+    let by = |method: &str| {
+        json_lines(&succeed(
+            predict(&DEFAULT_RUN).args(["--method", method]).arg(&photo),
+        ))
+        .remove(0)
     };
-    assert_eq!(page.text("truth"), truth);
-    let set = Vec::from_iter(
-        data(&page.find("set", ""), "labels")
-            .lines()
-            .map(str::to_owned),
-    );
+    let base = by("base");
+    assert_eq!(page.text("truth") == "✓ Right", base["label"] == "cat");
     assert_eq!(
-        json_lines(&succeed(predict(&DEFAULT_RUN).arg(&photo)))[0]["set"],
-        serde_json::json!(set)
+        base["set"],
+        json!(Vec::from_iter(
+            data(&page.find("set", ""), "labels").lines()
+        ))
     );
+    page.assert_value("raw", base["confidence"].as_f64().unwrap(), 1e-3);
+    let heads = (1..=5).filter(|head| by(&format!("head-{head}"))["label"] == base["label"]);
+    assert_eq!(page.text("agreeing"), format!("{} of 5", heads.count()));
 
+    page.click("methods", " summary");
     for method in [
-        "head-1",
         "head-5",
-        "average",
         "vote",
-        "sl",
-        "dl",
         "dll",
-        "slpc",
+        "cascade",
         "mc-dropout",
-        "ets",
         "pts",
-        "platt",
-        "histogram",
         "isotonic",
         "assessor",
     ] {
-        let line = &json_lines(&succeed(
-            predict(&DEFAULT_RUN).args(["--method", method]).arg(&photo),
-        ))[0];
+        page.set("method", method);
+        let (line, record) = (by(method), binned(&predictions(&DEFAULT_RUN, method), 15));
+        page.assert_shows("record", &record, 1e-12);
         let confidence = line["confidence"].as_f64().unwrap().try_into().unwrap();
-        let row = page.run(&format!(
-            "document.querySelector('tr[data-method={method}]').textContent"
-        ));
+        let row = page.find("answers", " .chosen").get_inner_text().unwrap();
         let expected = format!(
-            "{}{}",
+            "{}\t{}",
             line["label"].as_str().unwrap(),
             text::confidence(confidence)
         );
-        assert!(
-            row.as_str().unwrap().ends_with(&expected),
-            "{row} for {expected}"
-        );
-
-        page.set("method", method);
-        let record = score(&DEFAULT_RUN, method, BinCount::default());
+        assert!(row.ends_with(&expected), "{row} for {expected}");
         assert_eq!(
             page.text("track-record"),
             text::track_record("CIFAR-10", &record, confidence)
         );
     }
-    assert_eq!(
-        page.run("document.querySelectorAll('.diagram .marker').length"),
-        1
-    );
-    for (threshold, unasked) in [("1", 2), ("0", 0)] {
-        page.set("threshold", threshold);
-        assert_eq!(page.text("route").matches("Not asked").count(), unasked);
-    }
+    assert_eq!(page.count(".diagram .marker"), 1);
+    page.click("route", " summary");
+    page.find("route", " li.answers");
+    assert_eq!(page.run("location.hash"), "#/?example=4&method=assessor");
 }
 
 #[test]
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
-fn dropped_and_pasted_photos_are_classified_and_nothing_is_asked_of_another_host() {
-    let page = Page::open(&TINY_RUN, WebGpu::Missing, "");
-    page.find("upload", "");
-    for (name, event) in [
-        (
-            "example-1.png",
-            "DragEvent('drop', { dataTransfer: files, bubbles: true })",
-        ),
-        (
-            "example-2.png",
-            "ClipboardEvent('paste', { clipboardData: files, bubbles: true })",
-        ),
+fn the_sliders_spoil_the_photo_and_an_unfamiliar_one_gets_no_track_record() {
+    let page = Page::open(&DEFAULT_RUN, WebGpu::Missing, "#/?example=6");
+    let clean = image::open(DEFAULT_RUN.join("bundle/example-6.png"))
+        .unwrap()
+        .into_rgb8();
+    let folder = tempfile::tempdir().unwrap();
+    let (spoiled, mut flags) = (folder.path().join("example-6.png"), Vec::new());
+    for levels in [
+        [0, 0, 0, 0],
+        [20, 10, -15, 25],
+        [100, 100, 0, 0],
+        [100, 0, 100, 45],
     ] {
-        page.run(&format!(
-            "fetch('bundle/{name}').then(response => response.blob()).then(blob => {{
-                 const files = new DataTransfer(); files.items.add(new File([blob], '{name}'));
-                 document.body.dispatchEvent(new {event}) }})"
+        let mut corruption = Corruption::default();
+        for (distortion, level) in Distortion::ALL.into_iter().zip(levels) {
+            corruption = corruption.with(distortion, level);
+            page.set(
+                &format!("{distortion:?}").to_lowercase(),
+                &level.to_string(),
+            );
+        }
+        corruption.apply(&clean, 0).save(&spoiled).unwrap();
+        let answer = page.find("answer", "[aria-busy=false]");
+        assert_matches_predict(&page, &DEFAULT_RUN, &spoiled);
+        let is_flagged =
+            json_lines(&succeed(predict(&DEFAULT_RUN).arg(&spoiled)))[0]["none_of_these"] == true;
+        assert_eq!(data(&answer, "none-of-these"), is_flagged.to_string());
+        assert_eq!(
+            page.text("track-record")
+                .contains("calibration does not apply"),
+            is_flagged
+        );
+        flags.push(is_flagged);
+    }
+    assert!(flags.contains(&true) && flags.contains(&false), "{flags:?}");
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn a_visitors_photos_build_up_a_record_and_nothing_is_asked_of_another_host() {
+    // A photo that is dropped on another view is answered too.
+    let page = Page::open(&TINY_RUN, WebGpu::Missing, "#/lab");
+    page.find("a-ece", "");
+    let mut rows = Vec::new();
+    for (name, event, truth) in [
+        ("example-1.png", DROP, "0"),
+        ("example-2.png", PASTE, "none"),
+    ] {
+        let photo = TINY_RUN.join("bundle").join(name);
+        page.hand_in(&photo, event);
+        assert_matches_predict(&page, &TINY_RUN, &photo);
+        // A second thought replaces the first.
+        page.set("judge", "5");
+        page.set("judge", truth);
+        let (label, confidence) = page.answer(name);
+        rows.push((
+            0,
+            usize::from(truth != "0" || label != "airplane"),
+            confidence,
         ));
-        assert_matches_predict(&page, &TINY_RUN, &TINY_RUN.join("bundle").join(name));
+        page.assert_shows("own", &binned(&rows, 5), 1e-9);
     }
     let requests =
         page.run("performance.getEntriesByType('resource').map(entry => entry.name).join(' ')");
+    let is_ours = |url: &str| url.trim_start_matches("blob:").starts_with(&page.address);
     assert!(
-        requests
-            .as_str()
-            .unwrap()
-            .split(' ')
-            .all(|url| url.starts_with(&page.address)),
+        requests.as_str().unwrap().split(' ').all(is_ours),
         "{requests}"
+    );
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn the_webcam_is_answered_live_and_is_switched_off() {
+    let page = Page::open(&TINY_RUN, WebGpu::Missing, "");
+    let is_live = "document.querySelector('video').srcObject?.active";
+    page.click("webcam", "");
+    // Chromium's fake camera shows a moving picture.
+    let (_, first) = page.answer("the webcam");
+    page.until(&format!(
+        "document.querySelector('[data-testid=answer]').dataset.confidence != {first}"
+    ));
+    page.until(is_live);
+    page.click("webcam", "");
+    page.until(&format!("!{is_live}"));
+    page.answer("the webcam");
+
+    page.click("webcam", "");
+    page.until("(window.stream = document.querySelector('video').srcObject).active");
+    page.go("#/lab");
+    page.until("!window.stream.active");
+
+    page.go("#/");
+    page.run("navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException('Permission denied'))");
+    page.click("webcam", "");
+    assert!(
+        page.text("error")
+            .contains("could not be started (Permission denied)")
+    );
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn the_browser_reads_avif_and_heic_gets_advice() {
+    let Some(folder) = candor_test_data::path("ordinary-images") else {
+        return;
+    };
+    let page = Page::open(&TINY_RUN, WebGpu::Missing, "");
+    page.upload(&folder.join("avif/abc_color_irot_alpha_irot.avif"));
+    page.answer("abc_color_irot_alpha_irot.avif");
+    // Most of it is transparent, which must read as white.
+    page.until("document.querySelector('.result canvas').getContext('2d').getImageData(0, 0, 1, 1).data[0] > 240");
+    page.upload(&folder.join("heic/arrow.heic"));
+    assert!(
+        page.text("error")
+            .contains("arrow.heic: Candor cannot read HEIC images; open it")
     );
 }
 
@@ -203,9 +236,13 @@ fn class_names_stay_text() {
     });
     let page = Page::open(run.path(), WebGpu::Missing, "");
     page.upload(&run.path().join("bundle/example-1.png"));
-    assert!(page.text("answer").contains(name));
-    assert_eq!(
-        page.run("document.querySelectorAll('img[src=x]').length"),
-        0
-    );
+    for (hash, id) in [
+        ("#/", "answer"),
+        ("#/lab?show=mistakes", "gallery"),
+        ("#/lessons/quiz", "question"),
+    ] {
+        page.go(hash);
+        assert!(page.text(id).contains(name));
+        assert_eq!(page.count("img[src=x]"), 0);
+    }
 }

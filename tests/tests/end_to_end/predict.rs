@@ -49,7 +49,7 @@ fn a_higher_coverage_only_adds_classes_to_a_set() {
         let mut command = predict(&TINY_RUN);
         command
             .args(["--coverage", coverage])
-            .arg(TINY_RUN.join("bundle"));
+            .args((1..=10).map(|number| TINY_RUN.join(format!("bundle/example-{number}.png"))));
         command
     };
     let [narrow, wide] = ["0.5", "0.95"].map(|coverage| json_lines(&succeed(&mut at(coverage))));

@@ -1,18 +1,16 @@
 use std::fs;
 use std::path::Path;
 
-use candor_shared::metrics::{BinCount, Outcome, Reliability};
+use candor_shared::metrics::{BinCount, Reliability};
 
 use serde_json::Value;
 
-use crate::candor::{DEFAULT_RUN, TINY_RUN, candor, fail, predictions, read_json, succeed, tiny};
+use crate::candor::{
+    DEFAULT_RUN, TINY_RUN, binned, candor, fail, predictions, read_json, succeed, tiny,
+};
 
 pub(crate) fn score(run: &Path, method: &str, bins: BinCount) -> Reliability {
-    let outcome = |(label, class, confidence): (usize, usize, f64)| Outcome {
-        confidence: confidence.try_into().unwrap(),
-        correct: class == label,
-    };
-    Reliability::new(predictions(run, method).into_iter().map(outcome), bins).unwrap()
+    binned(&predictions(run, method), bins.get())
 }
 
 #[test]

@@ -1,0 +1,84 @@
+//! Every view, on a phone in the light and on a projector in the dark.
+
+use candor_page_core::address::{Address, View};
+use headless_chrome::protocol::cdp::Emulation::SetDeviceMetricsOverride;
+use serde_json::json;
+
+use crate::browser::{Page, WebGpu};
+use crate::candor::TINY_RUN;
+
+/// What the views' own addresses leave closed.
+const STATES: [&str; 6] = [
+    "#/?example=1",
+    "#/lab?show=bins&bin=8",
+    "#/lab?show=mistakes",
+    "#/lab?show=ranking",
+    "#/lab?show=risk",
+    "#/lab?run=missing",
+];
+
+const IS_SETTLED: &str = "!document.querySelector('progress:not([value]), .status progress, [aria-busy=true], .waiting')";
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn axe_finds_nothing_serious_and_nothing_scrolls_sideways() {
+    let axe = std::env::var("CANDOR_AXE")
+        .expect("`cargo xtask check` names axe-core's script in CANDOR_AXE");
+    let page = Page::open(&TINY_RUN, WebGpu::Missing, "");
+    page.find("backend", "");
+    page.tab
+        .evaluate(&std::fs::read_to_string(axe).unwrap(), false)
+        .unwrap();
+    let states = STATES.map(|hash| Address::parse(hash).unwrap());
+    let mut faults = Vec::new();
+    for (width, theme) in [(360, "light"), (1600, "dark")] {
+        let screen =
+            json!({ "width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false });
+        page.tab
+            .call_method::<SetDeviceMetricsOverride>(serde_json::from_value(screen).unwrap())
+            .unwrap();
+        for address in View::all().map(Address::from).chain(states.clone()) {
+            let hash = address.with("theme", theme).to_string();
+            page.go(&hash);
+            page.until(IS_SETTLED);
+            page.run("document.querySelectorAll('details').forEach(details => details.open = true); new Promise(done => setTimeout(done, 50))");
+            let found = page.run(
+                "axe.run({ resultTypes: ['violations'] }).then(({ violations }) => violations
+                     .filter(({ impact }) => ['serious', 'critical'].includes(impact))
+                     .map(({ id, nodes }) => `${id}: ${nodes[0].html}`)
+                     .concat(document.documentElement.scrollWidth > document.documentElement.clientWidth ? ['it scrolls sideways'] : [])
+                     .join('; '))",
+            );
+            faults.extend((found != "").then(|| format!("{hash} at {width} px: {found}")));
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn the_keyboard_alone_moves_between_views_and_works_a_slider_and_a_term() {
+    let page = Page::open(&TINY_RUN, WebGpu::Missing, "#/lessons");
+    page.until("document.querySelector('.lessons')");
+    let tab_to = |selector: &str| {
+        let has_arrived =
+            || page.run(&format!("document.activeElement.matches({selector:?})")) == true;
+        assert!(
+            (0..40).any(|_| page.tab.press_key("Tab").is_ok() && has_arrived()),
+            "{selector} is out of reach"
+        );
+    };
+    tab_to("[href='#/lab']");
+    page.tab.press_key("Enter").unwrap();
+    page.until("document.activeElement.matches('main') && document.title == 'Lab · Candor'");
+    page.find("a-ece", "[data-value]");
+    tab_to(".term");
+    page.tab.press_key("Enter").unwrap();
+    page.until(
+        "document.querySelector(':popover-open')?.innerText.includes('Expected calibration error')",
+    );
+    page.tab.press_key("Escape").unwrap();
+    tab_to("[data-testid=bins]");
+    page.tab.press_key("ArrowRight").unwrap();
+    page.until("location.hash == '#/lab?bins=16'");
+}
