@@ -2,6 +2,7 @@
 
 mod bin;
 mod binned;
+mod binomial;
 mod distribution;
 mod ece_interval;
 mod noise_floor;
