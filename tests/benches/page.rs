@@ -31,7 +31,7 @@ fn frames(page: &Page, count: usize) -> Vec<f64> {
     ))
 }
 
-/// From the slider's event until the page is laid out anew, in milliseconds.
+/// From the slider's event until the page is laid out anew, in milliseconds. The browser often paints within that time too.
 fn redraws(page: &Page, id: &str, [low, high]: [f64; 2]) -> Vec<f64> {
     sorted(page, &format!(
         "const slider = document.querySelector('[data-testid={id}]'), times = [];

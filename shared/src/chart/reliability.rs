@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{HEIGHT, LEFT, TOP, frame, tidy, x, x_tick, y, y_tick};
 use crate::interval::Interval;
-use crate::metrics::{Bin, Headline};
+use crate::metrics::{Bin, Headline, Verdict};
 use crate::text;
 
 /// The strip under the diagram that shows how many images each bin holds.
@@ -31,11 +31,16 @@ pub fn reliability_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
         text::percent(noise_floor.median),
         text::percent(noise_floor.p95),
     );
+    // With hardly any answers, the usual words would read as a pass.
+    let is_sparse = reliability.bins().all(|(_, bin)| bin.is_sparse());
+    let verdict = match headline.verdict {
+        Verdict::NotDistinguishable if is_sparse => "Too few answers to tell".to_owned(),
+        verdict => verdict.to_string(),
+    };
     let summary = format!(
-        "Reliability diagram of {} answers: accuracy {}, {figures}. {}.",
+        "Reliability diagram of {} answers: accuracy {}, {figures}. {verdict}.",
         text::count(headline.rows),
         text::percent(headline.accuracy),
-        headline.verdict,
     );
     let bins = reliability.bin_count();
     let span = |index| (bins.edge(index), bins.edge(index + 1));
@@ -51,7 +56,7 @@ pub fn reliability_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
         line.ideal x1=(x(0.0)) y1=(y(0.0)) x2=(x(1.0)) y2=(y(1.0)) {}
         @if let Some(mark) = mark { (marker(span(mark.bin), &mark.label)) }
     };
-    let caption = [headline.verdict.to_string(), figures];
+    let caption = [verdict, figures];
     frame(
         &summary,
         ["Confidence", "Accuracy"],
@@ -67,7 +72,7 @@ pub fn legend() -> Markup {
         ul.legend {
             li { span.swatch.right {} "How often it was right" }
             li { span.swatch.gap {} "Too sure" }
-            li { span.swatch.gap.modest {} "Too modest" }
+            li { span.swatch.gap.modest {} "Also right, but too modest" }
             li { span.swatch.ideal {} "Perfect calibration" }
             li { span.swatch.chance {} "What chance allows" }
             li { span.swatch.right.sparse {} "Too few images to judge" }

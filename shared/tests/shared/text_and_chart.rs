@@ -73,11 +73,14 @@ fn the_diagram_draws_each_filled_bin_and_marks_the_photos() {
         "{svg}"
     );
     assert!(
-        svg.contains(">Not distinguishable from calibrated<")
-            && svg.contains(">ECE 36.7%; noise floor "),
+        svg.contains(">Too few answers to tell<") && svg.contains(">ECE 36.7%; noise floor "),
         "{svg}"
     );
     assert!(svg.contains(r#"<g class="marker"><rect x="199" "#), "{svg}");
+
+    let enough = reliability(&[(0.5, true), (0.5, false)].repeat(50), 4).into();
+    let svg = reliability_diagram(&enough, None).into_string();
+    assert!(svg.contains(">Not distinguishable from calibrated<"));
     assert!(
         !reliability_diagram(&headline, None)
             .into_string()

@@ -46,7 +46,10 @@ fn axe_finds_nothing_serious_and_nothing_scrolls_sideways() {
                 "axe.run({ resultTypes: ['violations'] }).then(({ violations }) => violations
                      .filter(({ impact }) => ['serious', 'critical'].includes(impact))
                      .map(({ id, nodes }) => `${id}: ${nodes[0].html}`)
-                     .concat(document.documentElement.scrollWidth > document.documentElement.clientWidth ? ['it scrolls sideways'] : [])
+                     .concat([...document.querySelectorAll('*')]
+                         .filter(box => box == document.documentElement || ['auto', 'scroll'].includes(getComputedStyle(box).overflowX))
+                         .filter(box => box.scrollWidth > box.clientWidth)
+                         .map(box => `${box.tagName}.${box.className} scrolls sideways`))
                      .join('; '))",
             );
             faults.extend((found != "").then(|| format!("{hash} at {width} px: {found}")));

@@ -70,6 +70,8 @@ fn an_example_shows_each_methods_answer_its_record_and_its_route() {
     page.click("route", " summary");
     page.find("route", " li.answers");
     assert_eq!(page.run("location.hash"), "#/?example=4&method=assessor");
+    page.go("#/");
+    page.find("opening", "");
 }
 
 #[test]

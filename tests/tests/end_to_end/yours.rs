@@ -56,4 +56,5 @@ fn prediction_files_and_a_bundle_open_in_the_same_views() {
 
     page.reload();
     assert!(page.text("error").contains("does not store your files"));
+    assert!(!page.text("error").contains("Reload"));
 }

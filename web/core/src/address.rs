@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use crate::lessons::Lesson;
+use crate::lessons::{Lesson, SHIPPED_PREFIX};
 use crate::settings::key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,10 +117,15 @@ impl Address {
     /// Another view as it starts, with the theme and the run that the visitor chose.
     pub fn towards(&self, view: View) -> Self {
         let mut next = Self::from(view);
+        // The lessons' runs have no weights or pictures, so only these views can show them.
+        let suits = |run: &str| {
+            !run.starts_with(SHIPPED_PREFIX) || matches!(view, View::Lab | View::Cascade)
+        };
         for key in [key::THEME, key::RUN] {
             if let Some(value) = self.get(key)
                 && !self.is_preset(key)
                 && !next.is_preset(key)
+                && suits(value)
             {
                 next = next.with(key, value);
             }

@@ -119,7 +119,7 @@ impl Lesson {
                 id: "cascade",
                 question: "Who should get the hard images?",
                 idea: "In a cascade, a member answers if its doubt is low, and otherwise passes the image on. One paper measures the doubt of a confidence p as the smaller of p and 1 − p.",
-                task: "Raise the first threshold, and watch the unsure answers that get through. Then change how doubt is measured.",
+                task: "Raise member 1's allowed doubt to 0.4, and count the unsure answers that get through. Then change what doubt is.",
                 presets: &[
                     (key::RUN, "lessons.cifar100-tuned"),
                     (key::SCORE, "paper"),
@@ -129,7 +129,7 @@ impl Lesson {
             Self::Shift => Plan {
                 id: "shift",
                 question: "Does calibration survive a bad camera?",
-                idea: "A model is calibrated on one kind of image. Nothing tells it when the images change.",
+                idea: "A model is calibrated on one kind of image. When the images change, it may not notice.",
                 task: "Run the noisy images through the network. Then try blur, or darkness.",
                 presets: &[(key::NOISE, "30"), (key::BINS, "5")],
             },

@@ -15,6 +15,13 @@ use crate::site;
 
 const OWN_PREFIX: &str = "yours.";
 
+/// Whose files a run is made of.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    Site,
+    Visitor,
+}
+
 #[derive(Clone)]
 pub(crate) struct Entry {
     /// Its name in an address.
@@ -109,6 +116,13 @@ impl Library {
         self.current.get()?.ok()
     }
 
+    pub(crate) fn origin(self) -> Origin {
+        match self.chosen.read().starts_with(OWN_PREFIX) {
+            true => Origin::Visitor,
+            false => Origin::Site,
+        }
+    }
+
     fn open(self, id: &str) {
         let entries = self.entries.get_untracked();
         let Some(position) = entries.iter().position(|entry| entry.id == id) else {
@@ -148,7 +162,7 @@ impl Library {
         let id = format!("{OWN_PREFIX}{number}");
         entries.push(Entry {
             id: id.clone(),
-            title: format!("Yours: {}", run.record().dataset),
+            title: format!("Yours {number}: {}", run.record().dataset),
             state: State::Opened(Ok(run)),
         });
         Ok(id)

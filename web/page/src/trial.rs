@@ -100,6 +100,16 @@ impl Trial {
         self.work();
     }
 
+    /// For when the address no longer names it, as after the back button.
+    pub(crate) fn put_example_away(self) {
+        let is_example = self
+            .shown()
+            .is_some_and(|shown| shown.photo.true_label.is_some());
+        if is_example && self.waiting.read().is_none() {
+            self.outcome.set(None);
+        }
+    }
+
     pub(crate) fn corrupt(self, corruption: Corruption) {
         self.corruption.set_value(corruption);
         self.work();

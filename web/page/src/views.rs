@@ -32,6 +32,7 @@ pub(crate) fn app() -> impl IntoView {
         document().set_title(&format!("{} · Candor", current.get().title()));
         // A screen reader and the keyboard go on from the new view's start.
         if let Some(main) = before.and(main.get_untracked()) {
+            glossary::close();
             main.focus().unwrap_or_default();
             window().scroll_to_with_x_and_y(0.0, 0.0);
         }

@@ -1,6 +1,6 @@
 //! What to notice in each lesson. Every number is computed from the lesson's run.
 
-use candor_shared::cascade::{Cascade, Score};
+use candor_shared::cascade::Score;
 use candor_shared::comparison::disagreement;
 use candor_shared::method::Method;
 use candor_shared::metrics::{BinCount, Headline};
@@ -114,15 +114,22 @@ fn bagging(disagreement: f64, one: &Headline, average: &Headline, scaled: &Headl
 
 fn cascade(record: &Record) -> Option<String> {
     let chain = record.chain.as_ref()?;
-    let rules = Cascade {
-        score: Score::Paper,
-        ..chain.rules.with_threshold(HIGH_THRESHOLD.try_into().ok()?)
+    let mut rules = chain.rules.clone();
+    rules.thresholds[0] = HIGH_THRESHOLD.try_into().ok()?;
+    let [routing, plain] = [Score::Paper, Score::OneMinusP].map(|score| {
+        rules.score = score;
+        Routing::new(chain, &rules)
+    });
+    let accuracy = |routing: &Routing| {
+        let right: u64 = routing.stops.iter().map(|stop| stop.right).sum();
+        percent(right as f64 / record.labels.len() as f64)
     };
-    let routing = Routing::new(chain, &rules);
     let accepted = routing.very_unsure.len();
     (accepted > 0).then(|| format!(
-        "The paper's score calls a confidence of 10% as safe as one of 90%. With every threshold at {HIGH_THRESHOLD}, it accepts {} answers for being so unsure, and only {} of those are right. Measured as 1 − p, they all move on.",
+        "The paper's score calls a confidence of 10% as safe as one of 90%. With member 1 at {HIGH_THRESHOLD}, it accepts {} answers for being so unsure, and only {} of those are right. Measured as 1 − p, they all move on. That pays only if the next member does better on them. Here the accuracy is {} with the paper's score, and {} with 1 − p.",
         count(accepted as u64),
         percent(routing.very_unsure_right(&record.labels) as f64 / accepted as f64),
+        accuracy(&routing),
+        accuracy(&plain),
     ))
 }

@@ -50,6 +50,12 @@ fn another_view_keeps_the_visitors_theme_and_run_but_not_a_lessons() {
         towards("#/lab?run=mine", View::Lesson(Lesson::Heads)),
         "#/lessons/heads"
     );
+    let borrowed = "#/lab?run=lessons.cifar100-tuned";
+    assert_eq!(towards(borrowed, View::Lessons), "#/lessons");
+    assert_eq!(
+        towards(borrowed, View::Cascade),
+        "#/cascade?run=lessons.cifar100-tuned"
+    );
 }
 
 #[test]

@@ -148,8 +148,9 @@ impl Bench {
         let names = chain.read_value().names.clone();
         let very_unsure = move || {
             let images = routing.read().very_unsure.len();
+            let right = count(routing.read().very_unsure_right(&scene.run.record().labels) as u64);
             (rules.read().score == Score::Paper).then(|| view! {
-                <p data-testid="very-unsure" data-value=images><b>{count(images as u64)}</b> " answers get through for being very unsure."</p>
+                <p data-testid="very-unsure" data-value=images><b>{count(images as u64)}</b> " answers get through for being very unsure, and " {right} " of them are right."</p>
             })
         };
         view! {

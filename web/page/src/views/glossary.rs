@@ -2,6 +2,8 @@
 
 use candor_shared::text;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 
 #[derive(Clone, Copy)]
 pub(super) enum Term {
@@ -65,6 +67,14 @@ impl Term {
 
     pub(super) fn said(self, words: &'static str) -> AnyView {
         view! { <button class="term" popovertarget=self.id()>{words}</button> }.into_any()
+    }
+}
+
+pub(super) fn close() {
+    if let Ok(Some(open)) = document().query_selector(":popover-open") {
+        open.unchecked_into::<HtmlElement>()
+            .hide_popover()
+            .unwrap_or_default();
     }
 }
 

@@ -142,14 +142,14 @@ impl Panel {
         });
         let pick = Callback::new(move |bin| {
             self.pick(bin);
-            details::reveal(".bin-images .sentence");
+            widgets::reveal(".bin-images .sentence");
         });
         let missing = move || {
             headline
                 .read()
                 .is_none()
                 .then(|| match scene.run.logits_failure() {
-                    Some(cause) => super::status::problem(&cause),
+                    Some(cause) => super::status::problem(&cause, scene.app.library.origin()),
                     None => widgets::busy("Loading the network's scores…"),
                 })
         };

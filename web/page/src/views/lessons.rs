@@ -89,8 +89,8 @@ fn one_diagram(scene: Scene, finding: AnyView) -> AnyView {
     let panel = Panel::new(scene, Side::Left);
     view! {
         <div class="study">
-            <div class="stack">{panel.alone()} <div class="card">{controls::bins(scene)}</div> {finding}</div>
-            <div class="card">{details::bins(panel)}</div>
+            <div class="stack">{panel.alone()} {finding}</div>
+            <div class="card">{controls::bins(scene)} {details::bins(panel)}</div>
         </div>
         {legend()}
     }

@@ -53,7 +53,7 @@ impl App {
         let content = move || match self.library.current.get() {
             None => widgets::busy("Loading its test answers…"),
             Some(Err(cause)) => view! {
-                {super::status::problem(&cause)}
+                {super::status::problem(&cause, self.library.origin())}
                 {self.run_picker()}
             }
             .into_any(),

@@ -93,7 +93,7 @@ pub(super) fn bench(scene: Scene) -> AnyView {
                 </div>
                 {controls::method(scene)}
                 {progress(shift, sample)}
-                {super::status::model(model)}
+                {super::status::model(model, scene.app.library)}
             </section>
             <section class="card panel">
                 <h3>"Spoiled"</h3>

@@ -7,18 +7,18 @@ use wasm_bindgen_futures::spawn_local;
 
 use super::widgets::busy;
 use crate::browser::offline;
-use crate::library::Library;
+use crate::library::{Library, Origin};
 use crate::model::{Model, Status};
 
 /// Also starts loading the model, for a view that will need it.
-pub(super) fn model(model: Model) -> AnyView {
+pub(super) fn model(model: Model, library: Library) -> AnyView {
     model.wake();
     let line = move || match model.status.get() {
         Status::Asleep => busy("Looking for the model…"),
         Status::Downloading { received, total } => downloading(received, total),
         Status::Starting => busy("Starting the model and checking its answers…"),
         Status::Ready(backend) => running_on(&backend).into_any(),
-        Status::Failed(cause) => problem(&cause),
+        Status::Failed(cause) => problem(&cause, library.origin()),
     };
     view! { <div class="status note">{line}</div> }.into_any()
 }
@@ -51,13 +51,17 @@ fn running_on(backend: &Backend) -> impl IntoView + use<> {
     view! { <p data-testid="backend" data-backend=id role="status">{format!("Running on {name}. {why}")}</p> }
 }
 
-pub(super) fn problem(cause: &str) -> AnyView {
+pub(super) fn problem(cause: &str, origin: Origin) -> AnyView {
     let reload = |_| window().location().reload().unwrap_or_default();
+    // A reload would only lose a visitor's own files.
+    let advice = (origin == Origin::Site).then(|| view! {
+        <p>"The site may have been updated since you opened it. If reloading does not help, its owner needs to publish the model again."</p>
+        <button class="button" on:click=reload>"Reload"</button>
+    });
     view! {
         <div class="error" data-testid="error" role="alert">
             <p><b>"The model could not be loaded. "</b> {cause.to_owned()} "."</p>
-            <p>"The site may have been updated since you opened it. If reloading does not help, its owner needs to publish the model again."</p>
-            <button class="button" on:click=reload>"Reload"</button>
+            {advice}
         </div>
     }
     .into_any()

@@ -81,12 +81,14 @@ fn stage(scene: Scene, Live { model, trial, .. }: Live) -> AnyView {
         scene.setting(|settings| settings.corruption),
     );
     Effect::new(move || trial.corrupt(corruption.get()));
-    Effect::new(move || {
-        if let Some(example) = example.get() {
-            trial.submit(Input::Example(
-                model.bundle().manifest.examples[example].clone(),
-            ));
+    Effect::new(move || match example.get() {
+        Some(example) => trial.submit(Input::Example(
+            model.bundle().manifest.examples[example].clone(),
+        )),
+        None if scene.app.offered.read_untracked().is_none() => {
+            untrack(|| trial.put_example_away())
         }
+        None => {}
     });
     Effect::new(move || {
         scene.app.offered.track();
@@ -107,7 +109,7 @@ fn stage(scene: Scene, Live { model, trial, .. }: Live) -> AnyView {
         })
     };
     view! {
-        <div class="picker">{picker::view(lens)} {super::status::model(model)}</div>
+        <div class="picker">{picker::view(lens)} {super::status::model(model, scene.app.library)}</div>
         {answer::card(lens, has_photo)}
         {record::card(lens)}
         <div class="method">

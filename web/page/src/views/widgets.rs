@@ -48,9 +48,13 @@ pub(super) fn folded(
     .into_any()
 }
 
-/// Scrolls no further than it must. On a phone, what a tap changes is often out of sight.
-pub(super) fn reveal(element: &web_sys::Element) {
-    let options = web_sys::ScrollIntoViewOptions::new();
-    options.set_block(web_sys::ScrollLogicalPosition::Nearest);
-    element.scroll_into_view_with_scroll_into_view_options(&options);
+/// Scrolls to it once it is drawn, and no further than it must. On a phone, what a tap changes is often out of sight.
+pub(super) fn reveal(selector: &'static str) {
+    request_animation_frame(move || {
+        if let Ok(Some(element)) = document().query_selector(selector) {
+            let options = web_sys::ScrollIntoViewOptions::new();
+            options.set_block(web_sys::ScrollLogicalPosition::Nearest);
+            element.scroll_into_view_with_scroll_into_view_options(&options);
+        }
+    });
 }

@@ -35,7 +35,7 @@ pub(super) fn view(app: App) -> AnyView {
                 </label>
                 <p>"One row for each test image, with its true label, and a confidence or a score for each class:"</p>
                 <pre>{EXAMPLE}</pre>
-                <p class="note">"Several files of the same rows can be compared in Lab, and make a cascade in the order of their names."</p>
+                <p class="note">"Several files of the same rows can be compared in Lab, and make a cascade in the order of their names, as in 1-small.csv and 2-large.csv."</p>
             </section>
             <section class="card">
                 <h3>"A model that Candor trained"</h3>

@@ -14,7 +14,7 @@ use crate::views::glossary::Term;
 use crate::views::scene::Scene;
 use crate::views::widgets::controls::{Slider, select};
 use crate::views::widgets::exhibits::{Choosable, chart_downloads, pointed_at, table};
-use crate::views::widgets::{self, pictures::gallery};
+use crate::views::widgets::{pictures::gallery, reveal};
 
 /// How long the sliders must rest before every method is scored again.
 const REST_MS: u32 = 150;
@@ -22,6 +22,8 @@ const REST_MS: u32 = 150;
 pub(super) fn tabs(scene: Scene, panels: [Panel; 2]) -> AnyView {
     let open = scene.setting(|settings| settings.detail);
     let side = scene.setting(|settings| settings.side);
+    // A link that opens one of them is about that one.
+    reveal(".detail");
     let tab = |detail: Detail| {
         let is_open = move || open.get() == Some(detail);
         let toggle = move |_| match untrack(is_open) {
@@ -54,15 +56,6 @@ pub(super) fn tabs(scene: Scene, panels: [Panel; 2]) -> AnyView {
         Some(view! { <section class="card detail" aria-label=detail.title()>{contents}</section> })
     };
     view! { <div class="tabs">{Detail::ALL.map(tab)}</div> {contents} }.into_any()
-}
-
-/// Brings what a click has opened into sight, once it is drawn.
-pub(super) fn reveal(selector: &'static str) {
-    request_animation_frame(move || {
-        if let Ok(Some(opened)) = document().query_selector(selector) {
-            widgets::reveal(&opened);
-        }
-    });
 }
 
 pub(crate) fn bins(panel: Panel) -> AnyView {

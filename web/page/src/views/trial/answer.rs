@@ -4,7 +4,6 @@ use candor_page_core::settings::key;
 use candor_shared::corruption::Distortion;
 use candor_shared::method::Method;
 use candor_shared::text;
-use leptos::html::Section;
 use leptos::prelude::*;
 
 use super::Lens;
@@ -17,13 +16,22 @@ const SURE: f64 = 0.9;
 
 pub(super) fn card(lens: Lens, has_photo: Memo<bool>) -> AnyView {
     let trial = lens.trial;
-    let card = NodeRef::<Section>::new();
     let waiting = Memo::new(move |_| trial.waiting.get());
     Effect::new(move || {
-        if let Some(card) = waiting.get().and(card.get_untracked()) {
-            widgets::reveal(&card);
+        if waiting.read().is_some() {
+            widgets::reveal(".answer");
         }
     });
+    // The first answer makes the card taller.
+    Effect::watch(
+        move || has_photo.get(),
+        |&has_photo, _, _| {
+            if has_photo {
+                widgets::reveal(".answer");
+            }
+        },
+        false,
+    );
     let error = Memo::new(move |_| trial.outcome.get()?.err());
     let content = move || match (has_photo.get(), error.get()) {
         (true, _) => untrack(|| result(lens)),
@@ -31,7 +39,7 @@ pub(super) fn card(lens: Lens, has_photo: Memo<bool>) -> AnyView {
         (false, None) => untrack(|| opening(lens)),
     };
     view! {
-        <section class="card answer" class:stale=move || waiting.read().is_some() node_ref=card aria-label="The answer">
+        <section class="card answer" class:stale=move || waiting.read().is_some() aria-label="The answer">
             {content}
             {move || waiting.get().map(|name| view! { <p class="waiting" role="status">"Working on " {name} "…"</p> })}
         </section>

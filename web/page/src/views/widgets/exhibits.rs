@@ -68,8 +68,13 @@ pub(crate) fn table(
                 Some(rows) => view! { <button aria-pressed=is_chosen.to_string() on:click=move |_| rows.choose.run(position)>{title}</button> }.into_any(),
                 None => title.into_any(),
             };
-            let cell = |cell: &Cell| view! { <td>{cell.shown()}</td> };
-            view! { <tr class:chosen=is_chosen><th scope="row">{title}</th>{cells[1..].iter().map(cell).collect_view()}</tr> }
+            let cell = |(cell, heading): (&Cell, &'static str)| view! { <td data-heading=heading>{cell.shown()}</td> };
+            let figures = cells
+                .iter()
+                .zip(table.read().headings.clone())
+                .skip(1)
+                .map(cell);
+            view! { <tr class:chosen=is_chosen><th scope="row">{title}</th>{figures.collect_view()}</tr> }
         };
         table.read().rows.iter().enumerate().map(row).collect_view()
     };
@@ -77,8 +82,8 @@ pub(crate) fn table(
         save::csv(&format!("candor-{name}"), &table.read_untracked().to_csv()).unwrap_or_default()
     };
     view! {
-        <div class="table" tabindex="0" role="group" aria-label=caption>
-            <table data-testid=name><thead><tr>{headings}</tr></thead><tbody>{body}</tbody></table>
+        <div class="table">
+            <table data-testid=name aria-label=caption><thead><tr>{headings}</tr></thead><tbody>{body}</tbody></table>
         </div>
         <p class="downloads">
             <button data-testid=format!("{name}-csv") aria-label="Download this table as CSV" on:click=as_csv>"CSV"</button>

@@ -50,7 +50,7 @@ pub(crate) fn caption(run: Run, image: usize, answer: Answer) -> AnyView {
         false => format!("✗ really {}", name(truth)),
     };
     view! {
-        <p><b>{name(answer.class).to_owned()}</b> " " {text::confidence(answer.confidence)}</p>
+        <p><b>{name(answer.class).to_owned()}</b> ", " {text::confidence(answer.confidence)}</p>
         <p class="note" class:wrong=answer.class != truth>{verdict}</p>
     }
     .into_any()
