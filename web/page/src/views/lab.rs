@@ -39,7 +39,7 @@ pub(super) fn view(scene: Scene) -> AnyView {
     let lead = view! { <span data-testid="comparison">{comparison}</span> };
     view! {
         {widgets::heading("Which is better calibrated?", lead.into_any(), scene.app.run_picker())}
-        {scene.run.notes.get_value().into_iter().map(widgets::notice).collect_view()}
+        {scene.run.notes.get_value().into_iter().map(|note| widgets::notice(note + ".")).collect_view()}
         <div class="bench">
             {panels.map(|panel| panel.card(panel.menu()))}
             <section class="card controls" aria-label="Settings">

@@ -43,8 +43,11 @@ pub(super) fn view(app: App) -> AnyView {
     };
     // The lessons' runs have no weights, so with one run of the site's there is nothing to choose.
     let has_runs = site::runs().len() > 1;
-    let has_picker =
-        Memo::new(move |_| has_runs || app.navigation.address().get(key::RUN).is_some());
+    let has_picker = Memo::new(move |_| {
+        // A run that failed has a menu under its message.
+        let has_failed = matches!(*app.library.current.read(), Some(Err(_)));
+        !has_failed && (has_runs || app.navigation.address().get(key::RUN).is_some())
+    });
     view! {
         {widgets::heading("Does it know when it is wrong?", lead.into_any(), (move || has_picker.get().then(|| app.run_picker())).into_any())}
         <div class="trial">
