@@ -13,6 +13,7 @@ pub struct Routing {
     pub answers: Vec<Answer>,
     /// One for each member, and a last one for the images that none was sure of.
     pub stops: Vec<Stop>,
+    pub accuracy: f64,
     /// How many members an image is shown to, on average.
     pub cost: f64,
     /// The images whose answer was accepted because its confidence was so low.
@@ -43,10 +44,12 @@ impl Routing {
             answers.push(answer);
             very_unsure.extend(rules.accepts_as_very_unsure(members).then_some(image));
         }
+        let measured = chain.members.measure(Plan::Cascade(rules.clone()));
         Self {
             answers,
             stops,
-            cost: chain.members.measure(Plan::Cascade(rules.clone())).cost,
+            accuracy: measured.accuracy,
+            cost: measured.cost,
             very_unsure,
         }
     }

@@ -120,16 +120,12 @@ fn cascade(record: &Record) -> Option<String> {
         rules.score = score;
         Routing::new(chain, &rules)
     });
-    let accuracy = |routing: &Routing| {
-        let right: u64 = routing.stops.iter().map(|stop| stop.right).sum();
-        percent(right as f64 / record.labels.len() as f64)
-    };
     let accepted = routing.very_unsure.len();
     (accepted > 0).then(|| format!(
         "The paper's score calls a confidence of 10% as safe as one of 90%. With member 1 at {HIGH_THRESHOLD}, it accepts {} answers for being so unsure, and only {} of those are right. Measured as 1 − p, they all move on. That pays only if the next member does better on them. Here the accuracy is {} with the paper's score, and {} with 1 − p.",
         count(accepted as u64),
         percent(routing.very_unsure_right(&record.labels) as f64 / accepted as f64),
-        accuracy(&routing),
-        accuracy(&plain),
+        percent(routing.accuracy),
+        percent(plain.accuracy),
     ))
 }

@@ -82,9 +82,7 @@ pub(crate) fn table(
         save::csv(&format!("candor-{name}"), &table.read_untracked().to_csv()).unwrap_or_default()
     };
     view! {
-        <div class="table">
-            <table data-testid=name aria-label=caption><thead><tr>{headings}</tr></thead><tbody>{body}</tbody></table>
-        </div>
+        <table class="table" data-testid=name aria-label=caption><thead><tr>{headings}</tr></thead><tbody>{body}</tbody></table>
         <p class="downloads">
             <button data-testid=format!("{name}-csv") aria-label="Download this table as CSV" on:click=as_csv>"CSV"</button>
         </p>
