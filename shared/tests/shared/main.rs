@@ -12,6 +12,7 @@ mod images;
 mod manifest;
 mod metrics;
 mod novelty;
+mod npz;
 mod published;
 mod simulations;
 mod text_and_chart;
