@@ -20,6 +20,21 @@ pub struct FitSettings {
     pub weight_decay: f64,
     pub epochs: usize,
     pub batch_size: usize,
+    /// Where the epochs would have fewer batches in all, each goes through the images several times.
+    pub min_steps: usize,
+}
+
+impl FitSettings {
+    /// How often an epoch goes through this many images.
+    pub fn passes(&self, images: usize) -> usize {
+        let fewest_epochs = match self.schedule {
+            Schedule::Plateau { stop_after, .. } => self.epochs.min(stop_after + 1),
+            _ => self.epochs,
+        };
+        let batches = self.min_steps.div_ceil(fewest_epochs);
+        // The last batch may be short.
+        (batches.saturating_sub(1) * self.batch_size + 1).div_ceil(images)
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,10 +77,10 @@ pub struct Checkpoint {
 }
 
 impl<M: Net> Fit<M> {
-    /// An epoch visits each of `images` once. They may repeat, and there must be at least one.
+    /// An epoch visits each of `images` equally often. They may repeat, and there must be at least one.
     pub fn new(
         network: M,
-        images: Vec<usize>,
+        images: &[usize],
         settings: FitSettings,
         random: Random,
         device: &Device,
@@ -75,7 +90,7 @@ impl<M: Net> Fit<M> {
             network: network.train(),
             moments: Moments::default(),
             history: History {
-                order: images,
+                order: images.repeat(settings.passes(images.len())),
                 losses: Vec::new(),
                 plateau: Plateau::default(),
             },

@@ -1,82 +1,28 @@
-//! Whether the answers that a threshold accepts keep their error under a target.
+//! Accepting only the answers that are sure enough, and sending the rest to a person.
 
-use std::fmt;
+mod bound;
+mod search;
+mod triage;
 
-use serde::Serialize;
-use statrs::function::beta::inv_beta_reg;
+use serde::{Deserialize, Serialize};
 
-use crate::metrics::Outcome;
 use crate::probability::Fraction;
-use crate::text::{count, percent};
+pub use bound::{ErrorBound, lowest_certifiable_error};
+pub use search::{Shortfall, certify};
+pub use triage::{Standing, Triage};
 
-const CONFIDENCE: f64 = 0.95;
-
-/// Valid for one threshold that was fixed before these answers were seen.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct ErrorBound {
+/// A threshold on the assessor's confidence, and the error that it was certified for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Abstention {
     pub threshold: Fraction,
     pub target_error: Fraction,
-    pub accepted: u64,
-    pub mistakes: u64,
-    /// Clopper and Pearson's one-sided bound on the error, at 95% confidence.
-    pub bound: f64,
-    pub is_met: bool,
 }
 
-impl ErrorBound {
-    /// Answers with a confidence of `threshold` or more are accepted.
-    pub fn new(outcomes: &[Outcome], threshold: Fraction, target_error: Fraction) -> Self {
-        let (mut accepted, mut mistakes) = (0, 0);
-        for outcome in outcomes.iter().filter(|row| row.confidence >= threshold) {
-            accepted += 1;
-            mistakes += u64::from(!outcome.correct);
-        }
-        let bound = match accepted - mistakes {
-            0 => 1.0,
-            right => inv_beta_reg((mistakes + 1) as f64, right as f64, CONFIDENCE),
-        };
+impl From<ErrorBound> for Abstention {
+    fn from(bound: ErrorBound) -> Self {
         Self {
-            threshold,
-            target_error,
-            accepted,
-            mistakes,
-            bound,
-            is_met: bound <= target_error.get(),
-        }
-    }
-
-    /// How many accepted answers the target takes, if all of them are right.
-    fn fewest_answers(self) -> f64 {
-        ((1.0 - CONFIDENCE).ln() / (-self.target_error.get()).ln_1p()).ceil()
-    }
-}
-
-impl fmt::Display for ErrorBound {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let target = percent(self.target_error.get());
-        write!(
-            f,
-            "Of {} accepted answers, {} were wrong. ",
-            count(self.accepted),
-            count(self.mistakes)
-        )?;
-        match self.fewest_answers() {
-            f64::INFINITY => write!(f, "No amount of data can show an error of 0."),
-            fewest if !self.is_met && fewest > self.accepted as f64 => write!(
-                f,
-                "Not enough data: showing an error of at most {target} takes {}, all right.",
-                count(fewest as u64)
-            ),
-            _ => write!(
-                f,
-                "With 95% confidence their error is at most {:.2}%, which {} the target of {target}.",
-                self.bound * 100.0,
-                if self.is_met {
-                    "meets"
-                } else {
-                    "does not meet"
-                },
-            ),
+            threshold: bound.threshold,
+            target_error: bound.target_error,
         }
     }
 }

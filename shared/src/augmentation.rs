@@ -1,9 +1,13 @@
 //! Random changes to a training image that keep its class.
 
-use image::{Rgb, RgbImage};
+use image::{Rgb, RgbImage, imageops};
 use serde::{Deserialize, Serialize};
 
+use crate::preprocessing::central_square;
+
 const MAX_DEGREES: f64 = 15.0;
+/// Of the side.
+const MAX_TRIM: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -14,6 +18,8 @@ pub enum Augmentation {
     Flip,
     /// Turns by up to 15° either way.
     Rotate,
+    /// Fills the frame with a square from anywhere in it, of three quarters of the side or more.
+    Zoom,
 }
 
 /// One draw of some augmentations.
@@ -24,6 +30,8 @@ pub struct Jitter {
     pub flip: bool,
     /// Anticlockwise.
     pub degrees: f64,
+    /// How many pixels zooming takes off the side, and how many of those from the left and the top.
+    pub trim: (u32, [u32; 2]),
 }
 
 impl Jitter {
@@ -43,14 +51,21 @@ impl Jitter {
                 }
                 Augmentation::Flip => jitter.flip = uniform() < 0.5,
                 Augmentation::Rotate => jitter.degrees = (2.0 * uniform() - 1.0) * MAX_DEGREES,
+                Augmentation::Zoom => {
+                    let mut up_to = |most: f64| (uniform() * (most.floor() + 1.0)) as u32;
+                    let pixels = up_to(f64::from(side) * MAX_TRIM);
+                    jitter.trim = (pixels, [(); 2].map(|()| up_to(pixels.into())));
+                }
             }
         }
         jitter
     }
 
-    /// Crops, flips and then turns a square image, taking the nearest pixel and filling with black.
+    /// Zooms into a square image. Then crops, flips and turns it, taking the nearest pixel and filling with black.
     pub fn apply(&self, square: &RgbImage) -> RgbImage {
-        let side = square.width();
+        let (side, (trim, [left, top])) = (square.width(), self.trim);
+        let part = imageops::crop_imm(square, left, top, side - trim, side - trim).to_image();
+        let square = central_square(&part, side);
         let centre = f64::from(side - 1) / 2.0;
         let (sin, cos) = self.degrees.to_radians().sin_cos();
         let inside = |at: i32| u32::try_from(at).ok().filter(|&at| at < side);

@@ -67,6 +67,13 @@ pub fn decode(bytes: &[u8]) -> Result<RgbImage, DecodeError> {
     Ok(over_white(picture))
 }
 
+/// How many pixels a file's header states, if it has one that we can read.
+pub fn stated_pixels(bytes: &[u8]) -> Option<u64> {
+    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format();
+    let (width, height) = reader.ok()?.into_dimensions().ok()?;
+    Some(u64::from(width) * u64::from(height))
+}
+
 fn name_the_format(bytes: &[u8]) -> DecodeError {
     match infer::get(bytes).filter(|kind| kind.matcher_type() == infer::MatcherType::Image) {
         Some(kind) if kind.extension() == "heif" => DecodeError::Unsupported("HEIC".to_owned()),

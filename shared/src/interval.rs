@@ -33,7 +33,7 @@ impl Interval {
     }
 
     /// Wilson's interval for a share.
-    pub(crate) fn of_share(hits: u64, trials: u64) -> Self {
+    pub fn of_share(hits: u64, trials: u64) -> Self {
         let (hits, trials) = (hits as f64, trials as f64);
         let margin = Z * (hits * (trials - hits) / trials + Z * Z / 4.0).sqrt();
         let weight = trials + Z * Z;

@@ -17,6 +17,7 @@ pub mod evidence;
 #[cfg(feature = "files")]
 pub mod files;
 pub mod interval;
+pub mod likeness;
 pub mod manifest;
 pub mod method;
 pub mod metrics;

@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::abstention::Abstention;
 use crate::calibrators::{Calibrator, Fitted, Temperature};
 use crate::cascade::Cascade;
 use crate::combiners::{average, vote};
 use crate::conformal::{Certified, Coverage};
 use crate::method::{Metamodel, Method};
+use crate::metrics::Outcome;
 use crate::prediction::Prediction;
 use crate::probability::{Answer, Logits, Probabilities};
 
@@ -22,6 +24,8 @@ pub struct Rules {
     pub certified: Certified,
     /// An image whose novelty is above this is none of the classes.
     pub novelty_threshold: f32,
+    /// Without one, every answer goes to review.
+    pub abstention: Option<Abstention>,
 }
 
 impl Rules {
@@ -88,6 +92,21 @@ impl Outputs {
     /// Whether the image is so unlike the training images that no calibration applies. It changes no answer.
     pub fn is_none_of_these(&self, rules: &Rules) -> bool {
         self.novelty > rules.novelty_threshold
+    }
+
+    /// Whether `class` may stand as the answer without a person's review. Only the assessor's own can.
+    pub fn accepts(&self, class: usize, rules: &Rules) -> bool {
+        let assessed = self.assessed(rules).zip(rules.abstention);
+        assessed.is_some_and(|(own, rule)| own.class == class && own.confidence >= rule.threshold)
+    }
+
+    /// What an abstention threshold is certified and checked on. It is `None` for "none of these".
+    pub fn screened(&self, label: usize, rules: &Rules) -> Option<Outcome> {
+        Some(Outcome::of(self.assessed(rules)?, label))
+    }
+
+    fn assessed(&self, rules: &Rules) -> Option<Answer> {
+        (!self.is_none_of_these(rules)).then(|| self.answer(Method::ASSESSOR, rules))
     }
 
     /// What each member of the cascade would answer.

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use crate::abstention::Abstention;
 use crate::conformal::SetFigures;
 use crate::interval::Interval;
 use crate::metrics::{Headline, Reliability, Verdict};
@@ -102,6 +103,13 @@ pub fn verdict(headline: &Headline) -> String {
     format!(
         "{}. Its ECE is {ece}, and chance alone gives up to {limit}. {meaning}",
         headline.verdict
+    )
+}
+
+pub fn error_bound(rule: Abstention) -> String {
+    format!(
+        "With 95% confidence, at most {} of accepted answers are wrong.",
+        percent(rule.target_error.get())
     )
 }
 

@@ -1,23 +1,60 @@
-//! Opens a run's bundle from disk.
+//! Opens a run's bundle from disk, and classifies with it.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use candor_nets::{Device, Model};
+use candor_nets::{Device, Model, Rows};
 use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manifest};
+use candor_shared::outputs::Outputs;
 use futures::executor::block_on;
+use image::RgbImage;
+use rayon::prelude::*;
 
+use crate::data::Picture;
 use crate::run_folder::BUNDLE;
 use crate::study::CELLS;
 
 pub(crate) struct Bundle {
     pub(crate) manifest: Manifest,
-    pub(crate) model: Model,
+    model: Model,
 }
 
 impl Bundle {
+    /// How many pictures to classify at once.
+    pub(crate) const BATCH: usize = Rows::BATCH;
+
+    /// Each picture's outputs and what `inspect` makes of it, or why it cannot be read.
+    pub(crate) fn classify<T: Send>(
+        &self,
+        pictures: &[&Picture],
+        inspect: impl Fn(&RgbImage) -> T + Sync,
+    ) -> Result<Vec<Result<(Outputs, T)>>> {
+        let preprocessing = self.manifest.preprocessing;
+        let keep = |pixels: &_| {
+            (
+                preprocessing.input(&preprocessing.view(pixels)),
+                inspect(pixels),
+            )
+        };
+        let read: Vec<_> = pictures
+            .par_iter()
+            .map(|picture| picture.with(keep))
+            .collect();
+        let inputs = Vec::from_iter(read.iter().flatten().map(|(input, _)| input));
+        let mut outputs = match inputs.is_empty() {
+            true => Vec::new(),
+            false => block_on(self.model.outputs(Rows::from_iter(inputs)))?,
+        }
+        .into_iter();
+        let mut pair = |(_, found)| (outputs.next().expect("each input has its outputs"), found);
+        Ok(read
+            .into_iter()
+            .map(|picture| picture.map(&mut pair))
+            .collect())
+    }
+
     /// The bundle's folder, given a run's folder or that folder itself.
     pub(crate) fn locate(run: &Path) -> Result<PathBuf> {
         let folder = if run.join(MANIFEST_FILE).exists() {

@@ -5,8 +5,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::commands::audit::Audit;
 use crate::commands::calibrate::Calibrate;
 use crate::commands::cascade::Cascade;
+use crate::commands::evaluate::Evaluate;
 use crate::commands::predict::Predict;
 use crate::commands::score::Score;
 use crate::commands::serve::Serve;
@@ -28,10 +30,14 @@ struct Cli {
 enum Command {
     /// Train a model, and write its bundle, predictions and report
     Train(Train),
+    /// Count a folder's images, and find unreadable files, duplicates and classes that are too small
+    Audit(Audit),
     /// Train a grid of recipes and seeds, and gather one table
     Study(Study),
-    /// Classify images with a trained model
+    /// Classify images with a trained model, and mark each answer accepted or for review
     Predict(Predict),
+    /// Check whether a trained model's calibration and error bound hold on new labelled images
+    Evaluate(Evaluate),
     /// Serve the page with a trained model, on this computer only
     Serve(Serve),
     /// Write the page with trained models as a static site, to publish anywhere
@@ -49,8 +55,10 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let result = match cli.command.unwrap_or(Command::Train(cli.train)) {
         Command::Train(train) => train.run(),
+        Command::Audit(audit) => audit.run(),
         Command::Study(study) => study.run(),
         Command::Predict(predict) => predict.run(),
+        Command::Evaluate(evaluate) => evaluate.run(),
         Command::Serve(serve) => serve.run(),
         Command::Site(site) => site.run(),
         Command::Score(score) => score.run(),

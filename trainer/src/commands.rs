@@ -1,9 +1,12 @@
 //! One file for each of `candor`'s commands.
 
+pub(crate) mod audit;
 pub(crate) mod calibrate;
 pub(crate) mod cascade;
+pub(crate) mod evaluate;
 mod options;
 pub(crate) mod predict;
+mod presentation;
 pub(crate) mod score;
 mod scoring;
 pub(crate) mod serve;

@@ -1,8 +1,11 @@
 //! Labelled images, in splits that each have one job.
 
+pub(crate) mod audit;
 mod catalogue;
 mod cifar;
+mod duplicates;
 mod folders;
+pub(crate) mod labelled;
 mod listing;
 mod sample;
 mod scan;
@@ -14,26 +17,34 @@ mod tiny_imagenet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use candor_shared::manifest::DatasetCredit;
 use candor_shared::preprocessing::central_square;
 use image::RgbImage;
+use sha2::{Digest, Sha256};
 
 use crate::cache::Key;
-use crate::image_files::read_image;
-use crate::recipe::DataRecipe;
-use listing::Listing;
+use crate::image_files::with_image;
+use crate::recipe::{DataRecipe, Recipe};
+use audit::Audit;
+use listing::{Listing, class_sizes};
+use scan::Scanned;
+
+/// In the order of every array of splits.
+pub(crate) const SPLITS: [&str; 4] = ["train", "validation", "certify", "test"];
 
 pub(crate) struct Dataset {
     pub(crate) credit: DatasetCredit,
     pub(crate) classes: Vec<String>,
     /// The side that every image is brought to before it is scaled to the network's input.
     pub(crate) image_size: u32,
+    pub(crate) input_size: u32,
+    pub(crate) audit: Audit,
     /// Fits weights.
     pub(crate) train: Arc<Split>,
     /// Stops training, fits the calibrators and chooses among methods.
     pub(crate) validation: Arc<Split>,
-    /// Set aside for conformal sets, whose guarantee any other use would void. It may be empty.
+    /// Set aside for conformal sets and the error bound, whose guarantees any other use would void. It may be empty.
     pub(crate) certify: Arc<Split>,
     /// Only reports.
     pub(crate) test: Arc<Split>,
@@ -41,10 +52,27 @@ pub(crate) struct Dataset {
 
 pub(crate) struct Split {
     pub(crate) pictures: Vec<Picture>,
-    /// One for each picture.
+    /// One for each picture, as are the origins.
     pub(crate) labels: Vec<usize>,
+    pub(crate) origins: Vec<Origin>,
     /// Of the pixels and labels, in order.
     pub(crate) key: Key,
+}
+
+pub(crate) struct Origin {
+    /// Its file, or its place in one.
+    pub(crate) name: String,
+    pub(crate) hash: Hash,
+    /// The same for images that must stay together, and as good as random.
+    pub(crate) group: Hash,
+}
+
+pub(crate) type Hash = [u8; 32];
+
+/// Of the pixels as they were decoded, whatever the file's name or format.
+pub(crate) fn hash_of(pixels: &RgbImage) -> Hash {
+    let hash = Sha256::new_with_prefix(pixels.width().to_le_bytes());
+    hash.chain_update(pixels.as_raw()).finalize().into()
 }
 
 pub(crate) enum Picture {
@@ -53,21 +81,79 @@ pub(crate) enum Picture {
 }
 
 impl Picture {
-    fn pixels(&self) -> Result<RgbImage> {
+    /// The full picture is in memory only while `keep` runs.
+    pub(crate) fn with<T>(&self, keep: impl FnOnce(&RgbImage) -> T) -> Result<T> {
         match self {
-            Self::InMemory(pixels) => Ok(pixels.clone()),
-            Self::OnDisk(file) => read_image(file),
+            Self::InMemory(pixels) => Ok(keep(pixels)),
+            Self::OnDisk(file) => with_image(file, keep),
         }
     }
 
     pub(crate) fn square(&self, size: u32) -> Result<RgbImage> {
-        Ok(central_square(&self.pixels()?, size))
+        self.with(|pixels| central_square(pixels, size))
     }
 }
 
 impl Split {
+    fn new(images: Vec<Scanned>) -> Arc<Self> {
+        let hashes = images.iter().fold(Sha256::new(), |all, image| {
+            all.chain_update(image.origin.hash)
+        });
+        let (pictures, labels, origins): (_, Vec<_>, _) = images
+            .into_iter()
+            .map(|image| (image.picture, image.label, image.origin))
+            .collect();
+        Arc::new(Self {
+            key: Key::of(&(hashes.finalize().as_slice(), &labels)),
+            pictures,
+            labels,
+            origins,
+        })
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.labels.len()
+    }
+
+    /// Every image once, and more of a class that is smaller than the mean, by their ratio to the power of `balance`.
+    pub(crate) fn balanced(&self, classes: usize, balance: f64) -> Vec<usize> {
+        let mean = self.len() as f64 / classes as f64;
+        let sizes = class_sizes(self.labels.iter().copied(), classes);
+        let mut owed = vec![0.0; classes];
+        let mut images = Vec::new();
+        for (image, &label) in self.labels.iter().enumerate() {
+            owed[label] += (mean / sizes[label] as f64).powf(balance).max(1.0);
+            images.extend(std::iter::repeat_n(image, owed[label] as usize));
+            owed[label] = owed[label].fract();
+        }
+        images
+    }
+}
+
+impl Dataset {
+    pub(crate) fn splits(&self) -> [&Split; 4] {
+        [&self.train, &self.validation, &self.certify, &self.test]
+    }
+
+    /// Refuses data that its audit shows to be unfit for training.
+    pub(crate) fn check(&self, recipe: &DataRecipe) -> Result<()> {
+        let check = || {
+            self.audit.check_readable(recipe.max_unreadable)?;
+            let needed = SPLITS.into_iter().zip(self.splits());
+            for (name, split) in needed.filter(|&(name, _)| name != "certify") {
+                ensure!(
+                    split.len() > 0,
+                    "it has too few different images to leave any for the {name} split{}",
+                    if recipe.share.get() < 1.0 {
+                        " at this data.share"
+                    } else {
+                        ""
+                    }
+                );
+            }
+            Ok(())
+        };
+        check().with_context(|| recipe.source.clone())
     }
 }
 
@@ -78,8 +164,8 @@ enum Source {
 }
 
 impl Source {
-    fn of(recipe: &DataRecipe) -> Result<Self> {
-        Ok(match recipe.source.as_str() {
+    fn of(source: &str) -> Result<Self> {
+        Ok(match source {
             sample::NAME => Self::Sample,
             path if Path::new(path).exists() => Self::Folder(path.into()),
             name => Self::Download(catalogue::named(name)?),
@@ -89,29 +175,54 @@ impl Source {
 
 /// Checks that the data exists or can be downloaded, without reading it.
 pub(crate) fn check_source(recipe: &DataRecipe) -> Result<()> {
-    Source::of(recipe).map(drop)
+    Source::of(&recipe.source).map(drop)
 }
 
-/// Detail beyond `input_size` is of no use to the network, so it is not kept.
-pub(crate) fn load(recipe: &DataRecipe, input_size: u32) -> Result<Dataset> {
-    let source = &recipe.source;
-    let folder = match Source::of(recipe)? {
+/// Whether it is a folder of classes, and none of the data sets that we know.
+pub(crate) fn is_own_folder(source: &str) -> bool {
+    matches!(Source::of(source), Ok(Source::Folder(path))
+        if Listing::of_folder(&path).is_ok_and(|listing| is_own(&listing.credit)))
+}
+
+/// We credit every data set that we know.
+pub(crate) fn is_own(dataset: &DatasetCredit) -> bool {
+    dataset.credit.is_none()
+}
+
+/// Reads, splits and audits the images. Training needs `Dataset::check` to pass too.
+pub(crate) fn load(recipe: &Recipe) -> Result<Dataset> {
+    let (data, input) = (&recipe.data, recipe.base.input_size);
+    let folder = match Source::of(&data.source)? {
         Source::Sample => None,
         Source::Folder(path) => Some(path),
         Source::Download(archive) => Some(archive.folder()?),
     };
-    let load = || {
-        let mut listing = folder
-            .as_deref()
-            .map_or_else(sample::list, Listing::of_folder)?;
-        listing.keep_share(recipe.share);
-        splitting::split(scan::scan(listing, input_size, recipe.memory_mb)?, recipe)
-    };
-    load().with_context(|| {
-        folder
-            .as_deref()
-            .unwrap_or(Path::new(source))
-            .display()
-            .to_string()
+    let root = folder.as_deref().unwrap_or(Path::new(&data.source));
+    let listing = folder
+        .as_deref()
+        .map_or_else(sample::list, Listing::of_folder);
+    let mut listing = listing.with_context(|| root.display().to_string())?;
+    listing.keep_share(data.share);
+
+    let side = scan::typical_side(&listing.splits[0]);
+    let input_size = input.for_side(side);
+    // Detail beyond the input's is of no use to the network, so it is not kept.
+    let image_size = side.min(input_size);
+    let files = listing.splits.iter().map(Vec::len).sum();
+    let (mut listing, unreadable) = scan::scan(listing, image_size, data);
+    let duplicates = duplicates::group(&mut listing);
+    let leaks = splitting::split(&mut listing, data);
+    let audit = Audit::new(root, &listing, files, unreadable, duplicates, leaks);
+    let [train, validation, certify, test] = listing.splits.map(Split::new);
+    Ok(Dataset {
+        credit: listing.credit,
+        classes: listing.classes,
+        image_size,
+        input_size,
+        audit,
+        train,
+        validation,
+        certify,
+        test,
     })
 }

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use crate::cache::Key;
 use crate::data::Split;
 use crate::progress::Progress;
+pub(crate) use stored::Views;
 
 /// Computes its rows when they are asked for, unless it has been stored.
 #[derive(Clone)]
@@ -21,7 +22,7 @@ pub(crate) struct Feed {
     pub(crate) key: Key,
     pub(crate) split: Arc<Split>,
     /// Whether training sees other rows each time.
-    is_augmented: bool,
+    pub(crate) is_augmented: bool,
     examples: Rc<dyn Examples>,
 }
 
@@ -79,7 +80,7 @@ impl Feed {
         Ok(all)
     }
 
-    fn rows(&self, images: &[usize], training: Option<&mut Random>) -> Result<Rows> {
+    pub(crate) fn rows(&self, images: &[usize], training: Option<&mut Random>) -> Result<Rows> {
         self.examples
             .rows(images, training)
             .map_err(|cause| anyhow!(cause))

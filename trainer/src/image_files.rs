@@ -1,13 +1,32 @@
 //! Finds and reads the images in a user's folders.
 
+pub(crate) mod conversion;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Condvar, Mutex};
 
 use anyhow::{Context, Result, anyhow};
-use candor_shared::decode::{check_file_size, decode};
+use candor_shared::decode::{check_file_size, decode, stated_pixels};
 use image::{ImageFormat, RgbImage};
+use serde::Serialize;
 use walkdir::WalkDir;
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Unreadable {
+    pub(crate) file: String,
+    pub(crate) cause: String,
+}
+
+impl Unreadable {
+    pub(crate) fn new(file: &str, error: &anyhow::Error) -> Self {
+        Self {
+            file: file.to_owned(),
+            cause: error.root_cause().to_string(),
+        }
+    }
+}
 
 /// Every file under `folder` that is named like an image, in the order of their names.
 pub(crate) fn find_images(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> + use<> {
@@ -40,10 +59,39 @@ pub(crate) fn is_named_like_an_image(file: &Path) -> bool {
             .any(|other| extension.eq_ignore_ascii_case(other))
 }
 
-pub(crate) fn read_image(file: &Path) -> Result<RgbImage> {
-    let read = || -> Result<RgbImage> {
+/// Decodes a file, and lets go of its pixels once `keep` has taken what it needs.
+pub(crate) fn with_image<T>(file: &Path, keep: impl FnOnce(&RgbImage) -> T) -> Result<T> {
+    let read = || -> Result<T> {
         check_file_size(fs::metadata(file)?.len())?;
-        Ok(decode(&fs::read(file)?)?)
+        let bytes = fs::read(file)?;
+        let _room = Room::wait_for(stated_pixels(&bytes).unwrap_or_default());
+        Ok(keep(&decode(&bytes)?))
     };
     read().with_context(|| file.display().to_string())
+}
+
+/// A share of the pixels that all threads together may have decoded, so that large photos take turns.
+struct Room(u64);
+
+static IN_USE: Mutex<u64> = Mutex::new(0);
+static FREED: Condvar = Condvar::new();
+
+impl Room {
+    /// Eight ordinary photos. A larger one has the room to itself.
+    const ALL: u64 = 100_000_000;
+
+    fn wait_for(pixels: u64) -> Self {
+        let pixels = pixels.min(Self::ALL);
+        let in_use = IN_USE.lock().expect("counting cannot panic");
+        let in_use = FREED.wait_while(in_use, |in_use| *in_use + pixels > Self::ALL);
+        *in_use.expect("counting cannot panic") += pixels;
+        Self(pixels)
+    }
+}
+
+impl Drop for Room {
+    fn drop(&mut self) {
+        *IN_USE.lock().expect("counting cannot panic") -= self.0;
+        FREED.notify_all();
+    }
 }

@@ -18,6 +18,7 @@ mod progress;
 mod recipe;
 mod run_folder;
 mod site;
+mod splits_file;
 mod stages;
 mod start;
 mod study;

@@ -1,6 +1,9 @@
 //! What a finished run writes.
 
+pub(crate) mod abstention;
+pub(crate) mod audit;
 mod bundle_files;
+pub(crate) mod classes;
 pub(crate) mod figures;
 pub(crate) mod findings;
 pub(crate) mod html;
@@ -18,8 +21,9 @@ use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{MANIFEST_FILE, Manifest};
 use candor_shared::probability::Answer;
 
-use crate::recipe::Recipe;
 use crate::run_folder::{BUNDLE, Files};
+use crate::stages::Run;
+use crate::{data, splits_file};
 pub(crate) use bundle_files::BundleFiles;
 use results::Results;
 
@@ -32,7 +36,7 @@ pub(crate) fn run_files(
     manifest: &Manifest,
     evidence: &Evidence,
     results: &Results,
-    recipe: &Recipe,
+    run: &Run,
 ) -> Result<Files> {
     bundle.add(MANIFEST_FILE, serde_json::to_vec_pretty(manifest)?);
     let in_bundle = |(name, contents)| (Path::new(BUNDLE).join(name), contents);
@@ -42,8 +46,11 @@ pub(crate) fn run_files(
         files.insert(format!("predictions/{}.csv", figures.method).into(), csv);
     }
     files.insert(RESULTS.into(), serde_json::to_vec_pretty(results)?);
-    files.insert(RECIPE.into(), toml::to_string(recipe)?.into());
-    files.insert(REPORT.into(), report::render(results).into());
+    files.insert(RECIPE.into(), toml::to_string(run.recipe)?.into());
+    if data::is_own(&run.dataset.credit) {
+        files.insert(splits_file::NAME.into(), splits_file::write(&run.dataset)?);
+    }
+    files.insert(REPORT.into(), report::render(results)?.into());
     Ok(files)
 }
 

@@ -12,14 +12,14 @@ use candor_shared::preprocessing::Preprocessing;
 use futures::executor::block_on;
 
 use crate::cache::Cache;
-use crate::data;
+use crate::data::{self, Dataset};
+use crate::output::classes::MOST_SHOWN;
 use crate::output::results::{Results, Trained};
 use crate::output::{self, BundleFiles};
 use crate::recipe::Recipe;
 use crate::run_folder::RunFolder;
 use crate::stages::base::{Base, Depths};
-use crate::stages::calibration::{self, Calibration};
-use crate::stages::{Run, cascade, classic, heads, sweep};
+use crate::stages::{Run, calibration, cascade, classic, forecast, heads, suspects, sweep};
 use crate::start::Start;
 use crate::wording::count;
 
@@ -35,20 +35,7 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     let run = &prepare(recipe, &folder, device)?;
 
     let base = Base::train(run)?;
-    let heads = heads::train_heads(run, &base)?;
-    let metamodels = heads::train_metamodels(run, &base, &heads)?;
-    let members = cascade::train_members(run, &base, &recipe.cascade.training_thresholds)?;
-    let later_members = members
-        .iter()
-        .map(|member| member.fitted.network.clone())
-        .collect();
-    let ensemble = Ensemble {
-        heads,
-        metamodels,
-        later_members,
-        mc_dropout: heads::train_dropout_head(run, &base)?,
-        novelty: base.novelty(run)?,
-    };
+    let (ensemble, members) = train_ensemble(run, &base)?;
 
     // From here on, every method's figures come from the bytes that the bundle holds.
     let weights = [base.whole().save()?, ensemble.save()?];
@@ -62,7 +49,8 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         )
     };
     let model = load(device)?;
-    let calibration = calibrate(run, &model, &base)?;
+    let [validation, certify] = held_out(run, &model, &base)?;
+    let calibration = calibration::calibrate(run, &validation, &certify)?;
 
     // Everything is decided, so the test images can only report.
     let test = base.depths(run, "test", &run.dataset.test)?;
@@ -76,6 +64,12 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     )?;
     let classic_ensembles = classic::measure(run, &base, &test)?;
     let sweep = sweep::measure(run, &base, &test)?;
+    let suspects = suspects::find(
+        run,
+        &base,
+        [&validation, &certify, &images],
+        &calibration.rules,
+    )?;
 
     // Always from the CPU, so that the page checks its GPU against something else.
     let reference_output = block_on(load(&Device::flex())?.reference_output(&run.preprocessing))?;
@@ -97,6 +91,8 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         ensemble,
         members,
         validation_scores: calibration.validation_scores,
+        bound: calibration.bound,
+        suspects,
         classic_ensembles,
         sweep,
     };
@@ -119,32 +115,75 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     };
     let results = Results::new(run, &manifest, &evidence, &images, trained)?;
     folder.publish(&output::run_files(
-        files, &manifest, &evidence, &results, recipe,
+        files, &manifest, &evidence, &results, run,
     )?)?;
     Ok(results)
 }
 
 fn prepare<'a>(recipe: &'a Recipe, folder: &RunFolder, device: &Device) -> Result<Run<'a>> {
     let start = Start::load(recipe)?;
-    let input_size = recipe.base.input_size.get() as u32;
-    let dataset = data::load(&recipe.data, input_size)?;
-    let [train, validation, test] =
-        [&dataset.train, &dataset.validation, &dataset.test].map(|split| count(split.len()));
-    eprintln!(
-        "{} on {}: {} classes; {train} training, {validation} validation and {test} test images",
-        recipe.base.backbone,
-        dataset.credit.name,
-        dataset.classes.len()
-    );
-    Ok(Run {
+    let dataset = data::load(recipe)?;
+    eprintln!("{}", introduction(recipe, &dataset).trim());
+    dataset.check(&recipe.data)?;
+    let run = Run {
         recipe,
         architecture: recipe.architecture(dataset.classes.len()),
-        preprocessing: Preprocessing::new(recipe.base.backbone, dataset.image_size, input_size),
+        preprocessing: Preprocessing::new(
+            recipe.base.backbone,
+            dataset.image_size,
+            dataset.input_size,
+        ),
         dataset,
         start,
         cache: Cache::new(folder.cache())?,
         device: device.clone(),
-    })
+    };
+    if data::is_own(&run.dataset.credit) {
+        eprintln!("\n{}\n", forecast::describe(&run)?);
+    }
+    Ok(run)
+}
+
+fn introduction(
+    recipe: &Recipe,
+    Dataset {
+        audit,
+        credit,
+        classes,
+        ..
+    }: &Dataset,
+) -> String {
+    let [train, validation, _, test] = audit.images.each().map(count);
+    let mut text = match data::is_own(credit) {
+        true => output::audit::overview(audit, classes.len() <= MOST_SHOWN).to_text(),
+        false => format!(
+            "{} on {}: {} classes; {train} training, {validation} validation and {test} test images\n",
+            recipe.base.backbone,
+            credit.name,
+            classes.len()
+        ),
+    };
+    text.extend(
+        output::audit::faults(audit)
+            .iter()
+            .map(|section| section.to_text()),
+    );
+    text
+}
+
+fn train_ensemble(run: &Run, base: &Base) -> Result<(Ensemble, Vec<cascade::Member>)> {
+    let heads = heads::train_heads(run, base)?;
+    let metamodels = heads::train_metamodels(run, base, &heads)?;
+    let members = cascade::train_members(run, base, &run.recipe.cascade.training_thresholds)?;
+    let later_members = members.iter().map(|member| member.fitted.network.clone());
+    let ensemble = Ensemble {
+        heads,
+        metamodels,
+        later_members: later_members.collect(),
+        mc_dropout: heads::train_dropout_head(run, base)?,
+        novelty: base.novelty(run)?,
+    };
+    Ok((ensemble, members))
 }
 
 fn outputs(run: &Run, model: &Model, task: &str, split: &Depths) -> Result<Vec<Outputs>> {
@@ -152,7 +191,7 @@ fn outputs(run: &Run, model: &Model, task: &str, split: &Depths) -> Result<Vec<O
     feed.collect(task, |rows| Ok(block_on(model.outputs_after_shared(rows))?))
 }
 
-fn calibrate(run: &Run, model: &Model, base: &Base) -> Result<Calibration> {
+fn held_out(run: &Run, model: &Model, base: &Base) -> Result<[Vec<Outputs>; 2]> {
     let validation = outputs(run, model, "Validating the bundle", &base.validation)?;
     let certify = match run.dataset.certify.len() {
         0 => Vec::new(),
@@ -161,5 +200,5 @@ fn calibrate(run: &Run, model: &Model, base: &Base) -> Result<Calibration> {
             outputs(run, model, "Certifying the bundle", &depths)?
         }
     };
-    calibration::calibrate(run, &validation, &certify)
+    Ok([validation, certify])
 }

@@ -57,8 +57,9 @@ impl Progress {
         self.advance(1);
     }
 
-    pub(crate) fn warn(&self, warning: &str) {
-        self.bar.suspend(|| eprintln!("warning: {warning}"));
+    /// Clears the bar while `print` writes to the same terminal.
+    pub(crate) fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.bar.suspend(print)
     }
 
     /// A fit always leaves a line, and other tasks only if they were slow enough to notice.

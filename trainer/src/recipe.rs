@@ -10,21 +10,22 @@ use candor_shared::architecture::{
 use candor_shared::augmentation::Augmentation;
 use candor_shared::cascade::{Cascade, Consensus, Score, SubsetRule};
 use candor_shared::conformal::Coverage;
-use candor_shared::preprocessing::Preprocessing;
 use candor_shared::probability::Fraction;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use draft::Draft;
-pub(crate) use limits::Recommend;
+pub(crate) use limits::{InputSize, Recommend};
 use limits::{Rate, Within};
 
 const MAX_EPOCHS: usize = 100_000;
 type Epoch = Within<1, MAX_EPOCHS>;
+type Steps = Within<0, 100_000>;
 type BatchSize = Within<1, 65_536>;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Recipe {
     pub(crate) seed: u32,
+    pub(crate) target_error: Fraction,
     pub(crate) data: DataRecipe,
     pub(crate) base: BaseRecipe,
     pub(crate) heads: HeadsRecipe,
@@ -34,6 +35,7 @@ pub(crate) struct Recipe {
     pub(crate) cascade: CascadeRecipe,
     pub(crate) sweep: SweepRecipe,
     pub(crate) classic: ClassicRecipe,
+    pub(crate) report: ReportRecipe,
     pub(crate) bundle: BundleRecipe,
 }
 
@@ -45,6 +47,9 @@ pub(crate) struct DataRecipe {
     pub(crate) validation_share: Fraction,
     pub(crate) certify_share: Fraction,
     pub(crate) halve_test: bool,
+    pub(crate) group_near_duplicates: bool,
+    pub(crate) balance: Fraction,
+    pub(crate) max_unreadable: Fraction,
     pub(crate) memory_mb: u32,
 }
 
@@ -54,9 +59,11 @@ pub(crate) struct BaseRecipe {
     pub(crate) stem: Stem,
     pub(crate) weights: String,
     pub(crate) frozen_stages: Within<0, STAGES>,
-    pub(crate) input_size: Within<{ Preprocessing::MIN_INPUT_SIZE as usize }, 512>,
+    pub(crate) input_size: InputSize,
     pub(crate) augmentation: Vec<Augmentation>,
+    stored_views: Within<0, 10_000_000>,
     epochs: Epoch,
+    min_steps: Steps,
     batch_size: BatchSize,
     optimiser: Optimiser,
     learning_rate: Rate,
@@ -107,6 +114,7 @@ pub(crate) struct MetamodelsRecipe {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SgdRecipe {
     epochs: Epoch,
+    min_steps: Steps,
     batch_size: BatchSize,
     learning_rate: Rate,
     momentum: Fraction,
@@ -160,6 +168,11 @@ pub(crate) struct ClassicRecipe {
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ReportRecipe {
+    pub(crate) wrong_labels: Within<0, 1000>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BundleRecipe {
     pub(crate) pictures: bool,
 }
@@ -188,6 +201,14 @@ impl Recipe {
 }
 
 impl BaseRecipe {
+    /// How many views of each training image are stored after the frozen stages, if any are.
+    pub(crate) fn views_of_each(&self, images: usize) -> Option<usize> {
+        const MOST: usize = 8;
+        let in_all = self.stored_views.get();
+        let stores = in_all > 0 && self.frozen_stages.get() > 0 && !self.augmentation.is_empty();
+        stores.then(|| (in_all / images).clamp(1, MOST))
+    }
+
     pub(crate) fn fit_settings(&self) -> FitSettings {
         FitSettings {
             optimiser: self.optimiser,
@@ -204,6 +225,7 @@ impl BaseRecipe {
             weight_decay: self.weight_decay.get(),
             epochs: self.epochs.get(),
             batch_size: self.batch_size.get(),
+            min_steps: self.min_steps.get(),
         }
     }
 }
@@ -232,6 +254,7 @@ impl SgdRecipe {
             weight_decay: self.weight_decay.get(),
             epochs: self.epochs.get(),
             batch_size: self.batch_size.get(),
+            min_steps: self.min_steps.get(),
         }
     }
 }

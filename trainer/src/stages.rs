@@ -5,7 +5,9 @@ pub(crate) mod calibration;
 pub(crate) mod cascade;
 pub(crate) mod classic;
 mod fitting;
+pub(crate) mod forecast;
 pub(crate) mod heads;
+pub(crate) mod suspects;
 pub(crate) mod sweep;
 
 use anyhow::{Context, Result};
@@ -53,6 +55,12 @@ impl Run<'_> {
 
     fn all_training_images(&self) -> Vec<usize> {
         (0..self.dataset.train.len()).collect()
+    }
+
+    /// What an epoch visits.
+    fn balanced_training_images(&self) -> Vec<usize> {
+        let balance = self.recipe.data.balance.get();
+        self.dataset.train.balanced(self.classes(), balance)
     }
 
     fn answers(

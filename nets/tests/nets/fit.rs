@@ -29,6 +29,7 @@ const SGD: FitSettings = FitSettings {
     weight_decay: 0.1,
     epochs: 3,
     batch_size: 8,
+    min_steps: 0,
 };
 
 pub(crate) fn run_to_end<M: Net>(mut fit: Fit<M>, data: [Labelled; 2]) -> Result<Fit<M>, FitError> {
@@ -57,7 +58,7 @@ fn train(validation_class: usize, settings: FitSettings) -> Result<(f32, usize),
         },
     ];
     let fit = run_to_end(
-        Fit::new(network, vec![0], settings, Random::new(0, "test"), device),
+        Fit::new(network, &[0], settings, Random::new(0, "test"), device),
         data,
     )?;
     let epochs = fit.losses().len();
@@ -66,6 +67,29 @@ fn train(validation_class: usize, settings: FitSettings) -> Result<(f32, usize),
 
 fn gradient_at(weight: f64) -> f64 {
     1.0 / (1.0 + (-weight).exp()) - 1.0
+}
+
+#[test]
+fn a_fit_takes_its_least_steps_even_if_it_stops_early() {
+    let device = &Device::flex();
+    let examples = &Rows::from_iter([[1.0]; 30]);
+    // Validation has the opposite label, so the first epoch is the best.
+    let data = [&[0; 30][..], &[1]].map(|labels| Labelled { examples, labels });
+    for (images, min_steps, expected) in [(30, 0, 16), (30, 16, 16), (30, 17, 32), (1, 100, 100)] {
+        let network = OneWeight {
+            weight: Param::from_data([[0.0]], device),
+        };
+        let settings = FitSettings {
+            epochs: 50,
+            learning_rate: 0.01,
+            weight_decay: 0.0,
+            min_steps,
+            ..SGD
+        };
+        let (images, random) = (Vec::from_iter(0..images), Random::new(0, "test"));
+        let fit = run_to_end(Fit::new(network, &images, settings, random, device), data);
+        assert_eq!(fit.unwrap().steps()[0], expected);
+    }
 }
 
 #[test]
@@ -142,7 +166,7 @@ fn a_fit_that_stops_after_every_epoch_ends_as_an_unbroken_one() {
             let head = Head::new([4, 3], &[5], 0.2, &mut random, device);
             Fit::new(
                 head,
-                (0..20).collect(),
+                &Vec::from_iter(0..20),
                 FitSettings {
                     optimiser,
                     schedule: schedule.clone(),

@@ -48,10 +48,11 @@ impl Reference {
             weight_decay: self.weight_decay,
             epochs: self.losses.len(),
             batch_size: self.labels.len(),
+            min_steps: 0,
         };
         let fit = Fit::new(
             network,
-            (0..self.labels.len()).collect(),
+            &Vec::from_iter(0..self.labels.len()),
             settings,
             Random::new(0, "test"),
             &Device::flex(),

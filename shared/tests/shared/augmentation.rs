@@ -28,11 +28,21 @@ fn each_change_matches_the_image_crates_own() {
         shift: [1, -2],
         flip: true,
         degrees: -90.0,
+        ..none
     };
     assert_eq!(
         all.apply(&image),
         imageops::rotate90(&imageops::flip_horizontal(&cropped))
     );
+}
+
+#[test]
+fn zooming_fills_the_frame_with_a_part_of_it() {
+    let ramp = RgbImage::from_fn(32, 32, |x, y| Rgb([x as u8 * 8, y as u8 * 8, 255]));
+    let zoomed = |draw: f64| Jitter::draw(&[Augmentation::Zoom], 32, || draw).apply(&ramp);
+    assert_eq!(zoomed(0.0), ramp);
+    let corners = [(0, 0), (31, 31)].map(|corner| zoomed(0.999)[corner].0);
+    assert_eq!(corners, [[64, 64, 255], [248, 248, 255]]);
 }
 
 #[test]

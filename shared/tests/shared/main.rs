@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod abstention;
 mod augmentation;
 mod calibrators;
 mod cascade;
@@ -9,6 +10,7 @@ mod corruption;
 mod evidence;
 mod files;
 mod images;
+mod likeness;
 mod manifest;
 mod metrics;
 mod novelty;

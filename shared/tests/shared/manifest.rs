@@ -37,6 +37,7 @@ pub(crate) fn rules() -> Rules {
         coverage: 0.9.try_into().unwrap(),
         certified: Certified::default(),
         novelty_threshold: 1.0,
+        abstention: None,
         cascade,
     }
 }

@@ -15,7 +15,8 @@ use candor_shared::{recommend, text};
 use clap::Args;
 use serde::Serialize;
 
-use super::scoring::{Input, Scoring, check_apart, number, output_path};
+use super::presentation::output_path;
+use super::scoring::{Input, Scoring, check_apart, number};
 use crate::output::figures::{Figures, Scorer};
 use crate::output::findings::{Findings, Section};
 use crate::output::measures::{FURTHER, HEADLINE, side_by_side};
@@ -76,7 +77,7 @@ impl Calibrate {
             .transpose()?;
         let is_scored = apply.file.labels.is_some();
         ensure!(
-            is_scored || (self.out.is_some() && !self.scoring.wants_charts()),
+            is_scored || (self.out.is_some() && !self.scoring.presentation.wants_charts()),
             "{} has no true labels, so it cannot be scored or drawn; --out alone writes its calibrated predictions",
             apply.name
         );
@@ -93,7 +94,7 @@ impl Calibrate {
         }
         if !is_scored {
             let json = serde_json::json!({ "method": chosen.calibrator().to_string(), "rows": apply.file.rows.len() });
-            return self.scoring.print("", &json);
+            return self.scoring.presentation.print("", &json);
         }
         self.present([&fit, &apply], &fitted, chosen, sets.as_ref())
     }
@@ -210,7 +211,7 @@ impl Calibrate {
             conformal,
             methods: &methods,
         };
-        self.scoring.present(&findings, &json)
+        self.scoring.presentation.present(&findings, &json)
     }
 }
 

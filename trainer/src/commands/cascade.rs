@@ -154,7 +154,7 @@ impl Cascade {
             members: &alone,
             tradeoff: tradeoff.as_ref(),
         };
-        self.scoring.present(&findings, &json)
+        self.scoring.presentation.present(&findings, &json)
     }
 
     fn read(&self) -> Result<Members> {

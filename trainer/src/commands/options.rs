@@ -1,10 +1,13 @@
-//! The flags that `train` and `study` share.
+//! The flags that `train`, `study` and `audit` share.
+
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use candor_nets::{Device, gpu};
 use clap::{Args, ValueEnum};
 
-use crate::recipe::Draft;
+use crate::data;
+use crate::recipe::{Draft, Recipe};
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -30,6 +33,29 @@ enum Choice {
 }
 
 impl Options {
+    pub(super) fn of_data(data: &str, settings: &[String]) -> Self {
+        Self {
+            data: Some(data.to_owned()),
+            settings: settings.to_vec(),
+            weights: None,
+            device: Choice::Cpu,
+        }
+    }
+
+    /// The named recipe with these options, or else the one that suits the data.
+    pub(super) fn recipe(&self, name: Option<&str>) -> Result<Recipe> {
+        let open = |name| {
+            let mut draft = Draft::open(name, Path::new(""))?;
+            self.apply(&mut draft).map(|()| draft)
+        };
+        let draft = open(name.unwrap_or("default"))?;
+        if name.is_none() && data::is_own_folder(draft.data_source()) {
+            eprintln!("Using the recipe for photos.");
+            return open("photos")?.finish();
+        }
+        draft.finish()
+    }
+
     pub(super) fn apply(&self, draft: &mut Draft) -> Result<()> {
         for setting in &self.settings {
             draft

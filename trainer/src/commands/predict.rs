@@ -1,24 +1,25 @@
 //! `candor predict`: classifies files and folders, and streams the answers.
 
-use std::io::{Write, stdout};
+mod format;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use candor_nets::Rows;
 use candor_shared::conformal::{Coverage, SetRule};
 use candor_shared::manifest::Manifest;
 use candor_shared::method::Method;
-use candor_shared::preprocessing::Preprocessing;
+use candor_shared::outputs::Outputs;
 use candor_shared::text;
 use clap::Args;
-use futures::executor::block_on;
-use rayon::prelude::*;
-use serde_json::json;
 
 use super::scoring::number;
 use crate::bundle::Bundle;
-use crate::image_files::{find_images, read_image};
-use crate::wording::joined;
+use crate::data::Picture;
+use crate::image_files::{conversion, find_images};
+use crate::output::abstention::NO_THRESHOLD;
+use crate::progress::Progress;
+use crate::wording::count;
+use format::{Decision, Format, Line};
 
 #[derive(Args)]
 pub(crate) struct Predict {
@@ -34,6 +35,9 @@ pub(crate) struct Predict {
     /// Print one JSON object a line
     #[arg(long)]
     json: bool,
+    /// Print CSV, for a spreadsheet
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
     /// Images, or folders to search for images
     #[arg(required = true, value_name = "IMAGE|FOLDER")]
     paths: Vec<PathBuf>,
@@ -41,60 +45,45 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(crate) fn run(&self) -> Result<()> {
-        let Bundle { manifest, model } = Bundle::open(&Bundle::locate(&self.model)?)?;
-        let method = self.method(&manifest)?;
-        let sets = self.set_rule(&manifest)?;
-        let mut failures = 0;
+        let bundle = Bundle::open(&Bundle::locate(&self.model)?)?;
+        let manifest = &bundle.manifest;
+        let (method, sets) = (self.method(manifest)?, self.set_rule(manifest)?);
+        let format = match (self.json, self.csv) {
+            (true, _) => Format::Json,
+            (_, true) => Format::Csv {
+                has_sets: sets.is_some(),
+            },
+            _ => Format::table(&manifest.classes),
+        };
+        let (mut failures, mut decisions) = (0, [0; 2]);
         let mut skip = |error: anyhow::Error| {
             eprintln!("error: {error:#}");
             failures += 1;
         };
         let found = self.paths.iter().flat_map(|path| image_files(path));
-        let files: Vec<PathBuf> = found
-            .filter_map(|file| file.map_err(&mut skip).ok())
-            .collect();
-        let longest = manifest
-            .classes
-            .iter()
-            .map(|class| class.chars().count())
-            .max();
-        let label_width = longest.unwrap_or_default();
+        let files = Vec::from_iter(found.filter_map(|file| file.map_err(&mut skip).ok()));
 
-        for batch in files.chunks(Rows::BATCH) {
-            let read =
-                |file: &PathBuf| Ok((file.clone(), read_input(file, &manifest.preprocessing)?));
-            let inputs: Vec<Result<_>> = batch.par_iter().map(read).collect();
-            let readable = inputs
-                .into_iter()
-                .filter_map(|input| input.map_err(&mut skip).ok());
-            let (files, inputs): (Vec<_>, Vec<_>) = readable.unzip();
-            if files.is_empty() {
-                continue;
-            }
-            let outputs = block_on(model.outputs(Rows::from_iter(inputs)))?;
-            for (file, outputs) in files.iter().zip(outputs) {
-                let answer = outputs.answer(method, &manifest.rules);
-                let (file, label) = (file.to_string_lossy(), &manifest.classes[answer.class]);
-                let set = sets.map(|rule| {
-                    let classes = rule.set(&outputs.scaled(&manifest.rules)).into_iter();
-                    Vec::from_iter(classes.map(|class| &manifest.classes[class]))
-                });
-                let none_of_these = outputs.is_none_of_these(&manifest.rules);
-                let line = if self.json {
-                    json!({ "file": file, "label": label, "confidence": answer.confidence, "method": method, "set": set, "none_of_these": none_of_these, "novelty": outputs.novelty }).to_string()
-                } else {
-                    let confidence = text::confidence(answer.confidence);
-                    let set =
-                        set.map_or(String::new(), |set| format!("  {{{}}}", joined(set, ", ")));
-                    let flag = if none_of_these {
-                        "  (none of these?)"
-                    } else {
-                        ""
-                    };
-                    format!("{label:label_width$}  {confidence:>6}  {file}{set}{flag}")
-                };
-                writeln!(stdout(), "{line}")?;
-            }
+        format.print_header()?;
+        let mut progress = Progress::new("Classifying", files.len());
+        for batch in files.chunks(Bundle::BATCH) {
+            let pictures = Vec::from_iter(batch.iter().cloned().map(Picture::OnDisk));
+            let results = bundle.classify(&Vec::from_iter(&pictures), |_| ())?;
+            progress.aside(|| {
+                for (file, result) in batch.iter().zip(results) {
+                    if let Ok((outputs, ())) = result.map_err(&mut skip) {
+                        let file = file.to_string_lossy();
+                        let line = line(&file, &outputs, manifest, method, sets);
+                        decisions[line.decision as usize] += 1;
+                        format.print(&line)?;
+                    }
+                }
+                anyhow::Ok(())
+            })?;
+            progress.advance(batch.len());
+        }
+        progress.finish();
+        if decisions != [0; 2] {
+            eprintln!("{}", summary(decisions, manifest, method));
         }
         ensure!(failures == 0, "{failures} of the inputs could not be read");
         Ok(())
@@ -132,20 +121,76 @@ impl Predict {
     }
 }
 
+fn line<'a>(
+    file: &'a str,
+    outputs: &Outputs,
+    manifest: &'a Manifest,
+    method: Method,
+    sets: Option<SetRule>,
+) -> Line<'a> {
+    let (rules, name) = (&manifest.rules, |class: usize| {
+        manifest.classes[class].as_str()
+    });
+    let answer = outputs.answer(method, rules);
+    Line {
+        file,
+        label: name(answer.class),
+        confidence: answer.confidence,
+        decision: match outputs.accepts(answer.class, rules) {
+            true => Decision::Accepted,
+            false => Decision::Review,
+        },
+        method,
+        set: sets.map(|rule| {
+            rule.set(&outputs.scaled(rules))
+                .into_iter()
+                .map(name)
+                .collect()
+        }),
+        none_of_these: outputs.is_none_of_these(rules),
+        novelty: outputs.novelty,
+    }
+}
+
+fn summary([accepted, review]: [usize; 2], manifest: &Manifest, method: Method) -> String {
+    let Some(rule) = manifest.rules.abstention else {
+        return format!("{NO_THRESHOLD} Its report says why.");
+    };
+    let caveat = match method {
+        Method::ASSESSOR => "",
+        _ => " The assessor decides, and the bound is for its answers.",
+    };
+    format!(
+        "{} accepted, {} for review. {} That holds for images like those it was certified on.{caveat}",
+        count(accepted),
+        count(review),
+        text::error_bound(rule)
+    )
+}
+
 /// A named file is always tried. In a folder, only what is named like an image is.
 fn image_files(path: &Path) -> Vec<Result<PathBuf>> {
     if !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
-    match Vec::from_iter(find_images(path)) {
-        files if files.is_empty() => vec![Err(anyhow!(
+    let (mut files, mut faults) = (Vec::new(), Vec::new());
+    for found in find_images(path) {
+        match found {
+            Ok(file) => files.push(file),
+            fault => faults.push(fault),
+        }
+    }
+    if let Some(note) = conversion::note_on_originals(conversion::remove_originals(&mut files)) {
+        eprintln!("note: {note}");
+    }
+    if files.is_empty() && faults.is_empty() {
+        faults.push(Err(anyhow!(
             "{}: the folder holds no images",
             path.display()
-        ))],
-        files => files,
+        )));
     }
-}
-
-fn read_input(file: &Path, preprocessing: &Preprocessing) -> Result<Vec<f32>> {
-    Ok(preprocessing.input(&preprocessing.view(&read_image(file)?)))
+    faults
+        .into_iter()
+        .chain(files.into_iter().map(Ok))
+        .collect()
 }

@@ -97,7 +97,7 @@ impl Score {
             sections,
             figures: vec![figures],
         };
-        self.scoring.present(
+        self.scoring.presentation.present(
             &findings,
             &Json {
                 figures,

@@ -1,21 +1,21 @@
 //! `candor train`: one recipe, one run.
 
 use std::io::{Write, stdout};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 
 use super::options::Options;
-use crate::recipe::Draft;
-use crate::{output, pipeline};
+use crate::{data, output, pipeline};
 
 #[derive(Args)]
 pub(crate) struct Train {
-    /// A TOML file, or one of default, cifar100-tuned, classifier-ensemble,
+    /// A TOML file, or one of default, photos, cifar100-tuned, classifier-ensemble,
     /// classifier-ensemble-tiny-imagenet, conf-ensemble and conf-ensemble-small
-    #[arg(long, value_name = "NAME|FILE", default_value = "default")]
-    recipe: String,
+    /// [default: photos for your own class folders, and otherwise default]
+    #[arg(long, value_name = "NAME|FILE")]
+    recipe: Option<String>,
     /// The run's folder
     #[arg(long, value_name = "DIR", default_value = super::DEFAULT_RUN)]
     out: PathBuf,
@@ -28,9 +28,7 @@ pub(crate) struct Train {
 
 impl Train {
     pub(crate) fn run(&self) -> Result<()> {
-        let mut draft = Draft::open(&self.recipe, Path::new(""))?;
-        self.options.apply(&mut draft)?;
-        let mut recipe = draft.finish()?;
+        let mut recipe = self.options.recipe(self.recipe.as_deref())?;
         recipe.seed = self.seed.unwrap_or(recipe.seed);
         let results = pipeline::train(&recipe, &self.out, &self.options.device()?)?;
 
@@ -39,6 +37,11 @@ impl Train {
             "\nThe charts are in {}",
             self.out.join(output::REPORT).display()
         );
+        if data::is_own(&results.dataset) && recipe.bundle.pictures {
+            eprintln!(
+                "note: the bundle and the report hold small copies of your photos. To leave them out, add --set bundle.pictures=false"
+            );
+        }
         Ok(())
     }
 }

@@ -108,6 +108,7 @@ pub(super) fn list(folder: &Path) -> Result<Option<Listing>> {
         credit: credit(layout.classes),
         classes,
         splits,
+        notes: Vec::new(),
     }))
 }
 

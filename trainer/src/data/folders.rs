@@ -1,14 +1,16 @@
 //! A folder for each class, perhaps inside a folder for each split.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use candor_shared::manifest::DatasetCredit;
+use unicode_normalization::UnicodeNormalization;
 
 use super::catalogue;
 use super::listing::{Entry, Listing};
-use crate::image_files::{find_images, is_clutter, is_named_like_an_image};
+use crate::image_files::{conversion, find_images, is_clutter, is_named_like_an_image};
 
 const SPLIT_NAMES: [&[&str]; 4] = [
     &["train", "training"],
@@ -18,7 +20,7 @@ const SPLIT_NAMES: [&[&str]; 4] = [
 ];
 
 pub(super) fn list(root: &Path) -> Result<Listing> {
-    let folders = subfolders(root)?;
+    let (folders, mut notes) = (subfolders(root)?, Vec::new());
     let split_of = |name: &str| {
         SPLIT_NAMES
             .iter()
@@ -34,10 +36,10 @@ pub(super) fn list(root: &Path) -> Result<Listing> {
     if has_splits {
         for (name, path) in &folders {
             let Some(split) = split_of(name) else {
-                eprintln!(
-                    "warning: {} is not named like a split, and is left out",
+                notes.push(format!(
+                    "{} is not named like a split, and is left out.",
                     path.display()
-                );
+                ));
                 continue;
             };
             if let Some(other) = split_folders[split].replace(path.as_path()) {
@@ -58,11 +60,15 @@ pub(super) fn list(root: &Path) -> Result<Listing> {
         split_folders[0] = Some(root);
     }
 
-    let (classes, train) =
-        training_images(split_folders[0].context("it has no folder called train")?)?;
+    let (classes, train) = training_images(
+        split_folders[0].context("it has no folder called train")?,
+        &mut notes,
+    )?;
     let mut splits = [train, Vec::new(), Vec::new(), Vec::new()];
     for (entries, folder) in splits.iter_mut().zip(split_folders).skip(1) {
-        *entries = folder.map_or(Ok(Vec::new()), |folder| held_out_images(folder, &classes))?;
+        *entries = folder.map_or(Ok(Vec::new()), |folder| {
+            held_out_images(folder, &classes, &mut notes)
+        })?;
     }
     let name = root
         .canonicalize()?
@@ -76,66 +82,92 @@ pub(super) fn list(root: &Path) -> Result<Listing> {
         credit,
         classes,
         splits,
+        notes,
     })
 }
 
 /// The classes, in the order of their names, and their images.
-pub(super) fn training_images(split: &Path) -> Result<(Vec<String>, Vec<Entry>)> {
-    let (mut classes, mut entries) = (Vec::new(), Vec::new());
-    for (name, files) in class_folders(split)? {
+pub(super) fn training_images(
+    split: &Path,
+    notes: &mut Vec<String>,
+) -> Result<(Vec<String>, Vec<Entry>)> {
+    let (mut classes, mut entries, mut spellings) = (Vec::new(), Vec::new(), HashMap::new());
+    for (name, files) in class_folders(split, notes)? {
         entries.extend(
             files
                 .into_iter()
                 .map(|file| Entry::of_file(file, classes.len())),
         );
+        if let Some(other) = spellings.insert(folded(&name), name.clone()) {
+            notes.push(format!(
+                "{other} and {name} count as two classes. If they are one, merge their folders."
+            ));
+        }
         classes.push(name);
     }
     Ok((classes, entries))
 }
 
 /// Classes are matched by name, so one that a split lacks shifts no label.
-pub(super) fn held_out_images(split: &Path, classes: &[String]) -> Result<Vec<Entry>> {
+pub(super) fn held_out_images(
+    split: &Path,
+    classes: &[String],
+    notes: &mut Vec<String>,
+) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    for (name, files) in class_folders(split)? {
-        let exactly = classes.iter().position(|class| *class == name);
-        match exactly.or_else(|| {
-            classes
-                .iter()
-                .position(|class| class.to_lowercase() == name.to_lowercase())
-        }) {
+    for (name, files) in class_folders(split, notes)? {
+        match class_named(&name, classes) {
             Some(label) => {
                 entries.extend(files.into_iter().map(|file| Entry::of_file(file, label)))
             }
-            None => eprintln!(
-                "warning: {} is left out, because that class has no training images",
+            None => notes.push(format!(
+                "{} is left out, because that class has no training images.",
                 split.join(name).display()
-            ),
+            )),
         }
     }
     Ok(entries)
 }
 
-fn class_folders(split: &Path) -> Result<Vec<(String, Vec<PathBuf>)>> {
+/// The class of that very name, or else the only one that is spelt alike.
+pub(super) fn class_named(name: &str, classes: &[String]) -> Option<usize> {
+    let exactly = classes.iter().position(|class| class == name);
+    exactly.or_else(|| {
+        let name = folded(name);
+        let mut alike = (0..classes.len()).filter(|&class| folded(&classes[class]) == name);
+        alike.next().filter(|_| alike.next().is_none())
+    })
+}
+
+/// Without letter case, or the way in which a file system stores accents: a Mac's keeps them apart from their letters.
+fn folded(name: &str) -> String {
+    name.trim().to_lowercase().nfc().collect()
+}
+
+fn class_folders(split: &Path, notes: &mut Vec<String>) -> Result<Vec<(String, Vec<PathBuf>)>> {
     if let loose @ 1.. = loose_images(split)? {
-        eprintln!(
-            "warning: {} has images in no class folder, which are left out: {loose}",
+        notes.push(format!(
+            "{} has images in no class folder, which are left out: {loose}.",
             split.display()
-        );
+        ));
     }
-    let mut classes = Vec::new();
+    let (mut classes, mut originals) = (Vec::new(), 0);
     for (name, folder) in subfolders(split)? {
         let files = find_images(&folder).filter_map(|file| {
-            file.map_err(|cause| eprintln!("warning: skipped: {cause}"))
+            file.map_err(|cause| notes.push(format!("Skipped: {cause}.")))
                 .ok()
         });
-        match Vec::from_iter(files) {
-            files if files.is_empty() => eprintln!(
-                "warning: {} holds no images, and is left out",
+        let mut files = Vec::from_iter(files);
+        originals += conversion::remove_originals(&mut files);
+        match files.is_empty() {
+            true => notes.push(format!(
+                "{} holds no images, and is left out.",
                 folder.display()
-            ),
-            files => classes.push((name, files)),
+            )),
+            false => classes.push((name, files)),
         }
     }
+    notes.extend(conversion::note_on_originals(originals));
     Ok(classes)
 }
 

@@ -15,6 +15,8 @@ pub(super) struct Listing<T = Entry> {
     pub(super) classes: Vec<String>,
     /// Train, validation, certify and test. Those that the layout lacks are empty.
     pub(super) splits: [Vec<T>; 4],
+    /// Sentences on what was left out or assumed.
+    pub(super) notes: Vec<String>,
 }
 
 pub(super) struct Entry {
@@ -64,7 +66,8 @@ impl Listing {
         let classes = self.classes.len();
         ensure!(
             (2..=MAX_CLASSES).contains(&classes),
-            "training needs images of 2 to {MAX_CLASSES} classes, and it has {classes}"
+            "training needs images of 2 to {MAX_CLASSES} classes, and it has {classes}{}",
+            String::from_iter(self.notes.iter().take(5).map(|note| format!("\n  {note}")))
         );
         Ok(self)
     }
@@ -92,6 +95,6 @@ pub(super) fn share_of(images: usize, share: f64) -> usize {
 }
 
 /// Counts down, and tells whether there was room.
-pub(super) fn take_one(room: &mut usize) -> bool {
+fn take_one(room: &mut usize) -> bool {
     room.checked_sub(1).map(|left| *room = left).is_some()
 }

@@ -34,5 +34,6 @@ pub(super) fn list() -> Result<Listing> {
                 .map(entry)
                 .collect()
         }),
+        notes: Vec::new(),
     })
 }

@@ -12,7 +12,9 @@ fn open(source: &Path, settings: &[&str]) -> Result<Dataset> {
     settings
         .iter()
         .try_for_each(|setting| draft.set_text(setting))?;
-    load(&draft.finish()?.data, 64)
+    let recipe = draft.finish()?;
+    let dataset = load(&recipe)?;
+    dataset.check(&recipe.data).map(|()| dataset)
 }
 
 fn refusal(source: &Path) -> String {
@@ -37,7 +39,7 @@ fn folder_of<'a>(files: impl IntoIterator<Item = (&'a str, u8)>) -> Result<TempD
 fn contents<'a>(dataset: &'a Dataset, split: &Split) -> Result<Vec<(u8, &'a str)>> {
     let image = |(picture, &label): (&Picture, &usize)| {
         Ok((
-            picture.pixels()?[(0, 0)][0],
+            picture.with(|pixels| pixels[(0, 0)][0])?,
             dataset.classes[label].as_str(),
         ))
     };
@@ -226,7 +228,7 @@ fn cifar_records_hold_labels_and_then_planes() -> Result<()> {
             (classes, 2 * train.len())
         );
         assert_eq!(contents(&dataset, &dataset.test)?, [(1, "class 7")]);
-        let pixels = dataset.test.pictures[0].pixels()?;
+        let pixels = dataset.test.pictures[0].with(RgbImage::clone)?;
         assert_eq!(
             [(1, 0), (0, 1)].map(|at| pixels[at].0),
             [[2, 4, 50], [3, 4, 50]]

@@ -20,11 +20,12 @@ pub(super) fn list(root: &Path) -> Result<Option<Listing>> {
     if !root.join(ANNOTATIONS).is_file() {
         return Ok(None);
     }
-    let (ids, train) = training_images(&root.join("train"))?;
-    let validation = held_out_images(root, &ids).context(ANNOTATIONS)?;
+    let mut notes = Vec::new();
+    let (ids, train) = training_images(&root.join("train"), &mut notes)?;
+    let validation = held_out_images(root, &ids, &mut notes).context(ANNOTATIONS)?;
     let words = root.join(WORDS);
     let classes = if words.exists() {
-        class_names(&ids, &read_text(&words).context(WORDS)?)
+        class_names(&ids, &read_text(&words).context(WORDS)?, &mut notes)
     } else {
         ids
     };
@@ -38,14 +39,15 @@ pub(super) fn list(root: &Path) -> Result<Option<Listing>> {
         },
         classes,
         splits: [train, validation, Vec::new(), Vec::new()],
+        notes,
     }))
 }
 
-fn held_out_images(root: &Path, ids: &[String]) -> Result<Vec<Entry>> {
+fn held_out_images(root: &Path, ids: &[String], notes: &mut Vec<String>) -> Result<Vec<Entry>> {
     let flat = root.join("val/images");
     // A common script sorts these images into class folders, and leaves the annotations behind.
     if !flat.is_dir() {
-        return super::folders::held_out_images(&root.join("val"), ids);
+        return super::folders::held_out_images(&root.join("val"), ids, notes);
     }
     let annotations = read_text(&root.join(ANNOTATIONS))?;
     let mut entries = Vec::new();
@@ -65,10 +67,10 @@ fn held_out_images(root: &Path, ids: &[String]) -> Result<Vec<Entry>> {
     }
     let images = find_images(&flat).count();
     if images > entries.len() {
-        eprintln!(
-            "warning: {ANNOTATIONS} labels only {} of the {images} images in val/images, and the rest are left out",
+        notes.push(format!(
+            "{ANNOTATIONS} labels only {} of the {images} images in val/images, and the rest are left out.",
             entries.len()
-        );
+        ));
     }
     Ok(entries)
 }
@@ -82,7 +84,7 @@ fn first_field(line: &str) -> Option<(&str, &str)> {
 }
 
 /// Each class's first synonym, with its id where that alone would be ambiguous.
-fn class_names(ids: &[String], words: &str) -> Vec<String> {
+fn class_names(ids: &[String], words: &str, notes: &mut Vec<String>) -> Vec<String> {
     let synonyms: HashMap<String, &str> = words
         .lines()
         .filter_map(first_field)
@@ -98,7 +100,7 @@ fn class_names(ids: &[String], words: &str) -> Vec<String> {
     let names = Vec::from_iter(ids.iter().map(first));
     let unnamed = Vec::from_iter(ids.iter().filter(|id| first(id).is_none()));
     if !unnamed.is_empty() {
-        eprintln!("warning: {WORDS} has no name for {}", some_of(&unnamed));
+        notes.push(format!("{WORDS} has no name for {}.", some_of(&unnamed)));
     }
     let name = |(id, name): (&String, &Option<&str>)| match name {
         Some(word) if names.iter().filter(|&other| other == name).count() == 1 => {

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use candor_nets::{Examples, Random, ReadError, Rows};
+use serde::Serialize;
 
 use super::Feed;
 use crate::cache::{Cache, Entry, Key};
@@ -16,10 +17,19 @@ use crate::progress::Progress;
 /// Larger outputs of frozen stages are computed again in each epoch.
 const MAX_OPTIONAL_BYTES: usize = 8_000_000_000;
 
+/// How many views of each image to store.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) enum Views {
+    /// For training alone.
+    Augmented(usize),
+    /// The first is the image as it is, which is what everything but training reads.
+    PlainFirst(usize),
+}
+
 impl Feed {
     /// The unaugmented rows, computed once.
     pub(crate) fn stored(&self, cache: &Cache, task: &str) -> Result<Self> {
-        self.store(cache, task, 1, None)
+        self.store(cache, task, Views::PlainFirst(1), None)
     }
 
     /// The same rows, stored if they never vary and are not too many.
@@ -32,12 +42,12 @@ impl Feed {
         }
     }
 
-    /// Some augmented views of each image. Training draws one of them each time.
+    /// Some views of each image. Training draws one of them each time.
     pub(crate) fn stored_views(
         &self,
         cache: &Cache,
         task: &str,
-        views: usize,
+        views: Views,
         seed: u64,
     ) -> Result<Self> {
         let key = Key::of(&(&self.key, views, seed, task));
@@ -52,9 +62,13 @@ impl Feed {
         &self,
         cache: &Cache,
         task: &str,
-        views: usize,
+        views: Views,
         mut random: Option<Random>,
     ) -> Result<Self> {
+        let (views, plain) = match views {
+            Views::Augmented(views) => (views, 0),
+            Views::PlainFirst(views) => (views, 1),
+        };
         let (entry, images, row_bytes) = (
             cache.entry(task, &self.key),
             self.split.len(),
@@ -64,9 +78,12 @@ impl Feed {
         if open().is_none() {
             let mut progress = Progress::new(task, views * images);
             entry.create(|file| {
-                for batch in (0..views).flat_map(|_| Rows::batches(images)) {
-                    file.write_all(self.rows(&batch, random.as_mut())?.bytes())?;
-                    progress.advance(batch.len());
+                for view in 0..views {
+                    for batch in Rows::batches(images) {
+                        let training = random.as_mut().filter(|_| view >= plain);
+                        file.write_all(self.rows(&batch, training)?.bytes())?;
+                        progress.advance(batch.len());
+                    }
                 }
                 Ok(())
             })?;

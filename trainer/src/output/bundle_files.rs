@@ -114,7 +114,7 @@ fn png(picture: &RgbImage) -> Result<Vec<u8>> {
     Ok(file.into_inner())
 }
 
-fn jpeg(picture: &RgbImage) -> Result<Vec<u8>> {
+pub(super) fn jpeg(picture: &RgbImage) -> Result<Vec<u8>> {
     let mut file = Vec::new();
     picture.write_with_encoder(JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY))?;
     Ok(file)

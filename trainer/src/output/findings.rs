@@ -1,4 +1,4 @@
-//! What a command found in prediction files, as text, as a report and as charts.
+//! What a command found in its files, as text, as a report and as charts.
 
 use candor_shared::chart::{legend, reliability_diagram, risk_coverage};
 use candor_shared::text::{self, percent};
@@ -8,6 +8,7 @@ use super::figures::Figures;
 use super::html::{chart_card, page};
 use super::measures::{self, DIFFERENCES, DIFFERENCES_MEANING};
 use super::table::{Row, Table};
+use crate::wording::count;
 
 pub(crate) struct Findings<'a> {
     pub(crate) title: &'static str,
@@ -22,7 +23,10 @@ pub(crate) struct Section {
     heading: String,
     table: Option<Table>,
     sentences: Vec<String>,
+    list: Vec<String>,
     chart: Option<Chart>,
+    /// What only a report shows, below it.
+    sequel: Option<Markup>,
 }
 
 #[derive(Clone)]
@@ -46,8 +50,24 @@ impl Section {
             heading: heading.to_owned(),
             table: None,
             sentences: sentences.to_vec(),
+            list: Vec::new(),
             chart: None,
+            sequel: None,
         }
+    }
+
+    /// A long list is cut short.
+    pub(crate) fn with_list(self, mut list: Vec<String>) -> Self {
+        const MOST: usize = 20;
+        if list.len() > MOST {
+            let rest = count(list.drain(MOST - 1..).len());
+            list.push(format!("and {rest} more, which the JSON lists"));
+        }
+        Self { list, ..self }
+    }
+
+    pub(crate) fn followed_by(self, sequel: Option<Markup>) -> Self {
+        Self { sequel, ..self }
     }
 
     pub(crate) fn with_chart(self, chart: Chart) -> Self {
@@ -97,12 +117,30 @@ impl Section {
                 div.stack {
                     @if let Some(table) = &self.table { (table.to_html()) }
                     @for sentence in &self.sentences { p { (sentence) } }
+                    @if !self.list.is_empty() { ul.items { @for item in &self.list { li { (item) } } } }
                 }
                 @if let Some(Chart { svg, legend, .. }) = &self.chart {
                     figure.stack { (svg) @if let Some(legend) = legend { (legend) } }
                 }
             }
+            @if let Some(sequel) = &self.sequel { (sequel) }
         }
+    }
+
+    pub(crate) fn to_text(&self) -> String {
+        let heading = &self.heading;
+        let mut text = format!("\n{heading}\n{}\n", "─".repeat(heading.chars().count()));
+        text.extend(self.table.iter().map(|table| table.to_text("recommended")));
+        if self.table.is_some() && !self.sentences.is_empty() {
+            text.push('\n');
+        }
+        text.extend(
+            self.sentences
+                .iter()
+                .map(|sentence| format!("{sentence}\n")),
+        );
+        text.extend(self.list.iter().map(|item| format!("- {item}\n")));
+        text
     }
 }
 
@@ -119,20 +157,7 @@ impl Chart {
 impl Findings<'_> {
     pub(crate) fn to_text(&self) -> String {
         let mut text = format!("{}\n", self.basis);
-        for Section {
-            heading,
-            table,
-            sentences,
-            ..
-        } in &self.sections
-        {
-            text += &format!("\n{heading}\n{}\n", "─".repeat(heading.chars().count()));
-            text.extend(table.iter().map(|table| table.to_text("recommended")));
-            if table.is_some() && !sentences.is_empty() {
-                text.push('\n');
-            }
-            text.extend(sentences.iter().map(|sentence| format!("{sentence}\n")));
-        }
+        text.extend(self.sections.iter().map(Section::to_text));
         text
     }
 

@@ -1,21 +1,26 @@
 //! A run's `report.html`.
 
+mod suspects;
 mod sweep;
 
+use anyhow::Result;
 use candor_shared::chart::{Scale, legend, reliability_diagram};
 use candor_shared::comparison::Spread;
-use candor_shared::text::SET_MEANING;
+use candor_shared::text::{SET_MEANING, percent, percent_range, verdict};
 use maud::{Markup, html};
 
+use super::abstention::AbstentionResult;
+use super::audit;
 use super::findings::Section;
 use super::html::{chart_card, combiners_legend, combiners_plot, headings, page, table};
 use super::measures::{FURTHER, HEADLINE, glossary, side_by_side};
 use super::results::{MethodResult, Results};
 use super::sentences;
+use crate::data;
 use crate::wording::count;
 pub(super) use sweep::routes;
 
-pub(super) fn render(results: &Results) -> String {
+pub(super) fn render(results: &Results) -> Result<String> {
     let Results {
         dataset,
         images,
@@ -33,7 +38,10 @@ pub(super) fn render(results: &Results) -> String {
         count(classes.len())
     );
     let figures = results.figures();
+    // With their own photos, people ask first what the model can do for them.
+    let (practice, is_own) = (in_practice(results)?, data::is_own(dataset));
     let main = html! {
+        @if is_own { (practice) }
         div.summary {
             (methods(results))
             (combiners(results))
@@ -47,18 +55,36 @@ pub(super) fn render(results: &Results) -> String {
         @if let Some(swept) = &results.sweep { (sweep::render(swept, results)) }
         (diagrams(results))
         (Section::differences("the base model", "Method", &figures).to_html())
+        @if !is_own { (practice) }
         (Section::new("More figures", results.table(&FURTHER), &[]).to_html())
         section.card {
             (glossary(&figures))
             details.note { summary { "The classes" } (results.classes.join(", ")) }
         }
     };
-    page(
-        &format!("Candor report: {}", dataset.name),
-        &note,
-        &main,
-        &[dataset],
-    )
+    let title = format!("Candor report: {}", dataset.name);
+    Ok(page(&title, &note, &main, &[dataset]))
+}
+
+fn in_practice(results: &Results) -> Result<Markup> {
+    let recommended = results.recommended();
+    let accuracy = recommended.headline();
+    Ok(html! {
+        div.summary {
+            div.stack {
+                (AbstentionResult::section(Some(&results.abstention)).to_html())
+                (Section::of_words("Can its confidence be trusted?", &[
+                    format!("{}: right on {} of all test images ({}).", recommended.title, percent(accuracy.accuracy), percent_range(accuracy.accuracy_interval)),
+                    verdict(accuracy),
+                ]).to_html())
+            }
+            (results.per_class.confusion_matrix().unwrap_or_default())
+            (results.per_class.section().to_html())
+            (suspects::render(&results.suspect_labels)?)
+            (audit::overview(&results.audit, true).to_html())
+            @for section in audit::faults(&results.audit) { (section.to_html()) }
+        }
+    })
 }
 
 fn methods(results: &Results) -> Markup {

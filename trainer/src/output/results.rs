@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use candor_nets::{Ensemble, Weights};
+use candor_shared::abstention::{ErrorBound, Shortfall};
 use candor_shared::architecture::Architecture;
 use candor_shared::calibrators::Temperature;
 use candor_shared::comparison::disagreement;
@@ -13,12 +14,17 @@ use candor_shared::metrics::BinCount;
 use candor_shared::outputs::{Outputs, Rules};
 use serde::{Serialize, Serializer};
 
+use super::abstention::AbstentionResult;
+use super::classes::{ClassResults, Marked};
 use super::figures::{Figures, Scorer};
 use super::measures::{Measure, side_by_side};
 use super::table::Table;
+use crate::data::audit::{Audit, SplitSizes};
 use crate::stages::Run;
 use crate::stages::base::Base;
+use crate::stages::calibration::screened;
 use crate::stages::cascade::{Member, TrainingSet};
+use crate::stages::suspects::Suspect;
 use crate::stages::sweep::Sweep;
 
 /// What a run's stages made.
@@ -27,13 +33,15 @@ pub(crate) struct Trained {
     pub(crate) ensemble: Ensemble,
     pub(crate) members: Vec<Member>,
     pub(crate) validation_scores: Vec<(Method, Option<f64>)>,
+    pub(crate) bound: Result<ErrorBound, Shortfall>,
+    pub(crate) suspects: Vec<Suspect>,
     pub(crate) classic_ensembles: Vec<Figures>,
     pub(crate) sweep: Option<Sweep>,
 }
 
 #[derive(Serialize)]
 pub(crate) struct Results {
-    pub(super) dataset: DatasetCredit,
+    pub(crate) dataset: DatasetCredit,
     pub(super) classes: Vec<String>,
     pub(super) images: SplitSizes,
     pub(super) seed: u64,
@@ -43,7 +51,12 @@ pub(crate) struct Results {
     base_losses: Vec<f32>,
     temperature: Temperature,
     pub(super) recommended_method: Method,
+    pub(super) abstention: AbstentionResult,
     pub(super) methods: Vec<MethodResult>,
+    /// By the recommended method.
+    pub(super) per_class: ClassResults,
+    pub(super) suspect_labels: Vec<Suspect>,
+    pub(super) audit: Audit,
     #[serde(serialize_with = "or_null")]
     pub(super) conformal: Result<SetFigures, ConformalError>,
     /// The share of test images that are flagged.
@@ -53,14 +66,6 @@ pub(crate) struct Results {
     pub(super) cascade_members: Vec<MemberResult>,
     pub(super) classic_ensembles: Vec<Figures>,
     pub(super) sweep: Option<Sweep>,
-}
-
-#[derive(Serialize)]
-pub(super) struct SplitSizes {
-    pub(super) train: usize,
-    pub(super) validation: usize,
-    pub(super) certify: usize,
-    pub(super) test: usize,
 }
 
 #[derive(Serialize)]
@@ -117,20 +122,35 @@ impl Results {
             .into_iter()
             .chain(later_sets)
             .zip(cascade.answered_by_member(&evidence.member_answers()));
+        let mark = |(image, &label): (&Outputs, &usize)| {
+            let answer = image.answer(manifest.recommended_method, rules).class;
+            Marked {
+                label,
+                answer,
+                is_accepted: image.accepts(answer, rules),
+            }
+        };
         Ok(Self {
             dataset: manifest.dataset.clone(),
             classes: manifest.classes.clone(),
-            images: SplitSizes {
-                train: dataset.train.len(),
-                validation: dataset.validation.len(),
-                certify: dataset.certify.len(),
-                test: dataset.test.len(),
-            },
+            images: dataset.audit.images,
             seed: manifest.seed,
             bins: BinCount::default().get(),
             architecture: manifest.architecture.clone(),
             temperature: rules.temperature(),
             recommended_method: manifest.recommended_method,
+            abstention: AbstentionResult::of_run(
+                run.recipe.target_error,
+                trained.bound,
+                &screened(test, &dataset.test, rules),
+                &dataset.audit,
+            ),
+            per_class: ClassResults::new(
+                &dataset.classes,
+                test.iter().zip(&dataset.test.labels).map(mark),
+            ),
+            suspect_labels: trained.suspects,
+            audit: dataset.audit.clone(),
             methods: trained
                 .validation_scores
                 .iter()

@@ -1,8 +1,11 @@
 //! A run's figures, for the terminal.
 
+use super::abstention::AbstentionResult;
+use super::classes::MOST_SHOWN;
 use super::measures::{HEADLINE, side_by_side};
 use super::results::Results;
 use super::sentences;
+use crate::data;
 use crate::wording::count;
 
 pub(crate) fn render(results: &Results) -> String {
@@ -53,5 +56,9 @@ pub(crate) fn render(results: &Results) -> String {
             sentences::chosen_route(sweep),
         ]);
     }
-    lines.join("\n") + "\n"
+    let mut text = lines.join("\n") + "\n";
+    if data::is_own(dataset) && results.classes.len() <= MOST_SHOWN {
+        text += &results.per_class.section().to_text();
+    }
+    text + &AbstentionResult::section(Some(&results.abstention)).to_text()
 }

@@ -14,8 +14,9 @@ macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../recipes/", $name, ".toml")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 6] = built_in!(
+const BUILT_IN: [(&str, &str); 7] = built_in!(
     "default",
+    "photos",
     "cifar100-tuned",
     "classifier-ensemble",
     "classifier-ensemble-tiny-imagenet",
@@ -109,6 +110,10 @@ impl Draft {
         checked
             .map(drop)
             .map_err(|error| anyhow!("{key}: {}", with_advice(error.message())))
+    }
+
+    pub(crate) fn data_source(&self) -> &str {
+        self.0["data"]["source"].as_str().unwrap_or_default()
     }
 
     pub(crate) fn finish(self) -> Result<Recipe> {
@@ -271,7 +276,10 @@ mod tests {
             Draft::open(&folder.path().join(name).to_string_lossy(), Path::new(""))?.finish()
         };
         let Recipe { seed, base, .. } = open("a.toml")?;
-        assert_eq!((base.epochs.get(), seed, base.input_size.get()), (3, 5, 64));
+        assert_eq!(
+            (base.epochs.get(), seed, base.input_size.for_side(32)),
+            (3, 5, 64)
+        );
         assert!(format!("{:#}", open("c.toml").expect_err("a circle")).contains("circle"));
         Ok(())
     }
@@ -295,6 +303,8 @@ mod tests {
             ("base.backbone=ResNeXt-50", "the nearest is resnext50"),
             ("base.augmentation=[flips]", "the nearest is flip"),
             ("base.milestones=[4]", "no effect unless"),
+            ("target_error=5", "5 is not a number from 0 to 1"),
+            ("target_error=0", "target_error must be above 0"),
             ("data.share=1.5", "1.5 is not a number from 0 to 1"),
             (
                 "calibration.recommend=best",

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use candor_shared::architecture::{MAX_CASCADE_MEMBERS, MAX_HEAD_LAYERS};
 use candor_shared::method::Method;
+use candor_shared::preprocessing::Preprocessing;
 use serde::{Deserialize, Serialize};
 
 use super::{BaseSchedule, HeadTraining, Recipe};
@@ -28,6 +29,34 @@ impl<const MIN: usize, const MAX: usize> TryFrom<i64> for Within<MIN, MAX> {
             nearest => Err(format!(
                 "{value} is not from {MIN} to {MAX}; the nearest valid value is {nearest}"
             )),
+        }
+    }
+}
+
+/// The side of the network's input in pixels, or 0 to let the images decide.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "i64")]
+pub(crate) struct InputSize(u32);
+
+impl InputSize {
+    /// For images whose shorter side is typically this long.
+    pub(crate) fn for_side(self, side: u32) -> u32 {
+        match self.0 {
+            // Pretrained networks do better on small images that are enlarged. Past 160, a CPU takes too long.
+            0 => (2 * side).next_multiple_of(32).clamp(96, 160),
+            size => size,
+        }
+    }
+}
+
+impl TryFrom<i64> for InputSize {
+    type Error = String;
+
+    fn try_from(value: i64) -> Result<Self, String> {
+        type Fixed = Within<{ Preprocessing::MIN_INPUT_SIZE as usize }, 512>;
+        match value {
+            0 => Ok(Self(0)),
+            _ => Fixed::try_from(value).map(|size| Self(size.get() as u32)),
         }
     }
 }
@@ -97,12 +126,13 @@ pub(super) fn check(recipe: &Recipe) -> Result<()> {
     } = recipe;
     ensure!(data.share.get() > 0.0, "data.share must be above 0");
     for (key, share) in [
-        ("test_share", data.test_share),
-        ("validation_share", data.validation_share),
+        ("target_error", recipe.target_error),
+        ("data.test_share", data.test_share),
+        ("data.validation_share", data.validation_share),
     ] {
         ensure!(
             share.get() > 0.0 && share.get() < 1.0,
-            "data.{key} must be above 0 and below 1"
+            "{key} must be above 0 and below 1"
         );
     }
     ensure!(

@@ -9,10 +9,10 @@ use candor_shared::architecture::STAGES;
 use super::Run;
 use super::fitting::{Fitted, Job};
 use crate::data::Split;
-use crate::feed::Feed;
+use crate::feed::{Feed, Views};
 use crate::recipe::Members;
 
-const NAME: &str = "the base model";
+pub(super) const NAME: &str = "the base model";
 
 pub(crate) struct Base {
     pub(super) frozen: Stages,
@@ -70,7 +70,7 @@ impl Base {
             name: NAME,
             variant: "",
             feeds: [&train.after_frozen, &validation.after_frozen],
-            images: &run.all_training_images(),
+            images: &run.balanced_training_images(),
             settings: recipe.base.fit_settings(),
             constants: &[],
             snapshots: &Vec::from_iter(snapshots.map(|epoch| epoch.get())),
@@ -126,11 +126,14 @@ struct Early {
 impl Early {
     fn new(run: &Run, split: &'static str, inputs: Feed, frozen: &Stages) -> Result<Self> {
         let task = format!("Frozen stages, {split} images");
-        let after_frozen = match frozen.is_empty() {
-            true => inputs.clone(),
-            false => inputs
-                .through(frozen, &run.device)?
-                .stored_if_it_pays(&run.cache, &task)?,
+        let views = run.recipe.base.views_of_each(inputs.split.len());
+        let through = || inputs.through(frozen, &run.device);
+        let after_frozen = match views.filter(|_| inputs.is_augmented) {
+            _ if frozen.is_empty() => inputs.clone(),
+            Some(views) => {
+                through()?.stored_views(&run.cache, &task, Views::PlainFirst(views), run.seed())?
+            }
+            None => through()?.stored_if_it_pays(&run.cache, &task)?,
         };
         Ok(Self {
             split,

@@ -1,25 +1,27 @@
-//! What follows the networks: calibrators and the recommendation from validation images, and conformal sets from certify images.
+//! What follows the networks: calibrators and the recommendation from validation images, and the guarantees from certify images.
 
 use anyhow::Result;
+use candor_shared::abstention::{self, ErrorBound, Shortfall};
 use candor_shared::calibrators::{Calibrator, Fitted, Labelled};
 use candor_shared::conformal::Certified;
 use candor_shared::method::Method;
+use candor_shared::metrics::Outcome;
 use candor_shared::outputs::{Outputs, Rules};
 use candor_shared::prediction::Prediction;
 use candor_shared::{novelty, recommend};
 
 use super::Run;
+use crate::data::Split;
+use crate::data::audit::FEW_TO_FIT;
 use crate::progress::Progress;
 use crate::recipe::Recommend;
-
-/// With fewer, the error of the fit is about as large as a typical miscalibration.
-const FEW_ROWS: usize = 100;
 
 pub(crate) struct Calibration {
     pub(crate) rules: Rules,
     /// Each method's Brier score, where it has one.
     pub(crate) validation_scores: Vec<(Method, Option<f64>)>,
     pub(crate) recommended: Method,
+    pub(crate) bound: Result<ErrorBound, Shortfall>,
 }
 
 pub(crate) fn calibrate(
@@ -42,9 +44,16 @@ pub(crate) fn calibrate(
         novelty_threshold: novelty::threshold(
             validation.iter().map(|image| image.novelty).collect(),
         ),
+        abstention: None,
     };
     let scaled = Vec::from_iter(certify.iter().map(|image| image.scaled(&rules)));
     rules.certified = Certified::new(&scaled, &run.dataset.certify.labels);
+    let bound = abstention::certify(
+        &screened(validation, &run.dataset.validation, &rules),
+        &screened(certify, &run.dataset.certify, &rules),
+        recipe.target_error,
+    );
+    rules.abstention = bound.ok().map(Into::into);
 
     let methods = Method::all(run.architecture.heads);
     let validation_scores = recommend::validation_scores(validation, labels, &methods, &rules)?;
@@ -55,7 +64,13 @@ pub(crate) fn calibrate(
         },
         rules,
         validation_scores,
+        bound,
     })
+}
+
+pub(crate) fn screened(images: &[Outputs], split: &Split, rules: &Rules) -> Vec<Option<Outcome>> {
+    let screen = |(image, &label): (&Outputs, _)| image.screened(label, rules);
+    images.iter().zip(&split.labels).map(screen).collect()
 }
 
 pub(crate) fn fit(calibrators: &[Calibrator], rows: &[Labelled]) -> Result<Vec<Fitted>> {
@@ -71,7 +86,7 @@ pub(crate) fn fit(calibrators: &[Calibrator], rows: &[Labelled]) -> Result<Vec<F
     if let Some(warning) = first_warning {
         eprintln!("warning: {warning}");
     }
-    if rows.len() < FEW_ROWS {
+    if rows.len() < FEW_TO_FIT {
         eprintln!(
             "note: a calibrator that is fitted on only {} answers may do harm",
             rows.len()

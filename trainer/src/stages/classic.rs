@@ -82,7 +82,7 @@ fn networks(run: &Run, base: &Base) -> Result<Vec<Model>> {
             name,
             variant: "",
             feeds: [&base.train.after_frozen, &base.validation.after_frozen],
-            images: &run.all_training_images(),
+            images: &run.balanced_training_images(),
             settings: run.recipe.base.fit_settings(),
             constants: &[],
             snapshots: &[],

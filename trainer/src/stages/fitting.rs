@@ -81,7 +81,7 @@ impl Run<'_> {
         let new_fit = || {
             Fit::new(
                 network.clone(),
-                job.images.to_vec(),
+                job.images,
                 job.settings.clone(),
                 random,
                 &self.device,

@@ -7,7 +7,7 @@ use candor_shared::method::{Metamodel, Method};
 use super::Run;
 use super::base::Base;
 use super::fitting::Job;
-use crate::feed::Feed;
+use crate::feed::{Feed, Views};
 use crate::recipe::HeadTraining;
 
 pub(crate) fn train_heads(run: &Run, base: &Base) -> Result<Vec<Head>> {
@@ -23,7 +23,7 @@ pub(crate) fn train_heads(run: &Run, base: &Base) -> Result<Vec<Head>> {
             &run.device,
         )
     };
-    let all = run.all_training_images();
+    let all = run.balanced_training_images();
     let job = || Job {
         name: "the heads together",
         variant: "",
@@ -55,14 +55,17 @@ pub(crate) fn train_heads(run: &Run, base: &Base) -> Result<Vec<Head>> {
     }
 
     let mut heads = Vec::new();
-    let mut misses = vec![0_u32; all.len()];
+    let mut misses = vec![0_u32; run.dataset.train.len()];
     for number in 1..=recipe.count.get() {
         let name = &format!("head {number}");
         let images = &match recipe.training {
             HeadTraining::Independent => all.clone(),
             // Bagging counts no misses, so its weights stay equal.
             _ => {
-                Random::new(run.seed(), &format!("the images of {name}")).resample(&arc_x4(&misses))
+                let weights = Vec::from_iter(all.iter().map(|&image| arc_x4(misses[image])));
+                let drawn =
+                    Random::new(run.seed(), &format!("the images of {name}")).resample(&weights);
+                drawn.into_iter().map(|position| all[position]).collect()
             }
         };
         let feeds = [
@@ -99,13 +102,10 @@ pub(crate) fn train_heads(run: &Run, base: &Base) -> Result<Vec<Head>> {
     Ok(heads)
 }
 
-/// Breiman's boosting weights, from how many earlier heads missed each image.
-/// Unlike AdaBoost's, they are made for members that get equal votes.
-fn arc_x4(misses: &[u32]) -> Vec<f64> {
-    misses
-        .iter()
-        .map(|&misses| 1.0 + f64::from(misses).powi(4))
-        .collect()
+/// Breiman's boosting weight, from how many earlier heads missed an image.
+/// Unlike AdaBoost's, it is made for members that get equal votes.
+fn arc_x4(misses: u32) -> f64 {
+    1.0 + f64::from(misses).powi(4)
 }
 
 fn training_features(run: &Run, base: &Base, head: usize) -> Result<Feed> {
@@ -117,7 +117,7 @@ fn training_features(run: &Run, base: &Base, head: usize) -> Result<Feed> {
             .stored_views(
                 &run.cache,
                 &format!("Augmented features for head {head}"),
-                recipe.views.get(),
+                Views::Augmented(recipe.views.get()),
                 run.seed(),
             ),
     }
@@ -132,7 +132,7 @@ pub(crate) fn train_dropout_head(run: &Run, base: &Base) -> Result<DropoutHead> 
         name: "the dropout head",
         variant: "",
         feeds: [&base.train.features, &base.validation.features],
-        images: &run.all_training_images(),
+        images: &run.balanced_training_images(),
         settings: run.recipe.heads.sgd.fit_settings(),
         constants: &[rate],
         snapshots: &[],
@@ -174,7 +174,7 @@ pub(crate) fn train_metamodels(
             name: &format!("metamodel {}", Method::Metamodel(kind)),
             variant: "",
             feeds,
-            images: &run.all_training_images(),
+            images: &run.balanced_training_images(),
             settings: run.recipe.metamodels.sgd.fit_settings(),
             constants: &[],
             snapshots: &[],

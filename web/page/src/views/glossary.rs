@@ -16,10 +16,11 @@ pub(super) enum Term {
     Temperature,
     Head,
     Set,
+    Decision,
     Cascade,
 }
 
-const ENTRIES: [(Term, &str, &str); 10] = [
+const ENTRIES: [(Term, &str, &str); 11] = [
     (
         Term::Confidence,
         "Confidence",
@@ -53,6 +54,11 @@ const ENTRIES: [(Term, &str, &str); 10] = [
         "A network's last layer, trained anew from its own random start. Where several heads disagree, the image is a hard one.",
     ),
     (Term::Set, "Conformal set", text::SET_MEANING),
+    (
+        Term::Decision,
+        "Decision",
+        "An answer is accepted if the assessor is sure enough of it to keep a promised error rate. Otherwise a person should review it. The promise holds only for images like the test images.",
+    ),
     (
         Term::Cascade,
         "Cascade",

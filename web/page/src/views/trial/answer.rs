@@ -192,9 +192,22 @@ fn facts(lens: Lens, shown: &Classified) -> AnyView {
             </div>
         }
     });
+    let decision = manifest.rules.abstention.map(|rule| {
+        let words = match outputs.accepts(answer.class, &manifest.rules) {
+            true => "Accepted",
+            false => "For review",
+        };
+        view! {
+            <div>
+                <dt>{Term::Decision.said("Decision")} " at " {text::percent(rule.target_error.get())} " error"</dt>
+                <dd data-testid="decision">{words}</dd>
+            </div>
+        }
+    });
     let raw_class = (raw.class != answer.class).then(|| format!(" for {}", lens.name(raw.class)));
     view! {
         <dl class="facts">
+            {decision}
             <div>
                 <dt>"Raw " {Term::Confidence.said("confidence")}</dt>
                 <dd data-testid="raw" data-value=raw.confidence.get()>{text::confidence(raw.confidence)} {raw_class}</dd>

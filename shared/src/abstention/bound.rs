@@ -1,0 +1,91 @@
+//! Whether the answers that a threshold accepts keep their error under a target.
+
+use std::fmt;
+
+use serde::Serialize;
+use statrs::function::beta::inv_beta_reg;
+
+use crate::metrics::Outcome;
+use crate::probability::Fraction;
+use crate::text::{count, percent};
+
+const CONFIDENCE: f64 = 0.95;
+
+/// Valid for one threshold that was fixed before these answers were seen.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct ErrorBound {
+    pub threshold: Fraction,
+    pub target_error: Fraction,
+    pub accepted: u64,
+    pub mistakes: u64,
+    /// Clopper and Pearson's one-sided bound on the error, at 95% confidence.
+    pub bound: f64,
+    pub is_met: bool,
+}
+
+impl ErrorBound {
+    /// Answers with a confidence of `threshold` or more are accepted.
+    pub fn new(outcomes: &[Outcome], threshold: Fraction, target_error: Fraction) -> Self {
+        let (mut accepted, mut mistakes) = (0, 0);
+        for outcome in outcomes.iter().filter(|row| row.confidence >= threshold) {
+            accepted += 1;
+            mistakes += u64::from(!outcome.correct);
+        }
+        let bound = upper_bound(mistakes, accepted);
+        Self {
+            threshold,
+            target_error,
+            accepted,
+            mistakes,
+            bound,
+            is_met: bound <= target_error.get(),
+        }
+    }
+}
+
+pub(super) fn upper_bound(hits: u64, trials: u64) -> f64 {
+    match trials - hits {
+        0 => 1.0,
+        misses => inv_beta_reg((hits + 1) as f64, misses as f64, CONFIDENCE),
+    }
+}
+
+/// The bound that this many answers give, if all of them are accepted and right.
+pub fn lowest_certifiable_error(answers: usize) -> f64 {
+    upper_bound(0, answers as u64)
+}
+
+/// How many accepted answers a target takes, if all of them are right.
+pub(super) fn fewest_answers(target: Fraction) -> f64 {
+    ((1.0 - CONFIDENCE).ln() / (-target.get()).ln_1p()).ceil()
+}
+
+impl fmt::Display for ErrorBound {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let target = percent(self.target_error.get());
+        write!(
+            f,
+            "Of {} accepted answers, {} were wrong. ",
+            count(self.accepted),
+            count(self.mistakes)
+        )?;
+        match fewest_answers(self.target_error) {
+            f64::INFINITY => write!(f, "No amount of data can show an error of 0."),
+            fewest if !self.is_met && fewest > self.accepted as f64 => write!(
+                f,
+                "Not enough data: showing an error of at most {target} takes {}, all right.",
+                count(fewest as u64)
+            ),
+            _ => write!(
+                f,
+                "With 95% confidence their error is at most {:.2}%, which {} the target of {target}.",
+                self.bound * 100.0,
+                if self.is_met {
+                    "meets"
+                } else {
+                    "does not meet"
+                },
+            ),
+        }
+    }
+}

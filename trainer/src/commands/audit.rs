@@ -1,0 +1,45 @@
+//! `candor audit`: what training would make of a folder.
+
+use std::io::{Write, stdout};
+
+use anyhow::Result;
+use clap::Args;
+
+use super::options::Options;
+use crate::data;
+use crate::output::audit::{conversion, faults, overview};
+use crate::output::findings::Section;
+
+#[derive(Args)]
+pub(crate) struct Audit {
+    /// A folder of images, or a data set's name, as `train --data` takes it
+    #[arg(value_name = "PATH")]
+    data: String,
+    /// Split as this recipe does [default: the one that training would choose]
+    #[arg(long, value_name = "NAME|FILE")]
+    recipe: Option<String>,
+    /// Change one key of the recipe, as in --set data.certify_share=0.3
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    settings: Vec<String>,
+    /// Print one JSON object, which lists every file that is at fault
+    #[arg(long)]
+    json: bool,
+}
+
+impl Audit {
+    pub(crate) fn run(&self) -> Result<()> {
+        let options = Options::of_data(&self.data, &self.settings);
+        let mut recipe = options.recipe(self.recipe.as_deref())?;
+        // Nothing will read the pictures again.
+        recipe.data.memory_mb = 0;
+        let audit = data::load(&recipe)?.audit;
+        if self.json {
+            return Ok(writeln!(stdout(), "{}", serde_json::to_string(&audit)?)?);
+        }
+        let mut sections = vec![overview(&audit, true)];
+        sections.extend(faults(&audit));
+        sections.extend(conversion(&audit));
+        let text = String::from_iter(sections.iter().map(Section::to_text));
+        Ok(write!(stdout(), "{}", text.trim_start())?)
+    }
+}

@@ -1,0 +1,117 @@
+//! One answer as a line of a table, of CSV or of JSON.
+
+use std::io::{Write, stdout};
+
+use anyhow::Result;
+use candor_shared::files::spreadsheet_text;
+use candor_shared::method::Method;
+use candor_shared::probability::Fraction;
+use candor_shared::text;
+use serde::Serialize;
+
+use crate::wording::joined;
+
+#[derive(Serialize)]
+pub(super) struct Line<'a> {
+    pub(super) file: &'a str,
+    pub(super) label: &'a str,
+    pub(super) confidence: Fraction,
+    pub(super) decision: Decision,
+    pub(super) method: Method,
+    pub(super) set: Option<Vec<&'a str>>,
+    pub(super) none_of_these: bool,
+    pub(super) novelty: f32,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(into = "&str")]
+pub(super) enum Decision {
+    Accepted,
+    Review,
+}
+
+impl From<Decision> for &str {
+    fn from(decision: Decision) -> Self {
+        match decision {
+            Decision::Accepted => "accepted",
+            Decision::Review => "review",
+        }
+    }
+}
+
+pub(super) enum Format {
+    Table { label_width: usize },
+    Csv { has_sets: bool },
+    Json,
+}
+
+impl Format {
+    pub(super) fn table(classes: &[String]) -> Self {
+        let widths = classes.iter().map(|class| class.chars().count());
+        Self::Table {
+            label_width: widths.fold("Label".len(), usize::max),
+        }
+    }
+
+    pub(super) fn print_header(&self) -> Result<()> {
+        match *self {
+            Self::Table { label_width } => {
+                table_row(label_width, ["Label", "Confidence", "Decision", "File"])
+            }
+            Self::Csv { has_sets } => {
+                let names = ["file", "label", "confidence", "decision", "none_of_these"];
+                csv_row((names, has_sets.then_some("set").as_slice()))
+            }
+            Self::Json => Ok(()),
+        }
+    }
+
+    pub(super) fn print(&self, line: &Line) -> Result<()> {
+        match *self {
+            Self::Table { label_width } => {
+                let mut last = line.file.to_owned();
+                last.extend(
+                    line.set
+                        .iter()
+                        .map(|set| format!("  {{{}}}", joined(set, ", "))),
+                );
+                last.extend(line.none_of_these.then_some("  (none of these?)"));
+                let confidence = text::confidence(line.confidence);
+                table_row(
+                    label_width,
+                    [line.label, &confidence, line.decision.into(), &last],
+                )
+            }
+            Self::Csv { .. } => {
+                let set = line
+                    .set
+                    .as_ref()
+                    .map(|set| spreadsheet_text(&set.join("|")).into_owned());
+                let texts = [line.file, line.label].map(spreadsheet_text);
+                csv_row((
+                    texts,
+                    line.confidence.get(),
+                    line.decision,
+                    line.none_of_these,
+                    set.as_slice(),
+                ))
+            }
+            Self::Json => Ok(writeln!(stdout(), "{}", serde_json::to_string(line)?)?),
+        }
+    }
+}
+
+fn table_row(label_width: usize, [label, confidence, decision, file]: [&str; 4]) -> Result<()> {
+    Ok(writeln!(
+        stdout(),
+        "{label:label_width$}  {confidence:>10}  {decision:8}  {file}"
+    )?)
+}
+
+fn csv_row(cells: impl Serialize) -> Result<()> {
+    let mut csv = csv::WriterBuilder::new()
+        .has_headers(false)
+        .from_writer(Vec::new());
+    csv.serialize(cells)?;
+    Ok(stdout().write_all(&csv.into_inner()?)?)
+}

@@ -1,0 +1,137 @@
+//! What is in a data set, and what is wrong with it.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use candor_shared::abstention::lowest_certifiable_error;
+use candor_shared::probability::Fraction;
+use serde::Serialize;
+
+use super::duplicates::Duplicates;
+pub(crate) use super::duplicates::Pair;
+use super::listing::{Listing, class_sizes};
+use super::scan::Scanned;
+use crate::image_files::{Unreadable, conversion};
+use crate::wording::count;
+
+/// With fewer in all, a class has only one or two test images.
+pub(crate) const SMALL_CLASS: usize = 20;
+/// With fewer validation images, the error of a calibrator's fit is about as large as a typical miscalibration.
+pub(crate) const FEW_TO_FIT: usize = 100;
+/// With fewer test images, chance alone gives a typical model an ECE above 7%.
+pub(crate) const FEW_TO_JUDGE: usize = 200;
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Audit {
+    /// That are named like images.
+    pub(crate) files: usize,
+    pub(crate) images: SplitSizes,
+    pub(crate) classes: Vec<ClassSizes>,
+    pub(crate) small_classes: Vec<String>,
+    pub(crate) unreadable: Vec<Unreadable>,
+    /// Writes a JPEG beside each file whose format cannot be read.
+    pub(crate) convert_command: Option<String>,
+    pub(crate) conflicts: Vec<Pair>,
+    /// The first file is left out, because a held-out split has the second.
+    pub(crate) leaks: Vec<Pair>,
+    pub(crate) duplicate_groups: Vec<Vec<String>>,
+    /// Were every certify image accepted, and right.
+    pub(crate) lowest_certifiable_error: f64,
+    pub(crate) notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct SplitSizes {
+    pub(crate) train: usize,
+    pub(crate) validation: usize,
+    pub(crate) certify: usize,
+    pub(crate) test: usize,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct ClassSizes {
+    pub(crate) class: String,
+    #[serde(flatten)]
+    pub(crate) images: SplitSizes,
+}
+
+impl SplitSizes {
+    fn new([train, validation, certify, test]: [usize; 4]) -> Self {
+        Self {
+            train,
+            validation,
+            certify,
+            test,
+        }
+    }
+
+    pub(crate) fn each(self) -> [usize; 4] {
+        [self.train, self.validation, self.certify, self.test]
+    }
+
+    pub(crate) fn total(self) -> usize {
+        self.each().iter().sum()
+    }
+}
+
+impl Audit {
+    pub(super) fn new(
+        root: &Path,
+        listing: &Listing<Scanned>,
+        files: usize,
+        unreadable: Vec<Unreadable>,
+        Duplicates { conflicts, groups }: Duplicates,
+        leaks: Vec<Pair>,
+    ) -> Self {
+        let splits = listing.splits.each_ref();
+        let sizes = splits
+            .map(|split| class_sizes(split.iter().map(|image| image.label), listing.classes.len()));
+        let classes =
+            Vec::from_iter(
+                listing
+                    .classes
+                    .iter()
+                    .enumerate()
+                    .map(|(label, class)| ClassSizes {
+                        class: class.clone(),
+                        images: SplitSizes::new(sizes.each_ref().map(|split| split[label])),
+                    }),
+            );
+        let small = classes
+            .iter()
+            .filter(|class| class.images.total() < SMALL_CLASS);
+        let images = SplitSizes::new(splits.map(Vec::len));
+        Self {
+            files,
+            images,
+            small_classes: small.map(|class| class.class.clone()).collect(),
+            classes,
+            convert_command: conversion::command(root, &unreadable),
+            unreadable,
+            conflicts,
+            leaks,
+            duplicate_groups: groups,
+            lowest_certifiable_error: lowest_certifiable_error(images.certify),
+            notes: listing.notes.clone(),
+        }
+    }
+
+    /// A model of the rest might never have seen what one camera takes.
+    pub(crate) fn check_readable(&self, max_share: Fraction) -> Result<()> {
+        const ALWAYS_SKIPPED: usize = 3;
+        let unreadable = self.unreadable.len();
+        let remedy = match &self.convert_command {
+            Some(command) => conversion::advice(command),
+            None => "Replace or remove them.".to_owned(),
+        };
+        ensure!(
+            unreadable <= ALWAYS_SKIPPED
+                || unreadable as f64 <= max_share.get() * self.files as f64,
+            "{} of its {} image files cannot be read. {remedy}\n\
+             To train without them, add --set data.max_unreadable=1",
+            count(unreadable),
+            count(self.files)
+        );
+        Ok(())
+    }
+}

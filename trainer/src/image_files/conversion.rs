@@ -1,0 +1,75 @@
+//! Photos in formats that we cannot read: the command that converts them, and the originals that it leaves.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use image::ImageFormat;
+
+use super::Unreadable;
+use crate::wording::{count, joined};
+
+fn is_named_readable(file: &Path) -> bool {
+    ImageFormat::from_path(file).is_ok_and(|format| format.reading_enabled())
+}
+
+/// It writes `IMG.HEIC.jpg` beside `IMG.HEIC`, so that it replaces no photo.
+pub(crate) fn command(root: &Path, unreadable: &[Unreadable]) -> Option<String> {
+    let files = unreadable.iter().map(|each| Path::new(&each.file));
+    let extensions = files
+        .filter(|file| super::is_named_like_an_image(file) && !is_named_readable(file))
+        .filter_map(|file| Some(file.extension()?.to_str()?.to_lowercase()));
+    let extensions = BTreeSet::from_iter(extensions);
+    extensions.first()?;
+    let root = std::path::absolute(root).ok()?;
+    let root = root.to_str()?;
+    if cfg!(windows) {
+        let patterns = joined(extensions.iter().map(|ending| format!("*.{ending}")), ",");
+        return Some(format!(
+            "Get-ChildItem -LiteralPath '{}' -Recurse -Include {patterns} | ForEach-Object {{ magick $_.FullName \"$($_.FullName).jpg\" }}",
+            root.replace('\'', "''")
+        ));
+    }
+    let patterns = extensions
+        .iter()
+        .map(|ending| format!("-iname '*.{ending}'"));
+    let convert = match cfg!(target_os = "macos") {
+        true => "sips -s format jpeg {} --out {}.jpg",
+        false => "convert {} -delete 1--1 {}.jpg",
+    };
+    Some(format!(
+        r"find -L {} \( {} \) ! -name '.*' -exec {convert} \;",
+        shlex::try_quote(root).ok()?,
+        joined(patterns, " -o ")
+    ))
+}
+
+pub(crate) fn advice(command: &str) -> String {
+    let tool = if cfg!(target_os = "macos") {
+        "This command"
+    } else if cfg!(windows) {
+        "With ImageMagick installed, this PowerShell command"
+    } else {
+        "With ImageMagick installed, this command"
+    };
+    format!("{tool} writes a JPEG beside each, which Candor then reads in its place:\n  {command}")
+}
+
+/// Leaves out each `IMG.HEIC` or raw file that has an `IMG.jpg` or `IMG.HEIC.jpg` beside it. Gives their number.
+pub(crate) fn remove_originals(files: &mut Vec<PathBuf>) -> usize {
+    let copies = files.iter().filter(|file| is_named_readable(file));
+    let stems = HashSet::<_>::from_iter(copies.map(|file| file.with_extension("")));
+    let has_copy =
+        |file: &PathBuf| stems.contains(file) || stems.contains(&file.with_extension(""));
+    files
+        .extract_if(.., |file| !is_named_readable(file) && has_copy(file))
+        .count()
+}
+
+pub(crate) fn note_on_originals(originals: usize) -> Option<String> {
+    (originals > 0).then(|| {
+        format!(
+            "Files in other formats that are passed over for a readable copy of the same name: {}.",
+            count(originals)
+        )
+    })
+}

@@ -1,0 +1,112 @@
+//! Which answers a model accepts by itself, and what is promised of them.
+
+use candor_shared::abstention::{Abstention, ErrorBound, Shortfall, Standing, Triage};
+use candor_shared::metrics::Outcome;
+use candor_shared::probability::Fraction;
+use candor_shared::text::{self, percent};
+use serde::Serialize;
+
+use super::findings::Section;
+use crate::data::audit::Audit;
+use crate::wording::count;
+
+const HEADING: &str = "When it asks a person";
+const ASSUMPTIONS: &str = "The bound assumes that new images are drawn as the certify images were, each on its own, and that \
+    those images' labels are right. It is for all accepted answers together, not for each class.";
+pub(crate) const NO_THRESHOLD: &str =
+    "This model has no certified threshold, so every answer goes to review.";
+
+#[derive(Serialize)]
+pub(crate) struct AbstentionResult {
+    target_error: Fraction,
+    threshold: Option<Fraction>,
+    /// How the threshold did on the certify images, in a run's own results.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    certify: Option<ErrorBound>,
+    #[serde(flatten)]
+    triage: Triage,
+    message: String,
+}
+
+impl AbstentionResult {
+    pub(super) fn of_run(
+        target_error: Fraction,
+        bound: Result<ErrorBound, Shortfall>,
+        test: &[Option<Outcome>],
+        audit: &Audit,
+    ) -> Self {
+        let triage = Triage::new(test, bound.ok().map(Into::into));
+        let sentences = match bound {
+            Ok(bound) => vec![
+                promise(bound.into()),
+                format!("Test images: {triage}."),
+                ASSUMPTIONS.to_owned(),
+            ],
+            Err(shortfall) => vec![
+                NO_THRESHOLD.to_owned(),
+                format!("{shortfall} {}", remedy(shortfall, audit)),
+            ],
+        };
+        Self {
+            target_error,
+            threshold: bound.ok().map(|bound| bound.threshold),
+            certify: bound.ok(),
+            triage,
+            message: sentences.join("\n"),
+        }
+    }
+
+    pub(crate) fn of_new_images(rule: Abstention, images: &[Option<Outcome>]) -> Self {
+        let triage = Triage::new(images, Some(rule));
+        let standing = match triage.standing {
+            Standing::Confirmed => "The bound holds: these images show the same by themselves.",
+            Standing::Broken => {
+                "The bound does not hold on these images: chance cannot explain so many mistakes. Train again with images like them."
+            }
+            Standing::Undecided if triage.error.is_none() => "That says nothing of the bound.",
+            Standing::Undecided if triage.error <= Some(rule.target_error.get()) => {
+                "That is within the bound, though too few answers to confirm it by themselves."
+            }
+            Standing::Undecided => {
+                "That is above the bound, but by no more than chance could explain. More labelled images would tell."
+            }
+        };
+        Self {
+            target_error: rule.target_error,
+            threshold: Some(rule.threshold),
+            certify: None,
+            triage,
+            message: format!("{}\nThese images: {triage}.\n{standing}", promise(rule)),
+        }
+    }
+
+    pub(crate) fn section(result: Option<&Self>) -> Section {
+        let message = result.map_or(NO_THRESHOLD, |result| &result.message);
+        Section::of_words(HEADING, &Vec::from_iter(message.lines().map(String::from)))
+    }
+}
+
+fn promise(rule: Abstention) -> String {
+    format!(
+        "It accepts answers from a confidence of {}. The rest go to review, as does \"none of these\". {}",
+        text::threshold(rule.threshold),
+        text::error_bound(rule)
+    )
+}
+
+fn remedy(shortfall: Shortfall, audit: &Audit) -> String {
+    let raise = format!(
+        "raise target_error: this certify split could at best show {}.",
+        percent(audit.lowest_certifiable_error)
+    );
+    match shortfall {
+        _ if audit.images.certify == 0 => "data.certify_share makes a certify split.".to_owned(),
+        Shortfall::TooFewImages { needed, found, .. } => format!(
+            "Bring about {} images in all, or {raise}",
+            count((needed.saturating_mul(audit.images.total()) / found).next_multiple_of(100))
+        ),
+        Shortfall::TooManyMistakes { .. } => {
+            format!("Bring more images, mend wrong labels, or {raise}")
+        }
+    }
+}

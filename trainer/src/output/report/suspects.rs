@@ -1,0 +1,36 @@
+//! The gallery of the likeliest wrong labels.
+
+use anyhow::Result;
+use data_encoding::BASE64;
+use maud::{Markup, html};
+
+use crate::output::bundle_files::jpeg;
+use crate::stages::suspects::Suspect;
+
+pub(super) fn render(suspects: &[Suspect]) -> Result<Markup> {
+    let figure = |suspect: &Suspect| -> Result<Markup> {
+        let thumbnail = suspect.thumbnail.as_ref().map(jpeg).transpose()?;
+        Ok(html! {
+            figure {
+                @if let Some(file) = thumbnail { img alt="" src={ "data:image/jpeg;base64," (BASE64.encode(&file)) }; }
+                figcaption {
+                    p { "Labelled " b { (suspect.label) } ", looks like " b { (suspect.suggested) } }
+                    p.note { (suspect.file) " (" (suspect.split) ")" }
+                }
+            }
+        })
+    };
+    let figures = suspects.iter().map(figure).collect::<Result<Vec<_>>>()?;
+    Ok(html! {
+        @if !figures.is_empty() {
+            section.card.wide {
+                h2 { "The likeliest wrong labels" }
+                p.note {
+                    "A classifier that never trained on these images is sure of another class, the surest first. "
+                    "Many are only hard. Move a file where you, and not just the model, see that its label is wrong."
+                }
+                div.gallery { @for figure in figures { (figure) } }
+            }
+        }
+    })
+}
