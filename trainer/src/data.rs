@@ -208,11 +208,12 @@ pub(crate) fn load(recipe: &Recipe) -> Result<Dataset> {
     let input_size = input.for_side(side);
     // Detail beyond the input's is of no use to the network, so it is not kept.
     let image_size = side.min(input_size);
-    let files = listing.splits.iter().map(Vec::len).sum();
+    let labels = listing.splits.iter().flatten().map(|entry| entry.label);
+    let files = class_sizes(labels, listing.classes.len());
     let (mut listing, unreadable) = scan::scan(listing, image_size, data);
     let duplicates = duplicates::group(&mut listing);
     let leaks = splitting::split(&mut listing, data);
-    let audit = Audit::new(root, &listing, files, unreadable, duplicates, leaks);
+    let audit = Audit::new(root, &listing, &files, unreadable, duplicates, leaks);
     let [train, validation, certify, test] = listing.splits.map(Split::new);
     Ok(Dataset {
         credit: listing.credit,

@@ -31,7 +31,7 @@ fn images(levels: &[(f64, usize, usize)]) -> Vec<Option<Outcome>> {
 #[test]
 fn the_search_stops_at_the_first_threshold_that_fails() {
     let validation = images(&[(0.99, 100, 0), (0.9, 20, 4), (0.8, 20, 4), (0.7, 20, 4)]);
-    // By SciPy, the bounds are 1.5%, 3.2%, 5.6% and 1.9%.
+    // By SciPy, the bounds are 1.5%, 3.2%, 5.7% and 1.9%.
     let held_out = images(&[(0.99, 200, 0), (0.9, 38, 3), (0.8, 5, 5), (0.7, 500, 0)]);
     let bound = certify(&validation, &held_out, fraction(TARGET)).unwrap();
     assert_eq!(

@@ -13,6 +13,7 @@ mod lessons;
 mod novelty;
 mod page;
 mod parity;
+mod photos;
 mod predict;
 mod prediction_files;
 mod resume;

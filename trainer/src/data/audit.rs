@@ -23,8 +23,6 @@ pub(crate) const FEW_TO_JUDGE: usize = 200;
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Audit {
-    /// That are named like images.
-    pub(crate) files: usize,
     pub(crate) images: SplitSizes,
     pub(crate) classes: Vec<ClassSizes>,
     pub(crate) small_classes: Vec<String>,
@@ -51,6 +49,8 @@ pub(crate) struct SplitSizes {
 #[derive(Clone, Serialize)]
 pub(crate) struct ClassSizes {
     pub(crate) class: String,
+    /// That are named like images, whether they are used or not.
+    pub(crate) files: usize,
     #[serde(flatten)]
     pub(crate) images: SplitSizes,
 }
@@ -78,7 +78,7 @@ impl Audit {
     pub(super) fn new(
         root: &Path,
         listing: &Listing<Scanned>,
-        files: usize,
+        files: &[usize],
         unreadable: Vec<Unreadable>,
         Duplicates { conflicts, groups }: Duplicates,
         leaks: Vec<Pair>,
@@ -94,6 +94,7 @@ impl Audit {
                     .enumerate()
                     .map(|(label, class)| ClassSizes {
                         class: class.clone(),
+                        files: files[label],
                         images: SplitSizes::new(sizes.each_ref().map(|split| split[label])),
                     }),
             );
@@ -102,7 +103,6 @@ impl Audit {
             .filter(|class| class.images.total() < SMALL_CLASS);
         let images = SplitSizes::new(splits.map(Vec::len));
         Self {
-            files,
             images,
             small_classes: small.map(|class| class.class.clone()).collect(),
             classes,
@@ -116,6 +116,10 @@ impl Audit {
         }
     }
 
+    pub(crate) fn files(&self) -> usize {
+        self.classes.iter().map(|class| class.files).sum()
+    }
+
     /// A model of the rest might never have seen what one camera takes.
     pub(crate) fn check_readable(&self, max_share: Fraction) -> Result<()> {
         const ALWAYS_SKIPPED: usize = 3;
@@ -126,11 +130,11 @@ impl Audit {
         };
         ensure!(
             unreadable <= ALWAYS_SKIPPED
-                || unreadable as f64 <= max_share.get() * self.files as f64,
+                || unreadable as f64 <= max_share.get() * self.files() as f64,
             "{} of its {} image files cannot be read. {remedy}\n\
              To train without them, add --set data.max_unreadable=1",
             count(unreadable),
-            count(self.files)
+            count(self.files())
         );
         Ok(())
     }

@@ -1,3 +1,5 @@
+mod audit;
+
 use std::fs;
 
 use image::{ImageFormat, Rgb};

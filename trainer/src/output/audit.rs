@@ -11,15 +11,30 @@ use crate::wording::count;
 
 /// The counts, and what they allow.
 pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
-    let row = |name: &str, sizes: SplitSizes| {
-        let cells = sizes.each().into_iter().chain([sizes.total()]);
+    let row = |name: &str, files: usize, sizes: SplitSizes| {
+        let cells = [files]
+            .into_iter()
+            .chain(sizes.each())
+            .chain([files - sizes.total()]);
         Row::new(name, cells.map(|images| count(images).into()))
     };
     let classes = audit.classes.iter().filter(|_| lists_classes);
-    let rows = classes.map(|class| row(&class.class, class.images));
-    let all = row(&format!("All {}", count(audit.classes.len())), audit.images);
+    let rows = classes.map(|class| row(&class.class, class.files, class.images));
+    let all = row(
+        &format!("All {}", count(audit.classes.len())),
+        audit.files(),
+        audit.images,
+    );
     let table = Table {
-        headings: vec!["Class", "Train", "Validation", "Certify", "Test", "In all"],
+        headings: vec![
+            "Class",
+            "Files",
+            "Train",
+            "Validation",
+            "Certify",
+            "Test",
+            "Left out",
+        ],
         rows: rows.chain([all]).collect(),
     };
     let mut sentences = vec![match audit.images.certify {

@@ -1,0 +1,320 @@
+//! From a folder of photos to answers that are accepted or sent to review.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use image::imageops::{self, FilterType};
+use image::{Rgb, RgbImage};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use serde_json::Value;
+
+use crate::browser::{Page, WebGpu};
+use crate::candor::{
+    candor, copy_of_bundle, edit_manifest, fail, json_lines, predict, read_json, succeed,
+};
+use crate::parity::assert_matches_predict;
+
+/// Windows allows no `<` in a name.
+const MARKUP: &str = if cfg!(windows) {
+    "&lt"
+} else {
+    "<img src=x onerror=alert(1)>"
+};
+const CLASSES: [&str; 3] = ["=1+1", MARKUP, "crème brûlée"];
+const QUICK: [&str; 6] = [
+    "--set=target_error=0.1",
+    "--set=base.input_size=32",
+    "--set=base.stored_views=800",
+    "--set=base.min_steps=0",
+    "--set=heads.count=1",
+    "--set=metamodels.min_steps=0",
+];
+
+/// Random blotches, mostly in the class's own colour.
+fn photo(class: usize, number: u64) -> RgbImage {
+    let mut random = StdRng::seed_from_u64(number * 3 + class as u64);
+    let mut value = |channel| random.random_range(0..128) + 127 * u8::from(channel == class);
+    let blotches = RgbImage::from_fn(12, 12, |_, _| Rgb([0, 1, 2].map(&mut value)));
+    imageops::resize(&blotches, 40, 32, FilterType::Triangle)
+}
+
+/// Photos that look like `class`, in the folder `label`.
+fn add(folder: &Path, label: &str, class: usize, numbers: std::ops::Range<u64>) {
+    fs::create_dir_all(folder.join(label)).unwrap();
+    for number in numbers {
+        let file = folder.join(label).join(format!("{number}.png"));
+        photo(class, number).save(file).unwrap();
+    }
+}
+
+fn train(folder: &Path) -> Command {
+    let mut command = candor();
+    command
+        .args(["train", "--data", "photos"])
+        .args(QUICK)
+        .current_dir(folder);
+    command
+}
+
+/// The photos, the run, and what training said on standard error.
+static TRAINED: LazyLock<(PathBuf, PathBuf, String)> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("photos");
+    let photos = folder.join("photos");
+    fs::remove_dir_all(&folder).ok();
+    for (class, (name, size)) in CLASSES.into_iter().zip([250, 250, 60]).enumerate() {
+        add(&photos, name, class, 0..size);
+    }
+    add(&photos, CLASSES[0], 1, 900..904);
+    fs::write(photos.join(CLASSES[0]).join("broken.jpg"), "").unwrap();
+    let output = train(&folder).output().unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{said}");
+    (photos, folder.join("runs/default"), said)
+});
+
+fn evaluate(run: &Path, folder: &Path) -> Value {
+    let mut command = candor();
+    command
+        .args(["evaluate", "--json", "--model"])
+        .arg(run)
+        .arg("--data")
+        .arg(folder);
+    json_lines(&succeed(&mut command)).remove(0)
+}
+
+fn files_of(run: &Path, split: &str) -> Vec<(PathBuf, String)> {
+    let rows = csv::Reader::from_path(run.join("splits.csv"))
+        .unwrap()
+        .into_deserialize();
+    let rows = rows
+        .map(Result::<[String; 4], _>::unwrap)
+        .filter(|row| row[2] == split);
+    let file =
+        |[file, label, ..]: [String; 4]| (run.join("../..").join(file), label.replace("'=", "="));
+    rows.map(file).collect()
+}
+
+#[test]
+fn training_says_what_it_chose_and_audits_as_the_command_does() {
+    let (photos, run, said) = &*TRAINED;
+    for words in [
+        "recipe for photos",
+        "broken.jpg: the file is empty",
+        "at 32 px",
+        "will take roughly",
+        "too small to judge",
+        "bundle.pictures=false",
+    ] {
+        assert!(said.contains(words), "{words} is not in {said}");
+    }
+    let audit = succeed(
+        candor()
+            .args(["audit", "--json", "photos"])
+            .current_dir(photos.join("..")),
+    );
+    assert_eq!(
+        json_lines(&audit)[0],
+        read_json(&run.join("results.json"))["audit"]
+    );
+}
+
+#[test]
+fn the_report_shows_the_planted_wrong_labels_and_names_stay_text() {
+    let (_, run, _) = &*TRAINED;
+    let results = read_json(&run.join("results.json"));
+    let suspects = results["suspect_labels"].as_array().unwrap();
+    let name = |suspect: &Value| {
+        Path::new(suspect["file"].as_str().unwrap())
+            .file_stem()
+            .unwrap()
+            .to_owned()
+    };
+    let mut first = Vec::from_iter(suspects.iter().take(4).map(name));
+    first.sort();
+    assert_eq!(first, ["900", "901", "902", "903"]);
+    assert_eq!(suspects[0]["suggested"], CLASSES[1]);
+    let report = fs::read_to_string(run.join("report.html")).unwrap();
+    assert!(report.contains("Confusion matrix") && !report.contains(MARKUP));
+    assert_eq!(
+        report.matches("src=\"data:image/jpeg").count(),
+        suspects.len()
+    );
+}
+
+#[test]
+fn predicts_decisions_give_the_published_bound_coverage_and_confusion() {
+    let (_, run, _) = &*TRAINED;
+    let results = read_json(&run.join("results.json"));
+    let abstention = &results["abstention"];
+    let threshold = abstention["threshold"].as_f64().unwrap();
+    assert!(abstention["certify"]["bound"].as_f64().unwrap() <= 0.1);
+    for (split, published) in [("certify", &abstention["certify"]), ("test", abstention)] {
+        let files = files_of(run, split);
+        let lines = json_lines(&succeed(
+            predict(run).args(files.iter().map(|(file, _)| file)),
+        ));
+        let (mut accepted, mut mistakes) = (0, 0);
+        for (line, (_, label)) in lines.iter().zip(&files) {
+            let is_sure =
+                line["confidence"].as_f64().unwrap() >= threshold && line["none_of_these"] == false;
+            assert_eq!(
+                line["decision"],
+                if is_sure { "accepted" } else { "review" }
+            );
+            accepted += u64::from(is_sure);
+            mistakes += u64::from(is_sure && line["label"] != **label);
+        }
+        assert_eq!(
+            [&published["accepted"], &published["mistakes"]],
+            [accepted, mistakes]
+        );
+        if split == "test" {
+            assert_eq!(abstention["coverage"], accepted as f64 / files.len() as f64);
+            for class in results["per_class"].as_array().unwrap() {
+                for (answer, images) in class["answered_as"].as_object().unwrap() {
+                    let is_counted = |(line, (_, label)): &(&Value, &(_, String))| {
+                        line["label"] == **answer && class["class"] == **label
+                    };
+                    assert_eq!(*images, lines.iter().zip(&files).filter(is_counted).count());
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn none_of_these_and_a_model_with_no_threshold_go_to_review() {
+    let (photos, run, _) = &*TRAINED;
+    let decisions = |edit: fn(&mut Value)| {
+        let copy = copy_of_bundle(run);
+        edit_manifest(copy.path(), |manifest| edit(&mut manifest["rules"]));
+        let lines = json_lines(&succeed(predict(copy.path()).arg(photos.join(CLASSES[2]))));
+        lines
+            .iter()
+            .filter(|line| line["decision"] == "accepted")
+            .count()
+    };
+    assert!(decisions(|_| ()) > 0);
+    assert_eq!(decisions(|rules| rules["novelty_threshold"] = 0.into()), 0);
+    assert_eq!(decisions(|rules| rules["abstention"] = Value::Null), 0);
+}
+
+#[test]
+fn csv_has_the_same_answers_as_json_and_no_formula() {
+    let (photos, run, _) = &*TRAINED;
+    let table = |format: &[&str]| {
+        let mut command = candor();
+        command
+            .args(["predict", "--model"])
+            .arg(run)
+            .args(format)
+            .arg("=1+1/7.png");
+        succeed(command.current_dir(photos))
+    };
+    let json = &json_lines(&table(&["--json"]))[0];
+    let decision = json["decision"].as_str().unwrap();
+    let expected = format!(
+        "file,label,confidence,decision,none_of_these\n'=1+1/7.png,'=1+1,{},{decision},{}\n",
+        json["confidence"], json["none_of_these"]
+    );
+    assert_eq!(table(&["--csv"]), expected);
+    assert!(table(&["--csv", "--coverage=0.5"]).contains("none_of_these,set\n"));
+    assert!(table(&[]).lines().nth(1).unwrap().contains(decision));
+}
+
+#[test]
+fn evaluate_tells_a_bound_that_holds_from_one_that_is_broken() {
+    let (photos, run, _) = &*TRAINED;
+    let [alike, swapped] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    // One class is missing and one is new, so positions would mislead.
+    add(alike.path(), CLASSES[1], 1, 1000..1080);
+    add(alike.path(), "CRÈME BRÛLÉE", 2, 1000..1020);
+    add(alike.path(), "0 new", 0, 1000..1005);
+    fs::write(alike.path().join(CLASSES[1]).join("zero.png"), "").unwrap();
+    let found = evaluate(run, alike.path());
+    assert_eq!(
+        [
+            &found["rows"],
+            &found["unknown_images"],
+            &found["seen_images"]
+        ],
+        [100, 5, 0]
+    );
+    assert!(
+        found["accuracy"].as_f64() > Some(0.95)
+            && found["unreadable"][0]["cause"] == "the file is empty"
+    );
+    assert_eq!(found["abstention"]["standing"], "confirmed");
+
+    add(swapped.path(), CLASSES[0], 1, 1000..1040);
+    let found = evaluate(run, swapped.path());
+    assert_eq!(
+        [&found["abstention"]["standing"], &found["verdict"]],
+        ["broken", "overconfident"]
+    );
+
+    let found = evaluate(run, photos);
+    assert_eq!(found["seen_images"], 564 - files_of(run, "test").len());
+}
+
+#[test]
+fn a_few_photos_train_with_no_threshold_and_may_leave_their_pictures_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let photos = folder.path().join("photos");
+    for class in [0, 2] {
+        add(&photos, CLASSES[class], class, 0..12);
+    }
+    add(&photos, CLASSES[0], 2, 900..901);
+    let settings = ["--set=base.min_steps=24", "--set=bundle.pictures=false"];
+    let said = succeed(train(folder.path()).args(settings));
+    assert!(
+        said.contains("certify images or more") && said.contains("images in all"),
+        "{said}"
+    );
+    let run = folder.path().join("runs/default");
+    assert_eq!(
+        read_json(&run.join("results.json"))["abstention"]["threshold"],
+        Value::Null
+    );
+    let names = fs::read_dir(run.join("bundle"))
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    assert!(
+        names
+            .into_iter()
+            .all(|file| image::ImageFormat::from_path(file).is_err())
+    );
+    let report = fs::read_to_string(run.join("report.html")).unwrap();
+    assert!(report.contains("900.png") && !report.contains("data:image"));
+
+    for number in 0..4 {
+        fs::write(photos.join(format!("{}/{number}x.heic", CLASSES[0])), "?").unwrap();
+    }
+    fail(
+        &mut train(folder.path()),
+        &["photos: 4 of its 29 image files", "*.heic"],
+    );
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn the_page_answers_and_decides_as_predict_does() {
+    let (photos, run, _) = &*TRAINED;
+    let folder = tempfile::tempdir().unwrap();
+    let foreign = folder.path().join("foreign.png");
+    RgbImage::from_fn(32, 32, |x, y| Rgb([(x ^ y) as u8 % 2 * 255; 3]))
+        .save(&foreign)
+        .unwrap();
+    let page = Page::open(run, WebGpu::Missing, "");
+    for (photo, decision) in [
+        (photos.join(CLASSES[1]).join("5.png"), "Accepted"),
+        (foreign, "For review"),
+    ] {
+        page.upload(&photo);
+        assert_matches_predict(&page, run, &photo);
+        assert_eq!(page.text("decision"), decision);
+    }
+}
