@@ -56,8 +56,8 @@ pub fn lowest_certifiable_error(answers: usize) -> f64 {
 }
 
 /// How many accepted answers a target takes, if all of them are right.
-pub(super) fn fewest_answers(target: Fraction) -> f64 {
-    ((1.0 - CONFIDENCE).ln() / (-target.get()).ln_1p()).ceil()
+pub(super) fn fewest_answers(target: f64) -> f64 {
+    ((1.0 - CONFIDENCE).ln() / (-target).ln_1p()).ceil()
 }
 
 impl fmt::Display for ErrorBound {
@@ -69,7 +69,7 @@ impl fmt::Display for ErrorBound {
             count(self.accepted),
             count(self.mistakes)
         )?;
-        match fewest_answers(self.target_error) {
+        match fewest_answers(self.target_error.get()) {
             f64::INFINITY => write!(f, "No amount of data can show an error of 0."),
             fewest if !self.is_met && fewest > self.accepted as f64 => write!(
                 f,

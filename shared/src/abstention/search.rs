@@ -1,5 +1,7 @@
 //! Finds the lowest threshold that can be certified, by fixed-sequence testing (Angelopoulos et al. 2021).
 
+use std::fmt;
+
 use super::bound::{ErrorBound, fewest_answers};
 use crate::metrics::Outcome;
 use crate::probability::{Fraction, finite_log, first_largest};
@@ -9,24 +11,18 @@ use crate::text::{count, percent};
 const STEPS: usize = 100;
 /// The normal distribution's 95th and 80th percentiles: the test's level, and its chance to pass.
 const Z: [f64; 2] = [1.645, 0.842];
+const ROUND_TARGETS: [f64; 9] = [0.01, 0.02, 0.03, 0.05, 0.08, 0.1, 0.15, 0.2, 0.3];
 
-/// Why no threshold could be certified.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum Shortfall {
-    #[error(
-        "Not enough data: showing an error of at most {} would take about {} certify images or more, and there are {}.",
-        percent(target.get()), count(*needed as u64), count(*found as u64)
-    )]
-    TooFewImages {
-        target: Fraction,
-        needed: usize,
-        found: usize,
-    },
-    #[error(
-        "Even the surest answers are wrong more than {} of the time. It takes a better model, and at least {} accepted certify images.",
-        percent(target.get()), count(fewest_answers(*target) as u64)
-    )]
-    TooManyMistakes { target: Fraction },
+/// Why no threshold could be certified, and what might be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shortfall {
+    pub target: Fraction,
+    /// Certify images.
+    pub found: usize,
+    /// About how many it would take, unless no number would do for this model.
+    pub needed: Option<usize>,
+    /// A higher target that validation alone expects to pass.
+    pub reachable: Option<f64>,
 }
 
 /// The bound of a threshold whose accepted answers err at most at `target`, with 95% confidence.
@@ -39,31 +35,39 @@ pub fn certify(
     certify: &[Option<Outcome>],
     target: Fraction,
 ) -> Result<ErrorBound, Shortfall> {
-    let [guide, held_out] =
-        [validation, certify].map(|images| Vec::from_iter(images.iter().flatten().copied()));
-    let thresholds = falling_thresholds(&guide);
-    let promise = |&threshold| promise(&guide, threshold, target.get());
-    let first = first_largest(thresholds.iter().map(promise));
+    let thresholds = falling_thresholds(validation);
+    let foreseen = Vec::from_iter(
+        thresholds
+            .iter()
+            .map(|&at| Outlook::of(validation, at, doubt)),
+    );
+    let first = first_largest(foreseen.iter().map(|outlook| outlook.promise(target.get())));
+    let held_out = Vec::from_iter(certify.iter().flatten().copied());
     let bounds = thresholds[first..]
         .iter()
         .map(|&threshold| ErrorBound::new(&held_out, threshold, target));
     let passed = bounds.take_while(|bound| bound.is_met).last();
     passed.ok_or_else(|| {
-        let (all, images) = ([guide, held_out].concat(), validation.len() + certify.len());
-        let needed = |&threshold| images_needed(ErrorBound::new(&all, threshold, target), images);
-        match thresholds.iter().filter_map(needed).min() {
-            Some(needed) => Shortfall::TooFewImages {
-                target,
-                needed: needed.max(certify.len() + 1).next_multiple_of(10),
-                found: certify.len(),
-            },
-            None => Shortfall::TooManyMistakes { target },
+        let (all, found) = ([validation, certify].concat(), certify.len());
+        let needed = |&at| Outlook::of(&all, at, mistake).images_needed(target.get());
+        let needed = thresholds.iter().filter_map(needed).min();
+        let is_reachable = |&other: &f64| {
+            let mut needs = foreseen
+                .iter()
+                .filter_map(|outlook| outlook.images_needed(other));
+            other > target.get() && needs.any(|images| images <= found)
+        };
+        Shortfall {
+            target,
+            found,
+            needed: needed.map(|images| images.max(found + 1).next_multiple_of(10)),
+            reachable: ROUND_TARGETS.into_iter().find(is_reachable),
         }
     })
 }
 
-fn falling_thresholds(outcomes: &[Outcome]) -> Vec<Fraction> {
-    let mut sorted = Vec::from_iter(outcomes.iter().map(|outcome| outcome.confidence));
+fn falling_thresholds(images: &[Option<Outcome>]) -> Vec<Fraction> {
+    let mut sorted = Vec::from_iter(images.iter().flatten().map(|outcome| outcome.confidence));
     sorted.sort_by(|a, b| b.get().total_cmp(&a.get()));
     let at = |step: usize| sorted.get((step * sorted.len()).div_ceil(STEPS).checked_sub(1)?);
     let mut thresholds = Vec::from_iter((1..=STEPS).filter_map(at).copied());
@@ -71,25 +75,71 @@ fn falling_thresholds(outcomes: &[Outcome]) -> Vec<Fraction> {
     thresholds
 }
 
-/// The higher, the likelier a threshold is to pass: about minus the logarithm of the p-value that it is heading for.
-fn promise(outcomes: &[Outcome], threshold: Fraction, target: f64) -> f64 {
-    let accepted = Vec::from_iter(outcomes.iter().filter(|row| row.confidence >= threshold));
-    // Mistakes are few, so their count is steadied with the one that the confidences foretell.
-    let doubt = |row: &&Outcome| (f64::from(!row.correct) + 1.0 - row.confidence.get()) / 2.0;
-    let error = accepted.iter().map(doubt).sum::<f64>() / accepted.len() as f64;
-    let term = |found: f64, expected: f64| found * (finite_log(found) - finite_log(expected));
-    match error < target {
-        true => accepted.len() as f64 * (term(error, target) + term(1.0 - error, 1.0 - target)),
-        false => -error,
+fn mistake(outcome: &Outcome) -> f64 {
+    f64::from(!outcome.correct)
+}
+
+/// Mistakes are few, so their count is steadied with the one that the confidences foretell.
+fn doubt(outcome: &Outcome) -> f64 {
+    (mistake(outcome) + 1.0 - outcome.confidence.get()) / 2.0
+}
+
+/// What a threshold is heading for.
+struct Outlook {
+    coverage: f64,
+    error: f64,
+}
+
+impl Outlook {
+    fn of(images: &[Option<Outcome>], threshold: Fraction, error: fn(&Outcome) -> f64) -> Self {
+        let accepted = images
+            .iter()
+            .flatten()
+            .filter(|row| row.confidence >= threshold);
+        let errors = Vec::from_iter(accepted.map(error));
+        Self {
+            coverage: errors.len() as f64 / images.len() as f64,
+            error: errors.iter().sum::<f64>() / errors.len() as f64,
+        }
+    }
+
+    /// The higher, the likelier it is to pass: how fast the logarithm of its p-value falls with each image.
+    fn promise(&self, target: f64) -> f64 {
+        let term = |found: f64, expected: f64| found * (finite_log(found) - finite_log(expected));
+        match self.error < target {
+            true => {
+                self.coverage * (term(self.error, target) + term(1.0 - self.error, 1.0 - target))
+            }
+            false => -self.error,
+        }
+    }
+
+    /// To pass four times in five.
+    fn images_needed(&self, target: f64) -> Option<usize> {
+        let spread = |rate: f64| (rate * (1.0 - rate)).sqrt();
+        let margin = Z[0] * spread(target) + Z[1] * spread(self.error);
+        let answers = (margin / (target - self.error))
+            .powi(2)
+            .max(fewest_answers(target));
+        (self.error < target).then(|| (answers / self.coverage).min(1e9).ceil() as usize)
     }
 }
 
-/// For a threshold to pass four times in five, if it goes on as it has on these images.
-fn images_needed(so_far: ErrorBound, images: usize) -> Option<usize> {
-    let accepted = so_far.accepted as f64;
-    let (error, target) = (so_far.mistakes as f64 / accepted, so_far.target_error.get());
-    let spread = |rate: f64| (rate * (1.0 - rate)).sqrt();
-    let answers = ((Z[0] * spread(target) + Z[1] * spread(error)) / (target - error)).powi(2);
-    let answers = answers.max(fewest_answers(so_far.target_error));
-    (error < target).then(|| (answers * images as f64 / accepted).min(1e12).ceil() as usize)
+impl fmt::Display for Shortfall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let target = percent(self.target.get());
+        match self.needed {
+            Some(needed) => write!(
+                f,
+                "Not enough data: showing an error of at most {target} would take about {} certify images or more, and there are {}.",
+                count(needed as u64),
+                count(self.found as u64)
+            ),
+            None => write!(
+                f,
+                "Even the surest answers are wrong more than {target} of the time. It takes a better model, and at least {} accepted certify images.",
+                count(fewest_answers(self.target.get()) as u64)
+            ),
+        }
+    }
 }

@@ -1,8 +1,6 @@
 //! The certified threshold: by hand, and in simulations where the truth is known.
 
-use candor_shared::abstention::{
-    Abstention, Shortfall, Standing, Triage, certify, lowest_certifiable_error,
-};
+use candor_shared::abstention::{Abstention, Standing, Triage, certify, lowest_certifiable_error};
 use candor_shared::metrics::Outcome;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
@@ -51,14 +49,13 @@ fn too_little_data_is_told_from_too_many_mistakes() {
     }
     // Half of all images go to review as none of the classes, so it takes twice as many.
     let halved = [right(30), vec![None; 70]].concat();
-    assert!(matches!(
-        attempt(&halved),
-        Err(Shortfall::TooFewImages { needed: 120, .. })
-    ));
-    assert!(matches!(
-        attempt(&images(&[(0.99, 400, 100)])),
-        Err(Shortfall::TooManyMistakes { .. })
-    ));
+    assert_eq!(attempt(&halved).unwrap_err().needed, Some(120));
+    assert_eq!(
+        attempt(&images(&[(0.99, 400, 100)])).unwrap_err().needed,
+        None
+    );
+    // 30 answers could show 10% only if all were right, which a confidence of 99% does not promise.
+    assert_eq!(attempt(&right(30)).unwrap_err().reachable, Some(0.15));
     assert!(certify(&[None], &right(100), fraction(TARGET)).is_err());
     assert_close(lowest_certifiable_error(299), 0.009_969_147, 1e-8);
 }

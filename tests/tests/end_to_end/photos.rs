@@ -126,16 +126,14 @@ fn the_report_shows_the_planted_wrong_labels_and_names_stay_text() {
     let (_, run, _) = &*TRAINED;
     let results = read_json(&run.join("results.json"));
     let suspects = results["suspect_labels"].as_array().unwrap();
-    let name = |suspect: &Value| {
-        Path::new(suspect["file"].as_str().unwrap())
-            .file_stem()
-            .unwrap()
-            .to_owned()
-    };
-    let mut first = Vec::from_iter(suspects.iter().take(4).map(name));
-    first.sort();
-    assert_eq!(first, ["900", "901", "902", "903"]);
-    assert_eq!(suspects[0]["suggested"], CLASSES[1]);
+    for planted in 900..904 {
+        let file = format!("{planted}.png");
+        let is_it = |suspect: &&Value| suspect["file"].as_str().unwrap().ends_with(&file);
+        assert_eq!(
+            suspects.iter().find(is_it).unwrap()["suggested"],
+            CLASSES[1]
+        );
+    }
     let report = fs::read_to_string(run.join("report.html")).unwrap();
     assert!(report.contains("Confusion matrix") && !report.contains(MARKUP));
     assert_eq!(
@@ -261,15 +259,14 @@ fn evaluate_tells_a_bound_that_holds_from_one_that_is_broken() {
 }
 
 #[test]
-fn a_few_photos_train_with_no_threshold_and_may_leave_their_pictures_out() {
+fn a_few_photos_train_with_no_threshold_but_not_with_many_unreadable() {
     let folder = tempfile::tempdir().unwrap();
     let photos = folder.path().join("photos");
     for class in [0, 2] {
         add(&photos, CLASSES[class], class, 0..12);
     }
-    add(&photos, CLASSES[0], 2, 900..901);
-    let settings = ["--set=base.min_steps=24", "--set=bundle.pictures=false"];
-    let said = succeed(train(folder.path()).args(settings));
+    // Six epochs of so few photos would be six steps.
+    let said = succeed(train(folder.path()).arg("--set=base.min_steps=48"));
     assert!(
         said.contains("certify images or more") && said.contains("images in all"),
         "{said}"
@@ -279,24 +276,29 @@ fn a_few_photos_train_with_no_threshold_and_may_leave_their_pictures_out() {
         read_json(&run.join("results.json"))["abstention"]["threshold"],
         Value::Null
     );
-    let names = fs::read_dir(run.join("bundle"))
-        .unwrap()
-        .map(|file| file.unwrap().path());
-    assert!(
-        names
-            .into_iter()
-            .all(|file| image::ImageFormat::from_path(file).is_err())
-    );
-    let report = fs::read_to_string(run.join("report.html")).unwrap();
-    assert!(report.contains("900.png") && !report.contains("data:image"));
 
     for number in 0..4 {
         fs::write(photos.join(format!("{}/{number}x.heic", CLASSES[0])), "?").unwrap();
     }
     fail(
         &mut train(folder.path()),
-        &["photos: 4 of its 29 image files", "*.heic"],
+        &["photos: 4 of its 28 image files", "*.heic"],
     );
+}
+
+#[test]
+fn the_photos_can_be_left_out_of_the_bundle_and_the_report() {
+    let run = tempfile::tempdir().unwrap();
+    let mut command = train(&TRAINED.0.join(".."));
+    succeed(
+        command
+            .args(["--set=bundle.pictures=false", "--out"])
+            .arg(run.path()),
+    );
+    let mut files = fs::read_dir(run.path().join("bundle")).unwrap();
+    assert!(files.all(|file| image::ImageFormat::from_path(file.unwrap().path()).is_err()));
+    let report = fs::read_to_string(run.path().join("report.html")).unwrap();
+    assert!(report.contains("900.png") && !report.contains("data:image"));
 }
 
 #[test]

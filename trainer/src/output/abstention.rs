@@ -3,7 +3,7 @@
 use candor_shared::abstention::{Abstention, ErrorBound, Shortfall, Standing, Triage};
 use candor_shared::metrics::Outcome;
 use candor_shared::probability::Fraction;
-use candor_shared::text::{self, percent};
+use candor_shared::text;
 use serde::Serialize;
 
 use super::findings::Section;
@@ -95,18 +95,16 @@ fn promise(rule: Abstention) -> String {
 }
 
 fn remedy(shortfall: Shortfall, audit: &Audit) -> String {
-    let raise = format!(
-        "raise target_error: this certify split could at best show {}.",
-        percent(audit.lowest_certifiable_error)
-    );
-    match shortfall {
-        _ if audit.images.certify == 0 => "data.certify_share makes a certify split.".to_owned(),
-        Shortfall::TooFewImages { needed, found, .. } => format!(
-            "Bring about {} images in all, or {raise}",
+    let more = match (shortfall.found, shortfall.needed) {
+        (0, _) => "data.certify_share makes a certify split.".to_owned(),
+        (found, Some(needed)) => format!(
+            "That is about {} images in all.",
             count((needed.saturating_mul(audit.images.total()) / found).next_multiple_of(100))
         ),
-        Shortfall::TooManyMistakes { .. } => {
-            format!("Bring more images, mend wrong labels, or {raise}")
-        }
+        (_, None) => "Bring more images, and mend any wrong labels.".to_owned(),
+    };
+    match shortfall.reachable {
+        Some(target) => format!("{more} These may be enough for --set target_error={target}."),
+        None => more,
     }
 }

@@ -47,7 +47,7 @@ pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
     }];
     if !audit.duplicate_groups.is_empty() {
         sentences.push(format!(
-            "{} images are copies or near-duplicates, in {} groups. Each group stays in one split, and certify keeps one image of it.",
+            "Groups of copies or near-duplicates: {1}, with {0} images in all. Each stays in one split, and certify keeps one image of it.",
             count(audit.duplicate_groups.iter().map(Vec::len).sum()),
             count(audit.duplicate_groups.len())
         ));

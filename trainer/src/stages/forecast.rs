@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use candor_nets::{Fit, FitSettings, Head, Labelled, Net, Random, Rows, Schedule};
+use candor_nets::{Fit, FitSettings, Labelled, Net, Network, Random, Rows};
 use indicatif::HumanDuration;
 
 use super::Run;
@@ -11,9 +11,6 @@ use super::base::NAME;
 use crate::feed::Feed;
 use crate::recipe::Members;
 use crate::wording::{count, joined};
-
-/// Early stopping ends a head after about this many epochs.
-const HEAD_EPOCHS: usize = 30;
 
 pub(crate) fn describe(run: &Run) -> Result<String> {
     let base = &run.recipe.base;
@@ -46,13 +43,10 @@ pub(crate) fn describe(run: &Run) -> Result<String> {
 }
 
 fn steps(settings: &FitSettings, images: usize) -> usize {
-    let epochs = match settings.schedule {
-        Schedule::Plateau { .. } => settings.epochs.min(HEAD_EPOCHS),
-        _ => settings.epochs,
-    };
-    epochs * (images * settings.passes(images)).div_ceil(settings.batch_size)
+    settings.epochs * (images * settings.passes(images)).div_ceil(settings.batch_size)
 }
 
+/// Of the backbone's work. Heads and calibrators add little to that.
 fn duration(run: &Run) -> Result<Duration> {
     let (recipe, device) = (run.recipe, &run.device);
     let random = &mut Random::new(0, "a trial");
@@ -68,45 +62,40 @@ fn duration(run: &Run) -> Result<Duration> {
         &recipe.base.augmentation,
     );
     let (maps, early) = timed(|| Ok(frozen.apply(feed.rows(&batch, Some(random))?, device)))?;
-    let (features, late) = timed(|| Ok(rest.body().apply(maps.clone(), device)))?;
-    let head = Head::new([rest.features(), run.classes()], &[], 0.0, random, device);
+    let (_, late) = timed(|| Ok(rest.apply(maps.clone(), device)))?;
 
+    let settings = recipe.base.fit_settings();
+    let networks = recipe.classic.networks.get()
+        + match recipe.cascade.members {
+            Members::Heads => 0,
+            _ => recipe.cascade.training_thresholds.len(),
+        };
     let images = run.balanced_training_images().len();
-    let [base, heads, metamodels] = [
-        recipe.base.fit_settings(),
-        recipe.heads.sgd.fit_settings(),
-        recipe.metamodels.sgd.fit_settings(),
+    let trained = networks * settings.epochs * images * settings.passes(images);
+    let views = match recipe.base.views_of_each(train) {
+        None if feed.is_augmented => trained,
+        views => views.unwrap_or(1) * train,
+    };
+    // Training images pass the later stages twice more, for the cascade and for wrong labels.
+    let work = [
+        (early, views + all - train),
+        (late, all + 2 * train),
+        (step_time(run, rest, &maps, settings)?, trained),
     ];
-    let batches = |settings: &FitSettings| {
-        (steps(settings, images) * settings.batch_size) as f64 / Rows::BATCH as f64
-    };
-    let later = recipe.cascade.training_thresholds.len();
-    let (networks, small) = match recipe.cascade.members {
-        Members::Heads => (recipe.classic.networks.get(), later),
-        _ => (recipe.classic.networks.get() + later, 0),
-    };
-    let small = small + recipe.heads.count.get() + 5;
-    let training_views = match recipe.base.views_of_each(train) {
-        None if feed.is_augmented => batches(&base),
-        views => (views.unwrap_or(1) * train) as f64 / Rows::BATCH as f64,
-    };
-    let per_batch = |images: usize| images as f64 / Rows::BATCH as f64;
-    let small_steps = small * steps(&heads, images) + 4 * steps(&metamodels, images);
-    let seconds = early * (training_views + per_batch(all - train))
-        + late * per_batch(all + 2 * train)
-        + step_time(run, rest, &maps, &base)? * batches(&base) * networks as f64
-        + step_time(run, head, &features, &heads)? * small_steps as f64 * 2.0;
-    Ok(Duration::from_secs_f64(seconds))
+    let batches = |images: usize| images as f64 / Rows::BATCH as f64;
+    Ok(work
+        .map(|(time, images)| time.mul_f64(batches(images)))
+        .iter()
+        .sum())
 }
 
 /// Of the second step, since the first also allocates.
-fn step_time(run: &Run, network: impl Net, rows: &Rows, like: &FitSettings) -> Result<f64> {
+fn step_time(run: &Run, network: Network, rows: &Rows, like: FitSettings) -> Result<Duration> {
     let settings = FitSettings {
-        schedule: Schedule::OneCycle,
         learning_rate: 0.0,
         batch_size: Rows::BATCH,
         min_steps: 0,
-        ..like.clone()
+        ..like
     };
     let data = [Labelled {
         examples: rows,
@@ -117,7 +106,7 @@ fn step_time(run: &Run, network: impl Net, rows: &Rows, like: &FitSettings) -> R
     Ok(timed(|| Ok(fit.run_epoch(data, drop)?))?.1)
 }
 
-fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
     let start = Instant::now();
-    Ok((work()?, start.elapsed().as_secs_f64()))
+    Ok((work()?, start.elapsed()))
 }

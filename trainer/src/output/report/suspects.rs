@@ -1,5 +1,7 @@
 //! The gallery of the likeliest wrong labels.
 
+use std::path::MAIN_SEPARATOR;
+
 use anyhow::Result;
 use data_encoding::BASE64;
 use maud::{Markup, html};
@@ -14,8 +16,12 @@ pub(super) fn render(suspects: &[Suspect]) -> Result<Markup> {
             figure {
                 @if let Some(file) = thumbnail { img alt="" src={ "data:image/jpeg;base64," (BASE64.encode(&file)) }; }
                 figcaption {
-                    p { "Labelled " b { (suspect.label) } ", looks like " b { (suspect.suggested) } }
-                    p.note { (suspect.file) " (" (suspect.split) ")" }
+                    p { "Labelled " b { (suspect.label) } }
+                    p { "Looks like " b { (suspect.suggested) } }
+                    p.note {
+                        @for part in suspect.file.split_inclusive(MAIN_SEPARATOR) { (part) wbr; }
+                        " (" (suspect.split) ")"
+                    }
                 }
             }
         })
