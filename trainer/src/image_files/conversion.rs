@@ -34,7 +34,7 @@ pub(crate) fn command(root: &Path, unreadable: &[Unreadable]) -> Option<String> 
         .map(|ending| format!("-iname '*.{ending}'"));
     let convert = match cfg!(target_os = "macos") {
         true => "sips -s format jpeg {} --out {}.jpg",
-        false => "convert {} -delete 1--1 {}.jpg",
+        false => "convert {} -delete 1--1 -alpha remove {}.jpg",
     };
     Some(format!(
         r"find -L {} \( {} \) ! -name '.*' -exec {convert} \;",

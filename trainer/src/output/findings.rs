@@ -61,7 +61,7 @@ impl Section {
         const MOST: usize = 20;
         if list.len() > MOST {
             let rest = count(list.drain(MOST - 1..).len());
-            list.push(format!("and {rest} more, which the JSON lists"));
+            list.push(format!("and {rest} more; candor audit --json lists them all"));
         }
         Self { list, ..self }
     }
