@@ -2,10 +2,13 @@
 
 mod builder;
 mod densenet;
+mod frozen;
 mod googlenet;
 mod layer;
 mod resnet;
+mod stages;
 mod torch_file;
+mod training;
 
 use burn::module::Module;
 use burn::nn::Linear;
@@ -13,10 +16,12 @@ use burn::tensor::{Device, Tensor};
 use candor_shared::architecture::{Backbone, Stem};
 
 use crate::random::dropout;
-use crate::{Net, Random, WeightsError};
+use crate::{Frozen, Net, Random, WeightsError};
 use builder::Builder;
 use layer::Layer;
 use resnet::Block;
+use stages::Stage;
+pub use stages::Stages;
 use torch_file::TorchFile;
 
 /// A whole network, or its last stages and its classifier.
@@ -25,19 +30,6 @@ pub struct Network {
     body: Stages,
     dropout: f32,
     classifier: Linear,
-}
-
-/// Consecutive stages, or none. The fourth ends by pooling, so it gives the features that heads read.
-#[derive(Module, Debug)]
-pub struct Stages {
-    stages: Vec<Stage>,
-}
-
-#[derive(Module, Debug)]
-struct Stage {
-    /// Of its input.
-    channels: usize,
-    layers: Vec<Layer>,
 }
 
 pub struct Pretrained {
@@ -143,39 +135,19 @@ impl Network {
     pub fn body(&self) -> &Stages {
         &self.body
     }
-
-    /// `[images, features]` → `[images, classes]`
-    pub(crate) fn classify(&self, features: Tensor<2>) -> Tensor<2> {
-        self.classifier.forward(features)
-    }
 }
 
 impl Net for Network {
     fn forward(&self, rows: Tensor<2>, training: Option<&mut Random>) -> Tensor<2> {
-        self.classify(dropout(
+        self.classifier.forward(dropout(
             self.body.forward(rows, None),
             self.dropout,
             training,
         ))
     }
-}
 
-impl Stages {
-    pub fn is_empty(&self) -> bool {
-        self.stages.is_empty()
-    }
-}
-
-impl Net for Stages {
-    /// Each row holds square maps, channel after channel.
-    fn forward(&self, rows: Tensor<2>, _: Option<&mut Random>) -> Tensor<2> {
-        let Some(&Stage { channels, .. }) = self.stages.first() else {
-            return rows;
-        };
-        let [images, width] = rows.dims();
-        let side = (width / channels).isqrt();
-        let maps = rows.reshape([images, channels, side, side]);
-        let run = |maps, stage: &Stage| layer::run(&stage.layers, maps);
-        self.stages.iter().fold(maps, run).flatten(1, 3)
+    fn frozen(&self, device: &Device) -> Frozen {
+        let (body, classifier) = (self.body.frozen(device), self.classifier.clone());
+        Frozen::new(device, move |rows| classifier.forward(body.forward(rows)))
     }
 }

@@ -40,16 +40,17 @@ impl Ensemble {
     }
 
     /// The logits of the heads, the metamodels, the later members and the dropout head, and then the novelty.
-    pub(crate) fn forward(&self, shared: &Tensor<2>, features: Tensor<2>) -> Tensor<2> {
+    /// `members` are the later members' own logits.
+    pub(crate) fn forward(
+        &self,
+        features: Tensor<2>,
+        members: impl Iterator<Item = Tensor<2>>,
+    ) -> Tensor<2> {
         let heads = self.heads.forward(features.clone(), None);
         let metamodels = self
             .metamodels
             .iter()
             .map(|net| net.forward(heads.clone(), None));
-        let members = self
-            .later_members
-            .iter()
-            .map(|net| net.forward(shared.clone(), None));
         let all = [heads.clone()].into_iter().chain(metamodels).chain(members);
         let all = all.chain([
             self.mc_dropout.forward(features.clone(), None),

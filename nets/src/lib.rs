@@ -1,13 +1,14 @@
 //! Candor's networks: the only Burn definitions, for the trainer and the page's worker alike.
 
 mod backbone;
-mod conv;
+mod custom;
 mod dropout_head;
 mod ensemble;
 mod examples;
 mod fit;
 pub mod gpu;
 mod head;
+mod int8_file;
 mod metamodel;
 mod model;
 mod net;
@@ -28,10 +29,10 @@ pub use fit::{Checkpoint, Fit, FitError, FitSettings};
 pub use head::{Committee, Head};
 pub use metamodel::MetamodelNet;
 pub use model::{InferenceError, Model};
-pub use net::Net;
+pub use net::{Frozen, Net};
 pub use novelty::Novelty;
 pub use optimiser::Optimiser;
 pub use random::Random;
 pub use rows::Rows;
 pub use schedule::Schedule;
-pub use weights::{Weights, WeightsError};
+pub use weights::{Precision, Weights, WeightsError};

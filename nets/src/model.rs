@@ -1,13 +1,13 @@
 //! A bundle's networks, ready to classify.
 
 use burn::tensor::{Device, Tensor};
-use candor_shared::architecture::Architecture;
+use candor_shared::architecture::{Architecture, STAGES};
 use candor_shared::manifest::{BACKBONE_FILE, BundleError, ENSEMBLE_FILE, Manifest};
 use candor_shared::outputs::Outputs;
 use candor_shared::preprocessing::Preprocessing;
 use candor_shared::probability::{BadLogits, Logits};
 
-use crate::{Ensemble, Net, Network, Rows, Stages, Weights};
+use crate::{Ensemble, Frozen, Net, Network, Rows, Weights};
 
 /// Far above the rounding that separates two working back ends, and far below a fault.
 /// It is a share of the largest logit, or of 10 if that is more.
@@ -15,9 +15,11 @@ const REFERENCE_TOLERANCE: f32 = 0.001;
 
 pub struct Model {
     /// The stages that all of the cascade's members read from.
-    shared: Stages,
-    /// The rest of the base model.
-    base: Network,
+    shared: Frozen,
+    /// The base model's other stages, and its classifier.
+    body: Frozen,
+    classifier: Network,
+    later_members: Vec<Frozen>,
     ensemble: Ensemble,
     classes: usize,
     device: Device,
@@ -47,10 +49,15 @@ impl Model {
         let base = base.map_err(|cause| BundleError::damaged(BACKBONE_FILE, cause))?;
         let (shared, base) = base.split(architecture.shared_stages);
         let ensemble = Ensemble::blank(architecture, classes, device).load(ensemble);
+        let ensemble = ensemble.map_err(|cause| BundleError::damaged(ENSEMBLE_FILE, cause))?;
+        let (body, classifier) = base.split(STAGES - architecture.shared_stages);
+        let members = ensemble.later_members.iter();
         Ok(Self {
-            shared,
-            base,
-            ensemble: ensemble.map_err(|cause| BundleError::damaged(ENSEMBLE_FILE, cause))?,
+            shared: shared.frozen(device),
+            body: body.frozen(device),
+            classifier,
+            later_members: members.map(|member| member.frozen(device)).collect(),
+            ensemble,
             classes,
             device: device.clone(),
         })
@@ -58,7 +65,7 @@ impl Model {
 
     /// Every network's logits, for rows of `Preprocessing::input`.
     pub async fn outputs(&self, inputs: Rows) -> Result<Vec<Outputs>, InferenceError> {
-        self.finish(self.shared.forward(inputs.into_tensor(&self.device), None))
+        self.finish(self.shared.forward(inputs.into_tensor(&self.device)))
             .await
     }
 
@@ -91,10 +98,14 @@ impl Model {
     }
 
     async fn finish(&self, shared: Tensor<2>) -> Result<Vec<Outputs>, InferenceError> {
-        let features = self.base.body().forward(shared.clone(), None);
-        let ensemble = self.ensemble.forward(&shared, features.clone());
+        let features = self.body.forward(shared.clone());
+        let members = self
+            .later_members
+            .iter()
+            .map(|member| member.forward(shared.clone()));
+        let ensemble = self.ensemble.forward(features.clone(), members);
         // One tensor, because each read from a GPU is a round trip.
-        let logits = Tensor::cat(vec![self.base.classify(features), ensemble], 1);
+        let logits = Tensor::cat(vec![self.classifier.forward(features, None), ensemble], 1);
         let data = logits.into_data_async().await;
         let data = data.map_err(|cause| InferenceError::Device(cause.to_string()))?;
         Rows::from_data(data)

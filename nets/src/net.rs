@@ -7,7 +7,7 @@ use burn::tensor::{Device, Int, Tensor};
 use crate::{Random, Rows};
 
 /// A network from one row of numbers for each image to another, such as its logits.
-pub trait Net: Module {
+pub trait Net: Module + 'static {
     /// `training` supplies dropout's masks. Without it, nothing is dropped.
     fn forward(&self, rows: Tensor<2>, training: Option<&mut Random>) -> Tensor<2>;
 
@@ -21,9 +21,37 @@ pub trait Net: Module {
         cross_entropy(self.forward(rows, training), labels)
     }
 
-    /// Evaluates one batch.
+    /// Made ready to evaluate many batches, with the weights that it has now.
+    fn frozen(&self, device: &Device) -> Frozen {
+        let network = self.clone();
+        Frozen::new(device, move |rows| network.forward(rows, None))
+    }
+
+    /// Evaluates a single batch.
     fn apply(&self, rows: Rows, device: &Device) -> Rows {
-        Rows::read(self.forward(rows.into_tensor(device), None))
+        self.frozen(device).apply(rows)
+    }
+}
+
+pub struct Frozen {
+    forward: Box<dyn Fn(Tensor<2>) -> Tensor<2>>,
+    device: Device,
+}
+
+impl Frozen {
+    pub(crate) fn new(device: &Device, forward: impl Fn(Tensor<2>) -> Tensor<2> + 'static) -> Self {
+        Self {
+            forward: Box::new(forward),
+            device: device.clone(),
+        }
+    }
+
+    pub fn apply(&self, rows: Rows) -> Rows {
+        Rows::read(self.forward(rows.into_tensor(&self.device)))
+    }
+
+    pub(crate) fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
+        (self.forward)(rows)
     }
 }
 

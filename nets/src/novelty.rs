@@ -115,7 +115,7 @@ mod tests {
             [3, 2],
             device,
         )?
-        .rounded()?;
+        .rounded(crate::Precision::F16)?;
         // The shrinkage is 3/7, towards a variance of 0.12.
         let (across, along) = (0.12 * 3.0 / 7.0_f32, (0.36 * 4.0 + 0.12 * 3.0) / 7.0);
         let squares = [0.04 / across, 0.04 / across, 0.64 / across + 1.0 / along];

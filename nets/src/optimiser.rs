@@ -6,6 +6,7 @@
 use burn::module::{Module, ModuleMapper, Param};
 use burn::optim::GradientsParams;
 use burn::tensor::{DType, Device, Tensor, TensorData};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -22,10 +23,14 @@ pub enum Optimiser {
     AdaBelief,
 }
 
-/// The running means that an optimiser keeps, in the order in which it meets the parameters.
+/// On the CPU, a parameter is updated in parts of this size, which stay in the cache and share out among threads.
+const PART: usize = 16_384;
+
+/// The running means that an optimiser keeps, in the order in which it meets the parameters and their parts.
 #[derive(Default)]
 pub(crate) struct Moments(Vec<Tensor<1>>);
 
+#[derive(Clone, Copy)]
 pub(crate) struct Step {
     pub(crate) optimiser: Optimiser,
     /// Counting from 1.
@@ -82,48 +87,77 @@ impl ModuleMapper for Update<'_> {
         };
         let (id, weights, mapper) = parameter.consume();
         let shape = weights.dims();
-        let flat = |tensor: Tensor<D>| tensor.flatten(0, D - 1);
-        let weights = self
-            .updated(flat(weights.inner()), flat(gradient))
-            .reshape(shape);
+        let [weights, gradient] = [weights.inner(), gradient].map(|all| all.flatten::<1>(0, D - 1));
+        let (size, step) = (weights.dims()[0], self.step);
+        let part = if weights.device() == Device::flex() {
+            PART
+        } else {
+            size
+        };
+        let parts = Vec::from_iter((0..size).step_by(part).map(|start| {
+            let cut = |all: &Tensor<1>| all.clone().narrow(0, start, part.min(size - start));
+            let moments = self.before.by_ref().take(step.moments());
+            (cut(&weights), cut(&gradient), Vec::from_iter(moments))
+        }));
+        let update = |(weights, gradient, mut moments)| {
+            (step.update(weights, gradient, &mut moments), moments)
+        };
+        let (parts, moments): (Vec<_>, Vec<Vec<_>>) = parts.into_par_iter().map(update).unzip();
+        self.after.extend(moments.into_iter().flatten());
+        let weights = Tensor::cat(parts, 0).reshape(shape);
         Param::from_mapped_value(id, Tensor::from_inner(weights).require_grad(), mapper)
     }
 }
 
-impl Update<'_> {
-    fn updated(&mut self, weights: Tensor<1>, gradient: Tensor<1>) -> Tensor<1> {
-        let Step {
+impl Step {
+    /// How many running means it keeps for each weight.
+    fn moments(self) -> usize {
+        match self.optimiser {
+            Optimiser::Sgd => 1,
+            Optimiser::AdamW | Optimiser::AdaBelief => 2,
+        }
+    }
+
+    /// `moments` is empty before the first step.
+    fn update(
+        self,
+        weights: Tensor<1>,
+        gradient: Tensor<1>,
+        moments: &mut Vec<Tensor<1>>,
+    ) -> Tensor<1> {
+        let Self {
             optimiser,
             number,
             rate,
             momentum,
             weight_decay,
-        } = self.step;
+        } = self;
+        let mut before = std::mem::take(moments).into_iter();
+        // Decays the next moment, which starts at zero, and adds to it.
+        let mut advance = |decay: f32, addition: Tensor<1>| {
+            let moment = match before.next() {
+                Some(moment) => moment * decay + addition,
+                None => addition,
+            };
+            moments.push(moment.clone());
+            moment
+        };
         if optimiser == Optimiser::Sgd {
-            let velocity = self.advance(momentum as f32, weights.clone() * weight_decay + gradient);
+            let velocity = advance(momentum as f32, weights.clone() * weight_decay + gradient);
             return weights - velocity * rate;
         }
         let [first, second] = BETAS;
-        let mean = self.advance(first, gradient.clone() * (1.0 - first));
+        let mean = advance(first, gradient.clone() * (1.0 - first));
         let variance = match optimiser {
-            Optimiser::AdaBelief => self.advance(
+            Optimiser::AdaBelief => advance(
                 second,
                 (gradient - mean.clone()).square() * (1.0 - second) + EPSILON,
             ),
-            _ => self.advance(second, gradient.square() * (1.0 - second)),
+            _ => advance(second, gradient.square() * (1.0 - second)),
         };
-        let unbiased = |moment: Tensor<1>, beta: f32| moment / (1.0 - beta.powi(number as i32));
-        let direction = unbiased(mean, first) / (unbiased(variance, second).sqrt() + EPSILON);
-        weights * (1.0 - rate * weight_decay) - direction * rate
-    }
-
-    /// Decays the next moment, which starts at zero, and adds to it.
-    fn advance(&mut self, decay: f32, addition: Tensor<1>) -> Tensor<1> {
-        let moment = match self.before.next() {
-            Some(moment) => moment * decay + addition,
-            None => addition,
-        };
-        self.after.push(moment.clone());
-        moment
+        let [mean_bias, variance_bias] =
+            BETAS.map(|beta| 1.0 - f64::from(beta).powi(number as i32));
+        let deviation = variance.sqrt() * variance_bias.sqrt().recip() + EPSILON;
+        weights * (1.0 - rate * weight_decay) - mean * (rate / mean_bias) / deviation
     }
 }

@@ -26,6 +26,14 @@ impl Rows {
         }
     }
 
+    pub(crate) fn new(values: Vec<f32>, width: usize) -> Self {
+        Self { values, width }
+    }
+
+    pub(crate) fn values(&self) -> &[f32] {
+        &self.values
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[f32]> {
         self.values.chunks(self.width)
     }

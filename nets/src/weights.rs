@@ -1,8 +1,19 @@
-//! Weights in and out of safetensors. They are stored as f16 and computed with as f32.
+//! Weights in and out of safetensors. They are stored as f16 or int8, and computed with as f32.
 
 use burn::module::{Module, ModuleVisitor, Param};
 use burn::store::{FloatCastAdapter, ModuleSnapshot, SafetensorsStore};
 use burn::tensor::{DType, Tensor, f16};
+use serde::{Deserialize, Serialize};
+
+use crate::int8_file;
+
+/// How convolutions' weights are stored. All others are f16.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    F16,
+    Int8,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum WeightsError {
@@ -19,19 +30,20 @@ pub enum WeightsError {
 }
 
 pub trait Weights: Module {
-    fn save(&self) -> Result<Vec<u8>, WeightsError> {
+    fn save(&self, precision: Precision) -> Result<Vec<u8>, WeightsError> {
         let mut check = FitsF16(true);
         self.visit(&mut check);
-        check
-            .0
-            .then(|| save_as(self, DType::F16))
-            .ok_or(WeightsError::TooLarge)
+        match precision {
+            _ if !check.0 => Err(WeightsError::TooLarge),
+            Precision::F16 => Ok(save_as(self, DType::F16)),
+            Precision::Int8 => int8_file::compress(&save_exactly(self)),
+        }
     }
 
     /// Clones of a network share their batch norms' statistics, so load into one of its own.
     fn load(mut self, bytes: Vec<u8>) -> Result<Self, WeightsError> {
         // Burn's own checks give pages of text, and let a deeper network's file through.
-        let mut store = SafetensorsStore::from_bytes(Some(bytes))
+        let mut store = SafetensorsStore::from_bytes(Some(int8_file::decompress(bytes)?))
             .with_from_adapter(FloatCastAdapter::to(DType::F32))
             .allow_partial(true)
             .validate(false);
@@ -55,8 +67,8 @@ pub trait Weights: Module {
     }
 
     /// These weights as a bundle will hold them, so that later stages learn from what visitors run.
-    fn rounded(self) -> Result<Self, WeightsError> {
-        let bytes = self.save()?;
+    fn rounded(self, precision: Precision) -> Result<Self, WeightsError> {
+        let bytes = self.save(precision)?;
         self.load(bytes)
     }
 

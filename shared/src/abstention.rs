@@ -16,6 +16,8 @@ pub use triage::{Standing, Triage};
 pub struct Abstention {
     pub threshold: Fraction,
     pub target_error: Fraction,
+    /// A warning to pass on. It decides nothing.
+    pub broken_on_test: bool,
 }
 
 impl From<ErrorBound> for Abstention {
@@ -23,6 +25,7 @@ impl From<ErrorBound> for Abstention {
         Self {
             threshold: bound.threshold,
             target_error: bound.target_error,
+            broken_on_test: false,
         }
     }
 }

@@ -107,10 +107,13 @@ pub fn verdict(headline: &Headline) -> String {
 }
 
 pub fn error_bound(rule: Abstention) -> String {
-    format!(
-        "With 95% confidence, at most {} of accepted answers are wrong.",
-        percent(rule.target_error.get())
-    )
+    let target = percent(rule.target_error.get());
+    match rule.broken_on_test {
+        false => format!("With 95% confidence, at most {target} of accepted answers are wrong."),
+        true => format!(
+            "Do not rely on that: it was certified for an error of at most {target}, but its own test images broke that bound. They differ from its certify images."
+        ),
+    }
 }
 
 /// What conformal sets promised, and what they did.

@@ -9,7 +9,6 @@ use candor_nets::{Device, Model, Rows};
 use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manifest};
 use candor_shared::outputs::Outputs;
 use futures::executor::block_on;
-use image::RgbImage;
 use rayon::prelude::*;
 
 use crate::data::Picture;
@@ -25,34 +24,21 @@ impl Bundle {
     /// How many pictures to classify at once.
     pub(crate) const BATCH: usize = Rows::BATCH;
 
-    /// Each picture's outputs and what `inspect` makes of it, or why it cannot be read.
-    pub(crate) fn classify<T: Send>(
-        &self,
-        pictures: &[&Picture],
-        inspect: impl Fn(&RgbImage) -> T + Sync,
-    ) -> Result<Vec<Result<(Outputs, T)>>> {
+    /// Each picture's outputs, or why it cannot be read.
+    pub(crate) fn classify(&self, pictures: &[Picture]) -> Result<Vec<Result<Outputs>>> {
         let preprocessing = self.manifest.preprocessing;
-        let keep = |pixels: &_| {
-            (
-                preprocessing.input(&preprocessing.view(pixels)),
-                inspect(pixels),
-            )
-        };
+        let input = |pixels: &_| preprocessing.input(&preprocessing.view(pixels));
         let read: Vec<_> = pictures
             .par_iter()
-            .map(|picture| picture.with(keep))
+            .map(|picture| picture.with(input))
             .collect();
-        let inputs = Vec::from_iter(read.iter().flatten().map(|(input, _)| input));
-        let mut outputs = match inputs.is_empty() {
-            true => Vec::new(),
-            false => block_on(self.model.outputs(Rows::from_iter(inputs)))?,
+        let mut outputs = match read.iter().any(Result::is_ok) {
+            true => block_on(self.model.outputs(Rows::from_iter(read.iter().flatten())))?,
+            false => Vec::new(),
         }
         .into_iter();
-        let mut pair = |(_, found)| (outputs.next().expect("each input has its outputs"), found);
-        Ok(read
-            .into_iter()
-            .map(|picture| picture.map(&mut pair))
-            .collect())
+        let mut next = |_| outputs.next().expect("each input has its outputs");
+        Ok(read.into_iter().map(|input| input.map(&mut next)).collect())
     }
 
     /// The bundle's folder, given a run's folder or that folder itself.

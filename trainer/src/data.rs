@@ -14,6 +14,7 @@ mod splitting;
 mod tests;
 mod tiny_imagenet;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -28,7 +29,7 @@ use crate::image_files::with_image;
 use crate::recipe::{DataRecipe, Recipe};
 use audit::Audit;
 use listing::{Listing, class_sizes};
-use scan::Scanned;
+use scan::{Keep, Scanned};
 
 /// In the order of every array of splits.
 pub(crate) const SPLITS: [&str; 4] = ["train", "validation", "certify", "test"];
@@ -70,7 +71,7 @@ pub(crate) struct Origin {
 pub(crate) type Hash = [u8; 32];
 
 /// Of the pixels as they were decoded, whatever the file's name or format.
-pub(crate) fn hash_of(pixels: &RgbImage) -> Hash {
+fn hash_of(pixels: &RgbImage) -> Hash {
     let hash = Sha256::new_with_prefix(pixels.width().to_le_bytes());
     hash.chain_update(pixels.as_raw()).finalize().into()
 }
@@ -113,6 +114,15 @@ impl Split {
 
     pub(crate) fn len(&self) -> usize {
         self.labels.len()
+    }
+
+    /// Whether each image is the first of its group. Only those are independent draws.
+    pub(crate) fn firsts(&self) -> Vec<bool> {
+        let mut groups = HashSet::new();
+        self.origins
+            .iter()
+            .map(|origin| groups.insert(origin.group))
+            .collect()
     }
 
     /// Every image once, and more of a class that is smaller than the mean, by their ratio to the power of `balance`.
@@ -208,9 +218,13 @@ pub(crate) fn load(recipe: &Recipe) -> Result<Dataset> {
     let input_size = input.for_side(side);
     // Detail beyond the input's is of no use to the network, so it is not kept.
     let image_size = side.min(input_size);
-    let labels = listing.splits.iter().flatten().map(|entry| entry.label);
-    let files = class_sizes(labels, listing.classes.len());
-    let (mut listing, unreadable) = scan::scan(listing, image_size, data);
+    let files = listing.class_sizes();
+    let keep = Keep {
+        size: image_size,
+        memory_mb: data.memory_mb,
+        sketches: data.group_near_duplicates,
+    };
+    let (mut listing, unreadable) = scan::scan(listing, keep);
     let duplicates = duplicates::group(&mut listing);
     let leaks = splitting::split(&mut listing, data);
     let audit = Audit::new(root, &listing, &files, unreadable, duplicates, leaks);

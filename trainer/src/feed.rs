@@ -6,7 +6,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use candor_nets::{Device, Examples, Labelled, Net, Random, ReadError, Rows, Weights};
+use candor_nets::{
+    Device, Examples, Frozen, Labelled, Net, Precision, Random, ReadError, Rows, Weights,
+};
 use candor_shared::augmentation::{Augmentation, Jitter};
 use candor_shared::preprocessing::Preprocessing;
 use rayon::prelude::*;
@@ -45,13 +47,12 @@ impl Feed {
     }
 
     /// What a frozen, rounded network makes of these rows.
-    pub(crate) fn through(&self, network: &(impl Net + 'static), device: &Device) -> Result<Self> {
+    pub(crate) fn through(&self, network: &impl Net, device: &Device) -> Result<Self> {
         Ok(Self {
-            key: Key::of(&(&self.key, Key::of_bytes(&network.save()?))),
+            key: Key::of(&(&self.key, Key::of_bytes(&network.save(Precision::F16)?))),
             examples: Rc::new(Through {
                 source: self.examples.clone(),
-                network: network.clone(),
-                device: device.clone(),
+                network: network.frozen(device),
             }),
             ..self.clone()
         })
@@ -115,16 +116,13 @@ impl Examples for Images {
     }
 }
 
-struct Through<M> {
+struct Through {
     source: Rc<dyn Examples>,
-    network: M,
-    device: Device,
+    network: Frozen,
 }
 
-impl<M: Net> Examples for Through<M> {
+impl Examples for Through {
     fn rows(&self, images: &[usize], training: Option<&mut Random>) -> Result<Rows, ReadError> {
-        Ok(self
-            .network
-            .apply(self.source.rows(images, training)?, &self.device))
+        Ok(self.network.apply(self.source.rows(images, training)?))
     }
 }

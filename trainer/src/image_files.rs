@@ -2,13 +2,14 @@
 
 pub(crate) mod conversion;
 
-use std::ffi::OsStr;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex};
 
 use anyhow::{Context, Result, anyhow};
 use candor_shared::decode::{check_file_size, decode, stated_pixels};
+use candor_shared::manifest::EVIDENCE_FILE;
 use image::{ImageFormat, RgbImage};
 use serde::Serialize;
 use walkdir::WalkDir;
@@ -28,27 +29,47 @@ impl Unreadable {
     }
 }
 
-/// Every file under `folder` that is named like an image, in the order of their names.
+/// Every file under `folder` that looks like an image, in the order of their names.
 pub(crate) fn find_images(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> + use<> {
     let walk = WalkDir::new(folder)
         .follow_links(true)
         .sort_by_file_name()
         .into_iter();
-    walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.file_name()))
+    walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.path()))
         .filter_map(|entry| match entry {
-            Ok(entry) => (entry.file_type().is_file() && is_named_like_an_image(entry.path()))
+            Ok(entry) => (entry.file_type().is_file() && is_image(entry.path()))
                 .then(|| Ok(entry.into_path())),
             Err(cause) => Some(Err(anyhow!("{cause}"))),
         })
 }
 
-/// What systems and editors leave in folders.
-pub(crate) fn is_clutter(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
+/// What systems and editors leave in folders, and our own bundles, whose pictures are copies.
+pub(crate) fn is_clutter(path: &Path) -> bool {
+    const FOLDERS: [&str; 5] = [
+        "__MACOSX",
+        "@eaDir",
+        "#recycle",
+        "$RECYCLE.BIN",
+        "System Volume Information",
+    ];
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".")
+        || FOLDERS.iter().any(|folder| name == *folder)
+        || path.join(EVIDENCE_FILE).exists()
+}
+
+/// By its extension, or by its first bytes where it has none.
+pub(crate) fn is_image(file: &Path) -> bool {
+    if file.extension().is_some() {
+        return is_named_like_an_image(file);
+    }
+    let mut start = [0; 16];
+    let read = File::open(file).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && image::guess_format(&start).is_ok()
 }
 
 /// Formats that we cannot read count too, so that such a photo is reported and not passed over.
-pub(crate) fn is_named_like_an_image(file: &Path) -> bool {
+fn is_named_like_an_image(file: &Path) -> bool {
     const OTHER_PHOTOS: [&str; 9] = [
         "heic", "heif", "jpe", "jxl", "dng", "cr2", "cr3", "nef", "arw",
     ];

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use candor_nets::{Device, Ensemble, Model, Weights};
-use candor_shared::evidence::{Evidence, shuffled};
-use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, FORMAT_VERSION, Manifest};
+use candor_shared::evidence::{Evidence, Sheets, shuffled};
+use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, Example, FORMAT_VERSION, Manifest};
 use candor_shared::method::Method;
 use candor_shared::outputs::Outputs;
 use candor_shared::preprocessing::Preprocessing;
@@ -38,7 +38,8 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     let (ensemble, members) = train_ensemble(run, &base)?;
 
     // From here on, every method's figures come from the bytes that the bundle holds.
-    let weights = [base.whole().save()?, ensemble.save()?];
+    let precision = recipe.bundle.weights;
+    let weights = [base.whole().save(precision)?, ensemble.save(precision)?];
     let load = |device| {
         Model::load(
             &run.architecture,
@@ -50,7 +51,7 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     };
     let model = load(device)?;
     let [validation, certify] = held_out(run, &model, &base)?;
-    let calibration = calibration::calibrate(run, &validation, &certify)?;
+    let mut calibration = calibration::calibrate(run, &validation, &certify)?;
 
     // Everything is decided, so the test images can only report.
     let test = base.depths(run, "test", &run.dataset.test)?;
@@ -64,12 +65,8 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     )?;
     let classic_ensembles = classic::measure(run, &base, &test)?;
     let sweep = sweep::measure(run, &base, &test)?;
-    let suspects = suspects::find(
-        run,
-        &base,
-        [&validation, &certify, &images],
-        &calibration.rules,
-    )?;
+    let suspects = suspects::find(run, &base, [&validation, &images], &calibration.rules)?;
+    let triage = calibration.check_on_test(run, &images);
 
     // Always from the CPU, so that the page checks its GPU against something else.
     let reference_output = block_on(load(&Device::flex())?.reference_output(&run.preprocessing))?;
@@ -79,19 +76,14 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     }
     let order = shuffled(images.len(), 0);
     files.add_evidence(&evidence, &images, &order)?;
-    let (examples, sheets) = match recipe.bundle.pictures {
-        true => (
-            files.add_examples(&run.dataset)?,
-            Some(files.add_sheets(&run.dataset, &order)?),
-        ),
-        false => (Vec::new(), None),
-    };
+    let (examples, sheets) = add_pictures(run, &order, &mut files)?;
     let trained = Trained {
         base,
         ensemble,
         members,
         validation_scores: calibration.validation_scores,
         bound: calibration.bound,
+        triage,
         suspects,
         classic_ensembles,
         sweep,
@@ -164,7 +156,7 @@ fn introduction(
         ),
     };
     text.extend(
-        output::audit::faults(audit)
+        output::audit::faults(audit, recipe.target_error)
             .iter()
             .map(|section| section.to_text()),
     );
@@ -184,6 +176,20 @@ fn train_ensemble(run: &Run, base: &Base) -> Result<(Ensemble, Vec<cascade::Memb
         novelty: base.novelty(run)?,
     };
     Ok((ensemble, members))
+}
+
+fn add_pictures(
+    run: &Run,
+    order: &[usize],
+    files: &mut BundleFiles,
+) -> Result<(Vec<Example>, Option<Sheets>)> {
+    if !run.recipe.bundle.pictures {
+        return Ok((Vec::new(), None));
+    }
+    Ok((
+        files.add_examples(&run.dataset)?,
+        Some(files.add_sheets(&run.dataset, order)?),
+    ))
 }
 
 fn outputs(run: &Run, model: &Model, task: &str, split: &Depths) -> Result<Vec<Outputs>> {

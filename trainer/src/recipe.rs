@@ -3,7 +3,7 @@
 mod draft;
 mod limits;
 
-use candor_nets::{FitSettings, Optimiser, Schedule};
+use candor_nets::{FitSettings, Optimiser, Precision, Schedule};
 use candor_shared::architecture::{
     Architecture, Backbone, MAX_DROPOUT_PASSES, MAX_HEADS, MAX_WIDTH, STAGES, Stem,
 };
@@ -175,6 +175,7 @@ pub(crate) struct ReportRecipe {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BundleRecipe {
     pub(crate) pictures: bool,
+    pub(crate) weights: Precision,
 }
 
 impl Recipe {

@@ -63,12 +63,7 @@ impl Run<'_> {
         self.dataset.train.balanced(self.classes(), balance)
     }
 
-    fn answers(
-        &self,
-        task: &str,
-        network: &(impl Net + 'static),
-        feed: &Feed,
-    ) -> Result<Vec<Answer>> {
+    fn answers(&self, task: &str, network: &impl Net, feed: &Feed) -> Result<Vec<Answer>> {
         let logits = feed.through(network, &self.device)?;
         let top = |rows| {
             Ok(probabilities(&rows)?

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use candor_nets::{Device, Network, Pretrained, Random, Weights};
+use candor_nets::{Device, Network, Precision, Pretrained, Random, Weights};
 use candor_shared::architecture::{Backbone, Stem};
 
 use crate::download::{self, Expected};
@@ -60,7 +60,7 @@ impl Start {
         Ok(start)
     }
 
-    /// A new network, rounded as a bundle will hold it. Its classifier is still to be replaced.
+    /// A new network, rounded to f16. Its classifier is still to be replaced.
     pub(crate) fn network(&self, name: &str, device: &Device) -> Result<Network> {
         Ok(self.build(name, device)?.network)
     }
@@ -78,7 +78,7 @@ impl Start {
             },
         };
         Ok(Pretrained {
-            network: network.rounded()?,
+            network: network.rounded(Precision::F16)?,
             has_new_stem,
         })
     }
@@ -181,7 +181,7 @@ mod tests {
                 assert_eq!(differences.len(), 1000);
                 differences.into_iter().max_by(f32::total_cmp)
             };
-            let (exact, rounded) = (worst(&network), worst(&network.rounded()?));
+            let (exact, rounded) = (worst(&network), worst(&network.rounded(Precision::F16)?));
             println!("{backbone}: off by {exact:?}, and by {rounded:?} in f16");
             assert!(exact.is_some_and(|worst| worst < 1e-3));
             assert!(rounded.is_some_and(|worst| (worst - drift).abs() < 1e-3));

@@ -1,14 +1,14 @@
 //! Makes layers by their torchvision names, with a file's weights, random ones, or none yet.
 
 use burn::module::{Param, RunningState};
-use burn::nn::{BatchNormConfig, Linear, LinearConfig};
+use burn::nn::conv::Conv2dConfig;
+use burn::nn::{BatchNormConfig, Linear, LinearConfig, PaddingConfig2d};
 use burn::tensor::{Device, Tensor};
 use candor_shared::architecture::Stem;
 
 use super::layer::Layer;
 use super::torch_file::TorchFile;
 use crate::Random;
-use crate::conv::conv;
 
 pub(super) const STEM_CHANNELS: usize = 64;
 
@@ -68,6 +68,7 @@ impl<'a, 'file> Builder<'a, 'file> {
         self.grouped_conv(name, channels, kernel, stride, 1)
     }
 
+    /// It is square, has no bias, and is padded to keep the size at stride 1.
     pub(super) fn grouped_conv(
         &mut self,
         name: &str,
@@ -76,7 +77,13 @@ impl<'a, 'file> Builder<'a, 'file> {
         stride: usize,
         groups: usize,
     ) -> Layer {
-        let mut layer = conv(channels, kernel, stride, groups, self.device);
+        let margin = kernel / 2;
+        let mut layer = Conv2dConfig::new(channels, [kernel, kernel])
+            .with_stride([stride, stride])
+            .with_groups(groups)
+            .with_padding(PaddingConfig2d::Explicit(margin, margin, margin, margin))
+            .with_bias(false)
+            .init(self.device);
         let shape = [channels[1], channels[0] / groups, kernel, kernel];
         if let Some(weight) = self.stored(name, "weight", shape) {
             layer.weight = Param::from_tensor(weight);

@@ -21,7 +21,7 @@ pub struct Shortfall {
     pub found: usize,
     /// About how many it would take, unless no number would do for this model.
     pub needed: Option<usize>,
-    /// A higher target that validation alone expects to pass.
+    /// A higher target that would probably pass.
     pub reachable: Option<f64>,
 }
 
@@ -36,12 +36,8 @@ pub fn certify(
     target: Fraction,
 ) -> Result<ErrorBound, Shortfall> {
     let thresholds = falling_thresholds(validation);
-    let foreseen = Vec::from_iter(
-        thresholds
-            .iter()
-            .map(|&at| Outlook::of(validation, at, doubt)),
-    );
-    let first = first_largest(foreseen.iter().map(|outlook| outlook.promise(target.get())));
+    let promise = |&at| Outlook::of(validation, at, doubt).promise(target.get());
+    let first = first_largest(thresholds.iter().map(promise));
     let held_out = Vec::from_iter(certify.iter().flatten().copied());
     let bounds = thresholds[first..]
         .iter()
@@ -49,18 +45,25 @@ pub fn certify(
     let passed = bounds.take_while(|bound| bound.is_met).last();
     passed.ok_or_else(|| {
         let (all, found) = ([validation, certify].concat(), certify.len());
-        let needed = |&at| Outlook::of(&all, at, mistake).images_needed(target.get());
-        let needed = thresholds.iter().filter_map(needed).min();
-        let is_reachable = |&other: &f64| {
-            let mut needs = foreseen
+        let outlooks = Vec::from_iter(
+            thresholds[first..]
                 .iter()
-                .filter_map(|outlook| outlook.images_needed(other));
-            other > target.get() && needs.any(|images| images <= found)
+                .map(|&at| Outlook::of(&all, at, mistake)),
+        );
+        let needed = |target| {
+            outlooks
+                .iter()
+                .filter_map(|outlook| outlook.images_needed(target))
+                .min()
+        };
+        let is_reachable = |&other: &f64| {
+            other > target.get() && needed(other).is_some_and(|images| images <= found)
         };
         Shortfall {
             target,
             found,
-            needed: needed.map(|images| images.max(found + 1).next_multiple_of(10)),
+            // This many have just failed.
+            needed: needed(target.get()).map(|images| images.max(2 * found).next_multiple_of(10)),
             reachable: ROUND_TARGETS.into_iter().find(is_reachable),
         }
     })
@@ -86,6 +89,7 @@ fn doubt(outcome: &Outcome) -> f64 {
 
 /// What a threshold is heading for.
 struct Outlook {
+    answers: f64,
     coverage: f64,
     error: f64,
 }
@@ -98,6 +102,7 @@ impl Outlook {
             .filter(|row| row.confidence >= threshold);
         let errors = Vec::from_iter(accepted.map(error));
         Self {
+            answers: errors.len() as f64,
             coverage: errors.len() as f64 / images.len() as f64,
             error: errors.iter().sum::<f64>() / errors.len() as f64,
         }
@@ -114,13 +119,12 @@ impl Outlook {
         }
     }
 
-    /// To pass four times in five.
+    /// To pass four times in five. The threshold that looks best has probably been lucky, so it gets two more mistakes.
     fn images_needed(&self, target: f64) -> Option<usize> {
+        let error = (self.error + 2.0 / self.answers).min(self.error.midpoint(target));
         let spread = |rate: f64| (rate * (1.0 - rate)).sqrt();
-        let margin = Z[0] * spread(target) + Z[1] * spread(self.error);
-        let answers = (margin / (target - self.error))
-            .powi(2)
-            .max(fewest_answers(target));
+        let answers = ((Z[0] * spread(target) + Z[1] * spread(error)) / (target - error)).powi(2);
+        let answers = answers.max(fewest_answers(target));
         (self.error < target).then(|| (answers / self.coverage).min(1e9).ceil() as usize)
     }
 }

@@ -19,6 +19,8 @@ pub struct Triage {
     pub coverage: f64,
     /// Among those, if there were any.
     pub error: Option<f64>,
+    /// How many accepted answers the standing rests on.
+    pub independent: u64,
     pub standing: Standing,
 }
 
@@ -34,20 +36,35 @@ pub enum Standing {
 
 impl Triage {
     /// There must be images. One is `None` if it goes to review at any threshold, and with no rule all do.
-    pub fn new(images: &[Option<Outcome>], rule: Option<Abstention>) -> Self {
-        let outcomes = Vec::from_iter(images.iter().flatten().copied());
-        let bound = rule.map(|rule| ErrorBound::new(&outcomes, rule.threshold, rule.target_error));
-        let (accepted, mistakes) = bound.map_or((0, 0), |bound| (bound.accepted, bound.mistakes));
-        let lower_bound = 1.0 - upper_bound(accepted - mistakes, accepted);
+    ///
+    /// The standing counts only those that are independent draws, and not copies.
+    pub fn new(
+        images: &[Option<Outcome>],
+        is_independent: &[bool],
+        rule: Option<Abstention>,
+    ) -> Self {
+        let bound = |counts_all: bool| {
+            let counted = images
+                .iter()
+                .zip(is_independent)
+                .filter(|(_, own)| counts_all || **own);
+            let outcomes = Vec::from_iter(counted.filter_map(|(image, _)| *image));
+            rule.map(|rule| ErrorBound::new(&outcomes, rule.threshold, rule.target_error))
+        };
+        let (accepted, mistakes) = bound(true).map_or((0, 0), |all| (all.accepted, all.mistakes));
+        let least_error =
+            |of: ErrorBound| 1.0 - upper_bound(of.accepted - of.mistakes, of.accepted);
+        let independent = bound(false);
         Self {
             images: images.len() as u64,
             accepted,
             mistakes,
             coverage: accepted as f64 / images.len() as f64,
             error: (accepted > 0).then(|| mistakes as f64 / accepted as f64),
-            standing: match bound {
+            independent: independent.map_or(0, |bound| bound.accepted),
+            standing: match independent {
                 Some(bound) if bound.is_met => Standing::Confirmed,
-                Some(bound) if lower_bound > bound.target_error.get() => Standing::Broken,
+                Some(bound) if least_error(bound) > bound.target_error.get() => Standing::Broken,
                 _ => Standing::Undecided,
             },
         }

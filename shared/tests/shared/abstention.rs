@@ -43,19 +43,20 @@ fn too_little_data_is_told_from_too_many_mistakes() {
     let right = |count| images(&[(0.99, count, 0)]);
     let attempt = |held_out: &[_]| certify(&right(40), held_out, fraction(TARGET));
     assert!(attempt(&right(59)).is_ok());
-    for found in [0, 58] {
-        let message = attempt(&right(found)).unwrap_err().to_string();
-        assert!(message.contains("about 60 certify images"), "{message}");
-    }
+    // By hand: with an error of 2 in 98, (1.645 √0.0475 + 0.842 √0.02)² / 0.0296² is 261.
+    let message = attempt(&right(58)).unwrap_err().to_string();
+    assert!(
+        message.contains("about 270 certify images or more, and there are 58"),
+        "{message}"
+    );
+    assert_eq!(attempt(&right(58)).unwrap_err().reachable, Some(0.15));
     // Half of all images go to review as none of the classes, so it takes twice as many.
-    let halved = [right(30), vec![None; 70]].concat();
-    assert_eq!(attempt(&halved).unwrap_err().needed, Some(120));
+    let halved = [right(58), vec![None; 98]].concat();
+    assert_eq!(attempt(&halved).unwrap_err().needed, Some(530));
     assert_eq!(
         attempt(&images(&[(0.99, 400, 100)])).unwrap_err().needed,
         None
     );
-    // 30 answers could show 10% only if all were right, which a confidence of 99% does not promise.
-    assert_eq!(attempt(&right(30)).unwrap_err().reachable, Some(0.15));
     assert!(certify(&[None], &right(100), fraction(TARGET)).is_err());
     assert_close(lowest_certifiable_error(299), 0.009_969_147, 1e-8);
 }
@@ -65,6 +66,7 @@ fn new_images_confirm_or_break_the_bound_only_beyond_chance() {
     let rule = Some(Abstention {
         threshold: fraction(0.9),
         target_error: fraction(TARGET),
+        broken_on_test: false,
     });
     // With an error of 5%, 100 answers have up to 1 wrong 3.7% of the time, and 10 or more 2.8%.
     for (wrong, standing) in [
@@ -78,13 +80,18 @@ fn new_images_confirm_or_break_the_bound_only_beyond_chance() {
             vec![None; 50],
         ]
         .concat();
-        let triage = Triage::new(&all, rule);
+        let copies = Triage::new(&all, &Vec::from_iter((0..200).map(|image| image < 4)), rule);
+        assert_eq!(
+            (copies.accepted, copies.standing),
+            (100, Standing::Undecided)
+        );
+        let triage = Triage::new(&all, &[true; 200], rule);
         assert_eq!(
             (triage.coverage, triage.error, triage.standing),
             (0.5, Some(wrong as f64 / 100.0), standing)
         );
     }
-    let nothing = Triage::new(&[None], rule);
+    let nothing = Triage::new(&[None], &[true], rule);
     assert_eq!(
         (nothing.error, nothing.standing),
         (None, Standing::Undecided)

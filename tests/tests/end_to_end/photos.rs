@@ -126,13 +126,15 @@ fn the_report_shows_the_planted_wrong_labels_and_names_stay_text() {
     let (_, run, _) = &*TRAINED;
     let results = read_json(&run.join("results.json"));
     let suspects = results["suspect_labels"].as_array().unwrap();
-    for planted in 900..904 {
-        let file = format!("{planted}.png");
+    let certify = files_of(run, "certify");
+    for file in (900..904).map(|planted| format!("{planted}.png")) {
         let is_it = |suspect: &&Value| suspect["file"].as_str().unwrap().ends_with(&file);
-        assert_eq!(
-            suspects.iter().find(is_it).unwrap()["suggested"],
-            CLASSES[1]
-        );
+        let is_shown = !certify.iter().any(|(path, _)| path.ends_with(&file));
+        let suggested = suspects
+            .iter()
+            .find(is_it)
+            .map(|suspect| &suspect["suggested"]);
+        assert_eq!(suggested, is_shown.then_some(&CLASSES[1].into()));
     }
     let report = fs::read_to_string(run.join("report.html")).unwrap();
     assert!(report.contains("Confusion matrix") && !report.contains(MARKUP));
@@ -219,6 +221,11 @@ fn csv_has_the_same_answers_as_json_and_no_formula() {
         json["confidence"], json["none_of_these"]
     );
     assert_eq!(table(&["--csv"]), expected);
+    let mut with_a_bad_file = candor();
+    with_a_bad_file
+        .args(["predict", "--csv", "gone.png", "--model"])
+        .arg(run);
+    assert!(fail(&mut with_a_bad_file, &["gone.png"]).ends_with("\ngone.png,,,unreadable,\n"));
     assert!(table(&["--csv", "--coverage=0.5"]).contains("none_of_these,set\n"));
     assert!(table(&[]).lines().nth(1).unwrap().contains(decision));
 }
@@ -255,7 +262,9 @@ fn evaluate_tells_a_bound_that_holds_from_one_that_is_broken() {
     );
 
     let found = evaluate(run, photos);
-    assert_eq!(found["seen_images"], 564 - files_of(run, "test").len());
+    let unseen = files_of(run, "test").len();
+    assert_eq!(found["seen_images"], 564 - unseen);
+    assert!(found["abstention"]["independent"].as_u64().unwrap() <= unseen as u64);
 }
 
 #[test]
@@ -283,6 +292,31 @@ fn a_few_photos_train_with_no_threshold_but_not_with_many_unreadable() {
     fail(
         &mut train(folder.path()),
         &["photos: 4 of its 28 image files", "*.heic"],
+    );
+}
+
+#[test]
+fn a_bound_that_the_test_images_break_is_never_stated_as_if_it_held() {
+    let folder = tempfile::tempdir().unwrap();
+    for (class, name) in CLASSES[..2].iter().enumerate() {
+        add(&folder.path().join("photos/train"), name, class, 0..200);
+        add(
+            &folder.path().join("photos/test"),
+            name,
+            1 - class,
+            200..220,
+        );
+    }
+    assert!(succeed(&mut train(folder.path())).contains("its own test images broke that bound"));
+    let run = folder.path().join("runs/default");
+    let output = predict(&run)
+        .arg(run.join("bundle/example-1.png"))
+        .output()
+        .unwrap();
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .contains("Do not rely on that")
     );
 }
 

@@ -37,7 +37,7 @@ impl Audit {
             return Ok(writeln!(stdout(), "{}", serde_json::to_string(&audit)?)?);
         }
         let mut sections = vec![overview(&audit, true)];
-        sections.extend(faults(&audit));
+        sections.extend(faults(&audit, recipe.target_error));
         sections.extend(conversion(&audit));
         let text = String::from_iter(sections.iter().map(Section::to_text));
         Ok(write!(stdout(), "{}", text.trim_start())?)

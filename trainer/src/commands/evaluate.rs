@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use candor_shared::abstention::Triage;
 use candor_shared::metrics::{BinCount, Outcome};
 use candor_shared::prediction::Prediction;
 use candor_shared::text::{self, some_of};
@@ -12,17 +13,17 @@ use serde::Serialize;
 use super::presentation::Presentation;
 use crate::bundle::Bundle;
 use crate::data::audit::FEW_TO_JUDGE;
-use crate::data::hash_of;
-use crate::data::labelled::{self, Image};
+use crate::data::labelled::{self, Labelled};
 use crate::image_files::Unreadable;
 use crate::output::abstention::AbstentionResult;
+use crate::output::audit;
 use crate::output::classes::{ClassResults, Marked};
 use crate::output::figures::{Figures, Scorer};
 use crate::output::findings::{Chart, Findings, Section};
 use crate::output::measures::listed;
 use crate::progress::Progress;
 use crate::splits_file;
-use crate::wording::count;
+use crate::wording::{count, nearest};
 
 #[derive(Args)]
 pub(crate) struct Evaluate {
@@ -42,19 +43,18 @@ struct Answers {
     labels: Vec<usize>,
     predictions: Vec<Prediction>,
     screened: Vec<Option<Outcome>>,
+    /// Whether each is new to the model, and the first of its group.
+    is_independent: Vec<bool>,
     marked: Vec<Marked>,
 }
 
-/// What the figures leave out, or should have.
+/// Images that the figures leave out, or should have.
 #[derive(Default, Serialize)]
 struct Caveats {
-    unreadable: Vec<Unreadable>,
-    unknown_classes: Vec<String>,
     unknown_images: usize,
     unknown_accepted: usize,
     /// In training, validation or certifying.
     seen_images: usize,
-    notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -65,13 +65,25 @@ struct Json<'a> {
     per_class: ClassResults,
     #[serde(flatten)]
     caveats: Caveats,
+    unknown_classes: &'a [String],
+    unreadable: &'a [Unreadable],
+    notes: &'a [String],
 }
 
 impl Evaluate {
     pub(crate) fn run(&self) -> Result<()> {
         let bundle = Bundle::open(&Bundle::locate(&self.model)?)?;
         let (manifest, method) = (&bundle.manifest, bundle.manifest.recommended_method);
-        let (answers, caveats) = self.classify(&bundle)?;
+        let folder = labelled::load(&self.data, manifest)?;
+        let (answers, caveats) = self.classify(&bundle, &folder)?;
+        let mut faults = audit::faults_of_files(&folder.audit);
+        faults.extend(audit::conversion(&folder.audit));
+        ensure!(
+            !answers.labels.is_empty(),
+            "{}: no image of the model's classes can be read\n{}",
+            self.data.display(),
+            String::from_iter(faults.iter().map(Section::to_text)).trim_end()
+        );
         let scorer = Scorer {
             labels: &answers.labels,
             bins: BinCount::default(),
@@ -79,8 +91,10 @@ impl Evaluate {
         };
         let figures =
             &scorer.figures(&method.to_string(), &method.title(), &answers.predictions)?;
-        let rule = manifest.rules.abstention;
-        let abstention = rule.map(|rule| AbstentionResult::of_new_images(rule, &answers.screened));
+        let abstention = manifest.rules.abstention.map(|rule| {
+            let triage = Triage::new(&answers.screened, &answers.is_independent, Some(rule));
+            AbstentionResult::of_new_images(rule, triage)
+        });
         let per_class = ClassResults::new(&manifest.classes, answers.marked);
 
         let mut verdict = vec![text::verdict(figures.headline())];
@@ -89,73 +103,68 @@ impl Evaluate {
                 "It takes about {FEW_TO_JUDGE} images to judge calibration."
             ));
         }
-        let mut sections = vec![
-            Section::new("Is it still calibrated?", listed(figures), &verdict)
-                .with_chart(Chart::reliability("reliability".to_owned(), figures)),
+        let mut sections = Vec::from_iter(Section::of_list(
+            "Take note",
+            caveats.sentences(&folder, &manifest.classes),
+        ));
+        sections.extend(faults);
+        sections.extend([
             per_class
                 .section()
                 .followed_by(per_class.confusion_matrix()),
+            Section::new("Is it still calibrated?", listed(figures), &verdict)
+                .with_chart(Chart::reliability("reliability".to_owned(), figures)),
             AbstentionResult::section(abstention.as_ref()),
-        ];
-        sections.extend(caveats.section());
+        ]);
         let findings = Findings {
             title: "Candor evaluation",
             basis: format!(
-                "{} on {} images of {}, by the method {method}. Ranges are 95% intervals.",
+                "{} on {}, by the method {method}. Images scored: {}. Ranges are 95% intervals.",
                 self.model.display(),
+                self.data.display(),
                 count(answers.labels.len()),
-                self.data.display()
             ),
             sections,
             figures: vec![figures],
         };
-        self.presentation.present(
-            &findings,
-            &Json {
-                figures,
-                abstention,
-                per_class,
-                caveats,
-            },
-        )
+        let json = Json {
+            figures,
+            abstention,
+            per_class,
+            caveats,
+            unknown_classes: &folder.unknown_classes,
+            unreadable: &folder.audit.unreadable,
+            notes: &folder.audit.notes,
+        };
+        self.presentation.present(&findings, &json)
     }
 
-    fn classify(&self, bundle: &Bundle) -> Result<(Answers, Caveats)> {
+    fn classify(
+        &self,
+        bundle: &Bundle,
+        Labelled { images, .. }: &Labelled,
+    ) -> Result<(Answers, Caveats)> {
         let (manifest, rules) = (&bundle.manifest, &bundle.manifest.rules);
-        let folder = labelled::list(&self.data, &manifest.classes)?;
-        let seen = splits_file::seen(&self.model);
-        let mut answers = Answers::default();
-        let mut caveats = Caveats {
-            unknown_classes: folder.unknown_classes,
-            notes: folder.notes,
-            ..Caveats::default()
-        };
-        let mut progress = Progress::new("Classifying", folder.images.len());
-        for batch in folder.images.chunks(Bundle::BATCH) {
-            let pictures = Vec::from_iter(batch.iter().map(|image| &image.picture));
-            let is_seen = |pixels: &_| !seen.is_empty() && seen.contains(&hash_of(pixels));
-            for (Image { name, label, .. }, result) in
-                batch.iter().zip(bundle.classify(&pictures, is_seen)?)
-            {
-                let (outputs, is_seen) = match result {
-                    Ok(classified) => classified,
-                    Err(error) => {
-                        caveats.unreadable.push(Unreadable::new(name, &error));
-                        continue;
-                    }
-                };
+        let (seen, firsts) = (splits_file::seen(&self.model), images.firsts());
+        let (mut answers, mut caveats) = (Answers::default(), Caveats::default());
+        let mut progress = Progress::new("Classifying", images.len());
+        for (number, batch) in images.pictures.chunks(Bundle::BATCH).enumerate() {
+            for (image, outputs) in (number * Bundle::BATCH..).zip(bundle.classify(batch)?) {
+                let (outputs, label) = (outputs?, images.labels[image]);
                 let prediction = outputs.prediction(manifest.recommended_method, rules);
                 let answer = prediction.answer.class;
                 let is_accepted = outputs.accepts(answer, rules);
-                let &Some(label) = label else {
+                if label >= manifest.classes.len() {
                     caveats.unknown_images += 1;
                     caveats.unknown_accepted += usize::from(is_accepted);
                     continue;
-                };
+                }
+                let is_seen = seen.contains(&images.origins[image].hash);
                 caveats.seen_images += usize::from(is_seen);
                 answers.labels.push(label);
                 answers.predictions.push(prediction);
                 answers.screened.push(outputs.screened(label, rules));
+                answers.is_independent.push(firsts[image] && !is_seen);
                 answers.marked.push(Marked {
                     label,
                     answer,
@@ -165,42 +174,49 @@ impl Evaluate {
             progress.advance(batch.len());
         }
         progress.finish();
-        for Unreadable { file, cause } in &caveats.unreadable {
-            eprintln!("warning: skipped {file}: {cause}");
-        }
-        ensure!(
-            !answers.labels.is_empty(),
-            "{}: no image of the model's classes can be read",
-            self.data.display()
-        );
         Ok((answers, caveats))
     }
 }
 
 impl Caveats {
-    fn section(&self) -> Option<Section> {
+    fn sentences(&self, folder: &Labelled, classes: &[String]) -> Vec<String> {
         let mut sentences = Vec::new();
         if self.seen_images > 0 {
             sentences.push(format!(
-                "The model was trained or calibrated on {} of these images, so the figures flatter it. Use new photos.",
+                "The model was trained or calibrated on {} of these images, so the figures flatter it. The verdict on the bound leaves them out.",
                 count(self.seen_images)
             ));
         }
         if self.unknown_images > 0 {
             sentences.push(format!(
-                "The model has no class {}. Those {} images are left out of the figures. It would have accepted {} of them, all wrongly, and the bound does not cover that.",
-                some_of(&self.unknown_classes),
+                "The model has no class {}; it has {}. Images left out for that: {}. It would have accepted {} of them, which the bound does not cover.",
+                some_of(&folder.unknown_classes),
+                some_of(&by_likeness(&folder.unknown_classes[0], classes)),
                 count(self.unknown_images),
                 count(self.unknown_accepted)
             ));
         }
-        if !self.unreadable.is_empty() {
+        if let repeats @ 1.. = folder
+            .images
+            .firsts()
+            .iter()
+            .filter(|&&first| !first)
+            .count()
+        {
             sentences.push(format!(
-                "Files that cannot be read, and are skipped: {}.",
-                count(self.unreadable.len())
+                "Copies or near-duplicates of other images here: {}. The verdict on the bound leaves them out, but the intervals are too narrow.",
+                count(repeats)
             ));
         }
-        sentences.extend(self.notes.iter().cloned());
-        (!sentences.is_empty()).then(|| Section::of_words("Take note", &[]).with_list(sentences))
+        sentences.extend(folder.audit.notes.iter().cloned());
+        sentences
     }
+}
+
+/// With the one that `name` most resembles first, in case it is only misspelt.
+fn by_likeness<'a>(name: &str, classes: &'a [String]) -> Vec<&'a str> {
+    let mut all = Vec::from_iter(classes.iter().map(String::as_str));
+    let nearest = nearest(name, all.iter().copied());
+    all.sort_by_key(|&class| class != nearest);
+    all
 }

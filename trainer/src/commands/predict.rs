@@ -67,15 +67,17 @@ impl Predict {
         let mut progress = Progress::new("Classifying", files.len());
         for batch in files.chunks(Bundle::BATCH) {
             let pictures = Vec::from_iter(batch.iter().cloned().map(Picture::OnDisk));
-            let results = bundle.classify(&Vec::from_iter(&pictures), |_| ())?;
+            let results = bundle.classify(&pictures)?;
             progress.aside(|| {
                 for (file, result) in batch.iter().zip(results) {
-                    if let Ok((outputs, ())) = result.map_err(&mut skip) {
-                        let file = file.to_string_lossy();
-                        let line = line(&file, &outputs, manifest, method, sets);
-                        decisions[line.decision as usize] += 1;
-                        format.print(&line)?;
-                    }
+                    let file = file.to_string_lossy();
+                    let Ok(outputs) = result.map_err(&mut skip) else {
+                        format.print_unreadable(&file)?;
+                        continue;
+                    };
+                    let line = line(&file, &outputs, manifest, method, sets);
+                    decisions[line.decision as usize] += 1;
+                    format.print(&line)?;
                 }
                 anyhow::Ok(())
             })?;
@@ -161,7 +163,7 @@ fn summary([accepted, review]: [usize; 2], manifest: &Manifest, method: Method) 
         _ => " The assessor decides, and the bound is for its answers.",
     };
     format!(
-        "{} accepted, {} for review. {} That holds for images like those it was certified on.{caveat}",
+        "{} accepted, {} for review. {} A bound is only for images like those it was certified on.{caveat}",
         count(accepted),
         count(review),
         text::error_bound(rule)

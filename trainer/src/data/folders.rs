@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use candor_shared::manifest::DatasetCredit;
+use candor_shared::text::some_of;
 use unicode_normalization::UnicodeNormalization;
 
 use super::catalogue;
 use super::listing::{Entry, Listing};
-use crate::image_files::{conversion, find_images, is_clutter, is_named_like_an_image};
+use crate::image_files::{conversion, find_images, is_clutter, is_image};
 
 const SPLIT_NAMES: [&[&str]; 4] = [
     &["train", "training"],
@@ -19,30 +20,66 @@ const SPLIT_NAMES: [&[&str]; 4] = [
     &["test", "testing"],
 ];
 
+/// By its name, or by a word in the name of a folder of class folders, as in `seg_train`.
+fn split_of((name, path): &(String, PathBuf)) -> Option<usize> {
+    let named = |word: &str| SPLIT_NAMES.iter().position(|names| names.contains(&word));
+    let name = name.to_lowercase();
+    named(&name).or_else(|| {
+        let split = name.split(|c: char| !c.is_alphabetic()).find_map(named);
+        split.filter(|_| has_only_folders(&unwrapped(path)))
+    })
+}
+
+/// Unpacking often leaves a folder inside another of the same name.
+fn unwrapped(folder: &Path) -> PathBuf {
+    let inner = folder.join(folder.file_name().unwrap_or_default());
+    match subfolders(folder).is_ok_and(|all| all.len() == 1) && has_only_folders(&inner) {
+        true => inner,
+        false => folder.to_owned(),
+    }
+}
+
+/// The test folder, or else the last one that is not for training.
+pub(super) fn held_out_folder(folders: &[(String, PathBuf)]) -> Option<PathBuf> {
+    let held_out = folders.iter().filter(|folder| split_of(folder) > Some(0));
+    Some(unwrapped(
+        &held_out.max_by_key(|folder| split_of(folder))?.1,
+    ))
+}
+
+/// Folders of years or cameras, each with the true classes inside, look just like classes with subfolders.
+fn doubt_of_classes(folders: &[(String, PathBuf)]) -> Option<String> {
+    let mut inner = folders.iter().map(|(_, path)| {
+        let names = subfolders(path).unwrap_or_default().into_iter();
+        Vec::from_iter(names.map(|(name, _)| name))
+    });
+    let mut common = inner.next()?;
+    inner.for_each(|names| common.retain(|name| names.contains(name)));
+    (common.len() > 1).then(|| {
+        format!(
+            "The classes are taken to be {}, though each holds the folders {}, which are merged. \
+             If those are the classes or the splits, rearrange them as CLASS/… or train/CLASS/….",
+            some_of(&Vec::from_iter(folders.iter().map(|(name, _)| name))),
+            some_of(&common)
+        )
+    })
+}
+
 pub(super) fn list(root: &Path) -> Result<Listing> {
     let (folders, mut notes) = (subfolders(root)?, Vec::new());
-    let split_of = |name: &str| {
-        SPLIT_NAMES
-            .iter()
-            .position(|names| names.contains(&name.to_lowercase().as_str()))
-    };
     // One such name alone is a class, as "train" is beside "bus".
-    let has_splits = folders
-        .iter()
-        .filter(|(name, _)| split_of(name).is_some())
-        .count()
-        > 1;
+    let has_splits = folders.iter().filter_map(split_of).count() > 1;
     let mut split_folders = [const { None }; 4];
     if has_splits {
-        for (name, path) in &folders {
-            let Some(split) = split_of(name) else {
+        for folder @ (_, path) in &folders {
+            let Some(split) = split_of(folder) else {
                 notes.push(format!(
                     "{} is not named like a split, and is left out.",
                     path.display()
                 ));
                 continue;
             };
-            if let Some(other) = split_folders[split].replace(path.as_path()) {
+            if let Some(other) = split_folders[split].replace(unwrapped(path)) {
                 bail!(
                     "{} and {} name the same split",
                     other.display(),
@@ -54,20 +91,23 @@ pub(super) fn list(root: &Path) -> Result<Listing> {
         ensure!(
             !folders
                 .iter()
-                .any(|(name, path)| split_of(name) == Some(0) && has_only_folders(path)),
+                .any(|folder| split_of(folder) == Some(0) && has_only_folders(&folder.1)),
             "its folder of training images could be a class or a split; name that folder itself, or add a test folder"
         );
-        split_folders[0] = Some(root);
+        split_folders[0] = Some(root.to_owned());
+        notes.extend(doubt_of_classes(&folders));
     }
 
     let (classes, train) = training_images(
-        split_folders[0].context("it has no folder called train")?,
+        split_folders[0]
+            .as_ref()
+            .context("it has no folder called train")?,
         &mut notes,
     )?;
     let mut splits = [train, Vec::new(), Vec::new(), Vec::new()];
     for (entries, folder) in splits.iter_mut().zip(split_folders).skip(1) {
         *entries = folder.map_or(Ok(Vec::new()), |folder| {
-            held_out_images(folder, &classes, &mut notes)
+            held_out_images(&folder, &classes, &mut notes)
         })?;
     }
     let name = root
@@ -151,6 +191,12 @@ fn class_folders(split: &Path, notes: &mut Vec<String>) -> Result<Vec<(String, V
             split.display()
         ));
     }
+    for link in children(split)?.iter().filter(|path| !path.exists()) {
+        notes.push(format!(
+            "{} is a link to nothing, and is left out.",
+            link.display()
+        ));
+    }
     let (mut classes, mut originals) = (Vec::new(), 0);
     for (name, folder) in subfolders(split)? {
         let files = find_images(&folder).filter_map(|file| {
@@ -192,7 +238,7 @@ pub(super) fn subfolders(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
 fn loose_images(folder: &Path) -> Result<usize> {
     Ok(children(folder)?
         .iter()
-        .filter(|path| is_named_like_an_image(path) && path.is_file())
+        .filter(|path| path.is_file() && is_image(path))
         .count())
 }
 
@@ -207,7 +253,7 @@ fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::from_iter(
         entries
             .iter()
-            .filter(|entry| !is_clutter(&entry.file_name()))
+            .filter(|entry| !is_clutter(&entry.path()))
             .map(fs::DirEntry::path),
     );
     paths.sort();

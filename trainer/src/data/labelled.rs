@@ -1,65 +1,99 @@
 //! New labelled images for a trained model, whose classes are matched by name.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use candor_shared::manifest::Manifest;
 use candor_shared::text::some_of;
 
-use super::folders::{class_named, subfolders, training_images};
-use super::listing::Listing;
-use super::{Picture, SPLITS};
+use super::audit::Audit;
+use super::folders::{class_named, held_out_folder, subfolders, training_images};
+use super::listing::{Entry, Listing};
+use super::scan::{Keep, scan};
+use super::{SPLITS, Split, duplicates};
+
+/// Beyond this, pictures are read a second time.
+const MEMORY_MB: u32 = 1000;
 
 pub(crate) struct Labelled {
-    pub(crate) images: Vec<Image>,
-    /// The folder's classes that the model lacks.
+    /// Labels count through the model's classes, and then through the unknown ones.
+    pub(crate) images: Arc<Split>,
     pub(crate) unknown_classes: Vec<String>,
-    pub(crate) notes: Vec<String>,
+    pub(crate) audit: Audit,
 }
 
-pub(crate) struct Image {
-    pub(crate) name: String,
-    pub(crate) picture: Picture,
-    /// Among the model's classes, if it is one of them.
-    pub(crate) label: Option<usize>,
-}
-
-/// A folder for each of one or more classes, or the last held-out split of any layout that training reads.
-pub(crate) fn list(folder: &Path, classes: &[String]) -> Result<Labelled> {
-    let list = || {
-        let is_known = |(name, _): &(String, _)| class_named(name, classes).is_some();
-        let mut notes = Vec::new();
-        let (names, entries) = if folder.is_file() || !subfolders(folder)?.iter().any(is_known) {
-            let mut listing = Listing::of_folder(folder)?;
-            let split = listing.splits.iter().rposition(|split| !split.is_empty());
-            let split = split.unwrap_or_default();
-            notes = listing.notes;
-            notes.extend(
-                (split > 0).then(|| format!("Only its {} split is scored.", SPLITS[split])),
-            );
-            (listing.classes, std::mem::take(&mut listing.splits[split]))
-        } else {
-            training_images(folder, &mut notes)?
-        };
-        let labels = Vec::from_iter(names.iter().map(|name| class_named(name, classes)));
-        ensure!(
-            labels.iter().any(Option::is_some),
-            "it has no images of the model's classes ({})",
-            some_of(classes)
-        );
-        let unknown = names
-            .into_iter()
-            .zip(&labels)
-            .filter(|(_, label)| label.is_none());
-        let images = entries.into_iter().map(|entry| Image {
-            name: entry.name,
-            picture: entry.picture,
-            label: labels[entry.label],
-        });
-        Ok(Labelled {
-            images: images.collect(),
-            unknown_classes: unknown.map(|(name, _)| name).collect(),
-            notes,
-        })
+/// From a folder for each of one or more classes, or the last held-out split of any layout that training reads.
+pub(crate) fn load(folder: &Path, model: &Manifest) -> Result<Labelled> {
+    let mut notes = Vec::new();
+    let found = list(folder, &model.classes, &mut notes);
+    let (classes, entries) = found.with_context(|| folder.display().to_string())?;
+    let splits = [Vec::new(), Vec::new(), Vec::new(), entries];
+    let listing = Listing {
+        credit: model.dataset.clone(),
+        classes,
+        splits,
+        notes,
     };
-    list().with_context(|| folder.display().to_string())
+    let files = listing.class_sizes();
+    let keep = Keep {
+        size: model.preprocessing.source_size,
+        memory_mb: MEMORY_MB,
+        sketches: true,
+    };
+    let (mut listing, unreadable) = scan(listing, keep);
+    let duplicates = duplicates::group(&mut listing);
+    let audit = Audit::new(folder, &listing, &files, unreadable, duplicates, Vec::new());
+    let [.., images] = listing.splits;
+    Ok(Labelled {
+        images: Split::new(images),
+        unknown_classes: listing.classes.split_off(model.classes.len()),
+        audit,
+    })
+}
+
+/// The `known` classes and then any others, and the images.
+pub(super) fn list(
+    folder: &Path,
+    known: &[String],
+    notes: &mut Vec<String>,
+) -> Result<(Vec<String>, Vec<Entry>)> {
+    let children = if folder.is_file() {
+        Vec::new()
+    } else {
+        subfolders(folder)?
+    };
+    let (names, mut entries) = if children
+        .iter()
+        .any(|(name, _)| class_named(name, known).is_some())
+    {
+        training_images(folder, notes)?
+    } else if let Ok(mut listing) = Listing::of_folder(folder) {
+        let split = listing.splits.iter().rposition(|split| !split.is_empty());
+        let split = split.unwrap_or_default();
+        notes.append(&mut listing.notes);
+        notes.extend((split > 0).then(|| format!("Only its {} split is scored.", SPLITS[split])));
+        (listing.classes, std::mem::take(&mut listing.splits[split]))
+    } else if let Some(split) = held_out_folder(&children) {
+        notes.push(format!("Only {} is scored.", split.display()));
+        training_images(&split, notes)?
+    } else {
+        Default::default()
+    };
+    let mut classes = known.to_vec();
+    let labels = Vec::from_iter(names.into_iter().map(|name| {
+        class_named(&name, known).unwrap_or_else(|| {
+            classes.push(name);
+            classes.len() - 1
+        })
+    }));
+    ensure!(
+        labels.iter().any(|&label| label < known.len()),
+        "it needs a folder of images for one or more of the model's classes ({})",
+        some_of(known)
+    );
+    entries
+        .iter_mut()
+        .for_each(|entry| entry.label = labels[entry.label]);
+    Ok((classes, entries))
 }

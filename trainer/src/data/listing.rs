@@ -72,6 +72,11 @@ impl Listing {
         Ok(self)
     }
 
+    pub(super) fn class_sizes(&self) -> Vec<usize> {
+        let labels = self.splits.iter().flatten().map(|entry| entry.label);
+        class_sizes(labels, self.classes.len())
+    }
+
     /// Keeps the first `share` of each class in each split, and at least one image.
     pub(super) fn keep_share(&mut self, share: Fraction) {
         for split in &mut self.splits {

@@ -8,32 +8,40 @@ use super::listing::{Entry, Listing};
 use super::{Origin, Picture, hash_of};
 use crate::image_files::Unreadable;
 use crate::progress::Progress;
-use crate::recipe::DataRecipe;
 
 pub(super) struct Scanned {
     pub(super) picture: Picture,
     pub(super) label: usize,
     pub(super) origin: Origin,
-    /// Where the recipe looks for near-duplicates.
+    /// For finding near-duplicates.
     pub(super) sketch: Option<Box<Sketch>>,
 }
 
-/// Pictures are shrunk to `size`, or stay on disk if even those would outgrow the recipe's memory.
+/// Pictures are shrunk to `size`, or stay on disk if even those would outgrow `memory_mb`.
+#[derive(Clone, Copy)]
+pub(super) struct Keep {
+    pub(super) size: u32,
+    pub(super) memory_mb: u32,
+    pub(super) sketches: bool,
+}
+
 pub(super) fn scan(
     listing: Listing,
-    size: u32,
-    recipe: &DataRecipe,
+    Keep {
+        size,
+        memory_mb,
+        sketches,
+    }: Keep,
 ) -> (Listing<Scanned>, Vec<Unreadable>) {
     let images: usize = listing.splits.iter().map(Vec::len).sum();
-    let fits =
-        images as u64 * 3 * u64::from(size * size) <= u64::from(recipe.memory_mb) * 1_000_000;
+    let fits = images as u64 * 3 * u64::from(size * size) <= u64::from(memory_mb) * 1_000_000;
     let scan_one = |Entry {
                         name,
                         picture,
                         label,
                     }| {
         let kept = picture.with(|pixels| {
-            let sketch = recipe.group_near_duplicates.then(|| Sketch::of(pixels));
+            let sketch = sketches.then(|| Sketch::of(pixels));
             let square = fits.then(|| central_square(pixels, size));
             (hash_of(pixels), sketch, square)
         });

@@ -7,17 +7,35 @@ use super::listing::{Listing, class_sizes, share_of};
 use super::scan::Scanned;
 use crate::recipe::DataRecipe;
 
+const CERTIFY_SHARE_OF_VALIDATION: f64 = 0.6;
+
 /// Gives each image that was left out, with the one that a held-out split keeps in its place.
 pub(super) fn split(listing: &mut Listing<Scanned>, recipe: &DataRecipe) -> Vec<Pair> {
     let classes = listing.classes.len();
     let [train, validation, certify, test] = &mut listing.splits;
+    let (is_own, wants_certify) = (
+        super::is_own(&listing.credit),
+        certify.is_empty() && recipe.certify_share.get() > 0.0,
+    );
+    let mut note = |note: &str| listing.notes.extend(is_own.then(|| note.to_owned()));
+    // Whoever splits by hand may have a reason, such as many views of each object, so certify follows their split.
+    match [validation.is_empty(), test.is_empty()] {
+        [false, false] if is_own && wants_certify => {
+            *certify = carve(validation, CERTIFY_SHARE_OF_VALIDATION, classes);
+            note(
+                "It has no certify folder, so most of its validation images are the certify split.",
+            );
+        }
+        [true, false] | [false, true] if wants_certify => note(
+            "Its certify images come from its train folder. If that holds several views or altered copies of one object, \
+             the error bound will not hold: give it the folders train, val and test, or a certify folder.",
+        ),
+        _ => {}
+    }
     // Where `val` is all that is held out, as in ImageNet, published results are on it.
     if test.is_empty() && !validation.is_empty() {
         *test = std::mem::take(validation);
-        let note = "It has no test folder, so its validation images are the test split.";
-        listing
-            .notes
-            .extend(super::is_own(&listing.credit).then(|| note.to_owned()));
+        note("It has no test folder, so its validation images are the test split.");
     }
     if test.is_empty() {
         *test = carve(train, recipe.test_share.get(), classes);
@@ -28,7 +46,7 @@ pub(super) fn split(listing: &mut Listing<Scanned>, recipe: &DataRecipe) -> Vec<
             false => carve(train, recipe.validation_share.get(), classes),
         };
     }
-    if certify.is_empty() && recipe.certify_share.get() > 0.0 {
+    if wants_certify && certify.is_empty() {
         *certify = carve(train, recipe.certify_share.get(), classes);
     }
     let leaks = remove_leaks([test, certify, validation, train]);

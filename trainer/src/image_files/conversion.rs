@@ -12,11 +12,15 @@ fn is_named_readable(file: &Path) -> bool {
     ImageFormat::from_path(file).is_ok_and(|format| format.reading_enabled())
 }
 
+fn is_named_unreadable(file: &Path) -> bool {
+    super::is_named_like_an_image(file) && !is_named_readable(file)
+}
+
 /// It writes `IMG.HEIC.jpg` beside `IMG.HEIC`, so that it replaces no photo.
 pub(crate) fn command(root: &Path, unreadable: &[Unreadable]) -> Option<String> {
     let files = unreadable.iter().map(|each| Path::new(&each.file));
     let extensions = files
-        .filter(|file| super::is_named_like_an_image(file) && !is_named_readable(file))
+        .filter(|file| is_named_unreadable(file))
         .filter_map(|file| Some(file.extension()?.to_str()?.to_lowercase()));
     let extensions = BTreeSet::from_iter(extensions);
     extensions.first()?;
@@ -61,7 +65,7 @@ pub(crate) fn remove_originals(files: &mut Vec<PathBuf>) -> usize {
     let has_copy =
         |file: &PathBuf| stems.contains(file) || stems.contains(&file.with_extension(""));
     files
-        .extract_if(.., |file| !is_named_readable(file) && has_copy(file))
+        .extract_if(.., |file| is_named_unreadable(file) && has_copy(file))
         .count()
 }
 

@@ -1,7 +1,6 @@
 //! Which answers a model accepts by itself, and what is promised of them.
 
 use candor_shared::abstention::{Abstention, ErrorBound, Shortfall, Standing, Triage};
-use candor_shared::metrics::Outcome;
 use candor_shared::probability::Fraction;
 use candor_shared::text;
 use serde::Serialize;
@@ -18,7 +17,7 @@ pub(crate) const NO_THRESHOLD: &str =
 
 #[derive(Serialize)]
 pub(crate) struct AbstentionResult {
-    target_error: Fraction,
+    pub(super) target_error: Fraction,
     threshold: Option<Fraction>,
     /// How the threshold did on the certify images, in a run's own results.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,13 +31,15 @@ impl AbstentionResult {
     pub(super) fn of_run(
         target_error: Fraction,
         bound: Result<ErrorBound, Shortfall>,
-        test: &[Option<Outcome>],
+        triage: Triage,
         audit: &Audit,
     ) -> Self {
-        let triage = Triage::new(test, bound.ok().map(Into::into));
         let sentences = match bound {
             Ok(bound) => vec![
-                promise(bound.into()),
+                promise(Abstention {
+                    broken_on_test: triage.standing == Standing::Broken,
+                    ..bound.into()
+                }),
                 format!("Test images: {triage}."),
                 ASSUMPTIONS.to_owned(),
             ],
@@ -56,16 +57,15 @@ impl AbstentionResult {
         }
     }
 
-    pub(crate) fn of_new_images(rule: Abstention, images: &[Option<Outcome>]) -> Self {
-        let triage = Triage::new(images, Some(rule));
+    pub(crate) fn of_new_images(rule: Abstention, triage: Triage) -> Self {
         let standing = match triage.standing {
             Standing::Confirmed => "The bound holds: these images show the same by themselves.",
             Standing::Broken => {
                 "The bound does not hold on these images: chance cannot explain so many mistakes. Train again with images like them."
             }
-            Standing::Undecided if triage.error.is_none() => "That says nothing of the bound.",
+            Standing::Undecided if triage.independent == 0 => "That says nothing of the bound.",
             Standing::Undecided if triage.error <= Some(rule.target_error.get()) => {
-                "That is within the bound, though too few answers to confirm it by themselves."
+                "That is within the bound, though too few of them are new and different to confirm it."
             }
             Standing::Undecided => {
                 "That is above the bound, but by no more than chance could explain. More labelled images would tell."
@@ -89,14 +89,14 @@ impl AbstentionResult {
 fn promise(rule: Abstention) -> String {
     format!(
         "It accepts answers from a confidence of {}. The rest go to review, as does \"none of these\". {}",
-        text::threshold(rule.threshold),
+        text::confidence(rule.threshold),
         text::error_bound(rule)
     )
 }
 
 fn remedy(shortfall: Shortfall, audit: &Audit) -> String {
     let more = match (shortfall.found, shortfall.needed) {
-        (0, _) => "data.certify_share makes a certify split.".to_owned(),
+        (0, _) => "A certify folder, or data.certify_share, makes such a split.".to_owned(),
         (found, Some(needed)) => format!(
             "That is about {} images in all.",
             count((needed.saturating_mul(audit.images.total()) / found).next_multiple_of(100))
@@ -104,7 +104,9 @@ fn remedy(shortfall: Shortfall, audit: &Audit) -> String {
         (_, None) => "Bring more images, and mend any wrong labels.".to_owned(),
     };
     match shortfall.reachable {
-        Some(target) => format!("{more} These may be enough for --set target_error={target}."),
+        Some(target) => format!(
+            "{more} The present ones may do for --set target_error={target}; check such a second try with candor evaluate."
+        ),
         None => more,
     }
 }

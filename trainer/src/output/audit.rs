@@ -1,5 +1,6 @@
 //! An audit in words.
 
+use candor_shared::probability::Fraction;
 use candor_shared::text::{percent, some_of};
 
 use super::findings::Section;
@@ -55,14 +56,24 @@ pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
     Section::new("The data", table, &sentences)
 }
 
-/// A section for each kind of fault that the data has.
-pub(crate) fn faults(audit: &Audit) -> Vec<Section> {
+/// What is wrong with a data set for training.
+pub(crate) fn faults(audit: &Audit, target_error: Fraction) -> Vec<Section> {
+    let mut sections = faults_of_files(audit);
+    sections.extend(Section::of_list(
+        "Too little data",
+        shortages(audit, target_error),
+    ));
+    sections.extend(Section::of_list("Notes", audit.notes.clone()));
+    sections
+}
+
+pub(crate) fn faults_of_files(audit: &Audit) -> Vec<Section> {
     let unreadable = audit.unreadable.iter();
     let unreadable = unreadable.map(|each| format!("{}: {}", each.file, each.cause));
     let lists = [
         (
             "Files that cannot be read",
-            "They are skipped.",
+            "They cannot be used as they are.",
             Vec::from_iter(unreadable),
         ),
         (
@@ -81,16 +92,7 @@ pub(crate) fn faults(audit: &Audit) -> Vec<Section> {
         (!items.is_empty())
             .then(|| Section::of_words(&heading, &[sentence.to_owned()]).with_list(items))
     };
-    let mut sections = Vec::from_iter(lists.into_iter().filter_map(section));
-    for (heading, sentences) in [
-        ("Too little data", shortages(audit)),
-        ("Notes", audit.notes.clone()),
-    ] {
-        if !sentences.is_empty() {
-            sections.push(Section::of_words(heading, &[]).with_list(sentences));
-        }
-    }
-    sections
+    lists.into_iter().filter_map(section).collect()
 }
 
 pub(crate) fn conversion(audit: &Audit) -> Option<Section> {
@@ -116,8 +118,14 @@ fn pairs(pairs: &[Pair]) -> Vec<String> {
     pairs.iter().map(line).collect()
 }
 
-fn shortages(audit: &Audit) -> Vec<String> {
+fn shortages(audit: &Audit, target_error: Fraction) -> Vec<String> {
     let mut sentences = Vec::new();
+    if audit.images.certify > 0 && audit.lowest_certifiable_error > target_error.get() {
+        sentences.push(format!(
+            "The certify split is too small for a target_error of {}, so every answer will go to review.",
+            percent(target_error.get())
+        ));
+    }
     if !audit.small_classes.is_empty() {
         sentences.push(format!(
             "Too small to learn or judge well, with fewer than {SMALL_CLASS} images: {}.",

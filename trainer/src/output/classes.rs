@@ -69,7 +69,7 @@ impl ClassResults {
             "Recall",
             "Precision",
             "Accepted",
-            "Of those, wrong",
+            "Accepted but wrong",
             "Most often taken for",
         ];
         let rows = self
@@ -97,10 +97,10 @@ impl ClassResults {
                 p.note { "A row is a true class, and a column an answer." }
                 div.confusion {
                     (super::html::table(
-                        &html! { tr { td {} @for answer in &self.0 { th scope="col" { span { (answer.class) } } } } },
+                        &html! { tr { td {} @for answer in &self.0 { th scope="col" { span title=(answer.class) { (answer.class) } } } } },
                         &html! {
                             @for truth in self.0.iter().filter(|class| class.images > 0) {
-                                tr { th scope="row" { (truth.class) } @for answer in &self.0 { (cell(truth, answer)) } }
+                                tr { th scope="row" { span title=(truth.class) { (truth.class) } } @for answer in &self.0 { (cell(truth, answer)) } }
                             }
                         },
                     ))
@@ -131,7 +131,12 @@ impl ClassResult {
             of(self.images),
             of(self.answers),
             accepted.unwrap_or_default().into(),
-            count(self.accepted_mistakes).into(),
+            format!(
+                "{} of {}",
+                count(self.accepted_mistakes),
+                count(self.accepted)
+            )
+            .into(),
             commonest.map_or(Cell::default(), |(class, &images)| Cell {
                 value: class.clone(),
                 aside: Some(count(images)),

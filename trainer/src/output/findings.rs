@@ -56,12 +56,18 @@ impl Section {
         }
     }
 
+    pub(crate) fn of_list(heading: &str, list: Vec<String>) -> Option<Self> {
+        (!list.is_empty()).then(|| Self::of_words(heading, &[]).with_list(list))
+    }
+
     /// A long list is cut short.
     pub(crate) fn with_list(self, mut list: Vec<String>) -> Self {
         const MOST: usize = 20;
         if list.len() > MOST {
             let rest = count(list.drain(MOST - 1..).len());
-            list.push(format!("and {rest} more; candor audit --json lists them all"));
+            list.push(format!(
+                "and {rest} more; candor audit --json lists them all"
+            ));
         }
         Self { list, ..self }
     }

@@ -82,7 +82,7 @@ fn in_practice(results: &Results) -> Result<Markup> {
             (results.per_class.section().to_html())
             (suspects::render(&results.suspect_labels)?)
             (audit::overview(&results.audit, true).to_html())
-            @for section in audit::faults(&results.audit) { (section.to_html()) }
+            @for section in audit::faults(&results.audit, results.abstention.target_error) { (section.to_html()) }
         }
     })
 }

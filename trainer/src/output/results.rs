@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use candor_nets::{Ensemble, Weights};
-use candor_shared::abstention::{ErrorBound, Shortfall};
+use candor_shared::abstention::{ErrorBound, Shortfall, Triage};
 use candor_shared::architecture::Architecture;
 use candor_shared::calibrators::Temperature;
 use candor_shared::comparison::disagreement;
@@ -22,7 +22,6 @@ use super::table::Table;
 use crate::data::audit::{Audit, SplitSizes};
 use crate::stages::Run;
 use crate::stages::base::Base;
-use crate::stages::calibration::screened;
 use crate::stages::cascade::{Member, TrainingSet};
 use crate::stages::suspects::Suspect;
 use crate::stages::sweep::Sweep;
@@ -34,6 +33,7 @@ pub(crate) struct Trained {
     pub(crate) members: Vec<Member>,
     pub(crate) validation_scores: Vec<(Method, Option<f64>)>,
     pub(crate) bound: Result<ErrorBound, Shortfall>,
+    pub(crate) triage: Triage,
     pub(crate) suspects: Vec<Suspect>,
     pub(crate) classic_ensembles: Vec<Figures>,
     pub(crate) sweep: Option<Sweep>,
@@ -142,7 +142,7 @@ impl Results {
             abstention: AbstentionResult::of_run(
                 run.recipe.target_error,
                 trained.bound,
-                &screened(test, &dataset.test, rules),
+                trained.triage,
                 &dataset.audit,
             ),
             per_class: ClassResults::new(

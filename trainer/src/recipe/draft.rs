@@ -183,7 +183,7 @@ fn with_advice(message: &str) -> String {
             )
         }
         _ => message
-            .replace("expected f64", "expected a number such as 0.5")
+            .replace("expected f64", "expected a number such as 0.05")
             .replace("expected i64", "expected a whole number")
             .replace("expected u32", "expected a whole number, 0 or more")
             .replace("expected a sequence", "expected a list in [ ]"),
@@ -295,7 +295,7 @@ mod tests {
             ("heads.count", "expected KEY=VALUE"),
             ("heads.count=0", "heads.count: 0 is not from 1 to 100"),
             ("heads.count=101", "the nearest valid value is 100"),
-            ("heads.learning_rate=0,1", "expected a number such as 0.5"),
+            ("heads.learning_rate=0,1", "expected a number such as 0.05"),
             ("heads.hidden=64", "expected a list"),
             ("heads.dropout=1", "must be below 1"),
             ("base.learning_rate=nan", "not a number above 0"),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use candor_nets::{Network, Novelty, Stages};
+use candor_nets::{Network, Novelty, Stages, Weights};
 use candor_shared::architecture::STAGES;
 
 use super::Run;
@@ -48,6 +48,7 @@ impl Base {
             .start
             .network(NAME, &run.device)?
             .split(recipe.base.frozen_stages.get());
+        let frozen = frozen.rounded(recipe.bundle.weights)?;
         let train = Feed::of_images(
             &run.dataset.train,
             run.preprocessing,

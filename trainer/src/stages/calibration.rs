@@ -1,7 +1,7 @@
 //! What follows the networks: calibrators and the recommendation from validation images, and the guarantees from certify images.
 
 use anyhow::Result;
-use candor_shared::abstention::{self, ErrorBound, Shortfall};
+use candor_shared::abstention::{self, ErrorBound, Shortfall, Standing, Triage};
 use candor_shared::calibrators::{Calibrator, Fitted, Labelled};
 use candor_shared::conformal::Certified;
 use candor_shared::method::Method;
@@ -68,7 +68,23 @@ pub(crate) fn calibrate(
     })
 }
 
-pub(crate) fn screened(images: &[Outputs], split: &Split, rules: &Rules) -> Vec<Option<Outcome>> {
+impl Calibration {
+    /// It changes no decision. If the test images break the bound, the bundle says so wherever it states it.
+    pub(crate) fn check_on_test(&mut self, run: &Run, test: &[Outputs]) -> Triage {
+        let (split, rules) = (&run.dataset.test, &mut self.rules);
+        let triage = Triage::new(
+            &screened(test, split, rules),
+            &split.firsts(),
+            rules.abstention,
+        );
+        if let Some(rule) = &mut rules.abstention {
+            rule.broken_on_test = triage.standing == Standing::Broken;
+        }
+        triage
+    }
+}
+
+fn screened(images: &[Outputs], split: &Split, rules: &Rules) -> Vec<Option<Outcome>> {
     let screen = |(image, &label): (&Outputs, _)| image.screened(label, rules);
     images.iter().zip(&split.labels).map(screen).collect()
 }

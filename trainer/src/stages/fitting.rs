@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use candor_nets::{Checkpoint, Fit, FitSettings, Net, Random, Weights};
+use candor_nets::{Checkpoint, Fit, FitSettings, Net, Precision, Random, Weights};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -64,17 +64,19 @@ impl Run<'_> {
         build: impl FnOnce(&mut Random) -> M,
     ) -> Result<Fitted<M>> {
         let task = format!("Training {}{}", job.name, job.variant);
+        let precision = self.recipe.bundle.weights;
         let mut random = Random::new(self.seed(), job.name);
         let network = build(&mut random);
         let feeds = job.feeds.map(|feed| &feed.key);
         let inputs = (
             self.seed(),
-            Key::of_bytes(&network.save()?),
+            Key::of_bytes(&network.save(Precision::F16)?),
             feeds,
             job.images,
             &job.settings,
             job.constants,
             job.snapshots,
+            precision,
         );
         let entry = self.cache.entry(&task, &inputs);
 
@@ -98,9 +100,9 @@ impl Run<'_> {
                     &task,
                     &format!("resumes after epoch {}", fit.losses().len()),
                 );
-                run_epochs(fit, snapshots, job, &task, &entry)
+                run_epochs(fit, snapshots, job, precision, &task, &entry)
             }
-            None => run_epochs(new_fit(), Snapshots::new(), job, &task, &entry),
+            None => run_epochs(new_fit(), Snapshots::new(), job, precision, &task, &entry),
         };
         let Finished {
             weights,
@@ -119,12 +121,13 @@ fn run_epochs<M: Net>(
     mut fit: Fit<M>,
     mut snapshots: Snapshots,
     job: &Job,
+    precision: Precision,
     task: &str,
     entry: &Entry,
 ) -> Result<Finished> {
     let save = |network: M| {
         network
-            .save()
+            .save(precision)
             .map(ByteBuf::from)
             .context("the learning rate is probably too high")
     };

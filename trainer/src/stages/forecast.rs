@@ -61,8 +61,11 @@ fn duration(run: &Run) -> Result<Duration> {
         run.preprocessing,
         &recipe.base.augmentation,
     );
-    let (maps, early) = timed(|| Ok(frozen.apply(feed.rows(&batch, Some(random))?, device)))?;
-    let (_, late) = timed(|| Ok(rest.apply(maps.clone(), device)))?;
+    let [first, second] = [frozen.frozen(device), rest.frozen(device)];
+    // The first batch also packs the weights.
+    second.apply(first.apply(feed.rows(&batch[..1], None)?));
+    let (maps, early) = timed(|| Ok(first.apply(feed.rows(&batch, Some(random))?)))?;
+    let (_, late) = timed(|| Ok(second.apply(maps.clone())))?;
 
     let settings = recipe.base.fit_settings();
     let networks = recipe.classic.networks.get()

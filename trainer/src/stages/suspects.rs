@@ -27,11 +27,11 @@ pub(crate) struct Suspect {
     pub(crate) thumbnail: Option<RgbImage>,
 }
 
-/// `held_out` is for the validation, certify and test images.
+/// Certify images are not judged: mending only those that the model disputes would void the bound.
 pub(crate) fn find(
     run: &Run,
     base: &Base,
-    held_out: [&[Outputs]; 3],
+    [validation, test]: [&[Outputs]; 2],
     rules: &Rules,
 ) -> Result<Vec<Suspect>> {
     let (dataset, wanted) = (&run.dataset, run.recipe.report.wrong_labels.get());
@@ -44,9 +44,12 @@ pub(crate) fn find(
             .map(|image| Some(image.scaled(rules)))
             .collect()
     };
-    let opinions = [cross_validated(run, base)?]
-        .into_iter()
-        .chain(held_out.map(scaled));
+    let opinions = [
+        cross_validated(run, base)?,
+        scaled(validation),
+        Vec::new(),
+        scaled(test),
+    ];
     let mut doubts = Vec::new();
     for ((name, split), opinions) in SPLITS.into_iter().zip(dataset.splits()).zip(opinions) {
         for (image, opinion) in opinions.iter().enumerate() {

@@ -66,6 +66,18 @@ impl Format {
         }
     }
 
+    /// Whoever works through a spreadsheet sees no standard error.
+    pub(super) fn print_unreadable(&self, file: &str) -> Result<()> {
+        match *self {
+            Self::Csv { has_sets } => csv_row((
+                spreadsheet_text(file),
+                ["", "", "unreadable", ""],
+                has_sets.then_some("").as_slice(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn print(&self, line: &Line) -> Result<()> {
         match *self {
             Self::Table { label_width } => {

@@ -39,7 +39,7 @@ fn scenes(first: u64, all: u64) -> impl Iterator<Item = (String, RgbImage)> {
 }
 
 fn said(audit: &Audit) -> String {
-    faults(audit)
+    faults(audit, 0.05.try_into().expect("a fraction"))
         .iter()
         .map(|section| section.to_text())
         .collect()
@@ -230,8 +230,11 @@ fn new_images_are_matched_to_a_models_classes_by_name() -> Result<()> {
     let classes = ["1", "10", "2", "crème", "Cat", "cat"].map(String::from);
     let labels = |files: &[&str]| -> Result<Vec<Option<usize>>> {
         let folder = folder_of(files.iter().copied().zip(0..))?;
-        let images = labelled::list(folder.path(), &classes)?.images;
-        Ok(images.iter().map(|image| image.label).collect())
+        let (_, images) = labelled::list(folder.path(), &classes, &mut Vec::new())?;
+        Ok(images
+            .iter()
+            .map(|image| Some(image.label).filter(|&label| label < 6))
+            .collect())
     };
     assert_eq!(labels(&["2/a.png"])?, [Some(2)]);
     assert_eq!(
@@ -242,8 +245,73 @@ fn new_images_are_matched_to_a_models_classes_by_name() -> Result<()> {
         labels(&["train/1/a.png", "train/10/a.png", "test/10/a.png"])?,
         [Some(1)]
     );
+    assert_eq!(labels(&["val/1/a.png", "test/2/a.png"])?, [Some(2)]);
     let refusal = labels(&["x/a.png", "y/a.png"]).expect_err("no class is the model's");
-    assert!(format!("{refusal:#}").contains("no images of the model's classes"));
+    assert!(format!("{refusal:#}").contains("one or more of the model's classes"));
+    Ok(())
+}
+
+#[test]
+fn certify_follows_a_users_own_held_out_split_or_says_that_it_cannot() -> Result<()> {
+    let in_splits = |splits: &[&str]| {
+        let each = |(scene, (name, picture))| {
+            (format!("{}/{name}", splits[scene % splits.len()]), picture)
+        };
+        photos(folder_with(scenes(30, 60).enumerate().map(each))?.path())
+    };
+    let dataset = in_splits(&["train", "val", "test"])?;
+    assert_eq!(dataset.audit.images.each(), [20, 8, 12, 20]);
+    assert!(
+        dataset
+            .certify
+            .origins
+            .iter()
+            .all(|origin| origin.name.contains("val"))
+    );
+    assert!(said(&dataset.audit).contains("every answer will go to review"));
+    assert!(said(&in_splits(&["train", "test"])?.audit).contains("come from its train folder"));
+    Ok(())
+}
+
+#[test]
+fn splits_by_other_names_and_other_folders_of_classes_are_not_silently_classes() -> Result<()> {
+    let under = |folders: [&str; 2]| {
+        let each = |(scene, (name, picture))| (format!("{}/{name}", folders[scene % 2]), picture);
+        photos(folder_with(scenes(10, 20).enumerate().map(each))?.path())
+    };
+    for folders in [
+        ["seg_train/seg_train", "seg_test/seg_test"],
+        ["Training Set", "test-set"],
+    ] {
+        let dataset = under(folders)?;
+        assert_eq!(
+            (dataset.classes.join(" "), dataset.test.len()),
+            ("a b".to_owned(), 10)
+        );
+    }
+    assert!(said(&under(["2023", "2024"])?.audit).contains("each holds the folders a, b"));
+    let folder = folder_of([("test tube/a.png", 1), ("toy train/a.png", 2)])?;
+    assert_eq!(photos(folder.path())?.classes, ["test tube", "toy train"]);
+    Ok(())
+}
+
+#[test]
+fn a_photo_needs_no_extension_and_neither_a_run_nor_a_nas_adds_a_class() -> Result<()> {
+    let files = [
+        "a/IMG_1",
+        "b/1.png",
+        "b/@eaDir/1.png",
+        "$RECYCLE.BIN/1.png",
+        "runs/x/bundle/example-1.png",
+    ];
+    let folder = folder_of(files.into_iter().zip(0..))?;
+    fs::write(folder.path().join("runs/x/bundle/test-answers.json"), "{}")?;
+    fs::write(folder.path().join("a/README"), "These are the photos of a.")?;
+    let dataset = photos(folder.path())?;
+    assert_eq!(
+        (dataset.classes.join(" "), dataset.audit.files()),
+        ("a b".to_owned(), 2)
+    );
     Ok(())
 }
 

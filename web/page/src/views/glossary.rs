@@ -56,7 +56,7 @@ const ENTRIES: [(Term, &str, &str); 11] = [
     (Term::Set, "Conformal set", text::SET_MEANING),
     (
         Term::Decision,
-        "Decision",
+        "Error bound",
         "An answer is accepted if the assessor is sure enough of it to keep a promised error rate. Otherwise a person should review it. The promise holds only for images like the test images.",
     ),
     (

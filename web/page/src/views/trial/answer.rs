@@ -113,6 +113,7 @@ fn result(lens: Lens) -> AnyView {
                 {move || is_flagged().then(|| view! { <p class="flag">"None of these?"</p> })}
                 <p class="label">{label}</p>
                 <p class="confidence">{move || answer().map(|answer| text::confidence(answer.confidence))} " sure"</p>
+                {move || trial.shown().and_then(|shown| decision(lens, &shown))}
                 {move || trial.shown().and_then(|shown| truth(lens, &shown))}
             </div>
         </div>
@@ -125,6 +126,27 @@ fn result(lens: Lens) -> AnyView {
         </fieldset>
     }
     .into_any()
+}
+
+/// A model with no certified threshold makes none.
+fn decision(lens: Lens, shown: &Classified) -> Option<AnyView> {
+    let rules = &lens.bundle.get_value().manifest.rules;
+    let (rule, class) = (
+        rules.abstention?,
+        lens.answer(shown, lens.method.get()).class,
+    );
+    let is_accepted = shown.classification.outputs.accepts(class, rules);
+    let promise = match rule.broken_on_test {
+        true => " failed on the test images".to_owned(),
+        false => format!(" of {}", text::percent(rule.target_error.get())),
+    };
+    let view = view! {
+        <p class="decision" class:review=!is_accepted>
+            <b data-testid="decision">{if is_accepted { "Accepted" } else { "For review" }}</b>
+            <span class="note">{Term::Decision.said("Error bound")} {promise}</span>
+        </p>
+    };
+    Some(view.into_any())
 }
 
 /// Only an example's is known.
@@ -192,22 +214,9 @@ fn facts(lens: Lens, shown: &Classified) -> AnyView {
             </div>
         }
     });
-    let decision = manifest.rules.abstention.map(|rule| {
-        let words = match outputs.accepts(answer.class, &manifest.rules) {
-            true => "Accepted",
-            false => "For review",
-        };
-        view! {
-            <div>
-                <dt>{Term::Decision.said("Decision")} " at " {text::percent(rule.target_error.get())} " error"</dt>
-                <dd data-testid="decision">{words}</dd>
-            </div>
-        }
-    });
     let raw_class = (raw.class != answer.class).then(|| format!(" for {}", lens.name(raw.class)));
     view! {
         <dl class="facts">
-            {decision}
             <div>
                 <dt>"Raw " {Term::Confidence.said("confidence")}</dt>
                 <dd data-testid="raw" data-value=raw.confidence.get()>{text::confidence(raw.confidence)} {raw_class}</dd>

@@ -30,7 +30,10 @@ pub(super) fn view(lens: Lens) -> AnyView {
     };
     view! {
         <div class="invitation">
-            <p>{format!("It knows only these {} classes. Try one:", manifest.classes.len())}</p>
+            <p>{match manifest.examples.len() {
+                0 => format!("It knows only {} classes.", manifest.classes.len()),
+                _ => format!("It knows only these {} classes. Try one:", manifest.classes.len()),
+            }}</p>
             {window().is_secure_context().then(|| webcam(lens))}
         </div>
         <ul class="examples">{manifest.examples.iter().enumerate().map(button).collect_view()}</ul>

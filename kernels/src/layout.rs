@@ -1,0 +1,49 @@
+//! Moving numbers about.
+
+use rayon::prelude::*;
+
+/// Transposes each of some matrices of this shape. With pixels and channels, it changes between channels-first and -last.
+pub fn transposed(matrices: &[f32], shape: [usize; 2]) -> Vec<f32> {
+    let (mut all, size) = (vec![0.0; matrices.len()], shape[0] * shape[1]);
+    let pairs = matrices.par_chunks(size).zip(all.par_chunks_mut(size));
+    pairs.for_each(|(matrix, target)| transpose(matrix, shape, target));
+    all
+}
+
+pub(crate) fn transpose(matrix: &[f32], [rows, columns]: [usize; 2], target: &mut [f32]) {
+    // So many rows stay in the first cache while their columns are read.
+    const BAND: usize = 16;
+    for (number, band) in matrix.chunks(BAND * columns).enumerate() {
+        for (column, line) in target.chunks_exact_mut(rows).enumerate() {
+            for (value, row) in line[number * BAND..]
+                .iter_mut()
+                .zip(band.chunks_exact(columns))
+            {
+                *value = row[column];
+            }
+        }
+    }
+}
+
+pub(crate) fn add(sums: &mut [f32], terms: &[f32]) {
+    sums.iter_mut()
+        .zip(terms)
+        .for_each(|(sum, term)| *sum += term);
+}
+
+/// Puts the channels of several maps side by side. Each has this many pixels.
+pub fn joined(maps: &[&[f32]], pixels: usize) -> Vec<f32> {
+    let mut all = Vec::with_capacity(maps.iter().map(|each| each.len()).sum());
+    for pixel in 0..pixels {
+        for each in maps {
+            let channels = each.len() / pixels;
+            all.extend_from_slice(&each[pixel * channels..][..channels]);
+        }
+    }
+    all
+}
+
+/// Unlike `max`, this lets a NaN through to be noticed.
+pub(crate) fn rectified(value: f32, relu: bool) -> f32 {
+    if relu & (value < 0.0) { 0.0 } else { value }
+}
