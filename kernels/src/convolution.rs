@@ -6,12 +6,13 @@ use rten_gemm::{GemmInputB, PackedBMatrix};
 use crate::layout::{add, rectified, transpose};
 use crate::product::{multiply, operand, pack};
 use crate::route::{Geometry, Plan, Results, Route};
+use crate::scratch::Scratch;
 
 /// For weights that change with every batch.
 pub struct Convolution {
     steps: Steps,
     /// `[filter][product][depth]`
-    filters: Vec<f32>,
+    filters: Scratch,
 }
 
 /// For weights that stay: it takes longer to make, and less to apply.
@@ -40,7 +41,7 @@ impl Convolution {
     pub fn new(geometry: Geometry, weights: &[f32]) -> Self {
         let route = geometry.route();
         let (plan, shape) = (route.plan(), [geometry.channels, geometry.kernel.pow(2)]);
-        let mut filters = vec![0.0; geometry.filters * plan.products * plan.depth];
+        let mut filters = Scratch::new(geometry.filters * plan.products * plan.depth);
         let pairs = weights
             .par_chunks(shape[0] * shape[1])
             .zip(filters.par_chunks_mut(plan.products * plan.depth));
@@ -90,7 +91,7 @@ impl Convolution {
             filters,
         ) = (*plan, geometry.filters);
         let ([input, output], images) = (geometry.sizes(), LARGE_BLOCK.div_ceil(plan.rows));
-        let mut of_filters = vec![0.0; self.filters.len()];
+        let mut of_filters = Scratch::new(self.filters.len());
         let mut of_maps = wants_maps.then(|| vec![0.0; maps.len()]);
         let blocks = maps
             .chunks(images * input)
@@ -193,7 +194,7 @@ impl Steps {
             .zip(all.par_chunks_mut(images * output));
         blocks.enumerate().for_each(|(block, (maps, outputs))| {
             let inputs = self.spread(maps, input, depth, Route::spread_input);
-            let mut results = vec![0.0; inputs.len() / depth * self.geometry.filters];
+            let mut results = Scratch::new(inputs.len() / depth * self.geometry.filters);
             self.multiply(
                 |product| operand(&inputs, product, [products, depth]),
                 &filters,
@@ -217,9 +218,9 @@ impl Steps {
         size: usize,
         width: usize,
         spread: fn(&(dyn Route + 'static), &[f32], &mut [f32]),
-    ) -> Vec<f32> {
+    ) -> Scratch {
         let each = self.plan.rows * self.plan.products * width;
-        let mut operands = vec![0.0; maps.len() / size * each];
+        let mut operands = Scratch::new(maps.len() / size * each);
         let images = maps.par_chunks(size).zip(operands.par_chunks_mut(each));
         images.for_each(|(image, operands)| spread(&*self.route, image, operands));
         operands

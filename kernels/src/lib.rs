@@ -10,6 +10,7 @@ mod patches;
 mod pool;
 mod product;
 mod route;
+mod scratch;
 mod winograd;
 
 pub use convolution::{Convolution, Finish, Gradients, Packed};

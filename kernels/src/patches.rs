@@ -53,8 +53,8 @@ impl Route for Patches {
         taps.copy_from_slice(results.row(0, 0));
     }
 
-    /// `operands` starts as zeros, which stand for the padding.
     fn spread_input(&self, image: &[f32], operands: &mut [f32]) {
+        operands.fill(0.0);
         self.each_run(|run, start| {
             let run = &mut operands[run];
             run.copy_from_slice(&image[start..][..run.len()]);

@@ -71,6 +71,7 @@ pub(crate) trait Route: Send + Sync {
     /// Adds to `image`.
     fn collect_input(&self, results: Results, image: &mut [f32]);
 
+    /// `image` starts as zeros.
     fn collect_output(&self, results: Results, image: &mut [f32]);
     fn spread_output(&self, image: &[f32], operands: &mut [f32]);
 }

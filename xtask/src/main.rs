@@ -10,11 +10,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 
 use wasm::WasmTools;
 
 const AXE: &str = "4.10.3";
+const ONNX_RUNTIME_WEB: &str = "1.31.1";
 const DEFAULT_RUN: &str = "runs/default";
 
 #[derive(Parser)]
@@ -38,8 +39,11 @@ enum Task {
     },
     /// Compare the backbones and optimisers with PyTorch's
     Reference,
-    /// Time the metrics beside torchmetrics
-    Bench,
+    /// Time Candor beside PyTorch, ONNX Runtime, ONNX Runtime Web and torchmetrics
+    Bench {
+        /// Only this part
+        part: Option<Part>,
+    },
     /// Time the page's sliders beside the browser's frames, with and without inference
     BenchPage {
         /// The run to show
@@ -50,6 +54,13 @@ enum Task {
     Scripts,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Native,
+    Web,
+    Metrics,
+}
+
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Demo { port } => demo(port),
@@ -58,7 +69,7 @@ fn main() -> ExitCode {
         Task::Dist { runs } => dist(&runs),
         Task::BenchPage { run } => bench_page(&run),
         Task::Reference => scripts::compare_with_pytorch(),
-        Task::Bench => scripts::bench(),
+        Task::Bench { part } => bench(part),
         Task::Scripts => scripts::lint(),
     };
     result.map_or_else(
@@ -89,6 +100,27 @@ fn dist(runs: &[PathBuf]) -> Result<()> {
     tools.build_page()?;
     let runs: Result<Vec<_>, _> = runs.iter().map(std::path::absolute).collect();
     run(command("cargo run -p trainer -- site").args(runs?))
+}
+
+fn bench(part: Option<Part>) -> Result<()> {
+    if part != Some(Part::Metrics) {
+        // `cargo bench` would build Burn again, in another profile than the one that users run.
+        let mut bench = command("cargo test --locked --workspace --bench speed --");
+        bench.env("CANDOR_PYTHON", scripts::python()?);
+        bench.env(
+            "CANDOR_ORT_WEB",
+            npm::install("onnxruntime-web", ONNX_RUNTIME_WEB)?,
+        );
+        if part != Some(Part::Native) {
+            bench.env("CHROME", chromium::install()?);
+            WasmTools::install()?.build_page()?;
+        }
+        run(bench.args(part.map(|part| if part == Part::Web { "web" } else { "native" })))?;
+    }
+    match part {
+        None | Some(Part::Metrics) => scripts::bench_metrics(),
+        Some(_) => Ok(()),
+    }
 }
 
 fn bench_page(folder: &Path) -> Result<()> {

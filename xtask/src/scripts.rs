@@ -9,12 +9,13 @@ use crate::{command, conda, npm, root, run};
 
 const PYTORCH_SCRIPT: &str = "nets/tests/pytorch.py";
 const PEER_SCRIPT: &str = "shared/benches/peer.py";
+const SPEED_SCRIPT: &str = "tests/benches/speed/peers.py";
 const SERVICE_WORKER: &str = "web/page/service-worker.js";
 
 pub(crate) fn lint() -> Result<()> {
     lint_javascript()?;
     let programs = conda::install("linters", "mypy", "ruff mypy shellcheck")?;
-    let scripts = [PYTORCH_SCRIPT, PEER_SCRIPT].join(" ");
+    let scripts = [PYTORCH_SCRIPT, PEER_SCRIPT, SPEED_SCRIPT].join(" ");
     for (program, arguments) in [
         ("shellcheck", ".ci/run studies/slurm.sh".to_owned()),
         (
@@ -66,7 +67,7 @@ pub(crate) fn compare_with_pytorch() -> Result<()> {
     )
 }
 
-pub(crate) fn bench() -> Result<()> {
+pub(crate) fn bench_metrics() -> Result<()> {
     let bench = "cargo bench --locked -p candor-shared --bench metrics";
     // Built first, so that the two are timed one just after the other.
     run(command(bench).arg("--no-run"))?;
@@ -74,11 +75,17 @@ pub(crate) fn bench() -> Result<()> {
     run(command(bench).env("CANDOR_PEER_DATA", folder))
 }
 
+/// One that has PyTorch and ONNX Runtime.
+pub(crate) fn python() -> Result<PathBuf> {
+    let packages = "pytorch-cpu torchvision timm safetensors torchmetrics onnx onnxruntime";
+    Ok(conda::install("peers", "python", packages)?.join("python"))
+}
+
 /// Gives the folder that the script has written.
 fn run_with_pytorch(script: &str, folder: &str) -> Result<PathBuf> {
-    let packages = "pytorch-cpu torchvision timm safetensors torchmetrics";
-    let python = conda::install("pytorch", "python", packages)?.join("python");
     let folder = root().join(folder);
-    run(Command::new(python).arg(root().join(script)).arg(&folder))?;
+    run(Command::new(python()?)
+        .arg(root().join(script))
+        .arg(&folder))?;
     Ok(folder)
 }

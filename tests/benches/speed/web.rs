@@ -1,0 +1,141 @@
+//! One photo in the browser, and what must be downloaded first.
+
+use std::fs;
+use std::path::Path;
+
+use crate::browser::{Page, WebGpu};
+use crate::candor::{DEFAULT_RUN, candor, succeed};
+use crate::link::Link;
+use crate::{ROUNDS, SIDE, median, report};
+
+const MEGABITS_A_SECOND: f64 = 20.0;
+
+/// Lets `once()` repeat the page's last request for an answer, and has each worker report its use of WebGPU.
+const SPY: &str = "
+    const spy = `const counts = { dispatchWorkgroups: 0, mapAsync: 0, createComputePipeline: 0 }, post = postMessage;
+        for (const kind of self.GPUDevice ? [GPUComputePassEncoder, GPUBuffer, GPUDevice] : [])
+            for (const name in counts) {
+                const call = kind.prototype[name];
+                if (call) kind.prototype[name] = function (...all) { counts[name]++; return call.apply(this, all) };
+            }
+        const channel = new BroadcastChannel('gpu');
+        self.postMessage = reply => { channel.postMessage(counts); post(reply) };`;
+    window.counts = [];
+    window.channel = new BroadcastChannel('gpu');
+    channel.onmessage = event => counts.push(event.data);
+    window.Worker = class extends Worker {
+        constructor(url, options) {
+            const script = `${spy} await import('${new URL(url, location)}')`;
+            super(URL.createObjectURL(new Blob([script], { type: 'text/javascript' })), options);
+        }
+        postMessage(request) {
+            if (request.Classify) window.once = () => new Promise(done => { this.onmessage = done; super.postMessage(request) });
+            super.postMessage(request);
+        }
+    }";
+
+fn answered(webgpu: WebGpu, query: &str) -> Page {
+    let page = Page::open(&DEFAULT_RUN, webgpu, "#/lessons");
+    page.find("offline", "");
+    page.reopen_with(query, SPY);
+    page.upload(&DEFAULT_RUN.join("bundle/example-1.png"));
+    page.answer("example-1.png");
+    page
+}
+
+/// Of the page's `once()`, in images a second.
+fn speed(page: &Page) -> f64 {
+    let times = page.run(
+        "(async () => {
+            const times = [];
+            while (times.length < 31) { const start = performance.now(); await once(); times.push(performance.now() - start) }
+            return JSON.stringify(times) })()",
+    );
+    1000.0 / median(serde_json::from_str(times.as_str().unwrap()).unwrap())
+}
+
+pub(crate) fn compare(runtime: &Path, onnx: &Path) {
+    let folder = onnx.parent().unwrap();
+    fs::write(
+        folder.join("index.html"),
+        "<script src=ort.wasm.min.js></script>",
+    )
+    .unwrap();
+    for file in [
+        "ort.wasm.min.js",
+        "ort-wasm-simd-threaded.mjs",
+        "ort-wasm-simd-threaded.wasm",
+    ] {
+        fs::copy(runtime.join("dist").join(file), folder.join(file)).unwrap();
+    }
+    let host = Link::serve(folder, f64::INFINITY);
+    let peer = Page::at(
+        format!("http://127.0.0.1:{}/", host.port),
+        WebGpu::Missing,
+        "",
+    );
+    peer.until("window.ort");
+    peer.run(&format!(
+        "ort.env.wasm.numThreads = 1;
+         const images = new ort.Tensor(Float32Array.from({{ length: 3 * {SIDE} * {SIDE} }}, Math.random), [1, 3, {SIDE}, {SIDE}]);
+         ort.InferenceSession.create('{}').then(session => {{ window.once = () => session.run({{ images }}) }})",
+        onnx.file_name().unwrap().display()
+    ));
+    let ours = answered(WebGpu::Missing, "?backend=cpu");
+    let rounds = (0..ROUNDS).map(|_| [&ours, &peer].map(speed));
+    report(
+        "one photo on the browser's CPU, to ONNX Runtime Web",
+        rounds,
+    );
+}
+
+pub(crate) fn count_gpu_work() {
+    let page = answered(WebGpu::Software, "?backend=webgpu");
+    page.find("backend", "[data-backend=webgpu]");
+    // It has replied that it listens, has loaded, has opened the photo, and has answered.
+    page.until("counts.length == 4");
+    let [dispatches, reads, shaders] = ["dispatchWorkgroups", "mapAsync", "createComputePipeline"]
+        .map(|call| page.run(&format!("counts[3].{call} - counts[1].{call}")));
+    println!(
+        "The first photo on WebGPU: dispatches {dispatches}, read-backs {reads}, shaders compiled {shaders}."
+    );
+}
+
+pub(crate) fn measure_downloads() {
+    let site = tempfile::tempdir().unwrap();
+    succeed(
+        candor()
+            .arg("site")
+            .arg("--out")
+            .arg(site.path())
+            .arg(&*DEFAULT_RUN),
+    );
+    let visit = |view: &str, until: &str| {
+        let link = Link::serve(site.path(), MEGABITS_A_SECOND);
+        let page = Page::at(
+            format!("http://127.0.0.1:{}/", link.port),
+            WebGpu::Missing,
+            view,
+        );
+        let seconds = page.run(&format!(
+            "new Promise(function look(done) {{
+                document.querySelector('{until}') ? done(performance.now() / 1000) : setTimeout(look, 5, done) }})"
+        ));
+        (
+            seconds.as_f64().unwrap(),
+            link.megabytes(""),
+            link.megabytes("backbone.safetensors") + link.megabytes("ensemble.safetensors"),
+        )
+    };
+    println!("A first visit at {MEGABITS_A_SECOND} Mbit/s, with gzip:");
+    for (what, view, until) in [
+        ("Lab shows its diagrams", "#/lab", "main .diagram .bin"),
+        ("Lessons shows its list", "#/lessons", "main h2"),
+        ("The first answer", "#/?example=1", "[data-testid=answer]"),
+    ] {
+        let (seconds, all, weights) = visit(view, until);
+        println!(
+            "{what:24} after {seconds:4.1} s and {all:5.2} MB, of which weights {weights:5.2}"
+        );
+    }
+}
