@@ -11,7 +11,7 @@ pub struct Rows {
 
 impl Rows {
     /// How many images to evaluate at once, which bounds memory.
-    pub const BATCH: usize = 32;
+    pub const BATCH: usize = 64;
 
     /// The positions of this many images, a batch at a time.
     pub fn batches(images: usize) -> impl Iterator<Item = Vec<usize>> {

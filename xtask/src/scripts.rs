@@ -75,9 +75,10 @@ pub(crate) fn bench_metrics() -> Result<()> {
     run(command(bench).env("CANDOR_PEER_DATA", folder))
 }
 
-/// One that has PyTorch and ONNX Runtime.
+/// One that has PyTorch and ONNX Runtime, with `brotli` beside it.
 pub(crate) fn python() -> Result<PathBuf> {
-    let packages = "pytorch-cpu torchvision timm safetensors torchmetrics onnx onnxruntime";
+    let packages =
+        "pytorch-cpu torchvision timm safetensors torchmetrics onnx onnxruntime brotli-bin";
     Ok(conda::install("peers", "python", packages)?.join("python"))
 }
 

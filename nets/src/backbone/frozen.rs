@@ -3,9 +3,13 @@
 use burn::module::Param;
 use burn::tensor::Tensor;
 use candor_kernels::{Affine, Convolution, Finish, Packed, Pool, Statistics, joined, transposed};
+use rayon::prelude::*;
 
 use super::layer::{Layer, Shape};
 use crate::Rows;
+
+/// So many images go through all the layers together. Another part keeps a thread busy between their steps.
+const PART: usize = 32;
 
 /// For maps of one shape.
 pub(super) struct Program {
@@ -43,12 +47,17 @@ impl Program {
     /// Each row holds its maps channel after channel, as everywhere else.
     pub(super) fn run(&self, rows: &Rows) -> Rows {
         let [input, output] = self.shapes.map(|shape| [shape.channels, shape.side.pow(2)]);
-        let maps = transposed(rows.values(), input);
-        let maps = run(&self.steps, &maps).unwrap_or(maps);
-        Rows::new(
-            transposed(&maps, [output[1], output[0]]),
-            output[0] * output[1],
-        )
+        let parts = rows
+            .values()
+            .par_chunks(PART * input[0] * input[1])
+            .map(|part| {
+                let maps = transposed(part, input);
+                transposed(
+                    &run(&self.steps, &maps).unwrap_or(maps),
+                    [output[1], output[0]],
+                )
+            });
+        Rows::new(parts.collect::<Vec<_>>().concat(), output[0] * output[1])
     }
 }
 

@@ -57,14 +57,12 @@ impl Link {
         link
     }
 
-    /// Of the files with this ending whose download has begun.
-    pub(crate) fn megabytes(&self, ending: &str) -> f64 {
+    /// The files whose download has begun, and their compressed sizes.
+    pub(crate) fn sent(&self) -> Vec<(String, usize)> {
         let sent = self.sent.lock().unwrap();
-        let sizes = sent
-            .iter()
-            .filter(|name| name.ends_with(ending))
-            .map(|name| self.files[name].len());
-        sizes.sum::<usize>() as f64 / 1e6
+        sent.iter()
+            .map(|name| (name.clone(), self.files[name].len()))
+            .collect()
     }
 
     fn respond(&self, mut connection: TcpStream) -> io::Result<()> {

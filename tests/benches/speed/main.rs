@@ -58,6 +58,6 @@ fn main() {
     if is_wanted("web") {
         web::compare(&runtime, &onnx);
         web::count_gpu_work();
-        web::measure_downloads();
+        web::measure_downloads(&python.with_file_name("brotli"));
     }
 }

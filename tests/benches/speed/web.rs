@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use crate::browser::{Page, WebGpu};
 use crate::candor::{DEFAULT_RUN, candor, succeed};
@@ -101,7 +102,7 @@ pub(crate) fn count_gpu_work() {
     );
 }
 
-pub(crate) fn measure_downloads() {
+pub(crate) fn measure_downloads(brotli: &Path) {
     let site = tempfile::tempdir().unwrap();
     succeed(
         candor()
@@ -121,11 +122,7 @@ pub(crate) fn measure_downloads() {
             "new Promise(function look(done) {{
                 document.querySelector('{until}') ? done(performance.now() / 1000) : setTimeout(look, 5, done) }})"
         ));
-        (
-            seconds.as_f64().unwrap(),
-            link.megabytes(""),
-            link.megabytes("backbone.safetensors") + link.megabytes("ensemble.safetensors"),
-        )
+        (seconds.as_f64().unwrap(), link.sent())
     };
     println!("A first visit at {MEGABITS_A_SECOND} Mbit/s, with gzip:");
     for (what, view, until) in [
@@ -133,9 +130,25 @@ pub(crate) fn measure_downloads() {
         ("Lessons shows its list", "#/lessons", "main h2"),
         ("The first answer", "#/?example=1", "[data-testid=answer]"),
     ] {
-        let (seconds, all, weights) = visit(view, until);
+        let (seconds, files) = visit(view, until);
+        let megabytes = |size: &dyn Fn(&(String, usize)) -> usize| {
+            files.iter().map(size).sum::<usize>() as f64 / 1e6
+        };
+        let with_brotli = |(name, _): &(String, usize)| {
+            let mut command = Command::new(brotli);
+            command
+                .arg("--stdout")
+                .arg(site.path().join(name))
+                .output()
+                .unwrap()
+                .stdout
+                .len()
+        };
         println!(
-            "{what:24} after {seconds:4.1} s and {all:5.2} MB, of which weights {weights:5.2}"
+            "{what:24} after {seconds:4.1} s and {:5.2} MB, of which weights {:5.2}. Brotli would send {:5.2}",
+            megabytes(&|&(_, size)| size),
+            megabytes(&|(name, size)| size * usize::from(name.ends_with(".safetensors"))),
+            megabytes(&with_brotli),
         );
     }
 }

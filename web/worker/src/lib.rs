@@ -12,8 +12,16 @@ use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use classifier::Classifier;
 
+// Unless something calls this, the linker does at the start of every exported function, even the allocator's.
+// The GPU stack has thousands of constructors, which then take longer than a photo's answer.
+#[allow(unsafe_code, reason = "the linker defines it, with no arguments")]
+unsafe extern "C" {
+    safe fn __wasm_call_ctors();
+}
+
 #[wasm_bindgen(start)]
 fn start() {
+    __wasm_call_ctors();
     // A panic ends this worker, and the page would otherwise wait for ever.
     std::panic::set_hook(Box::new(|panic| {
         console_error_panic_hook::hook(panic);
