@@ -61,7 +61,9 @@ def in_onnx_runtime(file: Path, threads: int, side: int) -> float:
     # Its last norms would start at zero, and be optimised away with their convolutions.
     network = timm.create_model("resnet18", num_classes=CLASSES, zero_init_last=False).eval()
     axes = {"images": {0: "batch"}}
-    torch.onnx.export(network, (images,), file, input_names=list(axes), dynamic_axes=axes, dynamo=False)
+    torch.onnx.export(
+        network, (images,), file, input_names=list(axes), dynamic_axes=axes, dynamo=False
+    )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(file, options)
