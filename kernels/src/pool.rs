@@ -39,7 +39,11 @@ impl Pool {
     pub fn max(self, maps: &[f32]) -> Vec<f32> {
         self.reduce(maps, f32::NEG_INFINITY, |largest, pixel| {
             for (largest, &value) in largest.iter_mut().zip(pixel) {
-                *largest = if *largest > value { *largest } else { value };
+                *largest = if (*largest > value) | largest.is_nan() {
+                    *largest
+                } else {
+                    value
+                };
             }
         })
     }

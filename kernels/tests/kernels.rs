@@ -177,6 +177,7 @@ fn pools_have_pytorchs_sizes_and_a_tie_gives_the_gradient_to_the_first() {
     assert_eq!(corners.max(&maps), [-1., -1., -2., -3.]);
     let gradient = corners.max_gradient(&maps, &corners.max(&maps), &[1., 2., 4., 8.]);
     assert_eq!(gradient, [0., 3., 0., 0., 8., 0., 4., 0., 0.]);
+    assert!(Pool::global(2, 1).max(&[1., f32::NAN, 2., 3.])[0].is_nan());
     assert_eq!(Pool::global(2, 2).mean(&maps[..8]), [-2.75, -5.25]);
 }
 

@@ -68,6 +68,10 @@ pub trait Weights: Module {
 
     /// These weights as a bundle will hold them, so that later stages learn from what visitors run.
     fn rounded(self, precision: Precision) -> Result<Self, WeightsError> {
+        // Burn writes no valid file for no weights.
+        if self.num_params() == 0 {
+            return Ok(self);
+        }
         let bytes = self.save(precision)?;
         self.load(bytes)
     }

@@ -339,18 +339,16 @@ fn the_photos_can_be_left_out_of_the_bundle_and_the_report() {
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
 fn the_page_answers_and_decides_as_predict_does() {
     let (photos, run, _) = &*TRAINED;
-    let folder = tempfile::tempdir().unwrap();
-    let foreign = folder.path().join("foreign.png");
-    RgbImage::from_fn(32, 32, |x, y| Rgb([(x ^ y) as u8 % 2 * 255; 3]))
-        .save(&foreign)
-        .unwrap();
+    let lines = json_lines(&succeed(predict(run).arg(photos.join(CLASSES[1]))));
     let page = Page::open(run, WebGpu::Missing, "");
-    for (photo, decision) in [
-        (photos.join(CLASSES[1]).join("5.png"), "Accepted"),
-        (foreign, "For review"),
-    ] {
-        page.upload(&photo);
-        assert_matches_predict(&page, run, &photo);
-        assert_eq!(page.text("decision"), decision);
+    for (decision, words) in [("accepted", "Accepted"), ("review", "For review")] {
+        let line = lines
+            .iter()
+            .find(|line| line["decision"] == decision)
+            .unwrap();
+        let photo = Path::new(line["file"].as_str().unwrap());
+        page.upload(photo);
+        assert_matches_predict(&page, run, photo);
+        assert_eq!(page.text("decision"), words);
     }
 }

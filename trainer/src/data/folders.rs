@@ -20,14 +20,28 @@ const SPLIT_NAMES: [&[&str]; 4] = [
     &["test", "testing"],
 ];
 
-/// By its name, or by a word in the name of a folder of class folders, as in `seg_train`.
-fn split_of((name, path): &(String, PathBuf)) -> Option<usize> {
-    let named = |word: &str| SPLIT_NAMES.iter().position(|names| names.contains(&word));
+fn split_named(name: &str) -> Option<usize> {
     let name = name.to_lowercase();
-    named(&name).or_else(|| {
-        let split = name.split(|c: char| !c.is_alphabetic()).find_map(named);
-        split.filter(|_| has_only_folders(&unwrapped(path)))
-    })
+    SPLIT_NAMES
+        .iter()
+        .position(|names| names.contains(&name.as_str()))
+}
+
+/// Each folder's split, if these are splits. One such name alone is a class, as "train" is beside "bus".
+fn splits_of(folders: &[(String, PathBuf)]) -> Option<Vec<Option<usize>>> {
+    let found = |splits: &[Option<usize>]| splits.iter().flatten().count();
+    let exactly = Vec::from_iter(folders.iter().map(|(name, _)| split_named(name)));
+    if found(&exactly) > 1 {
+        return Some(exactly);
+    }
+    // A word, as in `seg_train`, counts only where most folders have one, and hold class folders.
+    let by_word = Vec::from_iter(folders.iter().map(|(name, path)| {
+        let split = name
+            .split(|c: char| !c.is_alphabetic())
+            .find_map(split_named);
+        split.filter(|_| subfolders(&unwrapped(path)).is_ok_and(|inner| inner.len() > 1))
+    }));
+    (found(&by_word) > 1.max(folders.len() / 2)).then_some(by_word)
 }
 
 /// Unpacking often leaves a folder inside another of the same name.
@@ -39,12 +53,10 @@ fn unwrapped(folder: &Path) -> PathBuf {
     }
 }
 
-/// The test folder, or else the last one that is not for training.
+/// Where these are splits, the test folder, or else the last one before it.
 pub(super) fn held_out_folder(folders: &[(String, PathBuf)]) -> Option<PathBuf> {
-    let held_out = folders.iter().filter(|folder| split_of(folder) > Some(0));
-    Some(unwrapped(
-        &held_out.max_by_key(|folder| split_of(folder))?.1,
-    ))
+    let (_, (_, path)) = splits_of(folders)?.into_iter().zip(folders).max()?;
+    Some(unwrapped(path))
 }
 
 /// Folders of years or cameras, each with the true classes inside, look just like classes with subfolders.
@@ -67,12 +79,10 @@ fn doubt_of_classes(folders: &[(String, PathBuf)]) -> Option<String> {
 
 pub(super) fn list(root: &Path) -> Result<Listing> {
     let (folders, mut notes) = (subfolders(root)?, Vec::new());
-    // One such name alone is a class, as "train" is beside "bus".
-    let has_splits = folders.iter().filter_map(split_of).count() > 1;
     let mut split_folders = [const { None }; 4];
-    if has_splits {
-        for folder @ (_, path) in &folders {
-            let Some(split) = split_of(folder) else {
+    if let Some(splits) = splits_of(&folders) {
+        for ((_, path), split) in folders.iter().zip(splits) {
+            let Some(split) = split else {
                 notes.push(format!(
                     "{} is not named like a split, and is left out.",
                     path.display()
@@ -91,7 +101,7 @@ pub(super) fn list(root: &Path) -> Result<Listing> {
         ensure!(
             !folders
                 .iter()
-                .any(|folder| split_of(folder) == Some(0) && has_only_folders(&folder.1)),
+                .any(|(name, path)| split_named(name) == Some(0) && has_only_folders(path)),
             "its folder of training images could be a class or a split; name that folder itself, or add a test folder"
         );
         split_folders[0] = Some(root.to_owned());

@@ -63,10 +63,10 @@ pub(super) fn list(
     } else {
         subfolders(folder)?
     };
-    let (names, mut entries) = if children
-        .iter()
-        .any(|(name, _)| class_named(name, known).is_some())
-    {
+    let held_out = held_out_folder(&children);
+    let is_a_class = |(name, _): &(String, _)| class_named(name, known).is_some();
+    // CIFAR-100 has a class called train, so splits come first.
+    let (names, mut entries) = if held_out.is_none() && children.iter().any(is_a_class) {
         training_images(folder, notes)?
     } else if let Ok(mut listing) = Listing::of_folder(folder) {
         let split = listing.splits.iter().rposition(|split| !split.is_empty());
@@ -74,7 +74,7 @@ pub(super) fn list(
         notes.append(&mut listing.notes);
         notes.extend((split > 0).then(|| format!("Only its {} split is scored.", SPLITS[split])));
         (listing.classes, std::mem::take(&mut listing.splits[split]))
-    } else if let Some(split) = held_out_folder(&children) {
+    } else if let Some(split) = held_out {
         notes.push(format!("Only {} is scored.", split.display()));
         training_images(&split, notes)?
     } else {

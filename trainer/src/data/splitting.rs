@@ -19,18 +19,16 @@ pub(super) fn split(listing: &mut Listing<Scanned>, recipe: &DataRecipe) -> Vec<
     );
     let mut note = |note: &str| listing.notes.extend(is_own.then(|| note.to_owned()));
     // Whoever splits by hand may have a reason, such as many views of each object, so certify follows their split.
-    match [validation.is_empty(), test.is_empty()] {
-        [false, false] if is_own && wants_certify => {
-            *certify = carve(validation, CERTIFY_SHARE_OF_VALIDATION, classes);
-            note(
-                "It has no certify folder, so most of its validation images are the certify split.",
-            );
-        }
-        [true, false] | [false, true] if wants_certify => note(
+    if is_own && wants_certify && !validation.is_empty() && !test.is_empty() {
+        *certify = carve(validation, CERTIFY_SHARE_OF_VALIDATION, classes);
+    }
+    if wants_certify && !certify.is_empty() {
+        note("It has no certify folder, so most of its validation images are the certify split.");
+    } else if wants_certify && validation.len() + test.len() > 0 {
+        note(
             "Its certify images come from its train folder. If that holds several views or altered copies of one object, \
-             the error bound will not hold: give it the folders train, val and test, or a certify folder.",
-        ),
-        _ => {}
+             the error bound will not hold: give it a certify folder, or a test folder and a val folder of some size.",
+        );
     }
     // Where `val` is all that is held out, as in ImageNet, published results are on it.
     if test.is_empty() && !validation.is_empty() {

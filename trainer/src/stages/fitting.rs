@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use candor_nets::{Checkpoint, Fit, FitSettings, Net, Precision, Random, Weights};
+use candor_nets::{Checkpoint, Device, Fit, FitSettings, Net, Precision, Random, Weights};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -77,6 +77,8 @@ impl Run<'_> {
             job.constants,
             job.snapshots,
             precision,
+            // The CPU keeps its optimiser's state in other parts than a GPU does.
+            self.device == Device::flex(),
         );
         let entry = self.cache.entry(&task, &inputs);
 

@@ -227,13 +227,13 @@ fn many_heic_files_stop_training_until_each_has_a_jpeg_beside_it() -> Result<()>
 
 #[test]
 fn new_images_are_matched_to_a_models_classes_by_name() -> Result<()> {
-    let classes = ["1", "10", "2", "crème", "Cat", "cat"].map(String::from);
+    let classes = ["1", "10", "2", "crème", "Cat", "cat", "train"].map(String::from);
     let labels = |files: &[&str]| -> Result<Vec<Option<usize>>> {
         let folder = folder_of(files.iter().copied().zip(0..))?;
         let (_, images) = labelled::list(folder.path(), &classes, &mut Vec::new())?;
         Ok(images
             .iter()
-            .map(|image| Some(image.label).filter(|&label| label < 6))
+            .map(|image| Some(image.label).filter(|&label| label < 7))
             .collect())
     };
     assert_eq!(labels(&["2/a.png"])?, [Some(2)]);
@@ -269,7 +269,10 @@ fn certify_follows_a_users_own_held_out_split_or_says_that_it_cannot() -> Result
             .all(|origin| origin.name.contains("val"))
     );
     assert!(said(&dataset.audit).contains("every answer will go to review"));
-    assert!(said(&in_splits(&["train", "test"])?.audit).contains("come from its train folder"));
+    let one_val_image_a_class = [&["train", "test"].repeat(14)[..], &["train", "val"]].concat();
+    for splits in [&["train", "test"][..], &one_val_image_a_class] {
+        assert!(said(&in_splits(splits)?.audit).contains("come from its train folder"));
+    }
     Ok(())
 }
 
@@ -290,8 +293,22 @@ fn splits_by_other_names_and_other_folders_of_classes_are_not_silently_classes()
         );
     }
     assert!(said(&under(["2023", "2024"])?.audit).contains("each holds the folders a, b"));
-    let folder = folder_of([("test tube/a.png", 1), ("toy train/a.png", 2)])?;
-    assert_eq!(photos(folder.path())?.classes, ["test tube", "toy train"]);
+    for (folders, files, classes) in [
+        ("test_tube toy_train", "1.png", "test_tube toy_train"),
+        ("bus freight_train", "a/1.png b/1.png", "bus freight_train"),
+        (
+            "cup jar test_tube toy_train",
+            "a/1.png b/1.png",
+            "cup jar test_tube toy_train",
+        ),
+        ("test test_old train train_more", "a/1.png b/1.png", "a b"),
+        ("seg_test seg_train", "a/1.png b/1.png preview.png", "a b"),
+    ] {
+        let inside = |folder| files.split(' ').map(move |file| format!("{folder}/{file}"));
+        let files = Vec::from_iter(folders.split(' ').flat_map(inside));
+        let folder = folder_of(files.iter().map(String::as_str).zip(0..))?;
+        assert_eq!(photos(folder.path())?.classes.join(" "), classes);
+    }
     Ok(())
 }
 
