@@ -92,6 +92,7 @@ mod tests {
     use candor_shared::architecture::Stem;
 
     use super::*;
+    use crate::weights::save_exactly;
     use crate::{Network, Weights};
 
     /// Moves every norm's numbers off their neutral start, or folding would have nothing to do.
@@ -165,30 +166,48 @@ mod tests {
         }
     }
 
+    /// A step's gradients, running statistics and output, on a copy of the stages.
+    fn step(
+        stages: &Stages,
+        rows: &Rows,
+        run: fn(&Stages, Tensor<2>) -> Tensor<2>,
+    ) -> Vec<Tensor<1>> {
+        let own = stages.copy_with(save_exactly(stages)).unwrap().train();
+        let output = run(&own, rows.clone().into_tensor(&Device::flex().autodiff()));
+        let mut found = Collect(output.clone().square().sum().backward(), Vec::new());
+        // This takes in the running statistics' updates.
+        own.valid();
+        own.visit(&mut found);
+        found.1.push(output.inner().flatten(0, 1));
+        found.1
+    }
+
     #[test]
     fn training_gives_burns_own_outputs_gradients_and_statistics() {
-        let device = &Device::flex().autodiff();
-        for (name, stages, rows) in cases() {
-            // Rounding can flip a ReLU, and many layers would magnify that, so the first stage stands for all.
-            let first = Stages {
-                stages: stages.stages[..1].to_vec(),
-            };
-            let step = |run: fn(&Stages, Tensor<2>) -> Tensor<2>| {
-                let own = first
-                    .copy_with(first.save(crate::Precision::F16).unwrap())
-                    .unwrap()
-                    .train();
-                let output = run(&own, rows.clone().into_tensor(device));
-                let mut found = Collect(output.clone().square().sum().backward(), Vec::new());
-                own.valid();
-                own.visit(&mut found);
-                found.1.push(output.inner().flatten(0, 1));
-                found.1
-            };
-            let ours = step(|stages, rows| stages.forward(rows, None));
-            for (part, (ours, burns)) in ours.into_iter().zip(step(Stages::plain)).enumerate() {
-                let distance = distance(ours, burns);
-                assert!(distance < 1e-2, "{name}, part {part}: {distance}");
+        for (name, stages, mut rows) in cases() {
+            for (number, stage) in stages.stages.into_iter().enumerate() {
+                let stages = Stages {
+                    stages: vec![stage],
+                };
+                let attempt = |seed| {
+                    let mut random = Random::new(seed, "test");
+                    let mut shake = |row: &[f32]| {
+                        Vec::from_iter(
+                            row.iter()
+                                .map(|value| value * (0.5 + random.uniform() as f32)),
+                        )
+                    };
+                    let rows = rows.iter().map(&mut shake).collect();
+                    let ours = step(&stages, &rows, |stages, rows| stages.forward(rows, None));
+                    distance(
+                        Tensor::cat(ours, 0),
+                        Tensor::cat(step(&stages, &rows, Stages::plain), 0),
+                    )
+                };
+                // Now and then rounding flips a ReLU, which moves the gradients. A fault would move them for every input.
+                let agrees = (0..50).map(attempt).any(|distance| distance < 1e-3);
+                assert!(agrees, "{name}, stage {number}");
+                rows = stages.apply(rows, &Device::flex());
             }
         }
     }
