@@ -21,9 +21,6 @@ pub(crate) struct Bundle {
 }
 
 impl Bundle {
-    /// How many pictures to classify at once.
-    pub(crate) const BATCH: usize = Rows::BATCH;
-
     /// Each picture's outputs, or why it cannot be read.
     pub(crate) fn classify(&self, pictures: &[Picture]) -> Result<Vec<Result<Outputs>>> {
         let preprocessing = self.manifest.preprocessing;

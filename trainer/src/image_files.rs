@@ -2,7 +2,7 @@
 
 pub(crate) mod conversion;
 
-use std::fs::{self, File};
+use std::fs::{self, File, FileType};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex};
@@ -35,7 +35,7 @@ pub(crate) fn find_images(folder: &Path) -> impl Iterator<Item = Result<PathBuf>
         .follow_links(true)
         .sort_by_file_name()
         .into_iter();
-    walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.path()))
+    walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.path(), entry.file_type()))
         .filter_map(|entry| match entry {
             Ok(entry) => (entry.file_type().is_file() && is_image(entry.path()))
                 .then(|| Ok(entry.into_path())),
@@ -44,7 +44,7 @@ pub(crate) fn find_images(folder: &Path) -> impl Iterator<Item = Result<PathBuf>
 }
 
 /// What systems and editors leave in folders, and our own bundles, whose pictures are copies.
-pub(crate) fn is_clutter(path: &Path) -> bool {
+pub(crate) fn is_clutter(path: &Path, kind: FileType) -> bool {
     const FOLDERS: [&str; 5] = [
         "__MACOSX",
         "@eaDir",
@@ -55,7 +55,7 @@ pub(crate) fn is_clutter(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     name.as_encoded_bytes().starts_with(b".")
         || FOLDERS.iter().any(|folder| name == *folder)
-        || path.join(EVIDENCE_FILE).exists()
+        || (!kind.is_file() && path.join(EVIDENCE_FILE).exists())
 }
 
 /// By its extension, or by its first bytes where it has none.

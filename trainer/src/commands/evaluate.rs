@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use candor_nets::Rows;
 use candor_shared::abstention::Triage;
 use candor_shared::metrics::{BinCount, Outcome};
 use candor_shared::prediction::Prediction;
@@ -148,8 +149,8 @@ impl Evaluate {
         let (seen, firsts) = (splits_file::seen(&self.model), images.firsts());
         let (mut answers, mut caveats) = (Answers::default(), Caveats::default());
         let mut progress = Progress::new("Classifying", images.len());
-        for (number, batch) in images.pictures.chunks(Bundle::BATCH).enumerate() {
-            for (image, outputs) in (number * Bundle::BATCH..).zip(bundle.classify(batch)?) {
+        for (number, batch) in images.pictures.chunks(Rows::BATCH).enumerate() {
+            for (image, outputs) in (number * Rows::BATCH..).zip(bundle.classify(batch)?) {
                 let (outputs, label) = (outputs?, images.labels[image]);
                 let prediction = outputs.prediction(manifest.recommended_method, rules);
                 let answer = prediction.answer.class;

@@ -5,6 +5,7 @@ mod format;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use candor_nets::Rows;
 use candor_shared::conformal::{Coverage, SetRule};
 use candor_shared::manifest::Manifest;
 use candor_shared::method::Method;
@@ -65,7 +66,7 @@ impl Predict {
 
         format.print_header()?;
         let mut progress = Progress::new("Classifying", files.len());
-        for batch in files.chunks(Bundle::BATCH) {
+        for batch in files.chunks(Rows::BATCH) {
             let pictures = Vec::from_iter(batch.iter().cloned().map(Picture::OnDisk));
             let results = bundle.classify(&pictures)?;
             progress.aside(|| {

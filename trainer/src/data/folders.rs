@@ -1,8 +1,8 @@
 //! A folder for each class, perhaps inside a folder for each split.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 use candor_shared::manifest::DatasetCredit;
@@ -258,13 +258,17 @@ fn has_only_folders(folder: &Path) -> bool {
 }
 
 fn children(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let with_kind = |entry: io::Result<fs::DirEntry>| {
+        entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))
+    };
+    let entries =
+        fs::read_dir(folder).and_then(|all| all.map(with_kind).collect::<io::Result<Vec<_>>>());
     let entries = entries.with_context(|| format!("cannot read {}", folder.display()))?;
     let mut paths = Vec::from_iter(
         entries
-            .iter()
-            .filter(|entry| !is_clutter(&entry.path()))
-            .map(fs::DirEntry::path),
+            .into_iter()
+            .filter(|(path, kind)| !is_clutter(path, *kind))
+            .map(|(path, _)| path),
     );
     paths.sort();
     Ok(paths)
