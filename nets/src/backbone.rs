@@ -113,6 +113,10 @@ impl Network {
         self.classifier.weight.lazy_shape()[0]
     }
 
+    pub(crate) fn classes(&self) -> usize {
+        self.classifier.weight.lazy_shape()[1]
+    }
+
     /// Replaces the classifier with an untrained one.
     pub fn with_classes(mut self, classes: usize, random: &mut Random, device: &Device) -> Self {
         self.classifier = random.linear(self.features(), classes, device);
@@ -123,6 +127,12 @@ impl Network {
     pub fn split(mut self, stages: usize) -> (Stages, Self) {
         let stages = self.body.stages.drain(..stages).collect();
         (Stages { stages }, self)
+    }
+
+    /// All its stages, and its last layer alone, which reads features.
+    pub fn split_off_classifier(self) -> (Stages, Self) {
+        let stages = self.body.stages.len();
+        self.split(stages)
     }
 
     /// Undoes `split`.

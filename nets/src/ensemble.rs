@@ -1,11 +1,14 @@
 //! All of a bundle's networks but the base model.
 
+use std::collections::BTreeMap;
+
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use candor_shared::architecture::Architecture;
-use candor_shared::method::Metamodel;
+use candor_shared::method::{Metamodel, Method};
+use candor_shared::rules::Rules;
 
-use crate::{DropoutHead, Head, MetamodelNet, Net, Network, Novelty, Random};
+use crate::{DropoutHead, Head, MetamodelNet, Net, Network, Novelty, Random, Weights};
 
 #[derive(Module, Debug)]
 pub struct Ensemble {
@@ -37,6 +40,24 @@ impl Ensemble {
             mc_dropout,
             novelty: Novelty::blank(features, classes, device),
         }
+    }
+
+    /// How many each method uses, with those of `base` that it needs.
+    pub fn parameters_by_method(&self, base: &Network, rules: &Rules) -> BTreeMap<Method, usize> {
+        let (whole, backbone, heads) = (base.parameters(), base.body().parameters(), &self.heads);
+        let count = |method| match method {
+            Method::Base => whole,
+            Method::Head(number) => backbone + heads[number.get() - 1].parameters(),
+            Method::Average | Method::Vote => backbone + heads.parameters(),
+            Method::Metamodel(kind) => {
+                backbone + heads.parameters() + self.metamodels[kind as usize].parameters()
+            }
+            Method::Cascade => whole + self.later_members.parameters(),
+            Method::McDropout => backbone + self.mc_dropout.head.parameters(),
+            Method::Calibrated(calibrator) => whole + rules.fitted(calibrator).parameters(),
+        };
+        let methods = Method::all(heads.len()).into_iter();
+        methods.map(|method| (method, count(method))).collect()
     }
 
     /// The logits of the heads, the metamodels, the later members and the dropout head, and then the novelty.

@@ -42,7 +42,7 @@ impl Labelled<'_> {
         Ok(network.loss(rows.into_tensor(device), labels, training))
     }
 
-    pub(crate) fn mean_loss(&self, network: &impl Net, device: &Device) -> Result<f32, ReadError> {
+    pub fn mean_loss(&self, network: &impl Net, device: &Device) -> Result<f32, ReadError> {
         let mut total = 0.0;
         for batch in Rows::batches(self.labels.len()) {
             total += self

@@ -1,7 +1,7 @@
 //! A bundle's networks, ready to classify.
 
 use burn::tensor::{Device, Tensor};
-use candor_shared::architecture::{Architecture, STAGES};
+use candor_shared::architecture::Architecture;
 use candor_shared::manifest::{BACKBONE_FILE, BundleError, ENSEMBLE_FILE, Manifest};
 use candor_shared::outputs::Outputs;
 use candor_shared::preprocessing::Preprocessing;
@@ -47,20 +47,30 @@ impl Model {
         let base = Network::blank(architecture.backbone, architecture.stem, classes, device)
             .load(backbone);
         let base = base.map_err(|cause| BundleError::damaged(BACKBONE_FILE, cause))?;
-        let (shared, base) = base.split(architecture.shared_stages);
         let ensemble = Ensemble::blank(architecture, classes, device).load(ensemble);
         let ensemble = ensemble.map_err(|cause| BundleError::damaged(ENSEMBLE_FILE, cause))?;
-        let (body, classifier) = base.split(STAGES - architecture.shared_stages);
+        Ok(Self::new(
+            base,
+            architecture.shared_stages,
+            ensemble,
+            device,
+        ))
+    }
+
+    /// `base` may have lost its first stages. Of those that it has, `shared_stages` also feed the later members.
+    pub fn new(base: Network, shared_stages: usize, ensemble: Ensemble, device: &Device) -> Self {
+        let (shared, rest) = base.split(shared_stages);
+        let (body, classifier) = rest.split_off_classifier();
         let members = ensemble.later_members.iter();
-        Ok(Self {
+        Self {
+            classes: classifier.classes(),
             shared: shared.frozen(device),
             body: body.frozen(device),
             classifier,
             later_members: members.map(|member| member.frozen(device)).collect(),
             ensemble,
-            classes,
             device: device.clone(),
-        })
+        }
     }
 
     /// Every network's logits, for rows of `Preprocessing::input`.

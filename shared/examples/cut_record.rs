@@ -7,17 +7,6 @@ use std::path::Path;
 use std::{env, fs};
 
 use candor_shared::manifest::{Checksum, EVIDENCE_FILE, LOGITS_FILE, MANIFEST_FILE, Manifest};
-use serde_json::Value;
-
-/// Six decimals halve the file, and move no figure that the page shows.
-fn round(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(round),
-        Value::Object(fields) => fields.values_mut().for_each(round),
-        _ if value.is_f64() => *value = value.as_f64().map(|x| (x * 1e6).round() / 1e6).into(),
-        _ => {}
-    }
-}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = Vec::from_iter(env::args().skip(1));
@@ -25,9 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: cut_record BUNDLE OUT [--logits]".into());
     };
     let read = |file| fs::read(Path::new(bundle).join(file));
-    let mut evidence = serde_json::from_slice(&read(EVIDENCE_FILE)?)?;
-    round(&mut evidence);
-    let mut files = vec![(EVIDENCE_FILE, serde_json::to_vec(&evidence)?)];
+    let mut files = vec![(EVIDENCE_FILE, read(EVIDENCE_FILE)?)];
     if flags == ["--logits"] {
         files.push((LOGITS_FILE, read(LOGITS_FILE)?));
     }

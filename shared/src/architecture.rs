@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// Every backbone has this many stages. The stem belongs to the first.
 pub const STAGES: usize = 4;
+/// The pretrained network that a site holds for teaching in the browser.
+pub const GENERAL: (Backbone, Stem) = (Backbone::Resnet18, Stem::Imagenet);
 pub const MAX_HEADS: usize = 100;
 pub const MAX_HEAD_LAYERS: usize = 8;
 pub const MAX_CASCADE_MEMBERS: usize = 10;

@@ -4,6 +4,7 @@ mod dots;
 mod flow;
 mod histogram;
 mod lines;
+mod losses;
 mod reliability;
 mod standalone;
 
@@ -13,6 +14,7 @@ pub use dots::{Dot, DotPlot, Scale};
 pub use flow::{Stop, flow};
 pub use histogram::histogram;
 pub use lines::{Landmark, LinePlot, compared_risk_coverage, risk_coverage};
+pub use losses::losses;
 pub use reliability::{Mark, legend, reliability_diagram};
 pub use standalone::standalone;
 

@@ -14,15 +14,16 @@ use crate::cascade::Cascade;
 use crate::manifest::{BundleError, EVIDENCE_FILE, Manifest};
 use crate::method::Method;
 use crate::metrics::RowError;
-use crate::outputs::{Outputs, Rules};
+use crate::outputs::Outputs;
 use crate::probability::{Answer, Fraction};
+use crate::rules::Rules;
 pub use logits::{LogitTable, ProbabilityTable, TestLogits};
 pub use sheets::{Place, Sheets};
 
 /// An answer as a pair, which halves the file.
 type Stored = (usize, Fraction);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     labels: Vec<usize>,
     /// For each method but the cascade, its answer for each image.
@@ -86,6 +87,24 @@ impl Evidence {
             && evidence.members.iter().all(|row| row.len() == members);
         fits.then_some(evidence)
             .ok_or_else(|| Self::mismatch(EVIDENCE_FILE))
+    }
+
+    /// Confidences keep six decimals. All of them would double what a visitor waits for.
+    pub(crate) fn into_json(mut self) -> Vec<u8> {
+        let all = self.methods.values_mut().chain(&mut self.members);
+        for (_, confidence) in all.flatten() {
+            *confidence = Fraction::clamped((confidence.get() * 1e6).round() / 1e6);
+        }
+        serde_json::to_vec(&self).expect("its keys are text")
+    }
+
+    /// Adds other images, which the same methods answered.
+    pub fn append(&mut self, mut other: Self) {
+        self.labels.append(&mut other.labels);
+        self.members.append(&mut other.members);
+        for (method, answers) in other.methods {
+            self.methods.entry(method).or_default().extend(answers);
+        }
     }
 
     fn mismatch(file: &str) -> BundleError {

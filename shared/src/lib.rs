@@ -5,9 +5,11 @@
 pub mod abstention;
 pub mod architecture;
 pub mod augmentation;
+pub mod bundle;
 pub mod calibrators;
 pub mod cascade;
 pub mod chart;
+pub mod classes;
 pub mod combiners;
 pub mod comparison;
 pub mod conformal;
@@ -16,6 +18,7 @@ pub mod decode;
 pub mod evidence;
 #[cfg(feature = "files")]
 pub mod files;
+pub mod folders;
 pub mod interval;
 pub mod likeness;
 pub mod manifest;
@@ -27,6 +30,7 @@ pub mod prediction;
 pub mod preprocessing;
 pub mod probability;
 pub mod recommend;
+pub mod rules;
 pub mod text;
 
 /// Runs the manual's example as a test.

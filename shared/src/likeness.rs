@@ -1,10 +1,15 @@
 //! Tells copies and repeated shots of one scene from different pictures, with no network.
 
+mod groups;
+
 use std::array::from_fn;
 
 use image::{RgbImage, imageops};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use sha2::{Digest, Sha256};
+
+pub use groups::{Groups, Subject};
 
 /// Likenesses from here up are the same picture, perhaps saved again, scaled or brightened.
 pub const COPY: f32 = 0.9;
@@ -23,6 +28,14 @@ const NEIGHBOURS: usize = 8;
 /// So many pictures are all compared with one another. More are halved first, in several ways.
 const MAX_LEAF: usize = 3000;
 const TREES: usize = 3;
+
+pub type Hash = [u8; 32];
+
+/// Of the pixels as they were decoded, whatever the file's name or format.
+pub fn hash_of(pixels: &RgbImage) -> Hash {
+    let hash = Sha256::new_with_prefix(pixels.width().to_le_bytes());
+    hash.chain_update(pixels.as_raw()).finalize().into()
+}
 
 /// What is kept of a picture to compare it by.
 pub struct Sketch {

@@ -10,8 +10,9 @@ use crate::architecture::Architecture;
 use crate::calibrators::{Calibrator, Fitted};
 use crate::evidence::Sheets;
 use crate::method::Method;
-use crate::outputs::{Outputs, Rules};
+use crate::outputs::Outputs;
 use crate::preprocessing::Preprocessing;
+use crate::rules::Rules;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -32,6 +33,9 @@ pub struct Manifest {
     pub recommended_method: Method,
     /// How many each method uses, the backbone's among them.
     pub parameters: BTreeMap<Method, usize>,
+    /// Set if the networks learned from every image. The test answers and the rules then come from so many folds' networks.
+    #[serde(default)]
+    pub folds: Option<usize>,
     pub examples: Vec<Example>,
     pub sheets: Option<Sheets>,
     pub files: BTreeMap<String, Checksum>,

@@ -21,3 +21,6 @@ pub use outcome::{Outcome, RowError};
 pub use ranking::{Ranking, RiskPoint};
 pub use reliability::Reliability;
 pub use scorecard::{Headline, Scorecard};
+
+/// With fewer test images, chance alone gives a typical model an ECE above 7%.
+pub const FEW_TO_JUDGE: usize = 200;

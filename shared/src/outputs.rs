@@ -2,42 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::abstention::Abstention;
-use crate::calibrators::{Calibrator, Fitted, Temperature};
-use crate::cascade::Cascade;
 use crate::combiners::{average, vote};
-use crate::conformal::{Certified, Coverage};
 use crate::method::{Metamodel, Method};
-use crate::metrics::Outcome;
 use crate::prediction::Prediction;
 use crate::probability::{Answer, Logits, Probabilities};
-
-/// What methods need besides logits.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Rules {
-    /// One of each kind, in the order of `Calibrator::ALL`.
-    pub calibrators: Vec<Fitted>,
-    pub cascade: Cascade,
-    /// The conformal sets' own, unless a user chooses another.
-    pub coverage: Coverage,
-    /// From `Outputs::scaled`. It is empty where the data has no certify split.
-    pub certified: Certified,
-    /// An image whose novelty is above this is none of the classes.
-    pub novelty_threshold: f32,
-    /// Without one, every answer goes to review.
-    pub abstention: Option<Abstention>,
-}
-
-impl Rules {
-    pub fn fitted(&self, calibrator: Calibrator) -> &Fitted {
-        &self.calibrators[calibrator as usize]
-    }
-
-    pub fn temperature(&self) -> Temperature {
-        let temperature = self.fitted(Calibrator::Temperature).temperature();
-        temperature.unwrap_or(Temperature::NEUTRAL)
-    }
-}
+use crate::rules::{HeldOut, Rules};
 
 /// Every network's output for one image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,10 +45,7 @@ impl Outputs {
                 let heads = self.head_probabilities();
                 return Prediction::for_class(vote(&heads).class, average(&heads));
             }
-            Method::Calibrated(calibrator) => {
-                let calibrated = rules.fitted(calibrator).apply(&self.base.clone().into());
-                return calibrated.expect("the base model scores every class");
-            }
+            Method::Calibrated(calibrator) => return rules.calibrate(&self.base, calibrator),
         };
         logits.clone().into()
     }
@@ -91,22 +57,21 @@ impl Outputs {
 
     /// Whether the image is so unlike the training images that no calibration applies. It changes no answer.
     pub fn is_none_of_these(&self, rules: &Rules) -> bool {
-        self.novelty > rules.novelty_threshold
+        rules.flags(self.novelty)
     }
 
     /// Whether `class` may stand as the answer without a person's review. Only the assessor's own can.
     pub fn accepts(&self, class: usize, rules: &Rules) -> bool {
-        let assessed = self.assessed(rules).zip(rules.abstention);
+        let assessed = rules.assess(&self.base, self.novelty).zip(rules.abstention);
         assessed.is_some_and(|(own, rule)| own.class == class && own.confidence >= rule.threshold)
     }
 
-    /// What an abstention threshold is certified and checked on. It is `None` for "none of these".
-    pub fn screened(&self, label: usize, rules: &Rules) -> Option<Outcome> {
-        Some(Outcome::of(self.assessed(rules)?, label))
-    }
-
-    fn assessed(&self, rules: &Rules) -> Option<Answer> {
-        (!self.is_none_of_these(rules)).then(|| self.answer(Method::ASSESSOR, rules))
+    pub fn held_out(&self, label: usize) -> HeldOut {
+        HeldOut {
+            base: self.base.clone(),
+            novelty: self.novelty,
+            label,
+        }
     }
 
     /// What each member of the cascade would answer.

@@ -3,9 +3,10 @@
 use crate::calibrators::{CalibrationError, Calibrator, Labelled};
 use crate::method::Method;
 use crate::metrics::{Outcome, brier};
-use crate::outputs::{Outputs, Rules};
+use crate::outputs::Outputs;
 use crate::prediction::Prediction;
 use crate::probability::first_largest;
+use crate::rules::Rules;
 
 /// Each method's mean Brier score on validation images, if it gives every class a probability.
 ///

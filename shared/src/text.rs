@@ -21,7 +21,7 @@ pub const SET_MEANING: &str =
 /// In place of the track record, for an image that is none of the classes.
 pub fn none_of_these(dataset: &str) -> String {
     format!(
-        "This is unlike the {dataset} images that it learned from, so its calibration does not apply to this image."
+        "This is unlike its training images from {dataset}, so its calibration does not apply to this image."
     )
 }
 
@@ -106,9 +106,13 @@ pub fn verdict(headline: &Headline) -> String {
     )
 }
 
-pub fn error_bound(rule: Abstention) -> String {
+/// `folds` is the manifest's.
+pub fn error_bound(rule: Abstention, folds: Option<usize>) -> String {
     let target = percent(rule.target_error.get());
     match rule.broken_on_test {
+        false if folds.is_some() => format!(
+            "By cross-validation, at most {target} of accepted answers should be wrong. That is an estimate, not a guarantee."
+        ),
         false => format!("With 95% confidence, at most {target} of accepted answers are wrong."),
         true => format!(
             "Do not rely on that: it was certified for an error of at most {target}, but its own test images broke that bound. They differ from its certify images."
@@ -136,11 +140,11 @@ pub fn track_record(dataset: &str, reliability: &Reliability, confidence: Fracti
     };
     match reliability.bin_of(confidence) {
         None => format!(
-            "On {dataset} test images it never said {}, so there is no record to check this against.",
+            "On test images from {dataset} it never said {}, so there is no record to check this against.",
             says(confidence.get())
         ),
         Some(bin) if bin.is_sparse() => format!(
-            "On {dataset} test images, when it says {}, it is right {} of {} times: too few to judge.",
+            "On test images from {dataset}, when it says {}, it is right {} of {} times: too few to judge.",
             says(bin.mean_confidence()),
             bin.correct(),
             bin.count()
@@ -153,7 +157,7 @@ pub fn track_record(dataset: &str, reliability: &Reliability, confidence: Fracti
                 1.0
             };
             format!(
-                "On {dataset} test images, when it says {}, it is right {:.0}% of the time.",
+                "On test images from {dataset}, when it says {}, it is right {:.0}% of the time.",
                 says(bin.mean_confidence()),
                 bin.accuracy().min(ceiling) * 100.0
             )

@@ -1,4 +1,4 @@
-//! Opens a run's bundle from disk, and classifies with it.
+//! Opens a bundle from disk, and classifies with it.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use candor_nets::{Device, Model, Rows};
+use candor_shared::bundle::{BundleFiles, check_archive_size};
 use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manifest};
 use candor_shared::outputs::Outputs;
 use futures::executor::block_on;
@@ -38,8 +39,11 @@ impl Bundle {
         Ok(read.into_iter().map(|input| input.map(&mut next)).collect())
     }
 
-    /// The bundle's folder, given a run's folder or that folder itself.
+    /// The bundle's folder, given a run's folder or that folder itself. A file is taken for an archive of one.
     pub(crate) fn locate(run: &Path) -> Result<PathBuf> {
+        if run.is_file() {
+            return Ok(run.to_owned());
+        }
         let folder = if run.join(MANIFEST_FILE).exists() {
             run.to_owned()
         } else {
@@ -59,32 +63,46 @@ impl Bundle {
     }
 
     /// Checks every file, and then that the networks give the reference output.
-    pub(crate) fn open(folder: &Path) -> Result<Self> {
-        let open = || -> Result<Self> {
-            let read = |name: &str| {
-                fs::read(folder.join(name)).with_context(|| format!("cannot read {name}"))
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let mut archive = path.is_file().then(|| read_archive(path)).transpose()?;
+        let read = |name: &str| {
+            let contents = match &mut archive {
+                Some(files) => Ok(files.0.remove(name).unwrap_or_default()),
+                None => fs::read(path.join(name)),
             };
-            let manifest = Manifest::from_json(&read(MANIFEST_FILE)?)?;
-            ensure!(manifest.has_weights(), "{MANIFEST_FILE} lists no weights");
-            let mut files = BTreeMap::new();
-            for name in manifest.files.keys() {
-                let contents = read(name)?;
-                manifest.verify(name, &contents)?;
-                files.insert(name.as_str(), contents);
-            }
-            let [backbone, ensemble] =
-                [BACKBONE_FILE, ENSEMBLE_FILE].map(|name| files.remove(name).unwrap_or_default());
-            let model = Model::load(
-                &manifest.architecture,
-                manifest.classes.len(),
-                backbone,
-                ensemble,
-                &Device::flex(),
-            )?;
-            block_on(model.check(&manifest))
-                .with_context(|| format!("{MANIFEST_FILE} does not match the weights"))?;
-            Ok(Self { manifest, model })
+            contents.with_context(|| format!("cannot read {name}"))
         };
-        open().with_context(|| folder.display().to_string())
+        Self::load(read).with_context(|| path.display().to_string())
     }
+
+    fn load(mut read: impl FnMut(&str) -> Result<Vec<u8>>) -> Result<Self> {
+        let manifest = Manifest::from_json(&read(MANIFEST_FILE)?)?;
+        ensure!(manifest.has_weights(), "{MANIFEST_FILE} lists no weights");
+        let mut files = BTreeMap::new();
+        for name in manifest.files.keys() {
+            let contents = read(name)?;
+            manifest.verify(name, &contents)?;
+            files.insert(name.as_str(), contents);
+        }
+        let [backbone, ensemble] =
+            [BACKBONE_FILE, ENSEMBLE_FILE].map(|name| files.remove(name).unwrap_or_default());
+        let model = Model::load(
+            &manifest.architecture,
+            manifest.classes.len(),
+            backbone,
+            ensemble,
+            &Device::flex(),
+        )?;
+        block_on(model.check(&manifest))
+            .with_context(|| format!("{MANIFEST_FILE} does not match the weights"))?;
+        Ok(Self { manifest, model })
+    }
+}
+
+pub(crate) fn read_archive(file: &Path) -> Result<BundleFiles> {
+    let read = || -> Result<_> {
+        check_archive_size(fs::metadata(file)?.len())?;
+        Ok(BundleFiles::from_archive(&fs::read(file)?)?)
+    };
+    read().with_context(|| file.display().to_string())
 }

@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use candor_shared::likeness::Hash;
 use candor_shared::manifest::DatasetCredit;
 use candor_shared::preprocessing::central_square;
 use image::RgbImage;
@@ -28,7 +29,7 @@ use crate::cache::Key;
 use crate::image_files::with_image;
 use crate::recipe::{DataRecipe, Recipe};
 use audit::Audit;
-use listing::{Listing, class_sizes};
+use listing::Listing;
 use scan::{Keep, Scanned};
 
 /// In the order of every array of splits.
@@ -66,14 +67,6 @@ pub(crate) struct Origin {
     pub(crate) hash: Hash,
     /// The same for images that must stay together, and as good as random.
     pub(crate) group: Hash,
-}
-
-pub(crate) type Hash = [u8; 32];
-
-/// Of the pixels as they were decoded, whatever the file's name or format.
-fn hash_of(pixels: &RgbImage) -> Hash {
-    let hash = Sha256::new_with_prefix(pixels.width().to_le_bytes());
-    hash.chain_update(pixels.as_raw()).finalize().into()
 }
 
 pub(crate) enum Picture {
@@ -123,20 +116,6 @@ impl Split {
             .iter()
             .map(|origin| groups.insert(origin.group))
             .collect()
-    }
-
-    /// Every image once, and more of a class that is smaller than the mean, by their ratio to the power of `balance`.
-    pub(crate) fn balanced(&self, classes: usize, balance: f64) -> Vec<usize> {
-        let mean = self.len() as f64 / classes as f64;
-        let sizes = class_sizes(self.labels.iter().copied(), classes);
-        let mut owed = vec![0.0; classes];
-        let mut images = Vec::new();
-        for (image, &label) in self.labels.iter().enumerate() {
-            owed[label] += (mean / sizes[label] as f64).powf(balance).max(1.0);
-            images.extend(std::iter::repeat_n(image, owed[label] as usize));
-            owed[label] = owed[label].fract();
-        }
-        images
     }
 }
 

@@ -9,8 +9,9 @@ use std::sync::{Condvar, Mutex};
 
 use anyhow::{Context, Result, anyhow};
 use candor_shared::decode::{check_file_size, decode, stated_pixels};
+use candor_shared::folders::{is_named_like_an_image, is_named_like_clutter};
 use candor_shared::manifest::EVIDENCE_FILE;
-use image::{ImageFormat, RgbImage};
+use image::RgbImage;
 use serde::Serialize;
 use walkdir::WalkDir;
 
@@ -45,16 +46,7 @@ pub(crate) fn find_images(folder: &Path) -> impl Iterator<Item = Result<PathBuf>
 
 /// What systems and editors leave in folders, and our own bundles, whose pictures are copies.
 pub(crate) fn is_clutter(path: &Path, kind: FileType) -> bool {
-    const FOLDERS: [&str; 5] = [
-        "__MACOSX",
-        "@eaDir",
-        "#recycle",
-        "$RECYCLE.BIN",
-        "System Volume Information",
-    ];
-    let name = path.file_name().unwrap_or_default();
-    name.as_encoded_bytes().starts_with(b".")
-        || FOLDERS.iter().any(|folder| name == *folder)
+    is_named_like_clutter(path.file_name().unwrap_or_default())
         || (!kind.is_file() && path.join(EVIDENCE_FILE).exists())
 }
 
@@ -66,18 +58,6 @@ pub(crate) fn is_image(file: &Path) -> bool {
     let mut start = [0; 16];
     let read = File::open(file).and_then(|mut file| file.read_exact(&mut start));
     read.is_ok() && image::guess_format(&start).is_ok()
-}
-
-/// Formats that we cannot read count too, so that such a photo is reported and not passed over.
-fn is_named_like_an_image(file: &Path) -> bool {
-    const OTHER_PHOTOS: [&str; 9] = [
-        "heic", "heif", "jpe", "jxl", "dng", "cr2", "cr3", "nef", "arw",
-    ];
-    let extension = file.extension().unwrap_or_default();
-    ImageFormat::from_extension(extension).is_some()
-        || OTHER_PHOTOS
-            .iter()
-            .any(|other| extension.eq_ignore_ascii_case(other))
 }
 
 /// Decodes a file, and lets go of its pixels once `keep` has taken what it needs.

@@ -2,12 +2,12 @@
 
 pub(crate) mod abstention;
 pub(crate) mod audit;
-mod bundle_files;
 pub(crate) mod classes;
 pub(crate) mod figures;
 pub(crate) mod findings;
 pub(crate) mod html;
 pub(crate) mod measures;
+pub(crate) mod pictures;
 mod report;
 pub(crate) mod results;
 mod sentences;
@@ -17,14 +17,14 @@ pub(crate) mod terminal;
 use std::path::Path;
 
 use anyhow::Result;
+use candor_shared::bundle::BundleFiles;
 use candor_shared::evidence::Evidence;
-use candor_shared::manifest::{MANIFEST_FILE, Manifest};
+use candor_shared::manifest::Manifest;
 use candor_shared::probability::Answer;
 
 use crate::run_folder::{BUNDLE, Files};
 use crate::stages::Run;
 use crate::{data, splits_file};
-pub(crate) use bundle_files::BundleFiles;
 use results::Results;
 
 pub(crate) const RECIPE: &str = "recipe.toml";
@@ -38,7 +38,7 @@ pub(crate) fn run_files(
     results: &Results,
     run: &Run,
 ) -> Result<Files> {
-    bundle.add(MANIFEST_FILE, serde_json::to_vec_pretty(manifest)?);
+    bundle.add_manifest(manifest);
     let in_bundle = |(name, contents)| (Path::new(BUNDLE).join(name), contents);
     let mut files: Files = bundle.0.into_iter().map(in_bundle).collect();
     for figures in results.all_figures() {

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use candor_nets::{Device, Ensemble, Model, Weights};
-use candor_shared::evidence::{Evidence, Sheets, shuffled};
-use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, Example, FORMAT_VERSION, Manifest};
+use candor_shared::bundle::BundleFiles;
+use candor_shared::evidence::{Evidence, shuffled};
+use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, FORMAT_VERSION, Manifest};
 use candor_shared::method::Method;
 use candor_shared::outputs::Outputs;
 use candor_shared::preprocessing::Preprocessing;
@@ -15,7 +16,7 @@ use crate::cache::Cache;
 use crate::data::{self, Dataset};
 use crate::output::classes::MOST_SHOWN;
 use crate::output::results::{Results, Trained};
-use crate::output::{self, BundleFiles};
+use crate::output::{self, pictures};
 use crate::recipe::Recipe;
 use crate::run_folder::RunFolder;
 use crate::stages::base::{Base, Depths};
@@ -75,11 +76,11 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         files.add(name, contents);
     }
     let order = shuffled(images.len(), 0);
-    files.add_evidence(&evidence, &images, &order)?;
-    let (examples, sheets) = add_pictures(run, &order, &mut files)?;
+    files.add_evidence(&evidence, &images, &order);
+    let (examples, sheets) = pictures::add(run, &order, &mut files)?;
+    let parameters = ensemble.parameters_by_method(&base.whole(), &calibration.rules);
     let trained = Trained {
         base,
-        ensemble,
         members,
         validation_scores: calibration.validation_scores,
         bound: calibration.bound,
@@ -88,14 +89,14 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         classic_ensembles,
         sweep,
     };
-    let parameters = |&method: &Method| (method, trained.parameters(method, &calibration.rules));
     let manifest = Manifest {
         format_version: FORMAT_VERSION,
         dataset: run.dataset.credit.clone(),
         classes: run.dataset.classes.clone(),
         preprocessing: run.preprocessing,
         architecture: run.architecture.clone(),
-        parameters: methods.iter().map(parameters).collect(),
+        parameters,
+        folds: None,
         rules: calibration.rules,
         recommended_method: calibration.recommended,
         examples,
@@ -176,20 +177,6 @@ fn train_ensemble(run: &Run, base: &Base) -> Result<(Ensemble, Vec<cascade::Memb
         novelty: base.novelty(run)?,
     };
     Ok((ensemble, members))
-}
-
-fn add_pictures(
-    run: &Run,
-    order: &[usize],
-    files: &mut BundleFiles,
-) -> Result<(Vec<Example>, Option<Sheets>)> {
-    if !run.recipe.bundle.pictures {
-        return Ok((Vec::new(), None));
-    }
-    Ok((
-        files.add_examples(&run.dataset)?,
-        Some(files.add_sheets(&run.dataset, order)?),
-    ))
 }
 
 fn outputs(run: &Run, model: &Model, task: &str, split: &Depths) -> Result<Vec<Outputs>> {

@@ -8,21 +8,25 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::manifest::{Checksum, MANIFEST_FILE, Manifest};
+use axum::body::Bytes;
+use candor_shared::manifest::{BACKBONE_FILE, Checksum, MANIFEST_FILE, Manifest};
 use data_encoding::{BASE64, HEXLOWER};
 use maud::html;
 use serde_json::json;
 use walkdir::WalkDir;
 
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, read_archive};
 use crate::run_folder::BUNDLE;
+use crate::start::Start;
 use crate::wording::joined;
 
 pub(crate) const INDEX: &str = "index.html";
 pub(crate) const SERVICE_WORKER: &str = "service-worker.js";
 /// The starts of the folders' names.
-pub(crate) const APP: &str = "app-";
-pub(crate) const RUN: &str = "run-";
+pub(crate) const PREFIXES: [&str; 3] = [APP, RUN, GENERAL];
+const APP: &str = "app-";
+const RUN: &str = "run-";
+const GENERAL: &str = "general-";
 /// How many digits of a hash follow those.
 pub(crate) const DIGITS: usize = 12;
 
@@ -33,25 +37,40 @@ pub(crate) struct Site {
     pub(crate) index: String,
     pub(crate) service_worker: String,
     /// The others, by their addresses within the site.
-    pub(crate) files: BTreeMap<String, PathBuf>,
+    pub(crate) files: BTreeMap<String, Contents>,
 }
 
-/// A run's name on the page, and its bundle's folder.
+/// A run's name on the page, and its bundle's folder or archive.
 pub(crate) struct NamedRun {
     name: String,
     pub(crate) bundle: PathBuf,
 }
 
-/// Each file's name, where it is, and its hash.
-type Listing = Vec<(String, PathBuf, Checksum)>;
+#[derive(Clone)]
+pub(crate) enum Contents {
+    OnDisk(PathBuf),
+    InMemory(Bytes),
+}
+
+#[derive(Clone)]
+pub(crate) struct Listed {
+    name: String,
+    contents: Contents,
+    checksum: Checksum,
+}
+
+type Listing = Vec<Listed>;
 
 impl NamedRun {
-    /// Each is named after its folder.
+    /// Each is named after its folder or its archive.
     pub(crate) fn locate(runs: &[PathBuf]) -> Result<Vec<Self>> {
         let mut names = HashSet::new();
         let named = |run: &PathBuf| {
             let bundle = Bundle::locate(run)?;
-            let path = bundle.canonicalize()?;
+            let mut path = bundle.canonicalize()?;
+            if path.is_file() {
+                path.set_extension("");
+            }
             let name = path
                 .iter()
                 .rfind(|&name| name != BUNDLE)
@@ -67,21 +86,51 @@ impl NamedRun {
         runs.iter().map(named).collect()
     }
 
-    /// Of a damaged bundle, only as much as lets the page name the fault.
-    fn listing(&self) -> Listing {
+    /// Of a damaged folder, only as much as lets the page name the fault.
+    fn listing(&self) -> Result<Listing> {
+        if self.bundle.is_file() {
+            let files = read_archive(&self.bundle)?.0.into_iter();
+            return Ok(files
+                .map(|(name, bytes)| Listed::in_memory(name, bytes))
+                .collect());
+        }
         let json = fs::read(self.bundle.join(MANIFEST_FILE)).unwrap_or_default();
         let files = Manifest::from_json(&json).map(|manifest| manifest.files);
         let files = files.into_iter().flatten();
-        files
+        let listed = |(name, checksum): (String, _)| Listed {
+            contents: Contents::OnDisk(self.bundle.join(&name)),
+            name,
+            checksum,
+        };
+        Ok(files
             .chain([(MANIFEST_FILE.to_owned(), Checksum::of(&json))])
-            .map(|(name, checksum)| (name.clone(), self.bundle.join(name), checksum))
-            .collect()
+            .map(listed)
+            .collect())
+    }
+}
+
+impl Listed {
+    fn in_memory(name: String, bytes: Vec<u8>) -> Self {
+        Self {
+            name,
+            checksum: Checksum::of(&bytes),
+            contents: Contents::InMemory(bytes.into()),
+        }
+    }
+
+    /// Without it the site still works, so a failure is only a warning.
+    pub(crate) fn general_backbone() -> Option<Self> {
+        let stages = Start::general_stages();
+        let stages = stages.inspect_err(|cause| {
+            eprintln!("warning: the page's Teach view will be off: {cause:#}")
+        });
+        Some(Self::in_memory(BACKBONE_FILE.to_owned(), stages.ok()?))
     }
 }
 
 impl Site {
     /// The first run is the one that the page starts with.
-    pub(crate) fn assemble(runs: &[NamedRun]) -> Result<Self> {
+    pub(crate) fn assemble(runs: &[NamedRun], general: Option<&Listed>) -> Result<Self> {
         let read = |name| {
             let text = fs::read_to_string(Path::new(PAGE).join(name));
             text.context("the page has not been built; run `cargo xtask page` first")
@@ -91,9 +140,14 @@ impl Site {
         let mut add = |prefix, listing: Listing| {
             let hashes = listing
                 .iter()
-                .map(|(name, _, sum)| format!("{name} {}", sum.sha256));
+                .map(|file| format!("{} {}", file.name, file.checksum.sha256));
             let folder = format!("{prefix}{}/", short_hash(&joined(hashes, "\n")));
-            for (name, path, checksum) in listing {
+            for Listed {
+                name,
+                contents,
+                checksum,
+            } in listing
+            {
                 let hash = HEXLOWER
                     .decode(checksum.sha256.as_bytes())
                     .unwrap_or_default();
@@ -101,13 +155,16 @@ impl Site {
                     folder.clone() + &name,
                     format!("sha256-{}", BASE64.encode(&hash)),
                 );
-                files.insert(folder.clone() + &name, path);
+                files.insert(folder.clone() + &name, contents);
             }
             folder
         };
         let app = add(APP, app_listing()?);
         let tags = html! {
-            @for run in runs { meta name="candor-run" content=(add(RUN, run.listing())) data-name=(run.name); }
+            @for run in runs { meta name="candor-run" content=(add(RUN, run.listing()?)) data-name=(run.name); }
+            @if let Some(file) = general {
+                meta name="candor-general" content=(add(GENERAL, vec![file.clone()])) data-bytes=(file.checksum.bytes);
+            }
         };
         // Trunk starts every address with ./, in either kind of quotes.
         let index = ['"', '\''].iter().fold(index, |index, quote| {
@@ -115,7 +172,8 @@ impl Site {
         });
         let version = short_hash(&[&*index, &tags.0, &service_worker].concat());
         let head_end = html! { (tags) meta name="candor-version" content=(version); }.0 + "</head>";
-        let deployment = json!({ "version": version, "files": integrities }).to_string();
+        let deployment =
+            json!({ "version": version, "files": integrities, "onDemand": GENERAL }).to_string();
         Ok(Self {
             index: index.replacen("</head>", &head_end, 1),
             service_worker: service_worker.replacen(
@@ -142,7 +200,12 @@ fn app_listing() -> Result<Listing> {
         );
         if path.is_file() && ![INDEX, SERVICE_WORKER].contains(&&*name) {
             let checksum = Checksum::of(&fs::read(&path)?);
-            listing.push((name, path, checksum));
+            let contents = Contents::OnDisk(path);
+            listing.push(Listed {
+                name,
+                contents,
+                checksum,
+            });
         }
     }
     Ok(listing)

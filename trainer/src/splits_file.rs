@@ -5,9 +5,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use candor_shared::files::spreadsheet_text;
+use candor_shared::likeness::Hash;
 use data_encoding::HEXLOWER;
 
-use crate::data::{Dataset, Hash, SPLITS};
+use crate::data::{Dataset, SPLITS};
 
 pub(crate) const NAME: &str = "splits.csv";
 

@@ -13,6 +13,7 @@ pub(crate) mod sweep;
 use anyhow::{Context, Result};
 use candor_nets::{Device, Net, Rows};
 use candor_shared::architecture::Architecture;
+use candor_shared::classes::balanced;
 use candor_shared::metrics::BinCount;
 use candor_shared::preprocessing::Preprocessing;
 use candor_shared::probability::{Answer, Probabilities};
@@ -60,7 +61,7 @@ impl Run<'_> {
     /// What an epoch visits.
     fn balanced_training_images(&self) -> Vec<usize> {
         let balance = self.recipe.data.balance.get();
-        self.dataset.train.balanced(self.classes(), balance)
+        balanced(&self.dataset.train.labels, self.classes(), balance)
     }
 
     fn answers(&self, task: &str, network: &impl Net, feed: &Feed) -> Result<Vec<Answer>> {

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use candor_nets::{Device, Network, Precision, Pretrained, Random, Weights};
-use candor_shared::architecture::{Backbone, Stem};
+use candor_shared::architecture::{Backbone, GENERAL, Stem};
 
 use crate::download::{self, Expected};
 use crate::recipe::Recipe;
@@ -46,7 +46,12 @@ impl Start {
         let source = base.weights.as_str();
         start.file = match source {
             "scratch" => None,
-            "hub" => Some(from_hub(base.backbone)?),
+            "hub" => Some(from_hub(base.backbone).map_err(|cause| {
+                anyhow!(
+                    "{cause:#}\nFetch it on a computer that is online, and name the file here:\n  \
+                     cargo run -p trainer -- --weights model.safetensors"
+                )
+            })?),
             path => Some(fs::read(path).with_context(|| path.to_owned())?),
         };
         let built = start.build("a trial", &Device::flex());
@@ -58,6 +63,21 @@ impl Start {
             );
         }
         Ok(start)
+    }
+
+    /// The general backbone's stages, as a run with all of them frozen would store them.
+    pub(crate) fn general_stages() -> Result<Vec<u8>> {
+        let (backbone, stem) = GENERAL;
+        let start = Self {
+            backbone,
+            stem,
+            seed: 0,
+            file: Some(from_hub(backbone)?),
+        };
+        let (stages, _) = start
+            .network("the general backbone", &Device::flex())?
+            .split_off_classifier();
+        Ok(stages.save(Precision::Int8)?)
     }
 
     /// A new network, rounded to f16. Its classifier is still to be replaced.
@@ -127,13 +147,8 @@ fn from_hub(backbone: Backbone) -> Result<Vec<u8>> {
         "{}/timm/{model}/resolve/main/model.safetensors",
         hub.trim_end_matches('/')
     );
-    let bytes = download::fetch(&backbone.to_string(), &url, expected).map_err(|cause| {
-        anyhow!(
-            "could not download the pretrained weights: {cause:#}\n\
-             Fetch {url}\non a computer that is online, and name the file here:\n  \
-             cargo run -p trainer -- --weights model.safetensors"
-        )
-    })?;
+    let bytes = download::fetch(&backbone.to_string(), &url, expected)
+        .with_context(|| format!("could not download the pretrained weights from {url}"))?;
     write_whole(&path, |file| Ok(file.write_all(&bytes)?))?;
     Ok(bytes)
 }

@@ -5,6 +5,7 @@
  * @typedef {object} Deployment
  * @property {string} version
  * @property {Record<string, string>} files Each file's address and its integrity hash.
+ * @property {string} onDemand Files whose addresses start so are kept only once the page asks for them.
  */
 
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
@@ -28,9 +29,11 @@ async function keep() {
     throw new Error("the page is of another deployment");
   }
   const cache = await caches.open(CACHE);
-  const files = Object.entries(deployment.files).map(async ([url, integrity]) =>
-    cache.put(url, (await caches.match(url)) ?? (await fetch(url, { integrity, cache: "no-cache" }))),
-  );
+  const files = Object.entries(deployment.files).map(async ([url, integrity]) => {
+    const kept = await caches.match(url);
+    if (!kept && url.startsWith(deployment.onDemand)) return;
+    await cache.put(url, kept ?? (await fetch(url, { integrity, cache: "no-cache" })));
+  });
   await Promise.all(files);
   await cache.put(PAGE, page);
   await worker.skipWaiting();
@@ -58,6 +61,24 @@ async function newestPage(request) {
   return Promise.race([answer.catch(() => kept), late]);
 }
 
+/**
+ * Passes a file on as it arrives, and keeps it if it is intact.
+ * @param {FetchEvent} event
+ * @param {string} path
+ * @returns {Promise<Response>}
+ */
+async function fetchAndKeep(event, path) {
+  const response = await fetch(event.request);
+  /** @param {Response} copy */
+  const keepIfIntact = async (copy) => {
+    const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", await copy.clone().arrayBuffer()));
+    const isIntact = `sha256-${btoa(String.fromCharCode(...digest))}` === deployment.files[path];
+    if (isIntact) await (await caches.open(CACHE)).put(path, copy);
+  };
+  event.waitUntil(keepIfIntact(response.clone()));
+  return response;
+}
+
 worker.addEventListener("install", (event) => event.waitUntil(keep()));
 worker.addEventListener("activate", (event) => event.waitUntil(takeOver()));
 worker.addEventListener("fetch", (event) => {
@@ -67,6 +88,6 @@ worker.addEventListener("fetch", (event) => {
     event.respondWith(newestPage(request));
   } else if (Object.hasOwn(deployment.files, path)) {
     const kept = caches.match(PAGE + path, { cacheName: CACHE, ignoreVary: true });
-    event.respondWith(kept.then((response) => response ?? fetch(request)));
+    event.respondWith(kept.then((response) => response ?? fetchAndKeep(event, path)));
   }
 });

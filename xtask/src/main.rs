@@ -6,6 +6,7 @@ mod npm;
 mod scripts;
 mod wasm;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -59,6 +60,8 @@ enum Part {
     Native,
     Web,
     Metrics,
+    /// Only if it is named, since it needs TrashNet
+    Teach,
 }
 
 fn main() -> ExitCode {
@@ -67,8 +70,13 @@ fn main() -> ExitCode {
         Task::Check => check(),
         Task::Page => WasmTools::install().and_then(|tools| tools.build_page()),
         Task::Dist { runs } => dist(&runs),
-        Task::BenchPage { run } => bench_page(&run),
+        Task::BenchPage { run } => std::path::absolute(run)
+            .map_err(Into::into)
+            .and_then(|run| bench_in_browser("page", run)),
         Task::Reference => scripts::compare_with_pytorch(),
+        Task::Bench {
+            part: Some(Part::Teach),
+        } => bench_in_browser("teach", "teach"),
         Task::Bench { part } => bench(part),
         Task::Scripts => scripts::lint(),
     };
@@ -123,14 +131,14 @@ fn bench(part: Option<Part>) -> Result<()> {
     }
 }
 
-fn bench_page(folder: &Path) -> Result<()> {
+fn bench_in_browser(name: &str, argument: impl AsRef<OsStr>) -> Result<()> {
     let browser = chromium::install()?;
     WasmTools::install()?.build_page()?;
     // `cargo bench` would build Burn again, in another profile.
-    let mut bench = command("cargo test --locked --workspace --bench page --");
-    run(bench
-        .arg(std::path::absolute(folder)?)
-        .env("CHROME", browser))
+    let mut bench = command(&format!(
+        "cargo test --locked --workspace --bench {name} --"
+    ));
+    run(bench.arg(argument).env("CHROME", browser))
 }
 
 fn demo(port: Option<u16>) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod abstention;
 mod augmentation;
+mod bundle;
 mod calibrators;
 mod cascade;
 mod combiners;

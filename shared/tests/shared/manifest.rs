@@ -4,7 +4,8 @@ use candor_shared::conformal::Certified;
 use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{Checksum, Manifest};
 use candor_shared::method::Method;
-use candor_shared::outputs::{Outputs, Rules};
+use candor_shared::outputs::Outputs;
+use candor_shared::rules::Rules;
 use serde_json::{Value, json};
 
 use crate::{fraction, logits};

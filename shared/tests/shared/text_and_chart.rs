@@ -16,7 +16,7 @@ fn the_sentence_says_how_the_photos_bin_fared() {
     for (photo, ending) in [
         (
             0.88,
-            "On CIFAR-10 test images, when it says about 90%, it is right 72% of the time.",
+            "On test images from CIFAR-10, when it says about 90%, it is right 72% of the time.",
         ),
         (
             1.0,

@@ -22,14 +22,21 @@ const IS_SETTLED: &str = "!document.querySelector('progress:not([value]), .statu
 #[test]
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
 fn axe_finds_nothing_serious_and_nothing_scrolls_sideways() {
-    let axe = std::env::var("CANDOR_AXE")
-        .expect("`cargo xtask check` names axe-core's script in CANDOR_AXE");
     let page = Page::open(&TINY_RUN, WebGpu::Missing, "");
     page.find("backend", "");
+    let states = STATES.map(|hash| Address::parse(hash).unwrap());
+    assert_accessible(
+        &page,
+        &Vec::from_iter(View::all().map(Address::from).chain(states)),
+    );
+}
+
+pub(crate) fn assert_accessible(page: &Page, addresses: &[Address]) {
+    let axe = std::env::var("CANDOR_AXE")
+        .expect("`cargo xtask check` names axe-core's script in CANDOR_AXE");
     page.tab
         .evaluate(&std::fs::read_to_string(axe).unwrap(), false)
         .unwrap();
-    let states = STATES.map(|hash| Address::parse(hash).unwrap());
     let mut faults = Vec::new();
     for (width, theme) in [(360, "light"), (1600, "dark")] {
         let screen =
@@ -37,8 +44,8 @@ fn axe_finds_nothing_serious_and_nothing_scrolls_sideways() {
         page.tab
             .call_method::<SetDeviceMetricsOverride>(serde_json::from_value(screen).unwrap())
             .unwrap();
-        for address in View::all().map(Address::from).chain(states.clone()) {
-            let hash = address.with("theme", theme).to_string();
+        for address in addresses {
+            let hash = address.clone().with("theme", theme).to_string();
             page.go(&hash);
             page.until(IS_SETTLED);
             page.run("document.querySelectorAll('details').forEach(details => details.open = true); new Promise(done => setTimeout(done, 50))");

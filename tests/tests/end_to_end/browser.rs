@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use candor_shared::metrics::{NoiseFloor, Reliability};
+use data_encoding::BASE64;
 use headless_chrome::protocol::cdp::Page::AddScriptToEvaluateOnNewDocument;
 use headless_chrome::util::Wait;
 use headless_chrome::{Browser, Element, LaunchOptions, Tab};
@@ -38,7 +39,8 @@ impl Drop for Server {
 pub(crate) struct Page {
     pub(crate) tab: Arc<Tab>,
     pub(crate) address: String,
-    _browser: Browser,
+    #[allow(dead_code, reason = "only a benchmark reads it")]
+    pub(crate) browser: Browser,
     server: Option<Server>,
 }
 
@@ -92,7 +94,7 @@ impl Page {
         Self {
             tab,
             address,
-            _browser: browser,
+            browser,
             server: None,
         }
     }
@@ -199,12 +201,24 @@ impl Page {
         self.run(
             "window.saved = null;
              HTMLAnchorElement.prototype.click = async function () {
-                 const contents = await (await fetch(this.href)).arrayBuffer();
-                 window.saved = JSON.stringify([this.download, [...new Uint8Array(contents)]]) }",
+                 const reader = new FileReader();
+                 reader.onload = () => window.saved = `${this.download} ${reader.result.split(',')[1]}`;
+                 reader.readAsDataURL(await (await fetch(this.href)).blob()) }",
         );
         self.click(id, "");
         self.until("window.saved");
-        serde_json::from_str(self.run("window.saved").as_str().unwrap()).unwrap()
+        let saved = self.run("window.saved");
+        let (name, contents) = saved.as_str().unwrap().rsplit_once(' ').unwrap();
+        (name.to_owned(), BASE64.decode(contents.as_bytes()).unwrap())
+    }
+
+    /// Waits until Teach has a model. Gives its held-out accuracy, and how many photos that is of.
+    pub(crate) fn taught(&self) -> (f64, usize) {
+        let result = self.find("teach-result", "");
+        (
+            data(&result, "accuracy").parse().unwrap(),
+            data(&result, "tested").parse().unwrap(),
+        )
     }
 
     /// Drops or pastes a file. `event` makes the event from `files`.

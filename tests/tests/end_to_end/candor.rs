@@ -100,12 +100,13 @@ pub(crate) fn predictions(run: &Path, method: &str) -> Vec<(usize, usize, f64)> 
     csv.deserialize().map(Result::unwrap).collect()
 }
 
-/// A method's rows in the order in which the bundle holds the test images.
+/// A method's rows as the bundle holds them: shuffled, and to six decimals.
 pub(crate) fn bundled_predictions(run: &Path, method: &str) -> Vec<(usize, usize, f64)> {
     let rows = predictions(run, method);
     shuffled(rows.len(), 0)
         .into_iter()
         .map(|row| rows[row])
+        .map(|(label, class, confidence)| (label, class, (confidence * 1e6).round() / 1e6))
         .collect()
 }
 

@@ -29,7 +29,11 @@ fn each_lesson_has_its_finding_and_the_quiz_keeps_the_score() {
     page.assert_shows("student", &binned(&student, 5), 1e-12);
     page.assert_shows("network", &binned(network, 5), 1e-12);
 
-    for lesson in Lesson::ALL {
+    // The last one has no finding until something is taught.
+    for lesson in Lesson::ALL
+        .into_iter()
+        .filter(|&lesson| lesson != Lesson::Teach)
+    {
         page.go(&Address::from(View::Lesson(lesson)).to_string());
         page.click("what-to-notice", " summary");
         assert!(page.text("finding").len() > 100, "{lesson:?}");

@@ -8,8 +8,8 @@ use serde_json::json;
 
 use crate::browser::{DROP, PASTE, Page, WebGpu, data};
 use crate::candor::{
-    DAMAGES, DEFAULT_RUN, TINY_RUN, binned, copy_of_bundle, edit_manifest, json_lines, predict,
-    predictions, succeed,
+    DAMAGES, DEFAULT_RUN, TINY_RUN, binned, bundled_predictions, copy_of_bundle, edit_manifest,
+    json_lines, predict, succeed,
 };
 use crate::parity::assert_matches_predict;
 
@@ -51,7 +51,10 @@ fn an_example_shows_each_methods_answer_its_record_and_its_route() {
         "assessor",
     ] {
         page.set("method", method);
-        let (line, record) = (by(method), binned(&predictions(&DEFAULT_RUN, method), 15));
+        let (line, record) = (
+            by(method),
+            binned(&bundled_predictions(&DEFAULT_RUN, method), 15),
+        );
         page.assert_shows("record", &record, 1e-12);
         let confidence = line["confidence"].as_f64().unwrap().try_into().unwrap();
         let row = page.find("answers", " .chosen").get_inner_text().unwrap();

@@ -1,61 +1,14 @@
 //! `candor site`, served as a plain host would: under a sub-path, with no special headers.
 
 use std::fs;
-use std::net::{SocketAddr, TcpListener};
 use std::path::Path;
-use std::pin::pin;
-use std::thread::{self, JoinHandle};
-
-use futures::channel::oneshot;
-use futures::future::select;
-use tower_http::services::ServeDir;
 
 use crate::browser::{Page, WebGpu};
 use crate::candor::{
-    DEFAULT_RUN, TINY_RUN, binned, candor, copy_of_bundle, fail, predictions, succeed,
+    DEFAULT_RUN, TINY_RUN, binned, bundled_predictions, candor, copy_of_bundle, fail,
 };
+use crate::host::{Host, SUB_PATH, publish};
 use crate::parity::assert_matches_predict;
-
-const SUB_PATH: &str = "/school/year-9/";
-
-struct Host {
-    address: SocketAddr,
-    stop: oneshot::Sender<()>,
-    thread: JoinHandle<()>,
-}
-
-impl Host {
-    fn start(site: &Path) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        listener.set_nonblocking(true).unwrap();
-        let (address, (stop, stopped)) = (listener.local_addr().unwrap(), oneshot::channel());
-        let router = axum::Router::new().nest_service(SUB_PATH, ServeDir::new(site));
-        let thread = thread::spawn(move || {
-            let runtime = tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build();
-            runtime.unwrap().block_on(async {
-                let serve =
-                    axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), router);
-                select(pin!(serve.into_future()), stopped).await;
-            });
-        });
-        Self {
-            address,
-            stop,
-            thread,
-        }
-    }
-
-    fn stop(self) {
-        drop(self.stop);
-        self.thread.join().unwrap();
-    }
-}
-
-fn publish(runs: &[&Path], out: &Path) {
-    succeed(candor().args(["site", "--out"]).arg(out).args(runs));
-}
 
 fn assert_answers_as(page: &Page, run: &Path) {
     page.upload(&run.join("bundle/example-1.png"));
@@ -77,8 +30,8 @@ fn a_new_deployment_replaces_the_old_one_and_works_offline() {
     page.find("offline", "");
 
     publish(&[&TINY_RUN], site.path());
-    // The page, the service worker, .nojekyll, the two folders, and the user's own file.
-    assert_eq!(fs::read_dir(site.path()).unwrap().count(), 6);
+    // The page, the service worker, .nojekyll, the three folders, and the user's own file.
+    assert_eq!(fs::read_dir(site.path()).unwrap().count(), 7);
     // A tab that was open goes on with the whole of its own deployment, which the server has lost.
     page.go("#/");
     assert_answers_as(&page, &DEFAULT_RUN);
@@ -116,13 +69,13 @@ fn plain_http_works_on_the_cpu_and_says_what_is_off_and_runs_have_a_picker() {
     );
     page.assert_shows(
         "record",
-        &binned(&predictions(&DEFAULT_RUN, "assessor"), 15),
+        &binned(&bundled_predictions(&DEFAULT_RUN, "assessor"), 15),
         1e-12,
     );
     page.set("run", other.path().file_name().unwrap().to_str().unwrap());
     page.assert_shows(
         "record",
-        &binned(&predictions(&TINY_RUN, "assessor"), 15),
+        &binned(&bundled_predictions(&TINY_RUN, "assessor"), 15),
         1e-12,
     );
     assert_answers_as(&page, &TINY_RUN);

@@ -3,7 +3,9 @@
 use std::fs;
 
 use crate::browser::{DROP, Page, WebGpu};
-use crate::candor::{DEFAULT_RUN, TINY_RUN, binned, candor, json_lines, predictions, succeed};
+use crate::candor::{
+    DEFAULT_RUN, TINY_RUN, binned, bundled_predictions, candor, json_lines, predictions, succeed,
+};
 use crate::parity::assert_matches_predict;
 
 #[test]
@@ -44,7 +46,7 @@ fn prediction_files_and_a_bundle_open_in_the_same_views() {
     );
     page.assert_shows(
         "b",
-        &binned(&predictions(&DEFAULT_RUN, "assessor"), 15),
+        &binned(&bundled_predictions(&DEFAULT_RUN, "assessor"), 15),
         1e-12,
     );
     page.go("#/?run=yours.3&example=2");

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use candor_nets::Rows;
 use candor_shared::abstention::Triage;
-use candor_shared::metrics::{BinCount, Outcome};
+use candor_shared::metrics::{BinCount, FEW_TO_JUDGE, Outcome};
 use candor_shared::prediction::Prediction;
 use candor_shared::text::{self, some_of};
 use clap::Args;
@@ -13,7 +13,6 @@ use serde::Serialize;
 
 use super::presentation::Presentation;
 use crate::bundle::Bundle;
-use crate::data::audit::FEW_TO_JUDGE;
 use crate::data::labelled::{self, Labelled};
 use crate::image_files::Unreadable;
 use crate::output::abstention::AbstentionResult;
@@ -28,7 +27,7 @@ use crate::wording::{count, nearest};
 
 #[derive(Args)]
 pub(crate) struct Evaluate {
-    /// The run's folder
+    /// The run's folder, or a model's zip file
     #[arg(long, value_name = "DIR", default_value = super::DEFAULT_RUN)]
     model: PathBuf,
     /// A folder of images for each class. Of a folder with splits, the test images are scored
@@ -94,7 +93,7 @@ impl Evaluate {
             &scorer.figures(&method.to_string(), &method.title(), &answers.predictions)?;
         let abstention = manifest.rules.abstention.map(|rule| {
             let triage = Triage::new(&answers.screened, &answers.is_independent, Some(rule));
-            AbstentionResult::of_new_images(rule, triage)
+            AbstentionResult::of_new_images(rule, manifest.folds, triage)
         });
         let per_class = ClassResults::new(&manifest.classes, answers.marked);
 
@@ -164,7 +163,9 @@ impl Evaluate {
                 caveats.seen_images += usize::from(is_seen);
                 answers.labels.push(label);
                 answers.predictions.push(prediction);
-                answers.screened.push(outputs.screened(label, rules));
+                answers
+                    .screened
+                    .push(rules.screen(&outputs.held_out(label)));
                 answers.is_independent.push(firsts[image] && !is_seen);
                 answers.marked.push(Marked {
                     label,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use candor_nets::Rows;
 use candor_shared::conformal::{Coverage, SetRule};
+use candor_shared::folders::remove_originals;
 use candor_shared::manifest::Manifest;
 use candor_shared::method::Method;
 use candor_shared::outputs::Outputs;
@@ -24,7 +25,7 @@ use format::{Decision, Format, Line};
 
 #[derive(Args)]
 pub(crate) struct Predict {
-    /// The run's folder
+    /// The run's folder, or a model's zip file
     #[arg(long, value_name = "DIR", default_value = super::DEFAULT_RUN)]
     model: PathBuf,
     /// Answer by this method, not the recommended one
@@ -157,7 +158,10 @@ fn line<'a>(
 
 fn summary([accepted, review]: [usize; 2], manifest: &Manifest, method: Method) -> String {
     let Some(rule) = manifest.rules.abstention else {
-        return format!("{NO_THRESHOLD} Its report says why.");
+        return match manifest.folds {
+            Some(_) => NO_THRESHOLD.to_owned(),
+            None => format!("{NO_THRESHOLD} Its report says why."),
+        };
     };
     let caveat = match method {
         Method::ASSESSOR => "",
@@ -167,7 +171,7 @@ fn summary([accepted, review]: [usize; 2], manifest: &Manifest, method: Method) 
         "{} accepted, {} for review. {} A bound is only for images like those it was certified on.{caveat}",
         count(accepted),
         count(review),
-        text::error_bound(rule)
+        text::error_bound(rule, manifest.folds)
     )
 }
 
@@ -183,7 +187,8 @@ fn image_files(path: &Path) -> Vec<Result<PathBuf>> {
             fault => faults.push(fault),
         }
     }
-    if let Some(note) = conversion::note_on_originals(conversion::remove_originals(&mut files)) {
+    if let Some(note) = conversion::note_on_originals(remove_originals(&mut files, PathBuf::clone))
+    {
         eprintln!("note: {note}");
     }
     if files.is_empty() && faults.is_empty() {

@@ -18,7 +18,7 @@ use tokio::net::TcpListener;
 use tower_http::services::ServeFile;
 
 use crate::bundle::Bundle;
-use crate::site::{INDEX, NamedRun, SERVICE_WORKER, Site};
+use crate::site::{Contents, INDEX, Listed, NamedRun, SERVICE_WORKER, Site};
 use crate::wording::joined;
 
 #[derive(Args)]
@@ -26,20 +26,22 @@ pub(crate) struct Serve {
     /// The port to listen on; 0 picks a free one
     #[arg(long, value_name = "N", default_value_t = 8080)]
     port: u16,
-    /// The runs' folders. The page starts with the first
+    /// The runs' folders, or models' zip files. The page starts with the first
     #[arg(value_name = "DIR", default_value = super::DEFAULT_RUN)]
     runs: Vec<PathBuf>,
 }
 
 struct Served {
     runs: Vec<NamedRun>,
+    general: Option<Listed>,
     site: Mutex<Site>,
 }
 
 impl Serve {
     pub(crate) fn run(&self) -> Result<()> {
         let runs = NamedRun::locate(&self.runs)?;
-        let site = Mutex::new(Site::assemble(&runs)?);
+        let general = Listed::general_backbone();
+        let site = Mutex::new(Site::assemble(&runs, general.as_ref())?);
         // Only a warning: the page shows the fault too, and recovers once the run is trained again.
         for error in runs
             .iter()
@@ -49,7 +51,11 @@ impl Serve {
         }
         let router = Router::new()
             .fallback(get(respond))
-            .with_state(Arc::new(Served { runs, site }));
+            .with_state(Arc::new(Served {
+                runs,
+                general,
+                site,
+            }));
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
@@ -75,7 +81,7 @@ async fn respond(State(served): State<Arc<Served>>, request: Request) -> Respons
     let mut site = served.site.lock().await;
     let response = match request.uri().path().trim_start_matches('/') {
         // A run may have been trained again since the last visit.
-        "" | INDEX => Site::assemble(&served.runs).map(|fresh| {
+        "" | INDEX => Site::assemble(&served.runs, served.general.as_ref()).map(|fresh| {
             *site = fresh;
             Html(site.index.clone()).into_response()
         }),
@@ -84,8 +90,9 @@ async fn respond(State(served): State<Arc<Served>>, request: Request) -> Respons
             site.service_worker.clone(),
         )
             .into_response()),
-        address => match site.files.get(address).map(ServeFile::new) {
-            Some(mut file) => file
+        address => match site.files.get(address) {
+            Some(Contents::InMemory(bytes)) => Ok(bytes.clone().into_response()),
+            Some(Contents::OnDisk(file)) => ServeFile::new(file)
                 .try_call(request)
                 .await
                 .map(IntoResponse::into_response)

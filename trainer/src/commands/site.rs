@@ -9,14 +9,14 @@ use clap::Args;
 
 use crate::bundle::Bundle;
 use crate::run_folder::write_whole;
-use crate::site::{self, APP, DIGITS, INDEX, NamedRun, RUN, SERVICE_WORKER};
+use crate::site::{self, Contents, DIGITS, INDEX, Listed, NamedRun, PREFIXES, SERVICE_WORKER};
 
 #[derive(Args)]
 pub(crate) struct Site {
     /// The folder to write. An earlier site in it is replaced, and other files are left alone
     #[arg(long, value_name = "DIR", default_value = "dist")]
     out: PathBuf,
-    /// The runs' folders. The page starts with the first
+    /// The runs' folders, or models' zip files. The page starts with the first
     #[arg(value_name = "RUN", default_value = super::DEFAULT_RUN)]
     runs: Vec<PathBuf>,
 }
@@ -31,7 +31,7 @@ impl Site {
                 .sheets
                 .map_or(manifest.examples.len(), |sheets| sheets.pictures);
         }
-        let site = site::Site::assemble(&runs)?;
+        let site = site::Site::assemble(&runs, Listed::general_backbone().as_ref())?;
         let bytes = write(&site, &self.out).with_context(|| self.out.display().to_string())?;
         writeln!(
             stdout(),
@@ -62,7 +62,10 @@ fn write(site: &site::Site, out: &Path) -> Result<u64> {
     for (address, source) in &site.files {
         let target = out.join(address);
         fs::create_dir_all(target.parent().unwrap_or(out))?;
-        bytes += fs::copy(source, target)?;
+        bytes += match source {
+            Contents::OnDisk(file) => fs::copy(file, target)?,
+            Contents::InMemory(all) => fs::write(target, all).map(|()| all.len() as u64)?,
+        };
     }
     // GitHub Pages then serves every file as it is, which the service worker's hashes need.
     fs::write(out.join(".nojekyll"), "")?;
@@ -72,7 +75,7 @@ fn write(site: &site::Site, out: &Path) -> Result<u64> {
     for entry in fs::read_dir(out)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        let hash = name.strip_prefix(APP).or(name.strip_prefix(RUN));
+        let hash = PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
         let is_ours = hash.is_some_and(|hash| {
             hash.len() == DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
         });

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use candor_shared::abstention::lowest_certifiable_error;
+use candor_shared::classes::class_sizes;
 use candor_shared::probability::Fraction;
 use serde::Serialize;
 
 use super::duplicates::Duplicates;
 pub(crate) use super::duplicates::Pair;
-use super::listing::{Listing, class_sizes};
+use super::listing::Listing;
 use super::scan::Scanned;
 use crate::image_files::{Unreadable, conversion};
 use crate::wording::count;
@@ -18,8 +19,6 @@ use crate::wording::count;
 pub(crate) const SMALL_CLASS: usize = 20;
 /// With fewer validation images, the error of a calibrator's fit is about as large as a typical miscalibration.
 pub(crate) const FEW_TO_FIT: usize = 100;
-/// With fewer test images, chance alone gives a typical model an ECE above 7%.
-pub(crate) const FEW_TO_JUDGE: usize = 200;
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Audit {

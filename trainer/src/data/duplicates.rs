@@ -1,20 +1,13 @@
-//! Gathers copies and repeated shots into groups, which splitting then keeps whole.
+//! Marks the copies and repeated shots of a data set, for splitting and the audit.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-
-use candor_shared::likeness::{COPY, REPEATED_SHOT, likely_pairs};
+use candor_shared::likeness::{Groups, Hash, Sketch, Subject};
 use candor_shared::text::some_of;
-use disjoint::DisjointSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Hash;
-use super::listing::{Listing, class_sizes};
+use super::listing::Listing;
 use super::scan::Scanned;
 use crate::progress::Progress;
-
-/// Above the likeness of any two different pictures.
-const IDENTICAL: f32 = 2.0;
 
 pub(super) struct Duplicates {
     /// The same picture under two labels.
@@ -39,22 +32,20 @@ impl Pair {
     }
 }
 
-/// Two images' positions, and their likeness.
-type Link = ([usize; 2], f32);
-
 /// Sets each image's `group`.
 pub(super) fn group(listing: &mut Listing<Scanned>) -> Duplicates {
     let mut images = Vec::from_iter(listing.splits.iter_mut().flatten());
-    let mut links = links(&images);
-    let conflicts = links
-        .iter()
-        .map(|&(pair, _)| pair.map(|image| &*images[image]))
-        .filter(|[a, b]| a.label != b.label);
-    let conflicts = conflicts.map(Pair::of).collect();
+    let subjects = Vec::from_iter(images.iter().map(|image| Subject {
+        hash: image.origin.hash,
+        label: image.label,
+        sketch: image.sketch.as_deref(),
+    }));
+    let found = Groups::find(&subjects, listing.classes.len(), compare);
+    let conflict = |pair: &[usize; 2]| Pair::of(pair.map(|image| &*images[image]));
+    let conflicts = found.conflicts.iter().map(conflict).collect();
 
-    let crowded = loosen_crowds(&images, listing.classes.len(), &mut links);
-    if !crowded.is_empty() {
-        let classes = Vec::from_iter(crowded.into_iter().map(|label| &listing.classes[label]));
+    if !found.crowded.is_empty() {
+        let classes = Vec::from_iter(found.crowded.iter().map(|&label| &listing.classes[label]));
         listing.notes.push(format!(
             "Too many images of {} look alike to stay in one split. That is normal for a fixed camera, \
              but if they all show one object, the figures will flatter.",
@@ -62,7 +53,7 @@ pub(super) fn group(listing: &mut Listing<Scanned>) -> Duplicates {
         ));
     }
     let mut groups = Vec::new();
-    for members in joined(images.len(), &links) {
+    for members in found.members {
         let key = key_of(members.iter().map(|&image| images[image].origin.hash));
         members
             .iter()
@@ -76,77 +67,15 @@ pub(super) fn group(listing: &mut Listing<Scanned>) -> Duplicates {
     Duplicates { conflicts, groups }
 }
 
-fn links(images: &[&mut Scanned]) -> Vec<Link> {
-    let (mut links, mut firsts, mut different) = (Vec::new(), HashMap::new(), Vec::new());
-    for (position, image) in images.iter().enumerate() {
-        match *firsts.entry(image.origin.hash).or_insert(position) {
-            first if first < position => links.push(([first, position], IDENTICAL)),
-            _ => different.extend(image.sketch.as_deref().map(|sketch| (position, sketch))),
-        }
-    }
-    // In an order that no file's name can change.
-    different.sort_by_key(|&(position, _)| images[position].origin.hash);
-    let pairs = likely_pairs(&Vec::from_iter(different.iter().map(|&(_, sketch)| sketch)));
-    let link = |pair: &[usize; 2]| {
-        let [(a, ours), (b, theirs)] = pair.map(|at| different[at]);
-        // Things of two classes can look alike, so it takes more to call them the same.
-        let least = match images[a].label == images[b].label {
-            true => REPEATED_SHOT,
-            false => COPY,
-        };
-        let likeness = ours.likeness(theirs);
-        (likeness >= least).then_some(([a.min(b), a.max(b)], likeness))
-    };
+fn compare(pairs: &[[&Sketch; 2]]) -> Vec<f32> {
     let mut progress = Progress::new("Looking for near-duplicates", pairs.len());
+    let mut likenesses = Vec::new();
     for batch in pairs.chunks(4096) {
-        links.par_extend(batch.par_iter().filter_map(link));
+        likenesses.par_extend(batch.par_iter().map(|[a, b]| a.likeness(b)));
         progress.advance(batch.len());
     }
     progress.finish();
-    links.sort_by_key(|&(pair, _)| pair);
-    links
-}
-
-/// A group with over a third of a class would leave that class out of some split, so it keeps only its closest links.
-fn loosen_crowds(
-    images: &[&mut Scanned],
-    classes: usize,
-    links: &mut Vec<Link>,
-) -> BTreeSet<usize> {
-    const ALWAYS_WHOLE: usize = 3;
-    let sizes = class_sizes(images.iter().map(|image| image.label), classes);
-    let mut crowded_classes = BTreeSet::new();
-    for least in [COPY, IDENTICAL] {
-        let mut in_crowds = HashSet::new();
-        for members in joined(images.len(), links) {
-            let mut pictures = HashMap::<usize, HashSet<Hash>>::new();
-            for image in members.iter().map(|&image| &images[image]) {
-                pictures
-                    .entry(image.label)
-                    .or_default()
-                    .insert(image.origin.hash);
-            }
-            pictures.retain(|&label, own| own.len() > ALWAYS_WHOLE.max(sizes[label] / 3));
-            if !pictures.is_empty() {
-                crowded_classes.extend(pictures.into_keys());
-                in_crowds.extend(members);
-            }
-        }
-        links.retain(|&([image, _], likeness)| likeness >= least || !in_crowds.contains(&image));
-    }
-    crowded_classes
-}
-
-/// The groups of two or more.
-fn joined(images: usize, links: &[Link]) -> Vec<Vec<usize>> {
-    let mut sets = DisjointSet::with_len(images);
-    for &([a, b], _) in links {
-        sets.join(a, b);
-    }
-    sets.sets()
-        .into_iter()
-        .filter(|set| set.len() > 1)
-        .collect()
+    likenesses
 }
 
 /// The least hash, turned round, since a large group's least would sort early and so land in the test split.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
+use candor_shared::folders::{remove_originals, split_named};
 use candor_shared::manifest::DatasetCredit;
 use candor_shared::text::some_of;
 use unicode_normalization::UnicodeNormalization;
@@ -12,20 +13,6 @@ use unicode_normalization::UnicodeNormalization;
 use super::catalogue;
 use super::listing::{Entry, Listing};
 use crate::image_files::{conversion, find_images, is_clutter, is_image};
-
-const SPLIT_NAMES: [&[&str]; 4] = [
-    &["train", "training"],
-    &["val", "valid", "validation"],
-    &["certify"],
-    &["test", "testing"],
-];
-
-fn split_named(name: &str) -> Option<usize> {
-    let name = name.to_lowercase();
-    SPLIT_NAMES
-        .iter()
-        .position(|names| names.contains(&name.as_str()))
-}
 
 /// Each folder's split, if these are splits. One such name alone is a class, as "train" is beside "bus".
 fn splits_of(folders: &[(String, PathBuf)]) -> Option<Vec<Option<usize>>> {
@@ -214,7 +201,7 @@ fn class_folders(split: &Path, notes: &mut Vec<String>) -> Result<Vec<(String, V
                 .ok()
         });
         let mut files = Vec::from_iter(files);
-        originals += conversion::remove_originals(&mut files);
+        originals += remove_originals(&mut files, PathBuf::clone);
         match files.is_empty() {
             true => notes.push(format!(
                 "{} holds no images, and is left out.",

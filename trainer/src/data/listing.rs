@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use candor_shared::classes::class_sizes;
 use candor_shared::manifest::DatasetCredit;
 use candor_shared::probability::Fraction;
 
@@ -86,12 +87,6 @@ impl Listing {
             split.retain(|entry| take_one(&mut room[entry.label]));
         }
     }
-}
-
-pub(super) fn class_sizes(labels: impl Iterator<Item = usize>, classes: usize) -> Vec<usize> {
-    let mut sizes = vec![0; classes];
-    labels.for_each(|label| sizes[label] += 1);
-    sizes
 }
 
 /// At least 1.

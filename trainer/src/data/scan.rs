@@ -1,11 +1,11 @@
 //! Decodes every image once, in parallel, to skip what is unreadable and to hash the rest.
 
-use candor_shared::likeness::Sketch;
+use candor_shared::likeness::{Sketch, hash_of};
 use candor_shared::preprocessing::{Preprocessing, central_square};
 use rayon::prelude::*;
 
 use super::listing::{Entry, Listing};
-use super::{Origin, Picture, hash_of};
+use super::{Origin, Picture};
 use crate::image_files::Unreadable;
 use crate::progress::Progress;
 

@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use candor_shared::classes::class_sizes;
+
 use super::duplicates::Pair;
-use super::listing::{Listing, class_sizes, share_of};
+use super::listing::{Listing, share_of};
 use super::scan::Scanned;
 use crate::recipe::DataRecipe;
 

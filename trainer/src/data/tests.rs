@@ -2,6 +2,7 @@ mod audit;
 
 use std::fs;
 
+use candor_shared::classes::class_sizes;
 use image::{ImageFormat, Rgb};
 use tempfile::TempDir;
 
@@ -124,7 +125,7 @@ fn missing_splits_are_taken_from_each_class_and_memory_changes_nothing() -> Resu
         open(folder.path(), &["data.memory_mb=0"])?,
     ];
     let sizes = [&kept.train, &kept.validation, &kept.test]
-        .map(|split| listing::class_sizes(split.labels.iter().copied(), 2));
+        .map(|split| class_sizes(split.labels.iter().copied(), 2));
     assert_eq!(sizes, [[32, 16], [8, 4], [10, 5]]);
     let certified = open(folder.path(), &["data.certify_share=0.25"])?;
     assert_eq!(
@@ -302,7 +303,7 @@ fn the_sample_is_balanced() -> Result<()> {
         ..
     } = open(Path::new("sample"), &[])?;
     let sizes = [train, validation, certify, test]
-        .map(|split| listing::class_sizes(split.labels.iter().copied(), 10));
+        .map(|split| class_sizes(split.labels.iter().copied(), 10));
     assert_eq!(sizes, [[320; 10], [80; 10], [80; 10], [200; 10]]);
     Ok(())
 }

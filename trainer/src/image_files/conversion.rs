@@ -1,20 +1,12 @@
 //! Photos in formats that we cannot read: the command that converts them, and the originals that it leaves.
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
 
-use image::ImageFormat;
+use candor_shared::folders::is_named_unreadable;
 
 use super::Unreadable;
 use crate::wording::{count, joined};
-
-fn is_named_readable(file: &Path) -> bool {
-    ImageFormat::from_path(file).is_ok_and(|format| format.reading_enabled())
-}
-
-fn is_named_unreadable(file: &Path) -> bool {
-    super::is_named_like_an_image(file) && !is_named_readable(file)
-}
 
 /// It writes `IMG.HEIC.jpg` beside `IMG.HEIC`, so that it replaces no photo.
 pub(crate) fn command(root: &Path, unreadable: &[Unreadable]) -> Option<String> {
@@ -56,17 +48,6 @@ pub(crate) fn advice(command: &str) -> String {
         "With ImageMagick installed, this command"
     };
     format!("{tool} writes a JPEG beside each, which Candor then reads in its place:\n  {command}")
-}
-
-/// Leaves out each `IMG.HEIC` or raw file that has an `IMG.jpg` or `IMG.HEIC.jpg` beside it. Gives their number.
-pub(crate) fn remove_originals(files: &mut Vec<PathBuf>) -> usize {
-    let copies = files.iter().filter(|file| is_named_readable(file));
-    let stems = HashSet::<_>::from_iter(copies.map(|file| file.with_extension("")));
-    let has_copy =
-        |file: &PathBuf| stems.contains(file) || stems.contains(&file.with_extension(""));
-    files
-        .extract_if(.., |file| is_named_unreadable(file) && has_copy(file))
-        .count()
 }
 
 pub(crate) fn note_on_originals(originals: usize) -> Option<String> {

@@ -36,10 +36,13 @@ impl AbstentionResult {
     ) -> Self {
         let sentences = match bound {
             Ok(bound) => vec![
-                promise(Abstention {
-                    broken_on_test: triage.standing == Standing::Broken,
-                    ..bound.into()
-                }),
+                promise(
+                    Abstention {
+                        broken_on_test: triage.standing == Standing::Broken,
+                        ..bound.into()
+                    },
+                    None,
+                ),
                 format!("Test images: {triage}."),
                 ASSUMPTIONS.to_owned(),
             ],
@@ -57,7 +60,7 @@ impl AbstentionResult {
         }
     }
 
-    pub(crate) fn of_new_images(rule: Abstention, triage: Triage) -> Self {
+    pub(crate) fn of_new_images(rule: Abstention, folds: Option<usize>, triage: Triage) -> Self {
         let standing = match triage.standing {
             Standing::Confirmed => "The bound holds: these images show the same by themselves.",
             Standing::Broken => {
@@ -76,7 +79,10 @@ impl AbstentionResult {
             threshold: Some(rule.threshold),
             certify: None,
             triage,
-            message: format!("{}\nThese images: {triage}.\n{standing}", promise(rule)),
+            message: format!(
+                "{}\nThese images: {triage}.\n{standing}",
+                promise(rule, folds)
+            ),
         }
     }
 
@@ -86,11 +92,11 @@ impl AbstentionResult {
     }
 }
 
-fn promise(rule: Abstention) -> String {
+fn promise(rule: Abstention, folds: Option<usize>) -> String {
     format!(
         "It accepts answers from a confidence of {}. The rest go to review, as does \"none of these\". {}",
         text::confidence(rule.threshold),
-        text::error_bound(rule)
+        text::error_bound(rule, folds)
     )
 }
 

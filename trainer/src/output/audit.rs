@@ -1,12 +1,13 @@
 //! An audit in words.
 
+use candor_shared::metrics::FEW_TO_JUDGE;
 use candor_shared::probability::Fraction;
 use candor_shared::text::{percent, some_of};
 
 use super::findings::Section;
 use super::table::{Row, Table};
 use crate::data::SPLITS;
-use crate::data::audit::{Audit, FEW_TO_FIT, FEW_TO_JUDGE, Pair, SMALL_CLASS, SplitSizes};
+use crate::data::audit::{Audit, FEW_TO_FIT, Pair, SMALL_CLASS, SplitSizes};
 use crate::image_files::conversion;
 use crate::wording::count;
 

@@ -1,7 +1,6 @@
 //! A run's figures: `results.json`, and all that the table and the report show.
 
 use anyhow::Result;
-use candor_nets::{Ensemble, Weights};
 use candor_shared::abstention::{ErrorBound, Shortfall, Triage};
 use candor_shared::architecture::Architecture;
 use candor_shared::calibrators::Temperature;
@@ -11,7 +10,7 @@ use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{DatasetCredit, Manifest};
 use candor_shared::method::Method;
 use candor_shared::metrics::BinCount;
-use candor_shared::outputs::{Outputs, Rules};
+use candor_shared::outputs::Outputs;
 use serde::{Serialize, Serializer};
 
 use super::abstention::AbstentionResult;
@@ -29,7 +28,6 @@ use crate::stages::sweep::Sweep;
 /// What a run's stages made.
 pub(crate) struct Trained {
     pub(crate) base: Base,
-    pub(crate) ensemble: Ensemble,
     pub(crate) members: Vec<Member>,
     pub(crate) validation_scores: Vec<(Method, Option<f64>)>,
     pub(crate) bound: Result<ErrorBound, Shortfall>,
@@ -217,31 +215,4 @@ fn or_null<S: Serializer>(
     to: S,
 ) -> Result<S::Ok, S::Error> {
     sets.as_ref().ok().serialize(to)
-}
-
-impl Trained {
-    pub(crate) fn parameters(&self, method: Method, rules: &Rules) -> usize {
-        let (
-            whole,
-            Ensemble {
-                heads,
-                metamodels,
-                later_members,
-                mc_dropout,
-                ..
-            },
-        ) = (self.base.whole(), &self.ensemble);
-        let (base, backbone) = (whole.parameters(), whole.body().parameters());
-        match method {
-            Method::Base => base,
-            Method::Head(number) => backbone + heads[number.get() - 1].parameters(),
-            Method::Average | Method::Vote => backbone + heads.parameters(),
-            Method::Metamodel(kind) => {
-                backbone + heads.parameters() + metamodels[kind as usize].parameters()
-            }
-            Method::Cascade => base + later_members.parameters(),
-            Method::McDropout => backbone + mc_dropout.head.parameters(),
-            Method::Calibrated(calibrator) => base + rules.fitted(calibrator).parameters(),
-        }
-    }
 }

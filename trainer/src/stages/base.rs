@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use candor_nets::{Network, Novelty, Stages, Weights};
-use candor_shared::architecture::STAGES;
 
 use super::Run;
 use super::fitting::{Fitted, Job};
@@ -109,7 +108,7 @@ impl Base {
 
     /// Its last layer alone, which reads features.
     pub(crate) fn classifier(&self) -> Network {
-        self.whole().split(STAGES).1
+        self.whole().split_off_classifier().1
     }
 }
 

@@ -1,17 +1,14 @@
 //! What follows the networks: calibrators and the recommendation from validation images, and the guarantees from certify images.
 
 use anyhow::Result;
-use candor_shared::abstention::{self, ErrorBound, Shortfall, Standing, Triage};
+use candor_shared::abstention::{ErrorBound, Shortfall, Standing, Triage};
 use candor_shared::calibrators::{Calibrator, Fitted, Labelled};
-use candor_shared::conformal::Certified;
 use candor_shared::method::Method;
-use candor_shared::metrics::Outcome;
-use candor_shared::outputs::{Outputs, Rules};
-use candor_shared::prediction::Prediction;
-use candor_shared::{novelty, recommend};
+use candor_shared::outputs::Outputs;
+use candor_shared::recommend;
+use candor_shared::rules::{HeldOut, Rules};
 
 use super::Run;
-use crate::data::Split;
 use crate::data::audit::FEW_TO_FIT;
 use crate::progress::Progress;
 use crate::recipe::Recommend;
@@ -30,30 +27,13 @@ pub(crate) fn calibrate(
     certify: &[Outputs],
 ) -> Result<Calibration> {
     let (recipe, labels) = (run.recipe, &run.dataset.validation.labels);
-    let base = Vec::from_iter(
-        validation
-            .iter()
-            .map(|image| Prediction::from(image.base.clone())),
-    );
-    let rows = Vec::from_iter(base.iter().zip(labels.iter().copied()));
-    let mut rules = Rules {
-        calibrators: fit(&Calibrator::ALL, &rows)?,
-        cascade: recipe.cascade.at_run_time(),
-        coverage: recipe.calibration.coverage,
-        certified: Certified::default(),
-        novelty_threshold: novelty::threshold(
-            validation.iter().map(|image| image.novelty).collect(),
-        ),
-        abstention: None,
-    };
-    let scaled = Vec::from_iter(certify.iter().map(|image| image.scaled(&rules)));
-    rules.certified = Certified::new(&scaled, &run.dataset.certify.labels);
-    let bound = abstention::certify(
-        &screened(validation, &run.dataset.validation, &rules),
-        &screened(certify, &run.dataset.certify, &rules),
-        recipe.target_error,
-    );
-    rules.abstention = bound.ok().map(Into::into);
+    let fitted_on = held_out(validation, labels);
+    let (cascade, coverage) = (recipe.cascade.at_run_time(), recipe.calibration.coverage);
+    let mut rules = Rules::fit(&fitted_on, cascade, coverage, |rows| {
+        fit(&Calibrator::ALL, rows)
+    })?;
+    let certify = held_out(certify, &run.dataset.certify.labels);
+    let bound = rules.certify([&fitted_on, &certify], recipe.target_error);
 
     let methods = Method::all(run.architecture.heads);
     let validation_scores = recommend::validation_scores(validation, labels, &methods, &rules)?;
@@ -73,7 +53,11 @@ impl Calibration {
     pub(crate) fn check_on_test(&mut self, run: &Run, test: &[Outputs]) -> Triage {
         let (split, rules) = (&run.dataset.test, &mut self.rules);
         let triage = Triage::new(
-            &screened(test, split, rules),
+            &Vec::from_iter(
+                held_out(test, &split.labels)
+                    .iter()
+                    .map(|image| rules.screen(image)),
+            ),
             &split.firsts(),
             rules.abstention,
         );
@@ -84,9 +68,9 @@ impl Calibration {
     }
 }
 
-fn screened(images: &[Outputs], split: &Split, rules: &Rules) -> Vec<Option<Outcome>> {
-    let screen = |(image, &label): (&Outputs, _)| image.screened(label, rules);
-    images.iter().zip(&split.labels).map(screen).collect()
+fn held_out(images: &[Outputs], labels: &[usize]) -> Vec<HeldOut> {
+    let pairs = images.iter().zip(labels);
+    pairs.map(|(image, &label)| image.held_out(label)).collect()
 }
 
 pub(crate) fn fit(calibrators: &[Calibrator], rows: &[Labelled]) -> Result<Vec<Fitted>> {

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use candor_nets::Head;
-use candor_shared::outputs::{Outputs, Rules};
+use candor_shared::outputs::Outputs;
 use candor_shared::probability::Probabilities;
+use candor_shared::rules::Rules;
 use image::RgbImage;
 use serde::Serialize;
 

@@ -6,6 +6,9 @@ use std::fmt::{self, Display};
 use crate::lessons::{Lesson, SHIPPED_PREFIX};
 use crate::settings::key;
 
+/// The run that Teach makes.
+pub const TAUGHT: &str = "taught";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum View {
     Try,
@@ -14,17 +17,19 @@ pub enum View {
     Cascade,
     Lessons,
     Lesson(Lesson),
+    Teach,
     Yours,
 }
 
 impl View {
     /// Those in the page's menu.
-    pub const TOP: [Self; 6] = [
+    pub const TOP: [Self; 7] = [
         Self::Try,
         Self::Lab,
         Self::Shift,
         Self::Cascade,
         Self::Lessons,
+        Self::Teach,
         Self::Yours,
     ];
 
@@ -40,7 +45,23 @@ impl View {
             Self::Cascade => "Cascade",
             Self::Lessons => "Lessons",
             Self::Lesson(lesson) => lesson.plan().question,
+            Self::Teach => "Teach",
             Self::Yours => "Yours",
+        }
+    }
+
+    pub fn teaches(self) -> bool {
+        matches!(self, Self::Teach | Self::Lesson(Lesson::Teach))
+    }
+
+    /// Whether it can show this run.
+    fn suits(self, run: &str) -> bool {
+        match self {
+            Self::Lab | Self::Cascade => true,
+            Self::Teach => false,
+            // The lessons' runs have no weights or pictures.
+            _ if run.starts_with(SHIPPED_PREFIX) => false,
+            _ => self == Self::Try || run != TAUGHT,
         }
     }
 
@@ -117,20 +138,24 @@ impl Address {
     /// Another view as it starts, with the theme and the run that the visitor chose.
     pub fn towards(&self, view: View) -> Self {
         let mut next = Self::from(view);
-        // The lessons' runs have no weights or pictures, so only these views can show them.
-        let suits = |run: &str| {
-            !run.starts_with(SHIPPED_PREFIX) || matches!(view, View::Lab | View::Cascade)
-        };
         for key in [key::THEME, key::RUN] {
             if let Some(value) = self.get(key)
                 && !self.is_preset(key)
                 && !next.is_preset(key)
-                && suits(value)
+                && (key != key::RUN || view.suits(value))
             {
                 next = next.with(key, value);
             }
         }
         next
+    }
+
+    /// With the taught run, if it names none and its view can show that.
+    pub fn preferring_taught(self) -> Self {
+        match self.get(key::RUN).is_none() && self.view.suits(TAUGHT) {
+            true => self.with(key::RUN, TAUGHT),
+            false => self,
+        }
     }
 
     /// Another view with all of these settings.

@@ -1,7 +1,9 @@
 //! The guided steps: each one's words, the settings that it starts from, and what its numbers show.
 
+pub mod borrowing;
 mod findings;
 
+use crate::address::TAUGHT;
 use crate::lab::{OWN_AVERAGE, OWN_TEMPERATURE};
 use crate::settings::key;
 
@@ -39,6 +41,7 @@ pub enum Lesson {
     Heads,
     Cascade,
     Shift,
+    Teach,
 }
 
 pub struct Plan {
@@ -51,7 +54,7 @@ pub struct Plan {
 }
 
 impl Lesson {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Quiz,
         Self::Diagram,
         Self::Temperature,
@@ -59,6 +62,7 @@ impl Lesson {
         Self::Heads,
         Self::Cascade,
         Self::Shift,
+        Self::Teach,
     ];
 
     pub fn number(self) -> usize {
@@ -132,6 +136,17 @@ impl Lesson {
                 idea: "A model is calibrated on one kind of image. When the images change, it may not notice.",
                 task: "Run the noisy images through the network. Then try blur, or darkness.",
                 presets: &[(key::NOISE, "30"), (key::BINS, "5")],
+            },
+            Self::Teach => Plan {
+                id: "teach",
+                question: "What does it learn from a few photos?",
+                idea: "With few photos, a network learns each by heart, and grows very sure. Only photos that were held out of its training show how often it is right.",
+                task: "Borrow some pictures, or add your own. Watch the two losses part. Then raise the temperature until the bars meet the diagonal.",
+                presets: &[
+                    (key::RUN, TAUGHT),
+                    (key::RIGHT, OWN_TEMPERATURE),
+                    (key::BINS, "5"),
+                ],
             },
         }
     }

@@ -1,6 +1,7 @@
 //! The browser's own services, behind plain functions.
 
 pub(crate) mod camera;
+pub(crate) mod database;
 pub(crate) mod offline;
 pub(crate) mod picked;
 pub(crate) mod pixels;

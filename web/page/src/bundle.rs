@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use candor_protocol::Networks;
+use candor_shared::bundle::{BundleFiles, check_archive_size};
 use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{
     BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE, MANIFEST_FILE, Manifest,
@@ -11,9 +12,9 @@ use futures::StreamExt;
 use gloo_net::http::Request;
 use js_sys::Uint8Array;
 use wasm_streams::ReadableStream;
-use web_sys::RequestCache;
+use web_sys::{Blob, RequestCache, Url};
 
-use crate::describe;
+use crate::{browser, describe};
 
 #[derive(Clone)]
 pub(crate) enum Source {
@@ -31,7 +32,32 @@ impl Source {
         }
     }
 
-    async fn fetch(&self, file: &str, mut on_chunk: impl FnMut(u64)) -> Result<Vec<u8>, String> {
+    pub(crate) async fn of_archive(archive: &Blob) -> Result<Self, String> {
+        check_archive_size(archive.size() as u64).map_err(|cause| cause.to_string())?;
+        let files = BundleFiles::from_archive(&browser::read(archive).await?);
+        let url = |(name, contents): (String, Vec<u8>)| {
+            let url = browser::blob(&contents, "")
+                .and_then(|blob| Url::create_object_url_with_blob(&blob));
+            Ok((name, url.map_err(describe)?))
+        };
+        let files = files.map_err(|cause| cause.to_string())?.0.into_iter();
+        files.map(url).collect::<Result<_, _>>().map(Self::Picked)
+    }
+
+    /// Lets the browser free a visitor's files.
+    pub(crate) fn release(&self) {
+        if let Self::Picked(files) = self {
+            files
+                .values()
+                .for_each(|url| Url::revoke_object_url(url).unwrap_or_default());
+        }
+    }
+
+    pub(crate) async fn fetch(
+        &self,
+        file: &str,
+        mut on_chunk: impl FnMut(u64),
+    ) -> Result<Vec<u8>, String> {
         let failed = |cause: String| format!("{file} could not be downloaded: {cause}");
         let url = self
             .url(file)

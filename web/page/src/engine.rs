@@ -6,6 +6,11 @@ use crate::worker::Worker;
 
 pub(crate) const OUT_OF_TURN: &str = "the worker answered out of turn";
 
+/// Of a picture that crashed its worker.
+pub(crate) fn too_much(cause: &str) -> String {
+    format!("this device could not process it; try a smaller copy ({cause})")
+}
+
 pub(crate) struct Engine {
     worker: Worker,
     backend: Backend,
@@ -47,9 +52,7 @@ impl Engine {
                 Backend::WebGpu { .. } => self.restart(CpuReason::WebGpuFailed(cause)).await?,
                 Backend::Cpu(reason) => {
                     self.restart(reason).await?;
-                    return Ok(Reply::Unreadable(format!(
-                        "this device could not process it; try a smaller copy ({cause})"
-                    )));
+                    return Ok(Reply::Unreadable(too_much(&cause)));
                 }
             }
         }

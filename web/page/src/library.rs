@@ -1,11 +1,13 @@
 //! The runs that can be chosen: the site's own, the lessons', and those that a visitor brought.
 
+use candor_page_core::address::TAUGHT;
 use candor_page_core::lessons::{SHIPPED, SHIPPED_PREFIX};
 use candor_page_core::record::Record;
 use candor_page_core::settings::key;
 use candor_shared::manifest::MANIFEST_FILE;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
+use web_sys::File;
 
 use crate::browser::picked::{self, Picked};
 use crate::bundle::{Bundle, Source};
@@ -47,6 +49,7 @@ pub(crate) struct Library {
     pub(crate) current: Memo<Option<Result<Run, String>>>,
     /// Runs belong to this, and not to the view that happened to open them.
     owner: StoredValue<Owner>,
+    navigation: Navigation,
 }
 
 impl Library {
@@ -90,6 +93,9 @@ impl Library {
                 None if id.starts_with(OWN_PREFIX) => Some(Err(
                     "This page does not store your files. Choose them again under Yours".to_owned(),
                 )),
+                None if id == TAUGHT => Some(Err(
+                    "This browser holds no taught model. Make one under Teach".to_owned(),
+                )),
                 None => Some(Err(format!("This site has no run called “{id}”"))),
             }
         });
@@ -99,6 +105,7 @@ impl Library {
             chosen,
             current,
             owner,
+            navigation,
         };
         Effect::new(move || library.open(&chosen.get()));
         Effect::new(move |before: Option<Option<Run>>| {
@@ -117,7 +124,8 @@ impl Library {
     }
 
     pub(crate) fn origin(self) -> Origin {
-        match self.chosen.read().starts_with(OWN_PREFIX) {
+        let id = self.chosen.read();
+        match id.starts_with(OWN_PREFIX) || *id == TAUGHT {
             true => Origin::Visitor,
             false => Origin::Site,
         }
@@ -137,7 +145,7 @@ impl Library {
         }
     }
 
-    async fn open_bundle(self, source: Source) -> Result<Run, String> {
+    pub(crate) async fn open_bundle(self, source: Source) -> Result<Run, String> {
         let (bundle, evidence) = Bundle::open(source).await?;
         Ok(self
             .owner
@@ -145,10 +153,41 @@ impl Library {
             .with(|| Run::of_bundle(bundle, &evidence)))
     }
 
-    /// A bundle if there is a manifest among the files, and predictions otherwise. Gives the new run's id.
+    /// There is no run while it is being trained.
+    pub(crate) fn set_taught(self, run: Option<Run>) {
+        self.remove_taught();
+        self.entries.write().push(Entry {
+            id: TAUGHT.to_owned(),
+            title: "Taught in this browser".to_owned(),
+            state: run.map_or(State::Opening, |run| State::Opened(Ok(run))),
+        });
+        self.navigation.prefers_taught.set_value(true);
+    }
+
+    pub(crate) fn remove_taught(self) {
+        for entry in self
+            .entries
+            .write()
+            .extract_if(.., |entry| entry.id == TAUGHT)
+        {
+            if let State::Opened(Ok(run)) = entry.state {
+                run.bundle().inspect(|bundle| bundle.source.release());
+            }
+        }
+        self.navigation.prefers_taught.set_value(false);
+    }
+
+    async fn open_archive(self, archive: &File) -> Result<Run, String> {
+        let open = async { self.open_bundle(Source::of_archive(archive).await?).await };
+        open.await
+            .map_err(|cause| format!("{}: {cause}", archive.name()))
+    }
+
+    /// A bundle if there is a manifest or a zip file among the files, and predictions otherwise. Gives the new run's id.
     pub(crate) async fn add(self, files: Vec<Picked>) -> Result<String, String> {
         let run = match picked::beside(&files, MANIFEST_FILE)? {
             Some(urls) => self.open_bundle(Source::Picked(urls)).await?,
+            None if files[0].is_archive() => self.open_archive(&files[0].file).await?,
             None => {
                 let opened = Record::of_files(&picked::tables(files).await?)?;
                 self.owner.get_value().with(|| Run::of_files(opened))

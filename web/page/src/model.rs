@@ -13,7 +13,8 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::UrlSearchParams;
 
 use crate::bundle::Bundle;
-use crate::engine::{Engine, OUT_OF_TURN};
+use crate::engine::Engine;
+use crate::opening::{self, Refusal};
 use crate::worker::Worker;
 
 #[derive(Clone, PartialEq)]
@@ -23,25 +24,6 @@ pub(crate) enum Status {
     Starting,
     Ready(Backend),
     Failed(String),
-}
-
-/// Why a request has no answer.
-pub(crate) enum Refusal {
-    /// Only the browser might read the picture.
-    Unsupported(String),
-    Unreadable(String),
-    /// The model's status says why.
-    NoModel,
-}
-
-impl Refusal {
-    /// There is none where the model's status has said it already.
-    pub(crate) fn cause(self) -> Option<String> {
-        match self {
-            Self::Unsupported(cause) | Self::Unreadable(cause) => Some(cause),
-            Self::NoModel => None,
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -78,10 +60,8 @@ impl Model {
     }
 
     pub(crate) async fn open(self, picture: Picture) -> Result<Vec<Square>, Refusal> {
-        match self.ask(Request::Open(picture)).await? {
-            Reply::Opened(squares) => Ok(squares),
-            _ => Err(Refusal::Unreadable(OUT_OF_TURN.to_owned())),
-        }
+        let side = self.bundle().manifest.preprocessing.source_size;
+        opening::squares(self.ask(Request::Open(picture, side)).await?)
     }
 
     pub(crate) async fn classify(
@@ -99,7 +79,7 @@ impl Model {
             .await?
         {
             Reply::Classified(all) => Ok(all),
-            _ => Err(Refusal::Unreadable(OUT_OF_TURN.to_owned())),
+            other => Err(Refusal::of(other)),
         }
     }
 
@@ -113,11 +93,7 @@ impl Model {
             &mut slot,
             reply.as_ref().map(|_| engine).map_err(String::clone),
         );
-        match reply {
-            Ok(Reply::Unsupported(cause)) => Err(Refusal::Unsupported(cause)),
-            Ok(Reply::Unreadable(cause)) => Err(Refusal::Unreadable(cause)),
-            reply => reply.or(Err(Refusal::NoModel)),
-        }
+        reply.or(Err(Refusal::NoModel))
     }
 
     async fn load(self, slot: &mut Option<Engine>) {

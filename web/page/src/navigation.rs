@@ -15,6 +15,8 @@ pub(crate) struct Navigation {
     /// There is none where the URL names no view.
     current: RwSignal<Option<Address>>,
     last_step: StoredValue<(String, f64)>,
+    /// Whether a view that is opened with no run named gets the taught one.
+    pub(crate) prefers_taught: StoredValue<bool>,
 }
 
 fn hash() -> String {
@@ -23,12 +25,31 @@ fn hash() -> String {
 
 impl Navigation {
     pub(crate) fn start() -> Self {
-        let current = RwSignal::new(Address::parse(&hash()));
+        let navigation = Self {
+            current: RwSignal::new(Address::parse(&hash())),
+            last_step: StoredValue::default(),
+            prefers_taught: StoredValue::new(false),
+        };
         window_event_listener(ev::hashchange, move |_| {
-            current.set(Address::parse(&hash()))
+            let asked = Address::parse(&hash());
+            let address = asked.clone().map(|address| navigation.completed(address));
+            if let Some(address) = address.as_ref().filter(|_| address != asked) {
+                let url = address.to_string();
+                let history = window().history();
+                history
+                    .and_then(|all| all.replace_state_with_url(&JsValue::NULL, "", Some(&url)))
+                    .unwrap_or_default();
+            }
+            navigation.current.set(address);
         });
-        let last_step = StoredValue::default();
-        Self { current, last_step }
+        navigation
+    }
+
+    fn completed(self, address: Address) -> Address {
+        match self.prefers_taught.get_value() {
+            true => address.preferring_taught(),
+            false => address,
+        }
     }
 
     pub(crate) fn address(self) -> Address {
@@ -45,7 +66,12 @@ impl Navigation {
 
     /// For a control that is still moving. Browsers limit how often the URL may change.
     pub(crate) fn preview(self, change: impl FnOnce(Address) -> Address) {
-        self.current.set(Some(change(untrack(|| self.address()))));
+        let before = untrack(|| self.address());
+        let (view, after) = (before.view(), change(before));
+        self.current.set(Some(match after.view() == view {
+            true => after,
+            false => self.completed(after),
+        }));
     }
 
     /// Puts the address into the URL, as a step that the back button undoes.

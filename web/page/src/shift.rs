@@ -6,7 +6,8 @@ use candor_shared::outputs::Outputs;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
-use crate::model::{Model, Refusal};
+use crate::model::Model;
+use crate::opening::Refusal;
 
 /// How many images are shown as the sliders move. So small a batch also makes a cancel prompt.
 pub(crate) const PREVIEW: usize = 6;
@@ -114,7 +115,10 @@ impl Shift {
         let file = sheets.place(first).ok_or(Refusal::NoModel)?.file;
         if self.sheet.read_value().0 != file {
             let contents = bundle.read(file).await.map_err(Refusal::Unreadable)?;
-            let squares = self.model.open(Picture::Sheet(contents)).await?;
+            let squares = self
+                .model
+                .open(Picture::Sheet(contents, sheets.clone()))
+                .await?;
             self.sheet.set_value((file.to_owned(), squares));
         }
         let sheet = self.sheet.read_value();

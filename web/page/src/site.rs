@@ -20,6 +20,13 @@ pub(crate) fn app_folder() -> String {
     folder.unwrap_or_default()
 }
 
+/// The general backbone's folder and its size in bytes, if the site has it.
+pub(crate) fn general_backbone() -> Option<(String, u64)> {
+    let tag = tags("candor-general").pop()?;
+    tag.get_attribute("content")
+        .zip(tag.get_attribute("data-bytes")?.parse().ok())
+}
+
 /// Each run's name and its bundle's folder.
 pub(crate) fn runs() -> Vec<(String, String)> {
     let run = |tag: &Element| {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use candor_protocol::{Classification, Picture, Square};
 use candor_shared::corruption::Corruption;
-use candor_shared::decode::check_file_size;
 use candor_shared::manifest::Example;
 use candor_shared::outputs::Outputs;
 use gloo_timers::future::TimeoutFuture;
@@ -13,9 +12,10 @@ use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{File, Url};
 
+use crate::browser;
 use crate::browser::camera::Camera;
-use crate::browser::{self, pixels};
-use crate::model::{Model, Refusal};
+use crate::model::Model;
+use crate::opening::{Refusal, open_file};
 
 /// Between frames, so that a fast GPU's answers can still be read.
 const FRAME_PAUSE_MS: u32 = 100;
@@ -204,7 +204,10 @@ impl Input {
     async fn open(self, model: Model) -> Result<Photo, Refusal> {
         let name = self.name();
         let (mut squares, blob, true_label) = match self {
-            Self::File(file) => (open_file(&file, model).await?, Some(file.into()), None),
+            Self::File(file) => {
+                let squares = open_file(&file, async |picture| model.open(picture).await);
+                (squares.await?, Some(file.into()), None)
+            }
             Self::Example(example) => {
                 let file = model
                     .bundle()
@@ -231,20 +234,5 @@ impl Input {
             true_label,
             square: squares.swap_remove(0),
         })
-    }
-}
-
-/// The browser decodes only the formats that we cannot, such as AVIF, and never resizes.
-async fn open_file(file: &File, model: Model) -> Result<Vec<Square>, Refusal> {
-    check_file_size(file.size() as u64).map_err(|cause| Refusal::Unreadable(cause.to_string()))?;
-    let contents = browser::read(file).await.map_err(Refusal::Unreadable)?;
-    match model.open(Picture::File(contents)).await {
-        Err(Refusal::Unsupported(advice)) => {
-            let picture = pixels::decode(file).await;
-            model
-                .open(picture.or(Err(Refusal::Unsupported(advice)))?)
-                .await
-        }
-        opened => opened,
     }
 }

@@ -1,6 +1,7 @@
 //! The frame around every view: the menu, the choice of run, and what applies to all of them.
 
 mod cascade;
+mod drops;
 mod glossary;
 mod lab;
 mod lessons;
@@ -8,12 +9,14 @@ mod quiz;
 mod scene;
 mod shift;
 mod status;
+mod teach;
 mod trial;
 mod widgets;
 mod yours;
 
-use candor_page_core::address::View;
+use candor_page_core::address::{TAUGHT, View};
 use candor_page_core::settings::key;
+use candor_shared::manifest::DatasetCredit;
 use leptos::html::Main;
 use leptos::prelude::*;
 
@@ -25,8 +28,16 @@ use widgets::controls::select;
 pub(crate) fn app() -> impl IntoView {
     let navigation = Navigation::start();
     let app = App::new(navigation, Library::start(navigation));
-    yours::accept_drops(app);
+    drops::accept(app);
     let current = Memo::new(move |_| navigation.address().view());
+    let wake_teach = move || {
+        if current.get().teaches() || *app.library.chosen.read() == TAUGHT {
+            app.teach.wake();
+        }
+    };
+    // At once too, or the first view would say that nothing is taught.
+    untrack(wake_teach);
+    Effect::new(wake_teach);
     let main = NodeRef::<Main>::new();
     Effect::new(move |before: Option<()>| {
         document().set_title(&format!("{} · Candor", current.get().title()));
@@ -44,6 +55,7 @@ pub(crate) fn app() -> impl IntoView {
         View::Cascade => app.with_run(cascade::view),
         View::Lessons => lessons::list(app),
         View::Lesson(lesson) => lessons::view(app, lesson),
+        View::Teach => teach::view(app),
         View::Yours => yours::view(app),
     };
     view! {
@@ -77,13 +89,18 @@ fn footer(app: App) -> impl IntoView {
         ..
     } = app;
     let credit = move || {
-        let dataset = library.run()?.bundle()?.manifest.dataset.clone();
-        let credit = dataset.credit.map(|credit| format!(": {credit}"));
-        Some(format!(
-            "Trained and tested on {}{}.",
-            dataset.name,
-            credit.unwrap_or_default()
-        ))
+        let bundle = library
+            .run()
+            .filter(|_| !navigation.address().view().teaches())?
+            .bundle()?;
+        let DatasetCredit { name, credit } = &bundle.manifest.dataset;
+        Some(match (bundle.manifest.folds, credit) {
+            (Some(folds), _) => format!(
+                "Trained on all of {name}. Its test answers are from {folds}-fold cross-validation."
+            ),
+            (None, Some(credit)) => format!("Trained and tested on {name}: {credit}."),
+            (None, None) => format!("Trained and tested on {name}."),
+        })
     };
     let theme = Memo::new(move |_| {
         navigation

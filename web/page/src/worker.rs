@@ -49,7 +49,8 @@ impl Worker {
         self.next_reply().await
     }
 
-    async fn next_reply(&mut self) -> Result<Reply, String> {
+    /// For when the last one was only progress.
+    pub(crate) async fn next_reply(&mut self) -> Result<Reply, String> {
         match self.replies.next().await {
             Some(Reply::Failed(cause)) => Err(cause),
             Some(reply) => Ok(reply),

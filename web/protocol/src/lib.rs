@@ -1,27 +1,37 @@
-//! The messages between the page and its worker. The worker gives one reply to each request.
+//! The messages between the page and its worker. The worker gives one reply to each request, perhaps after some progress.
+
+pub mod teaching;
 
 use candor_shared::corruption::Corruption;
+use candor_shared::evidence::Sheets;
 use candor_shared::outputs::Outputs;
 use serde::{Deserialize, Serialize};
+
+use teaching::{Course, Progress, Sample, Taught};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Load(Networks, Preference),
-    Open(Picture),
+    /// Into squares of this side. It needs no model.
+    Open(Picture, u32),
     /// One or more squares. Each one's noise is drawn with the next number from `first_seed` on.
     Classify {
         squares: Vec<Square>,
         corruption: Corruption,
         first_seed: u64,
     },
+    /// The general backbone's file, which the two requests below need.
+    LoadGeneral(#[serde(with = "serde_bytes")] Vec<u8>),
+    Examine(Square),
+    Teach(Course),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Picture {
     /// An image file's contents.
     File(#[serde(with = "serde_bytes")] Vec<u8>),
-    /// The contents of one of the bundle's sheets, which holds many squares.
-    Sheet(#[serde(with = "serde_bytes")] Vec<u8>),
+    /// The contents of one of a bundle's sheets, which holds many squares.
+    Sheet(#[serde(with = "serde_bytes")] Vec<u8>, Sheets),
     Pixels {
         width: u32,
         height: u32,
@@ -41,6 +51,11 @@ pub enum Reply {
     Loaded(Backend),
     Opened(Vec<Square>),
     Classified(Vec<Classification>),
+    LoadedGeneral,
+    Examined(Sample),
+    /// The reply itself is still to come.
+    Progress(Progress),
+    Taught(Taught),
     /// The file is of a format that only the browser might read.
     Unsupported(String),
     /// The file is at fault, and the worker can go on.

@@ -1,11 +1,9 @@
 //! A loaded model that has passed its start-up check.
 
 use candor_nets::{Device, Model, Rows};
-use candor_protocol::{Classification, Networks, Picture, Reply, Square};
+use candor_protocol::{Classification, Networks, Reply, Square};
 use candor_shared::corruption::Corruption;
-use candor_shared::decode::{DecodeError, decode, from_pixels};
 use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, Manifest};
-use candor_shared::preprocessing::central_square;
 use image::RgbImage;
 
 use crate::Result;
@@ -30,28 +28,6 @@ impl Classifier {
         // This also compiles every shader before the first photo arrives.
         model.check(&manifest).await?;
         Ok(Self { model, manifest })
-    }
-
-    pub(crate) fn open(&self, picture: Picture) -> Reply {
-        let pictures = match picture {
-            Picture::File(file) => decode(&file).map(|picture| vec![picture]),
-            Picture::Pixels {
-                width,
-                height,
-                rgba,
-            } => from_pixels(width, height, rgba).map(|picture| vec![picture]),
-            Picture::Sheet(file) => decode(&file).map(|sheet| {
-                let layout = self.manifest.sheets.iter();
-                layout.flat_map(|sheets| sheets.cut(&sheet)).collect()
-            }),
-        };
-        let side = self.manifest.preprocessing.source_size;
-        let square = |picture| Square(central_square(picture, side).into_raw());
-        match &pictures {
-            Ok(pictures) => Reply::Opened(pictures.iter().map(square).collect()),
-            Err(cause @ DecodeError::Unsupported(_)) => Reply::Unsupported(cause.to_string()),
-            Err(cause) => Reply::Unreadable(cause.to_string()),
-        }
     }
 
     pub(crate) async fn classify(

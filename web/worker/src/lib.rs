@@ -3,10 +3,14 @@
 
 mod classifier;
 mod device;
+mod pictures;
 
-use candor_protocol::{Reply, Request};
+use candor_protocol::teaching::SIDE;
+use candor_protocol::{Reply, Request, Square};
+use candor_teaching::Teacher;
 use futures::StreamExt;
 use futures::channel::mpsc;
+use image::RgbImage;
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
@@ -37,9 +41,9 @@ fn start() {
     send(&Reply::Listening);
 
     wasm_bindgen_futures::spawn_local(async move {
-        let mut classifier = None;
+        let mut loaded = Loaded::Nothing;
         while let Some(message) = messages.next().await {
-            let reply = respond(&mut classifier, message).await;
+            let reply = respond(&mut loaded, message).await;
             send(&reply.unwrap_or_else(|cause| Reply::Failed(cause.to_string())));
         }
     });
@@ -47,23 +51,43 @@ fn start() {
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-async fn respond(classifier: &mut Option<Classifier>, message: JsValue) -> Result<Reply> {
-    match (serde_wasm_bindgen::from_value(message)?, &classifier) {
+enum Loaded {
+    Nothing,
+    Classifier(Box<Classifier>),
+    Teacher(Box<Teacher>),
+}
+
+async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
+    let plain = |cause: Box<dyn std::error::Error + Send + Sync>| cause.to_string();
+    match (serde_wasm_bindgen::from_value(message)?, &loaded) {
+        (Request::Open(picture, side), _) => Ok(pictures::open(picture, side)),
         (Request::Load(networks, preference), _) => {
             let (device, backend) = device::choose(preference).await?;
-            *classifier = Some(Classifier::load(networks, &device).await?);
+            *loaded = Loaded::Classifier(Classifier::load(networks, &device).await?.into());
             Ok(Reply::Loaded(backend))
         }
-        (_, None) => Err("no model is loaded".into()),
-        (Request::Open(picture), Some(classifier)) => Ok(classifier.open(picture)),
         (
             Request::Classify {
                 squares,
                 corruption,
                 first_seed,
             },
-            Some(classifier),
+            Loaded::Classifier(classifier),
         ) => classifier.classify(squares, corruption, first_seed).await,
+        (Request::LoadGeneral(file), _) => {
+            *loaded = Loaded::Teacher(Teacher::load(file).map_err(plain)?.into());
+            Ok(Reply::LoadedGeneral)
+        }
+        (Request::Examine(Square(rgb)), Loaded::Teacher(teacher)) => {
+            let square =
+                RgbImage::from_raw(SIDE, SIDE, rgb).ok_or("a picture is of another size")?;
+            Ok(Reply::Examined(teacher.examine(&square).map_err(plain)?))
+        }
+        (Request::Teach(course), Loaded::Teacher(teacher)) => {
+            let taught = teacher.teach(course, &|progress| send(&Reply::Progress(progress)));
+            Ok(Reply::Taught(taught.map_err(plain)?))
+        }
+        _ => Err("no model is loaded".into()),
     }
 }
 

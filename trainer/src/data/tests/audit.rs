@@ -69,9 +69,10 @@ fn each_class_is_split_alike_and_a_small_one_is_repeated() -> Result<()> {
 
     // The mean class has 48 images, four times the small one's.
     for (balance, expected) in [(0.0, [84, 12]), (0.5, [84, 24]), (1.0, [84, 48])] {
-        let images = dataset.train.balanced(2, balance).into_iter();
+        let images =
+            candor_shared::classes::balanced(&dataset.train.labels, 2, balance).into_iter();
         let labels = images.map(|image| dataset.train.labels[image]);
-        assert_eq!(listing::class_sizes(labels, 2), expected);
+        assert_eq!(class_sizes(labels, 2), expected);
     }
     Ok(())
 }

@@ -3,10 +3,10 @@
 use std::path::MAIN_SEPARATOR;
 
 use anyhow::Result;
+use candor_shared::bundle::jpeg;
 use data_encoding::BASE64;
 use maud::{Markup, html};
 
-use crate::output::bundle_files::jpeg;
 use crate::stages::suspects::Suspect;
 
 pub(super) fn render(suspects: &[Suspect]) -> Result<Markup> {

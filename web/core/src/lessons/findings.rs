@@ -57,6 +57,7 @@ impl Lesson {
             }
             Self::Cascade => cascade(record),
             Self::Shift => Some(SHIFT.to_owned()),
+            Self::Teach => Some(teach(&all(Method::Base)?, &all(Method::TEMPERATURE)?)),
         }
     }
 }
@@ -109,6 +110,18 @@ fn bagging(disagreement: f64, one: &Headline, average: &Headline, scaled: &Headl
         ece(one),
         ece(average),
         ece(scaled),
+    )
+}
+
+fn teach(base: &Headline, scaled: &Headline) -> String {
+    format!(
+        "On photos that it had not seen, it was {} sure on average, and right on {}. With a temperature that was fitted on other held-out photos it is {} sure, and the ECE goes from {} to {}. With so few, chance alone gives up to {}. A temperature makes it no more accurate: that takes more photos.",
+        percent(base.reliability.mean_confidence()),
+        percent(base.accuracy),
+        percent(scaled.reliability.mean_confidence()),
+        ece(base),
+        ece(scaled),
+        percent(scaled.noise_floor.p95),
     )
 }
 

@@ -50,6 +50,9 @@ fn another_view_keeps_the_visitors_theme_and_run_but_not_a_lessons() {
         towards("#/lab?run=mine", View::Lesson(Lesson::Heads)),
         "#/lessons/heads"
     );
+    let taught =
+        [View::Try, View::Shift, View::Teach].map(|view| towards("#/lab?run=taught", view));
+    assert_eq!(taught, ["#/?run=taught", "#/shift", "#/teach"]);
     let borrowed = "#/lab?run=lessons.cifar100-tuned";
     assert_eq!(towards(borrowed, View::Lessons), "#/lessons");
     assert_eq!(

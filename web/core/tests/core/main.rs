@@ -1,6 +1,8 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod address;
+mod class_folders;
+mod collection;
 mod files;
 mod lab;
 mod lessons;

@@ -35,6 +35,21 @@ impl Picked {
         Self { file, folder }
     }
 
+    pub(crate) fn path(&self) -> String {
+        match self.is_loose() {
+            true => self.file.name(),
+            false => format!("{}/{}", self.folder, self.file.name()),
+        }
+    }
+
+    pub(crate) fn is_loose(&self) -> bool {
+        self.folder.is_empty()
+    }
+
+    pub(crate) fn is_archive(&self) -> bool {
+        self.is_loose() && self.file.name().to_lowercase().ends_with(".zip")
+    }
+
     fn is_table(&self) -> bool {
         let name = self.file.name().to_lowercase();
         TABLE_ENDINGS.iter().any(|ending| name.ends_with(ending))
@@ -42,7 +57,10 @@ impl Picked {
 
     /// Whether it looks like results, and not like a photo.
     pub(crate) fn is_results(&self) -> bool {
-        !self.folder.is_empty() || self.is_table() || self.file.name().ends_with(".json")
+        !self.is_loose()
+            || self.is_table()
+            || self.is_archive()
+            || self.file.name().ends_with(".json")
     }
 }
 
@@ -59,22 +77,23 @@ pub(crate) fn listed(files: Option<FileList>) -> Vec<Picked> {
     files.map(picked).collect()
 }
 
-/// Must be called during the drop. It looks two folders deep, as far as a run's bundle lies.
+/// Must be called during the drop. It looks `depth` folders deep.
 pub(crate) fn dropped(
     data: &DataTransfer,
+    depth: usize,
 ) -> impl Future<Output = Result<Vec<Picked>, String>> + use<> {
     let (items, loose) = (data.items(), listed(data.files()));
     let entry = |position| items.get(position)?.webkit_get_as_entry().ok()?;
     let entries = Vec::from_iter((0..items.length()).filter_map(entry));
     async move {
         match entries.iter().any(FileSystemEntry::is_directory) {
-            true => walk(entries).await.map_err(describe),
+            true => walk(entries, depth).await.map_err(describe),
             false => Ok(loose),
         }
     }
 }
 
-async fn walk(mut entries: Vec<FileSystemEntry>) -> Result<Vec<Picked>, JsValue> {
+async fn walk(mut entries: Vec<FileSystemEntry>, depth: usize) -> Result<Vec<Picked>, JsValue> {
     let mut files = Vec::new();
     while let Some(entry) = entries.pop() {
         let path = entry.full_path();
@@ -87,7 +106,7 @@ async fn walk(mut entries: Vec<FileSystemEntry>) -> Result<Vec<Picked>, JsValue>
                 JsFuture::from(file).await?.unchecked_into(),
                 &path,
             ));
-        } else if path.matches('/').count() <= 2 {
+        } else if path.matches('/').count() <= depth {
             let reader = entry
                 .unchecked_into::<FileSystemDirectoryEntry>()
                 .create_reader();
@@ -142,7 +161,7 @@ pub(crate) fn beside(
 
 /// Each file's name and contents, in the order of their names. Of a folder, only what is named like a table counts.
 pub(crate) async fn tables(mut files: Vec<Picked>) -> Result<Vec<(String, Vec<u8>)>, String> {
-    files.retain(|picked| picked.folder.is_empty() || picked.is_table());
+    files.retain(|picked| picked.is_loose() || picked.is_table());
     files.sort_by_key(|picked| picked.file.name());
     if files.is_empty() {
         return Err("the folder holds neither a bundle nor CSV or npz files".to_owned());

@@ -5,7 +5,7 @@ use gloo_timers::callback::Timeout;
 use leptos::prelude::document;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{HtmlAnchorElement, HtmlImageElement, Url};
+use web_sys::{Blob, HtmlAnchorElement, HtmlImageElement, Url};
 
 use super::{blob, pixels};
 
@@ -22,13 +22,21 @@ fn offer(name: &str, url: &str) -> Result<(), JsValue> {
 }
 
 fn temporary_url(contents: &[u8], media_type: &str) -> Result<String, JsValue> {
-    let url = Url::create_object_url_with_blob(&blob(contents, media_type)?)?;
+    temporary_url_of(&blob(contents, media_type)?)
+}
+
+fn temporary_url_of(contents: &Blob) -> Result<String, JsValue> {
+    let url = Url::create_object_url_with_blob(contents)?;
     let spent = url.clone();
     Timeout::new(60_000, move || {
         Url::revoke_object_url(&spent).unwrap_or_default()
     })
     .forget();
     Ok(url)
+}
+
+pub(crate) fn zip(name: &str, archive: &Blob) -> Result<(), JsValue> {
+    offer(&format!("{name}.zip"), &temporary_url_of(archive)?)
 }
 
 pub(crate) fn csv(name: &str, contents: &[u8]) -> Result<(), JsValue> {

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::lab::{Panel, details, sliders};
 use super::scene::{App, Scene};
 use super::widgets::{self, controls, diagram::legend};
-use super::{cascade, quiz, shift};
+use super::{cascade, quiz, shift, teach};
 
 pub(super) fn list(app: App) -> AnyView {
     let item = |lesson: Lesson| {
@@ -47,9 +47,24 @@ pub(super) fn view(app: App, lesson: Lesson) -> AnyView {
     view! {
         {widgets::heading(plan.question, plan.idea.into_any(), steps.into_any())}
         <p class="task"><b>"Try it. "</b> {plan.task}</p>
-        {app.with_run(move |scene| stage(scene, lesson))}
+        {match lesson {
+            Lesson::Teach => teaching(app),
+            _ => app.with_run(move |scene| stage(scene, lesson)),
+        }}
     }
     .into_any()
+}
+
+/// Its run exists only once it has been taught.
+fn teaching(app: App) -> AnyView {
+    let has_model = Memo::new(move |_| app.teach.outcome.read().is_some());
+    let has_figures = Memo::new(move |_| !app.teach.losses.read().training.is_empty());
+    let figures = move || match (has_model.get(), has_figures.get()) {
+        (true, _) => Some(app.with_run(|scene| stage(scene, Lesson::Teach))),
+        (false, true) => Some(teach::outcome::charts(app.teach)),
+        (false, false) => None,
+    };
+    (teach::bench(app.teach), figures).into_any()
 }
 
 fn stage(scene: Scene, lesson: Lesson) -> AnyView {
@@ -60,6 +75,15 @@ fn stage(scene: Scene, lesson: Lesson) -> AnyView {
         Lesson::Temperature => two_diagrams(scene, sliders::temperature(scene), in_lab()),
         Lesson::Noise => two_diagrams(scene, Some(sliders::images(scene)), in_lab()),
         Lesson::Heads => two_diagrams(scene, sliders::heads(scene), in_lab()),
+        Lesson::Teach => view! {
+            <div class="thirds">
+                {teach::outcome::losses(scene.app.teach)}
+                {Panel::new(scene, Side::Right).alone()}
+                <div class="stack"><div class="card">{sliders::temperature(scene)}</div> {in_lab()}</div>
+            </div>
+            {legend()}
+        }
+        .into_any(),
         Lesson::Cascade => (
             cascade::bench(scene),
             finding(scene, lesson, Some(View::Cascade)),

@@ -1,6 +1,6 @@
 //! What every view is given.
 
-use candor_page_core::address::{Address, View};
+use candor_page_core::address::{Address, TAUGHT, View};
 use candor_page_core::settings::{Settings, key};
 use leptos::prelude::*;
 use web_sys::File;
@@ -9,11 +9,13 @@ use super::widgets::{self, controls::select};
 use crate::library::Library;
 use crate::navigation::Navigation;
 use crate::run::Run;
+use crate::teach::Teach;
 
 #[derive(Clone, Copy)]
 pub(super) struct App {
     pub(super) navigation: Navigation,
     pub(super) library: Library,
+    pub(super) teach: Teach,
     /// A photo that waits for a model, or why what was dropped is none.
     pub(super) offered: RwSignal<Option<Result<File, String>>, LocalStorage>,
     /// What became of the last results that the visitor brought.
@@ -42,6 +44,7 @@ impl App {
         Self {
             navigation,
             library,
+            teach: Teach::new(library),
             offered: RwSignal::new_local(None),
             reading: RwSignal::default(),
         }
@@ -51,6 +54,9 @@ impl App {
     pub(super) fn with_run(self, content: impl Fn(Scene) -> AnyView + Send + 'static) -> AnyView {
         let navigation = self.navigation;
         let content = move || match self.library.current.get() {
+            None if *self.library.chosen.read() == TAUGHT => {
+                widgets::busy("Waiting for the model from Teach…")
+            }
             None => widgets::busy("Loading its test answers…"),
             Some(Err(cause)) => view! {
                 {super::status::problem(&cause, self.library.origin())}
@@ -75,21 +81,28 @@ impl App {
 
     /// Another run starts from the view's own settings, which may not suit it otherwise.
     pub(super) fn run_picker(self) -> AnyView {
-        let entries = self.library.entries.read_untracked();
-        let runs = entries
-            .iter()
-            .map(|entry| (entry.id.clone(), entry.title.clone()));
+        let runs = Memo::new(move |_| {
+            let entries = self.library.entries.read();
+            Vec::from_iter(
+                entries
+                    .iter()
+                    .map(|entry| (entry.id.clone(), entry.title.clone())),
+            )
+        });
         let choose = move |id| {
             self.navigation
                 .go(|address| address.towards(address.view()).with(key::RUN, id))
         };
-        select(
-            key::RUN,
-            "Run",
-            runs.collect(),
-            self.library.chosen.into(),
-            choose,
-        )
+        (move || {
+            select(
+                key::RUN,
+                "Run",
+                runs.get(),
+                self.library.chosen.into(),
+                choose,
+            )
+        })
+        .into_any()
     }
 }
 

@@ -25,6 +25,12 @@ pub(super) fn view(scene: Scene) -> AnyView {
 
 pub(super) fn bench(scene: Scene) -> AnyView {
     let (run, record) = (scene.run, scene.run.record());
+    if run
+        .bundle()
+        .is_some_and(|bundle| bundle.manifest.folds.is_some())
+    {
+        return scene.lacking("This model has learned from all of its pictures, so running them through it would flatter it.");
+    }
     let Some(live @ Live { model, shift, .. }) = run.live.filter(|_| record.pictures > 0) else {
         return scene.lacking(
             "This needs a model's weights and its test pictures, and this run came without.",

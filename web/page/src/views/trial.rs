@@ -17,7 +17,7 @@ use leptos::prelude::*;
 use super::glossary::Term;
 use super::scene::{App, Scene};
 use super::widgets::{self, controls};
-use super::yours;
+use super::{drops, yours};
 use crate::bundle::Bundle;
 use crate::run::Live;
 use crate::site;
@@ -38,7 +38,7 @@ pub(super) fn view(app: App) -> AnyView {
     let lead = view! { "Give it a photo. It answers with a " {Term::Confidence.said("confidence")} ", and shows how often that has been right." };
     let on_change = move |event| {
         if let Some(first) = yours::chosen(&event).first() {
-            yours::offer(app, Ok(first.file.clone()));
+            drops::offer(app, Ok(first.file.clone()));
         }
     };
     // The lessons' runs have no weights, so with one run of the site's there is nothing to choose.

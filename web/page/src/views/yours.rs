@@ -1,4 +1,4 @@
-//! Yours: a visitor's own predictions or bundle. Also takes what is dropped or pasted anywhere on the page.
+//! Yours: a visitor's own predictions or bundle.
 
 use candor_page_core::address::View;
 use candor_page_core::settings::key;
@@ -6,7 +6,7 @@ use gloo_timers::future::TimeoutFuture;
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{File, HtmlInputElement};
+use web_sys::HtmlInputElement;
 
 use super::scene::{App, Reading};
 use super::widgets;
@@ -43,7 +43,11 @@ pub(super) fn view(app: App) -> AnyView {
                     <input type="file" prop:webkitdirectory=true data-testid="results-folder" on:change=on_change />
                     <span class="button">"Choose its folder"</span>
                 </label>
-                <p>"Choose a run's folder, or the " <code>"bundle"</code> " in it. Every view then works with that model."</p>
+                <label class="drop">
+                    <input type="file" accept=".zip" data-testid="results-archive" on:change=on_change />
+                    <span class="button">"Choose its zip file"</span>
+                </label>
+                <p>"Choose a run's folder, the " <code>"bundle"</code> " in it, or a file that Teach exported. The other views then work with that model."</p>
                 <p class="note">"Your browser may speak of uploading. Nothing is sent anywhere."</p>
             </section>
         </div>
@@ -60,7 +64,7 @@ pub(super) fn chosen(event: &ev::Event) -> Vec<Picked> {
     files
 }
 
-fn open(app: App, files: Vec<Picked>) {
+pub(super) fn open(app: App, files: Vec<Picked>) {
     if files.is_empty() {
         return;
     }
@@ -75,50 +79,5 @@ fn open(app: App, files: Vec<Picked>) {
         }
         app.reading
             .set(added.map_or_else(Reading::Failed, |_| Reading::Idle));
-    });
-}
-
-/// The whole window takes drops, since the browser would leave the page for a near miss.
-pub(super) fn accept_drops(app: App) {
-    window_event_listener(ev::dragover, |event| event.prevent_default());
-    window_event_listener(ev::drop, move |event| {
-        event.prevent_default();
-        if let Some(files) = event.data_transfer().as_ref().map(picked::dropped) {
-            spawn_local(async move {
-                match files.await {
-                    Ok(files) if files.iter().any(Picked::is_results) => {
-                        turn_to(app, View::Yours);
-                        open(app, files);
-                    }
-                    files => {
-                        let advice = "What was dropped is not a file. Save the image first, or copy and paste it.";
-                        offer(
-                            app,
-                            files.and_then(|files| Ok(files.first().ok_or(advice)?.file.clone())),
-                        );
-                    }
-                }
-            });
-        }
-    });
-    window_event_listener(ev::paste, move |event| {
-        if let Some(first) =
-            picked::listed(event.clipboard_data().and_then(|data| data.files())).first()
-        {
-            offer(app, Ok(first.file.clone()));
-        }
-    });
-}
-
-pub(super) fn offer(app: App, photo: Result<File, String>) {
-    turn_to(app, View::Try);
-    app.navigation.go(|address| address.without(key::EXAMPLE));
-    app.offered.set(Some(photo));
-}
-
-fn turn_to(app: App, view: View) {
-    app.navigation.go(|address| match address.view() == view {
-        true => address,
-        false => address.towards(view),
     });
 }

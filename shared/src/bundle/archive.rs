@@ -1,0 +1,91 @@
+//! A bundle as one file: a zip archive of its folder.
+
+use std::io::{Cursor, Read, Write};
+
+use zip::result::ZipError;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+use super::BundleFiles;
+use crate::manifest::{BundleError, MANIFEST_FILE, Manifest};
+
+/// Packed or unpacked. Three whole ResNet-101s with their pictures are half of this.
+const MAX_BYTES: u64 = 1_000_000_000;
+const MAX_MANIFEST_BYTES: u64 = 50_000_000;
+
+/// Each message reads on from the archive's name.
+#[derive(Debug, thiserror::Error)]
+pub enum ArchiveError {
+    #[error("it is not a whole zip archive ({0})")]
+    Zip(#[from] ZipError),
+    #[error("it is not a model: it holds no {MANIFEST_FILE}")]
+    NoManifest,
+    #[error("it holds several models; unpack it, and choose one")]
+    SeveralManifests,
+    #[error("it is larger than the limit of {} MB", MAX_BYTES / 1_000_000)]
+    TooLarge,
+    #[error(transparent)]
+    Bundle(#[from] BundleError),
+}
+
+/// Refuses an archive by its size alone, before anyone reads it.
+pub fn check_archive_size(bytes: u64) -> Result<(), ArchiveError> {
+    (bytes <= MAX_BYTES)
+        .then_some(())
+        .ok_or(ArchiveError::TooLarge)
+}
+
+impl BundleFiles {
+    /// Not compressed, since weights and pictures gain little from that.
+    pub fn to_archive(&self) -> Result<Vec<u8>, ArchiveError> {
+        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+        let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, contents) in &self.0 {
+            archive.start_file(name, options)?;
+            archive.write_all(contents).map_err(ZipError::from)?;
+        }
+        Ok(archive.finish()?.into_inner())
+    }
+
+    /// The outermost manifest, in whatever folder, and the files that it lists. Their hashes are still to be checked.
+    pub fn from_archive(bytes: &[u8]) -> Result<Self, ArchiveError> {
+        let mut archive = ZipArchive::new(Cursor::new(bytes))?;
+        let folder = bundle_folder(archive.file_names())?;
+        // An archive's own word on its sizes is not to be trusted.
+        let mut read = |name: &str, most: u64| {
+            let mut contents = Vec::new();
+            let entry = archive.by_name(&format!("{folder}{name}"));
+            entry
+                .and_then(|entry| Ok(entry.take(most + 1).read_to_end(&mut contents)?))
+                .map_err(|cause| BundleError::damaged(name, cause))?;
+            Ok::<_, BundleError>(contents)
+        };
+        let json = read(MANIFEST_FILE, MAX_MANIFEST_BYTES)?;
+        let listed = Manifest::from_json(&json)?.files;
+        check_archive_size(
+            listed
+                .values()
+                .map(|file| file.bytes)
+                .fold(0, u64::saturating_add),
+        )?;
+        let mut files = Self::default();
+        for (name, checksum) in listed {
+            files.add(&name, read(&name, checksum.bytes)?);
+        }
+        files.add(MANIFEST_FILE, json);
+        Ok(files)
+    }
+}
+
+/// It is empty, or ends with a slash.
+fn bundle_folder<'a>(names: impl Iterator<Item = &'a str>) -> Result<String, ArchiveError> {
+    let folders = names.filter_map(|name| name.strip_suffix(MANIFEST_FILE));
+    let folders = folders.filter(|folder| folder.is_empty() || folder.ends_with('/'));
+    let mut folders = Vec::from_iter(folders.map(|folder| (folder.matches('/').count(), folder)));
+    folders.sort_unstable();
+    match folders[..] {
+        [] => Err(ArchiveError::NoManifest),
+        [(depth, _), (next, _), ..] if depth == next => Err(ArchiveError::SeveralManifests),
+        [(_, folder), ..] => Ok(folder.to_owned()),
+    }
+}

@@ -1,0 +1,68 @@
+//! What the names in a folder of photos mean.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use image::ImageFormat;
+
+const SPLIT_NAMES: [&[&str]; 4] = [
+    &["train", "training"],
+    &["val", "valid", "validation"],
+    &["certify"],
+    &["test", "testing"],
+];
+
+/// A position among train, validation, certify and test.
+pub fn split_named(name: &str) -> Option<usize> {
+    let name = name.to_lowercase();
+    SPLIT_NAMES
+        .iter()
+        .position(|names| names.contains(&name.as_str()))
+}
+
+/// What systems and editors leave in folders.
+pub fn is_named_like_clutter(name: &OsStr) -> bool {
+    const FOLDERS: [&str; 5] = [
+        "__MACOSX",
+        "@eaDir",
+        "#recycle",
+        "$RECYCLE.BIN",
+        "System Volume Information",
+    ];
+    name.as_encoded_bytes().starts_with(b".") || FOLDERS.iter().any(|folder| name == *folder)
+}
+
+/// Formats that we cannot read count too, so that such a photo is reported and not passed over.
+pub fn is_named_like_an_image(file: &Path) -> bool {
+    const OTHER_PHOTOS: [&str; 9] = [
+        "heic", "heif", "jpe", "jxl", "dng", "cr2", "cr3", "nef", "arw",
+    ];
+    let extension = file.extension().unwrap_or_default();
+    ImageFormat::from_extension(extension).is_some()
+        || OTHER_PHOTOS
+            .iter()
+            .any(|other| extension.eq_ignore_ascii_case(other))
+}
+
+fn is_named_readable(file: &Path) -> bool {
+    ImageFormat::from_path(file).is_ok_and(|format| format.reading_enabled())
+}
+
+pub fn is_named_unreadable(file: &Path) -> bool {
+    is_named_like_an_image(file) && !is_named_readable(file)
+}
+
+/// Leaves out each `IMG.HEIC` or raw file that has an `IMG.jpg` or `IMG.HEIC.jpg` beside it. Gives their number.
+pub fn remove_originals<T>(files: &mut Vec<T>, path: impl Fn(&T) -> PathBuf) -> usize {
+    let copies = files
+        .iter()
+        .map(&path)
+        .filter(|file| is_named_readable(file));
+    let stems = HashSet::<_>::from_iter(copies.map(|file| file.with_extension("")));
+    let is_original = |file: PathBuf| {
+        is_named_unreadable(&file)
+            && (stems.contains(&file) || stems.contains(&file.with_extension("")))
+    };
+    files.extract_if(.., |file| is_original(path(file))).count()
+}

@@ -1,0 +1,206 @@
+//! The ways in which photos arrive: files, folders, the webcam, and a run's test pictures.
+
+use candor_page_core::class_folders::ClassFolders;
+use candor_page_core::collection::{Id, Photo};
+use candor_page_core::lessons::borrowing::hard_classes;
+use candor_page_core::record::Record;
+use candor_protocol::{Picture, Square};
+use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::File;
+
+use super::Teach;
+use super::tutor::Tutor;
+use crate::browser::picked::Picked;
+use crate::bundle::{Bundle, Source};
+use crate::opening::{Refusal, open_file};
+use crate::site;
+
+/// One file or frame to read.
+pub(super) struct Job {
+    pub(super) name: String,
+    input: Input,
+    /// For each square that is wanted: its position, and its photo's id and class.
+    wanted: Vec<(usize, Id, Id)>,
+    burst: Option<Id>,
+}
+
+enum Input {
+    File(File),
+    Picture(Picture),
+}
+
+impl Job {
+    /// For a photo whose features are another backbone's.
+    pub(super) fn again(photo: &Photo) -> Self {
+        Self {
+            name: photo.name.clone(),
+            input: Input::Picture(Picture::File(photo.sample.picture.clone())),
+            wanted: vec![(0, photo.id, photo.class)],
+            burst: photo.burst,
+        }
+    }
+
+    pub(super) fn photos(&self) -> usize {
+        self.wanted.len()
+    }
+
+    pub(super) async fn run(
+        self,
+        tutor: &mut Tutor,
+        backbone: &str,
+        mut on_photo: impl FnMut(Photo),
+    ) -> Result<(), Refusal> {
+        let squares: Vec<Square> = match self.input {
+            Input::File(file) => {
+                open_file(&file, async |picture| tutor.open(picture).await).await?
+            }
+            Input::Picture(picture) => tutor.open(picture).await?,
+        };
+        for (position, id, class) in self.wanted {
+            on_photo(Photo {
+                id,
+                class,
+                name: self.name.clone(),
+                burst: self.burst,
+                backbone: backbone.to_owned(),
+                sample: tutor.examine(squares[position].clone()).await?,
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Teach {
+    pub(crate) fn add_files(self, class: Id, files: &[Picked]) {
+        if !files.is_empty() && self.has_room(0, files.len()) {
+            self.enqueue(
+                files
+                    .iter()
+                    .map(|picked| self.job_of(picked, class))
+                    .collect(),
+            );
+        }
+    }
+
+    pub(crate) fn add_burst(self, class: Id, frames: Vec<Picture>) {
+        let burst = Some(self.new_id());
+        let job = |frame| Job {
+            name: "A burst from the webcam".to_owned(),
+            input: Input::Picture(frame),
+            wanted: vec![(0, self.new_id(), class)],
+            burst,
+        };
+        if self.has_room(0, frames.len()) {
+            self.enqueue(frames.into_iter().map(job).collect());
+        }
+    }
+
+    /// A folder joins the class of its name, if there is one.
+    pub(crate) fn add_folder(self, mut files: Vec<Picked>) {
+        files.sort_by_cached_key(Picked::path);
+        let ClassFolders { classes, notes } =
+            ClassFolders::of(&Vec::from_iter(files.iter().map(Picked::path)));
+        self.once_restored(move || {
+            if classes.is_empty() {
+                self.refuse(
+                    "That folder holds no folders of images. Make one for each class.".to_owned(),
+                );
+            } else if self.has_room_for(classes.keys(), classes.values().map(Vec::len).sum()) {
+                let jobs = |(name, own): (&String, &Vec<usize>)| {
+                    let class = self.class_called(name);
+                    Vec::from_iter(own.iter().map(|&file| self.job_of(&files[file], class)))
+                };
+                self.enqueue(classes.iter().flat_map(jobs).collect());
+                self.remarks.update(|remarks| remarks.is_of_a_folder = true);
+            }
+            self.remarks.update(|remarks| remarks.notes.extend(notes));
+        });
+    }
+
+    /// From the site's first run.
+    pub(crate) fn borrow(self) {
+        spawn_local(async move {
+            match self.borrowed().await {
+                Ok(jobs) => self.enqueue(jobs),
+                Err(cause) => self.refuse(format!("There are no pictures to borrow: {cause}.")),
+            }
+        });
+    }
+
+    async fn borrowed(self) -> Result<Vec<Job>, String> {
+        let (_, folder) = site::runs()
+            .into_iter()
+            .next()
+            .ok_or("this site has no run")?;
+        let (bundle, evidence) = Bundle::open(Source::Folder(folder)).await?;
+        let sheets = bundle
+            .manifest
+            .sheets
+            .as_ref()
+            .ok_or("this site's first run came without")?;
+        let record = Record::of_bundle(&bundle.manifest, &evidence);
+        let chosen = hard_classes(&record);
+        let mut images = Vec::from_iter(chosen.iter().flat_map(|(_, own)| own.iter().copied()));
+        images.sort_unstable();
+        let by_sheet = Vec::from_iter(
+            images.chunk_by(|a, b| a / sheets.per_sheet() == b / sheets.per_sheet()),
+        );
+        let mut files = Vec::new();
+        for images in &by_sheet {
+            files.push(
+                bundle
+                    .read(&sheets.files[images[0] / sheets.per_sheet()])
+                    .await?,
+            );
+        }
+        if !self.has_room_for(
+            chosen.iter().map(|&(class, _)| &record.classes[class]),
+            images.len(),
+        ) {
+            return Ok(Vec::new());
+        }
+        let want = |&image: &usize| {
+            let class = self.class_called(&record.classes[record.labels[image]]);
+            (image % sheets.per_sheet(), self.new_id(), class)
+        };
+        let job = |(images, file): (&[usize], _)| Job {
+            name: format!("A test picture from {}", record.dataset),
+            input: Input::Picture(Picture::Sheet(file, sheets.clone())),
+            wanted: images.iter().map(want).collect(),
+            burst: None,
+        };
+        Ok(by_sheet.into_iter().zip(files).map(job).collect())
+    }
+
+    pub(crate) fn refuse(self, why: String) {
+        self.allows(|_| Err(why));
+    }
+
+    fn job_of(self, picked: &Picked, class: Id) -> Job {
+        Job {
+            name: picked.path(),
+            input: Input::File(picked.file.clone()),
+            wanted: vec![(0, self.new_id(), class)],
+            burst: None,
+        }
+    }
+
+    fn has_room(self, classes: usize, photos: usize) -> bool {
+        self.allows(|all| all.check_room(classes, photos + self.waiting()))
+    }
+
+    /// The classes that a visitor starts with make way for these, unless they have been used.
+    fn has_room_for<'a>(self, names: impl Iterator<Item = &'a String>, photos: usize) -> bool {
+        let mut all = self.collection.get_untracked();
+        if all.photos.is_empty() && self.waiting() == 0 {
+            all.classes.retain(|class| !class.has_stock_name());
+        }
+        let new = names.filter(|name| all.class_named(name).is_none()).count();
+        let has_room = self.allows(|_| all.check_room(new, photos + self.waiting()));
+        if has_room {
+            self.collection.set(all);
+        }
+        has_room
+    }
+}

@@ -1,0 +1,60 @@
+//! Teach: a calibrated classifier from the visitor's own photos.
+
+mod classes;
+pub(super) mod outcome;
+mod status;
+mod webcam;
+
+use leptos::prelude::*;
+
+use super::scene::App;
+use super::widgets::{self, diagram::legend};
+use super::yours::chosen;
+use crate::teach::{Stage, Teach};
+
+pub(super) fn view(app: App) -> AnyView {
+    let lead = "Show it a few of each. It learns here in your browser, and tests itself on photos that it has not seen.";
+    let has_figures = Memo::new(move |_| !app.teach.losses.read().training.is_empty());
+    view! {
+        {widgets::heading("Can it learn your own classes?", lead.into_any(), ().into_any())}
+        {bench(app.teach)}
+        {outcome::summary(app)}
+        {move || has_figures.get().then(|| (outcome::charts(app.teach), legend()))}
+    }
+    .into_any()
+}
+
+/// The classes, the ways to fill them, and how far training has come.
+pub(super) fn bench(teach: Teach) -> AnyView {
+    let is_restored = Memo::new(move |_| *teach.stage.read() != Stage::Restoring);
+    let is_empty = Memo::new(move |_| teach.collection.read().photos.is_empty());
+    let is_idle = Memo::new(move |_| *teach.stage.read() == Stage::Idle);
+    let on_folder = move |event| teach.add_folder(chosen(&event));
+    let erase = move |_| {
+        if confirms("Erase every class, photo and model that this page has stored in your browser?")
+        {
+            teach.erase();
+        }
+    };
+    view! {
+        <div class="sources">
+            <label class="drop">
+                <input type="file" prop:webkitdirectory=true data-testid="teach-folder" on:change=on_folder />
+                <span class="button">"Choose a folder"</span>
+                <span class="note">"with a folder for each class. Nothing is uploaded, whatever your browser calls it."</span>
+            </label>
+            <div class="actions" hidden=move || !is_restored.get()>
+                <button class="quiet" data-testid="add-class" on:click=move |_| teach.add_class()>"Add a class"</button>
+                <button class="quiet" data-testid="borrow" hidden=move || !is_empty.get() || !is_idle.get() on:click=move |_| teach.borrow()>"Borrow some pictures"</button>
+                <button class="quiet" data-testid="erase" on:click=erase>"Erase everything"</button>
+            </div>
+        </div>
+        {classes::view(teach)}
+        {status::view(teach)}
+    }
+    .into_any()
+}
+
+fn confirms(question: &str) -> bool {
+    window().confirm_with_message(question).unwrap_or_default()
+}

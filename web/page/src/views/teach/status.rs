@@ -1,0 +1,123 @@
+//! How far reading and training have come, and what stands in their way.
+
+use candor_protocol::teaching::{FEWEST_SHOTS, FOLDS};
+use candor_shared::text::{count, some_of};
+use leptos::prelude::*;
+
+use crate::teach::{Remarks, Stage, Teach};
+use crate::views::widgets::{self, error, notice};
+
+const NOT_STORED: &str = "This browser's storage is full or switched off. You can go on, but a reload may lose your work, so export the model.";
+
+pub(super) fn view(teach: Teach) -> AnyView {
+    let progress = Memo::new(move |_| progress(&teach.stage.read()));
+    let is_busy = Memo::new(move |_| progress.read().is_some());
+    let bar = move || {
+        view! {
+            <div class="working" data-testid="teach-progress" data-training=move || matches!(*teach.stage.read(), Stage::Training { .. }).to_string()>
+                <label class="busy">
+                    {move || progress.get().map(|(words, _)| words)}
+                    <progress value=move || progress.get().map(|(_, share)| share)></progress>
+                </label>
+                <button class="quiet" data-testid="cancel" on:click=move |_| teach.cancel()>"Cancel"</button>
+            </div>
+        }
+    };
+    Effect::new(move || {
+        if is_busy.get() && teach.remarks.read_untracked().is_of_a_folder {
+            widgets::reveal(".working");
+        }
+    });
+    let remarks = Memo::new(move |_| teach.remarks.get());
+    view! {
+        {move || teach.storage.has_failed.get().then(|| view! { <p class="notice" data-testid="not-stored" role="status">{NOT_STORED}</p> })}
+        {move || said(remarks.get())}
+        {move || match is_busy.get() {
+            true => Some(untrack(bar).into_any()),
+            false => at_rest(teach),
+        }}
+    }
+    .into_any()
+}
+
+fn progress(stage: &Stage) -> Option<(String, f64)> {
+    Some(match *stage {
+        Stage::Downloading { received, total } => (
+            format!(
+                "Downloading the backbone: {:.0} of {:.0} MB",
+                received as f64 / 1e6,
+                total as f64 / 1e6
+            ),
+            received as f64 / total as f64,
+        ),
+        Stage::Reading { done: 0, .. } => ("Starting…".to_owned(), 0.0),
+        Stage::Reading { done, total } => (
+            format!(
+                "Looking at the photos: {} of {}",
+                count(done as u64),
+                count(total as u64)
+            ),
+            done as f64 / total as f64,
+        ),
+        Stage::Training {
+            round: FOLDS..,
+            share,
+        } => ("Training the model on every photo".to_owned(), share),
+        Stage::Training { round, share } => (
+            format!("Training and testing: fold {} of {FOLDS}", round + 1),
+            share,
+        ),
+        Stage::Restoring | Stage::Idle | Stage::Cancelled | Stage::Failed(_) => return None,
+    })
+}
+
+fn said(
+    Remarks {
+        refusal,
+        mut notes,
+        unreadable,
+        copies,
+        ..
+    }: Remarks,
+) -> AnyView {
+    notes.extend((copies > 0).then(|| {
+        format!(
+            "In their class already, so left out: {}.",
+            count(copies as u64)
+        )
+    }));
+    let unreadable = (!unreadable.is_empty())
+        .then(|| format!("Could not be read, so left out: {}.", some_of(&unreadable)));
+    let notes = (!notes.is_empty()).then(|| notice(notes.join(" ")));
+    (refusal.map(error), unreadable.map(error), notes).into_any()
+}
+
+fn at_rest(teach: Teach) -> Option<AnyView> {
+    let again = move |words| view! { <button class="button" data-testid="train" on:click=move |_| teach.train_anew()>{words}</button> };
+    let (shortfall, has_model) = (
+        teach.collection.read().shortfall(),
+        teach.outcome.read().is_some(),
+    );
+    match (teach.stage.get(), shortfall) {
+        (Stage::Restoring, _) => Some(widgets::busy("Looking for your earlier work…")),
+        (Stage::Failed(cause), _) => Some(view! {
+            <div class="error" data-testid="error" role="alert"><p><b>"It could not be taught: "</b> {cause} "."</p> {again("Try again")}</div>
+        }.into_any()),
+        (Stage::Cancelled, None) => Some(view! {
+            <div class="working"><p role="status">"Cancelled. The photos above are kept."</p> {again("Train")}</div>
+        }.into_any()),
+        (_, Some(why)) if teach.remarks.read().is_of_a_folder => Some(error(why)),
+        (_, Some(why)) => Some(notice(why)),
+        (_, None) => {
+            let small = Vec::from_iter(teach.too_small.get().into_iter().map(|(name, shots)| format!("{name} ({shots})")));
+            let words = format!(
+                "Too little data for {}: a class takes {FEWEST_SHOTS} or more photos or bursts, and near-copies count as one.",
+                some_of(&small)
+            );
+            (!small.is_empty()).then(|| match has_model {
+                true => notice(words + " The model was trained without."),
+                false => error(words),
+            })
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What the figures mean, and what they leave open, in words.
+
+use candor_protocol::teaching::{FOLDS, Report, Tested};
+use candor_shared::abstention::Shortfall;
+use candor_shared::metrics::FEW_TO_JUDGE;
+use candor_shared::text::{self, percent, some_of};
+
+use crate::shots::Data;
+use crate::validation::{CHOOSING, Validated, answers};
+
+pub(crate) fn write(data: &Data, validated: Validated) -> Report {
+    let tested = answers(&validated.evidence);
+    Report {
+        abstention: abstention(&validated),
+        caveats: caveats(data, &tested),
+        losses: validated.losses,
+        tested,
+    }
+}
+
+fn count(count: usize) -> String {
+    text::count(count as u64)
+}
+
+fn abstention(
+    Validated {
+        rules,
+        bound,
+        triage,
+        ..
+    }: &Validated,
+) -> String {
+    match (rules.abstention, bound) {
+        (_, Err(shortfall)) => no_threshold(shortfall),
+        (Some(rule), _) if !rule.broken_on_test => format!(
+            "It accepts answers from a confidence of {}, and leaves the rest for review. {} Held-out photos: {triage}.",
+            text::confidence(rule.threshold),
+            text::error_bound(rule, Some(FOLDS)),
+        ),
+        _ => format!(
+            "Do not rely on what it accepts: the held-out photos broke the bound, with {triage}."
+        ),
+    }
+}
+
+fn no_threshold(&Shortfall { target, needed, .. }: &Shortfall) -> String {
+    let remedy = match needed {
+        Some(needed) => format!(
+            "That would take about {} photos",
+            count((needed.saturating_mul(CHOOSING) / (CHOOSING - 1)).next_multiple_of(10))
+        ),
+        None => "Add more photos, and mend any that are in the wrong class".to_owned(),
+    };
+    format!(
+        "It leaves every answer for review, since it cannot show that at most {} of its surest are wrong. {remedy}.",
+        percent(target.get())
+    )
+}
+
+fn caveats(data: &Data, Tested { labels, raw, .. }: &Tested) -> Vec<String> {
+    let (photos, tested) = (data.photos.len(), labels.len());
+    let has_no_mistakes = raw
+        .iter()
+        .zip(labels)
+        .all(|(answer, &label)| answer.class == label);
+    let caveats = [
+        (tested < FEW_TO_JUDGE).then(|| {
+            format!("Too little data to judge its calibration: that takes about {FEW_TO_JUDGE} separate photos or bursts, and there are {tested}.")
+        }),
+        (tested < photos).then(|| {
+            format!(
+                "It learned from {} photos, and {} were tested: a burst, or a photo with its near-copies, counts once.",
+                count(photos),
+                count(tested)
+            )
+        }),
+        has_no_mistakes.then(|| "No held-out answer was wrong, so the calibrators had little to learn from. Add harder photos.".to_owned()),
+        (data.conflicts > 0).then(|| format!("Pairs of photos that show the same picture in two classes: {}.", count(data.conflicts))),
+        (!data.crowded.is_empty()).then(|| {
+            format!("Many photos of {} look alike. If they show one object, the figures flatter.", some_of(&data.crowded))
+        }),
+    ];
+    caveats.into_iter().flatten().collect()
+}

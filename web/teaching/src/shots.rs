@@ -1,0 +1,141 @@
+//! Sorts photos into shots: those that are too alike to test one another.
+
+use std::collections::HashMap;
+
+use candor_nets::Rows;
+use candor_protocol::teaching::{Course, FEWEST_SHOTS, Labelled};
+use candor_shared::decode::decode;
+use candor_shared::likeness::{Groups, Sketch, Subject};
+
+use crate::{Result, folds};
+
+/// The photos of the classes that have enough, in an order that depends only on their pixels.
+pub(crate) struct Data {
+    pub(crate) classes: Vec<String>,
+    pub(crate) photos: Vec<Photo>,
+    /// How many pairs of photos show the same picture under two labels.
+    pub(crate) conflicts: usize,
+    /// The classes of which too many photos look alike to be one shot.
+    pub(crate) crowded: Vec<String>,
+}
+
+pub(crate) struct Photo {
+    pub(crate) label: usize,
+    pub(crate) fold: usize,
+    /// One photo stands for its shot, since the others are no independent draws.
+    pub(crate) is_tested: bool,
+    pub(crate) features: Vec<f32>,
+    pub(crate) picture: Vec<u8>,
+}
+
+impl Data {
+    /// Also gives the classes that are left out, each with its number of shots.
+    pub(crate) fn gather(course: Course, features: usize) -> Result<(Self, Vec<(String, usize)>)> {
+        let Course {
+            classes,
+            mut photos,
+            ..
+        } = course;
+        let fits = |photo: &Labelled| {
+            photo.label < classes.len() && photo.sample.features.len() == 4 * features
+        };
+        if !photos.iter().all(fits) {
+            return Err("a stored photo is damaged".into());
+        }
+        photos.sort_by_key(|photo| (photo.sample.hash, photo.label));
+        let groups = alike(&photos, classes.len())?;
+        let shots = shots(&photos, &groups);
+        let mut counts = vec![0; classes.len()];
+        shots
+            .iter()
+            .for_each(|shot| counts[photos[shot[0]].label] += 1);
+        let kept =
+            Vec::from_iter((0..classes.len()).filter(|&class| counts[class] >= FEWEST_SHOTS));
+        let new_label = |photo: usize| kept.binary_search(&photos[photo].label).ok();
+
+        let shots = shots.iter().map(|shot| {
+            Vec::from_iter(
+                shot.iter()
+                    .filter_map(|&photo| Some((photo, new_label(photo)?))),
+            )
+        });
+        let shots = Vec::from_iter(shots.filter(|shot| !shot.is_empty()));
+        let folds = folds::deal(&Vec::from_iter(shots.iter().map(|shot| shot[0].1)));
+        let mut data = Self {
+            classes: kept.iter().map(|&class| classes[class].clone()).collect(),
+            photos: Vec::new(),
+            conflicts: groups.conflicts.len(),
+            crowded: groups
+                .crowded
+                .iter()
+                .map(|&class| classes[class].clone())
+                .collect(),
+        };
+        for (shot, fold) in shots.iter().zip(folds) {
+            for (position, &(photo, label)) in shot.iter().enumerate() {
+                let sample = &mut photos[photo].sample;
+                let (features, _) = sample.features.as_chunks();
+                data.photos.push(Photo {
+                    label,
+                    fold,
+                    is_tested: position == 0,
+                    features: features.iter().copied().map(f32::from_le_bytes).collect(),
+                    picture: std::mem::take(&mut sample.picture),
+                });
+            }
+        }
+        let too_small = classes
+            .into_iter()
+            .zip(counts)
+            .filter(|&(_, count)| count < FEWEST_SHOTS);
+        Ok((data, too_small.collect()))
+    }
+
+    /// The positions of the photos that are `wanted`.
+    pub(crate) fn select(&self, wanted: impl Fn(&Photo) -> bool) -> Vec<usize> {
+        (0..self.photos.len())
+            .filter(|&photo| wanted(&self.photos[photo]))
+            .collect()
+    }
+
+    /// The features and labels of one or more photos.
+    pub(crate) fn rows(&self, photos: &[usize]) -> (Rows, Vec<usize>) {
+        let photos = || photos.iter().map(|&photo| &self.photos[photo]);
+        (
+            photos().map(|photo| &photo.features).collect(),
+            photos().map(|photo| photo.label).collect(),
+        )
+    }
+}
+
+/// A webcam's bursts all show one room, so only files are compared by their looks.
+fn alike(photos: &[Labelled], classes: usize) -> Result<Groups> {
+    let sketch = |photo: &Labelled| {
+        let picture = photo.burst.is_none().then(|| decode(&photo.sample.picture));
+        Ok(picture.transpose()?.as_ref().map(Sketch::of))
+    };
+    let sketches: Vec<_> = photos.iter().map(sketch).collect::<Result<_>>()?;
+    let subjects = Vec::from_iter(photos.iter().zip(&sketches).map(|(photo, sketch)| Subject {
+        hash: photo.sample.hash,
+        label: photo.label,
+        sketch: sketch.as_ref(),
+    }));
+    Ok(Groups::find(&subjects, classes, |pairs| {
+        pairs.iter().map(|[a, b]| a.likeness(b)).collect()
+    }))
+}
+
+/// Each shot's photos.
+fn shots(photos: &[Labelled], groups: &Groups) -> Vec<Vec<usize>> {
+    let mut sets = disjoint::DisjointSet::with_len(photos.len());
+    for pair in groups.members.iter().flat_map(|group| group.windows(2)) {
+        sets.join(pair[0], pair[1]);
+    }
+    let mut firsts = HashMap::new();
+    for (position, photo) in photos.iter().enumerate() {
+        if let Some(burst) = photo.burst {
+            sets.join(*firsts.entry(burst).or_insert(position), position);
+        }
+    }
+    sets.sets()
+}

@@ -1,0 +1,192 @@
+use std::cell::RefCell;
+
+use candor_nets::{Model, Random};
+use candor_protocol::teaching::{FOLDS, Labelled, Tested};
+use candor_shared::bundle::BundleFiles;
+use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manifest};
+use futures::executor::block_on;
+use image::Rgb;
+
+use super::*;
+
+const FEATURES: usize = 512;
+
+fn teacher() -> Result<Teacher> {
+    let network = Network::untrained(
+        GENERAL.0,
+        GENERAL.1,
+        1,
+        &mut Random::new(0, "test"),
+        &Device::flex(),
+    );
+    Teacher::load(network.body().save(candor_nets::Precision::Int8)?)
+}
+
+/// Frames of one scene differ a little. A scene's features tell nothing of its class.
+fn frame(scene: u64, frame: u64, label: usize, burst: Option<u64>) -> Labelled {
+    let [mut of_scene, mut own] = [
+        Random::new(scene, "scene"),
+        Random::new(frame, &scene.to_string()),
+    ];
+    let picture = RgbImage::from_fn(32, 32, |_, _| Rgb([(own.uniform() * 255.0) as u8; 3]));
+    let features = (0..FEATURES).map(|_| (of_scene.uniform() - 0.5 + 0.1 * own.uniform()) as f32);
+    let sample = Sample {
+        hash: hash_of(&picture),
+        features: features.flat_map(f32::to_le_bytes).collect(),
+        picture: jpeg(&picture).expect("it is small"),
+    };
+    Labelled {
+        sample,
+        label,
+        burst,
+    }
+}
+
+fn course(photos: impl IntoIterator<Item = Labelled>) -> Course {
+    Course {
+        classes: ["a", "b", "c"].map(String::from).into(),
+        photos: photos.into_iter().collect(),
+        target_error: 0.1.try_into().expect("it is in range"),
+    }
+}
+
+fn gather(photos: impl IntoIterator<Item = Labelled>) -> Result<(Data, Vec<(String, usize)>)> {
+    Data::gather(course(photos), FEATURES)
+}
+
+/// Four frames of each of 40 scenes, in two classes.
+fn scenes(as_bursts: bool) -> impl Iterator<Item = Labelled> {
+    (0..160).map(move |number| {
+        frame(
+            number / 4,
+            number,
+            (number / 4 % 2) as usize,
+            as_bursts.then_some(number / 4),
+        )
+    })
+}
+
+fn held_out(data: &Data) -> Result<Tested> {
+    let teacher = teacher()?;
+    let workshop = Workshop::new(data, &teacher.classifier, &drop);
+    Ok(validation::answers(
+        &validation::cross_validate(&workshop, 0.1.try_into()?)?.evidence,
+    ))
+}
+
+#[test]
+fn bursts_stay_in_one_fold_or_the_figures_would_flatter() -> Result<()> {
+    let right = |as_bursts| -> Result<[usize; 2]> {
+        let Tested { labels, raw, .. } = held_out(&gather(scenes(as_bursts))?.0)?;
+        Ok([
+            raw.iter()
+                .zip(&labels)
+                .filter(|(answer, label)| answer.class == **label)
+                .count(),
+            labels.len(),
+        ])
+    };
+    // A coin gets more than 29 of 40 once in a thousand times.
+    assert!(matches!(right(true)?, [..=29, 40]));
+    assert!(matches!(right(false)?, [150..=160, 160]));
+    Ok(())
+}
+
+#[test]
+fn a_folds_labels_change_none_of_its_own_answers() -> Result<()> {
+    let (mut data, _) = gather(scenes(true))?;
+    let before = held_out(&data)?;
+    data.photos
+        .iter_mut()
+        .filter(|photo| photo.fold == 0)
+        .for_each(|photo| photo.label = 1 - photo.label);
+    let (after, own) = (held_out(&data)?, 40 / FOLDS);
+    assert_eq!(before.calibrated[..own], after.calibrated[..own]);
+    assert_ne!(before.calibrated[own..], after.calibrated[own..]);
+    Ok(())
+}
+
+#[test]
+fn folds_have_each_class_evenly_whatever_the_order_of_the_photos() -> Result<()> {
+    let photos =
+        Vec::from_iter((0..23).map(|number| frame(number, 0, usize::from(number < 3) * 2, None)));
+    let dealt = |data: Data| {
+        Vec::from_iter(
+            data.photos
+                .into_iter()
+                .map(|photo| (photo.label, photo.fold, photo.picture)),
+        )
+    };
+    let (data, too_small) = gather(photos.clone())?;
+    assert_eq!(
+        (&data.classes[..], too_small),
+        (&["a", "c"].map(String::from)[..], vec![("b".to_owned(), 0)])
+    );
+    let sizes = |label| -> [usize; FOLDS] {
+        std::array::from_fn(|fold| {
+            data.select(|photo| (photo.label, photo.fold) == (label, fold))
+                .len()
+        })
+    };
+    assert_eq!([sizes(0), sizes(1)], [[4; FOLDS], [1, 1, 1, 0, 0]]);
+    assert_eq!(dealt(data), dealt(gather(photos.into_iter().rev())?.0));
+    Ok(())
+}
+
+#[test]
+fn copies_count_once_so_a_class_of_them_is_left_out() -> Result<()> {
+    let copies = (0..3).map(|number| {
+        let mut copy = frame(9, 9, 1, None);
+        copy.sample.hash[0] = number;
+        copy
+    });
+    let others = (0..3).map(|number| frame(number, 0, 0, None));
+    let taught = teacher()?.teach(course(others.chain(copies)), &drop)?;
+    assert!(taught.model.is_none());
+    assert_eq!(taught.too_small, [("b".to_owned(), 1), ("c".to_owned(), 0)]);
+    Ok(())
+}
+
+#[test]
+fn the_fewest_photos_give_whole_bundles_and_progress_reaches_its_end() -> Result<()> {
+    let shares = RefCell::new(Vec::new());
+    let note = |progress| {
+        if let Progress::Step { share, .. } = progress {
+            shares.borrow_mut().push(share);
+        }
+    };
+    let photos = (0..6).map(|number| frame(number, 0, number as usize % 2, None));
+    let (report, archives) = teacher()?
+        .teach(course(photos), &note)?
+        .model
+        .ok_or("no model")?;
+    assert!(shares.borrow().is_sorted() && shares.borrow().last() == Some(&1.0));
+    assert!(
+        report.caveats[0].starts_with("Too little data")
+            && report.abstention.contains("every answer for review")
+    );
+    for (archive, pictures) in [(archives.with_pictures, 1), (archives.without_pictures, 0)] {
+        let files = BundleFiles::from_archive(&archive)?;
+        let manifest = Manifest::from_json(&files.0[MANIFEST_FILE])?;
+        assert_eq!(files.checksums(), manifest.files);
+        assert_eq!(
+            archive
+                .windows(6)
+                .filter(|bytes| bytes == b"\x10JFIF\0")
+                .count(),
+            pictures
+        );
+        let [backbone, ensemble] = [BACKBONE_FILE, ENSEMBLE_FILE].map(|file| files.0[file].clone());
+        block_on(
+            Model::load(
+                &manifest.architecture,
+                2,
+                backbone,
+                ensemble,
+                &Device::flex(),
+            )?
+            .check(&manifest),
+        )?;
+    }
+    Ok(())
+}
