@@ -134,7 +134,7 @@ fn compare(data: &Path, classes: [&str; 3]) {
     );
     evaluate("The page's model", &at("model.zip"), &at("others"));
     evaluate("The trainer's", &at("run"), &at("others"));
-    let mut accuracy = 0.0;
+    let mut accuracies = [("base", 0.0), ("average", 0.0)];
     for fold in 0..FOLDS {
         let folder = at(&format!("fold-{fold}"));
         let split = |photo: usize| {
@@ -147,15 +147,21 @@ fn compare(data: &Path, classes: [&str; 3]) {
         arrange(data, classes, |photo| {
             (photo < OF_EACH).then(|| split(photo))
         });
-        accuracy += train(&folder, &at("run"))["methods"][0]["accuracy"]
-            .as_f64()
-            .unwrap()
-            / FOLDS as f64;
+        let results = train(&folder, &at("run"));
+        for (method, accuracy) in &mut accuracies {
+            let mut all = results["methods"].as_array().unwrap().iter();
+            *accuracy += all.find(|each| each["method"] == *method).unwrap()["accuracy"]
+                .as_f64()
+                .unwrap()
+                / FOLDS as f64;
+        }
     }
-    println!(
-        "  Trainer: {:.1}% held out, over {FOLDS} runs that each test a fifth",
-        accuracy * 100.0
-    );
+    for (method, accuracy) in accuracies {
+        println!(
+            "  Trainer, {method}: {:.1}% held out, over {FOLDS} runs that each test a fifth",
+            accuracy * 100.0
+        );
+    }
 }
 
 /// Of the largest tab, by Linux's account. The page and its worker share one.

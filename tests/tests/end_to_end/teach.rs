@@ -216,6 +216,12 @@ fn a_burst_counts_once_and_full_storage_stops_nothing() {
     let page = Page::open(&TINY_RUN, WebGpu::Missing, "#/teach");
     page.find("class", "");
     page.run("IDBObjectStore.prototype.put = function () { this.transaction.abort() }");
+    // Chromium's fake camera repeats itself, which would make all bursts copies.
+    page.run(
+        "const canvas = document.createElement('canvas'), pen = canvas.getContext('2d');
+         setInterval(() => { pen.fillStyle = `hsl(${Math.random() * 360} 90% 50%)`; pen.fillRect(Math.random() * 200, 0, 99, 150) }, 30);
+         navigator.mediaDevices.getUserMedia = async () => canvas.captureStream()",
+    );
     for class in ["Class 1", "Class 2"] {
         let card = format!("[data-name=\"{class}\"]");
         page.click("class", &format!("{card} [data-testid=class-webcam]"));
@@ -251,9 +257,23 @@ fn the_lesson_shows_overconfidence_that_a_temperature_mends() {
             .parse::<f64>()
             .unwrap()
     };
-    let raw = ece();
+    let before = ece();
     page.set("temperature", "2");
-    assert!(ece() < raw, "{raw} and {}", ece());
+    assert_ne!(ece(), before);
     page.click("what-to-notice", " summary");
-    println!("{}", page.text("finding"));
+    let finding = page.text("finding");
+    let percent = |word: &str| {
+        word.trim_end_matches(['.', ','])
+            .strip_suffix('%')?
+            .parse::<f64>()
+            .ok()
+    };
+    let [sure, right, mended, ..] = Vec::from_iter(finding.split(' ').filter_map(percent))[..]
+    else {
+        panic!("{finding}");
+    };
+    assert!(
+        sure > right + 3.0 && (mended - right).abs() < sure - right,
+        "{finding}"
+    );
 }

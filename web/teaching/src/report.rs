@@ -33,9 +33,14 @@ fn abstention(
     match (rules.abstention, bound) {
         (_, Err(shortfall)) => no_threshold(shortfall),
         (Some(rule), _) if !rule.broken_on_test => format!(
-            "It accepts answers from a confidence of {}, and leaves the rest for review. {} Held-out photos: {triage}.",
+            "It accepts answers from a confidence of {}, and leaves the rest for review. {} {}",
             text::confidence(rule.threshold),
             text::error_bound(rule, Some(FOLDS)),
+            match triage.accepted {
+                0 =>
+                    "It is untested, too: the folds had fewer photos, and accepted none.".to_owned(),
+                _ => format!("Held-out photos, by each fold's own threshold: {triage}."),
+            },
         ),
         _ => format!(
             "Do not rely on what it accepts: the held-out photos broke the bound, with {triage}."

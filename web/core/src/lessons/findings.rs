@@ -115,12 +115,13 @@ fn bagging(disagreement: f64, one: &Headline, average: &Headline, scaled: &Headl
 
 fn teach(base: &Headline, scaled: &Headline) -> String {
     format!(
-        "On photos that it had not seen, it was {} sure on average, and right on {}. With a temperature that was fitted on other held-out photos it is {} sure, and the ECE goes from {} to {}. With so few, chance alone gives up to {}. A temperature makes it no more accurate: that takes more photos.",
+        "On photos that it had not seen, it was {} sure on average, and right on {}. With a temperature that was fitted on other held-out photos it is {} sure, and the ECE goes from {} to {}. With so few photos, chance alone would give up to {} and {}. A temperature makes it no more accurate: that takes more photos.",
         percent(base.reliability.mean_confidence()),
         percent(base.accuracy),
         percent(scaled.reliability.mean_confidence()),
         ece(base),
         ece(scaled),
+        percent(base.noise_floor.p95),
         percent(scaled.noise_floor.p95),
     )
 }

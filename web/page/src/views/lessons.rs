@@ -59,6 +59,11 @@ pub(super) fn view(app: App, lesson: Lesson) -> AnyView {
 fn teaching(app: App) -> AnyView {
     let has_model = Memo::new(move |_| app.teach.outcome.read().is_some());
     let has_figures = Memo::new(move |_| !app.teach.losses.read().training.is_empty());
+    Effect::watch(
+        move || has_model.get(),
+        |_, _, _| widgets::reveal(".thirds"),
+        false,
+    );
     let figures = move || match (has_model.get(), has_figures.get()) {
         (true, _) => Some(app.with_run(|scene| stage(scene, Lesson::Teach))),
         (false, true) => Some(teach::outcome::charts(app.teach)),

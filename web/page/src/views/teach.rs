@@ -14,6 +14,11 @@ use crate::teach::{Stage, Teach};
 
 pub(super) fn view(app: App) -> AnyView {
     let lead = "Show it a few of each. It learns here in your browser, and tests itself on photos that it has not seen.";
+    Effect::new(move || {
+        if app.teach.outcome.read().is_some() && app.teach.remarks.read_untracked().is_of_a_folder {
+            widgets::reveal(".taught");
+        }
+    });
     let has_figures = Memo::new(move |_| !app.teach.losses.read().training.is_empty());
     view! {
         {widgets::heading("Can it learn your own classes?", lead.into_any(), ().into_any())}

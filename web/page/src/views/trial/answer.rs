@@ -2,6 +2,7 @@
 
 use candor_page_core::settings::key;
 use candor_shared::corruption::Distortion;
+use candor_shared::manifest::Manifest;
 use candor_shared::method::Method;
 use candor_shared::text;
 use leptos::prelude::*;
@@ -130,7 +131,7 @@ fn result(lens: Lens) -> AnyView {
 
 /// A model with no certified threshold makes none.
 fn decision(lens: Lens, shown: &Classified) -> Option<AnyView> {
-    let rules = &lens.bundle.get_value().manifest.rules;
+    let Manifest { rules, folds, .. } = &lens.bundle.get_value().manifest;
     let (rule, class) = (
         rules.abstention?,
         lens.answer(shown, lens.method.get()).class,
@@ -138,6 +139,9 @@ fn decision(lens: Lens, shown: &Classified) -> Option<AnyView> {
     let is_accepted = shown.classification.outputs.accepts(class, rules);
     let promise = match rule.broken_on_test {
         true => " failed on the test images".to_owned(),
+        false if folds.is_some() => {
+            format!(" of {}, estimated", text::percent(rule.target_error.get()))
+        }
         false => format!(" of {}", text::percent(rule.target_error.get())),
     };
     let view = view! {

@@ -13,10 +13,13 @@ use super::Lens;
 use crate::browser::camera::Camera;
 use crate::trial::{Input, Trial};
 
+const FEW_CLASSES: usize = 6;
+
 pub(super) fn view(lens: Lens) -> AnyView {
     let bundle = lens.bundle.get_value();
     let manifest = &bundle.manifest;
     let chosen = lens.scene.setting(|settings| settings.example);
+    let is_listed = manifest.examples.is_empty() && manifest.classes.len() <= FEW_CLASSES;
     let button = |(position, example): (usize, &Example)| {
         let is_chosen = move || (chosen.get() == Some(position)).to_string();
         view! {
@@ -31,13 +34,14 @@ pub(super) fn view(lens: Lens) -> AnyView {
     view! {
         <div class="invitation">
             <p>{match manifest.examples.len() {
+                0 if is_listed => format!("It knows only these: {}.", manifest.classes.join(", ")),
                 0 => format!("It knows only {} classes.", manifest.classes.len()),
                 _ => format!("It knows only these {} classes. Try one:", manifest.classes.len()),
             }}</p>
             {window().is_secure_context().then(|| webcam(lens))}
         </div>
         <ul class="examples">{manifest.examples.iter().enumerate().map(button).collect_view()}</ul>
-        {(manifest.examples.len() < manifest.classes.len()).then(|| view! {
+        {(!is_listed && manifest.examples.len() < manifest.classes.len()).then(|| view! {
             <details class="classes">
                 <summary>"All its classes"</summary>
                 <p class="note" tabindex="0">{manifest.classes.join(", ")}</p>
