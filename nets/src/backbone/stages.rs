@@ -199,13 +199,19 @@ mod tests {
                     };
                     let rows = rows.iter().map(&mut shake).collect();
                     let ours = step(&stages, &rows, |stages, rows| stages.forward(rows, None));
-                    distance(
-                        Tensor::cat(ours, 0),
-                        Tensor::cat(step(&stages, &rows, Stages::plain), 0),
-                    )
+                    let burns = step(&stages, &rows, Stages::plain);
+                    let [our_output, burns_output] =
+                        [&ours, &burns].map(|all| all[all.len() - 1].clone());
+                    let of_outputs = distance(our_output, burns_output);
+                    let of_all = distance(Tensor::cat(ours, 0), Tensor::cat(burns, 0));
+                    assert!(
+                        of_outputs < 1e-4 && of_all < 0.1,
+                        "{name}, stage {number}: {of_outputs}, {of_all}"
+                    );
+                    of_all
                 };
-                // Now and then rounding flips a ReLU, which moves the gradients. A fault would move them for every input.
-                let agrees = (0..50).map(attempt).any(|distance| distance < 1e-3);
+                // Now and then rounding flips a ReLU, which moves the gradients a little, but not the outputs.
+                let agrees = (0..12).map(attempt).any(|distance| distance < 1e-3);
                 assert!(agrees, "{name}, stage {number}");
                 rows = stages.apply(rows, &Device::flex());
             }

@@ -82,7 +82,7 @@ impl Page {
             // Chromium does not start as root with its sandbox on.
             sandbox: !is_root(),
             window_size: Some((1600, 1000)),
-            idle_browser_timeout: PATIENCE,
+            idle_browser_timeout: 12 * PATIENCE,
             ..LaunchOptions::default()
         };
         let browser = Browser::new(options).unwrap();
