@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use browser::{Page, WebGpu};
-use candor::{TINY_RUN, candor, json_lines, read_json, succeed};
+use candor::{TINY_RUN, candor, json_lines, predict, read_json, succeed};
 use candor_shared::evidence::shuffled;
 use serde_json::Value;
 
@@ -134,6 +134,17 @@ fn compare(data: &Path, classes: [&str; 3]) {
     );
     evaluate("The page's model", &at("model.zip"), &at("others"));
     evaluate("The trainer's", &at("run"), &at("others"));
+    let flagged = |images: &Path| {
+        let lines = json_lines(&succeed(predict(&at("model.zip")).arg(images)));
+        let flagged = lines.iter().filter(|line| line["none_of_these"] == true);
+        format!("{} of {}", flagged.count(), lines.len())
+    };
+    let foreign = data.with_file_name("tiny-imagenet-200").join("val");
+    println!(
+        "  None of these: {} other photos, and {} of Tiny ImageNet",
+        flagged(&at("others")),
+        flagged(&foreign)
+    );
     let mut accuracies = [("base", 0.0), ("average", 0.0)];
     for fold in 0..FOLDS {
         let folder = at(&format!("fold-{fold}"));

@@ -39,7 +39,6 @@ impl Drop for Server {
 pub(crate) struct Page {
     pub(crate) tab: Arc<Tab>,
     pub(crate) address: String,
-    #[allow(dead_code, reason = "only a benchmark reads it")]
     pub(crate) browser: Browser,
     server: Option<Server>,
 }
@@ -97,6 +96,14 @@ impl Page {
             browser,
             server: None,
         }
+    }
+
+    pub(crate) fn other_tab(&self, hash: &str) -> Arc<Tab> {
+        let tab = self.browser.new_tab().unwrap();
+        tab.set_default_timeout(PATIENCE)
+            .navigate_to(&format!("{}{hash}", self.address))
+            .unwrap();
+        tab
     }
 
     /// Loads the page again, with a script that runs before its own.

@@ -92,6 +92,9 @@ fn a_folder_becomes_a_model_that_survives_a_reload_and_opens_everywhere() {
     ] {
         assert!(words.contains(expected), "{words}");
     }
+    let ece = data(&page.find("calibrated-ece", ""), "value")
+        .parse()
+        .unwrap();
     let (model, photo) = (
         export(&page, site.path()),
         DEFAULT_RUN.join("bundle/example-7.png"),
@@ -102,6 +105,7 @@ fn a_folder_becomes_a_model_that_survives_a_reload_and_opens_everywhere() {
     assert_eq!(page.answer("example-7.png").0, "frog");
     page.go("#/lab");
     page.assert_value("b-accuracy", taught.0, 1e-12);
+    page.assert_value("b-ece", ece, 1e-5);
     page.go("#/shift?run=taught");
     assert!(page.text("lacking").contains("would flatter"));
     let views = [
@@ -112,27 +116,12 @@ fn a_folder_becomes_a_model_that_survives_a_reload_and_opens_everywhere() {
     ];
     assert_accessible(&page, &views.map(|hash| Address::parse(hash).unwrap()));
 
-    // Each request is a plain one for a file of the site, or for the page, so none can carry a photo.
-    let resources =
-        page.run("performance.getEntriesByType('resource').map(entry => entry.name).join(' ')");
-    assert!(resources.as_str().unwrap().split(' ').all(|url| {
-        url.trim_start_matches("blob:")
-            .starts_with(&format!("http://{}/", host.address))
-    }));
-    for (method, url, has_body) in host.requests.lock().unwrap().iter() {
-        let is_ours = url
-            .strip_prefix(SUB_PATH)
-            .is_some_and(|file| site.path().join(file).exists());
-        assert!(
-            method == Method::GET && !has_body && is_ours,
-            "{method} {url}"
-        );
-    }
+    assert_no_photo_was_sent(&page, &host, site.path());
 
     // From here on it is offline too.
     host.stop();
     page.reload();
-    page.assert_value("cascade-accuracy", 0.5, 0.5);
+    page.find("cascade-accuracy", "[data-value]");
     page.go("#/teach");
     assert_eq!(page.taught(), taught);
     page.set("class-name", "FROG");
@@ -145,15 +134,43 @@ fn a_folder_becomes_a_model_that_survives_a_reload_and_opens_everywhere() {
     );
     assert_eq!(page.taught().1, 29);
 
-    page.run("window.confirm = () => true");
-    page.click("erase", "");
+    let other = page.other_tab("#/teach");
+    other
+        .wait_for_element("[data-testid=teach-result]")
+        .unwrap();
+    other
+        .evaluate(
+            "window.confirm = () => true; document.querySelector('[data-testid=erase]').click()",
+            false,
+        )
+        .unwrap();
+    page.tab.activate().unwrap();
     page.until(&format!("{STORED} == 0"));
-    page.reload();
+    page.click("restore", "");
     assert_classes(
         &page,
         "Class 1: No photos yet. Drop some here.; Class 2: No photos yet. Drop some here.",
     );
     assert_opens_elsewhere(&model, &photo);
+}
+
+/// Each request is a plain one for a file of the site, so none can carry a photo.
+fn assert_no_photo_was_sent(page: &Page, host: &Host, site: &Path) {
+    let resources =
+        page.run("performance.getEntriesByType('resource').map(entry => entry.name).join(' ')");
+    assert!(resources.as_str().unwrap().split(' ').all(|url| {
+        url.trim_start_matches("blob:")
+            .starts_with(&format!("http://{}/", host.address))
+    }));
+    for (method, url, has_body) in host.requests.lock().unwrap().iter() {
+        let is_ours = url
+            .strip_prefix(SUB_PATH)
+            .is_some_and(|file| site.join(file).exists());
+        assert!(
+            method == Method::GET && !has_body && is_ours,
+            "{method} {url}"
+        );
+    }
 }
 
 fn assert_opens_elsewhere(model: &Path, photo: &Path) {
@@ -208,6 +225,25 @@ fn one_class_is_refused_and_training_can_be_cancelled_and_needs_no_storage() {
     page.go("#/teach");
     page.click("train", "");
     assert_eq!(page.taught().1, 8);
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn a_reload_while_reading_says_that_photos_are_missing() {
+    let (page, folder) = (
+        Page::open(&TINY_RUN, WebGpu::Missing, "#/teach"),
+        folder_of(&[("car", 1, 3), ("frog", 6, 3)]),
+    );
+    page.run("const read = Blob.prototype.arrayBuffer; let files = 0;
+              Blob.prototype.arrayBuffer = function () { return ++files > 4 ? new Promise(() => {}) : read.call(this) }");
+    page.choose("teach-folder", &[folder.path()]);
+    // Two classes, four photos, and the mark that more were waiting.
+    page.until(&format!("{STORED} == 7"));
+    page.reload();
+    page.until("document.body.innerText.includes('some photos are missing')");
+    page.choose("teach-folder", &[folder.path()]);
+    assert_eq!(page.taught().1, 6);
+    assert_classes(&page, "car: 3 photos; frog: 3 photos");
 }
 
 #[test]

@@ -142,11 +142,7 @@ impl Lesson {
                 question: "What does it learn from a few photos?",
                 idea: "With few photos, a network learns each by heart, and grows very sure. Only photos that were held out of its training show how often it is right.",
                 task: "Borrow some pictures, or add your own. Watch the two losses part. Then raise the temperature until the bars meet the diagonal.",
-                presets: &[
-                    (key::RUN, TAUGHT),
-                    (key::RIGHT, OWN_TEMPERATURE),
-                    (key::BINS, "5"),
-                ],
+                presets: &[(key::RUN, TAUGHT), (key::RIGHT, OWN_TEMPERATURE)],
             },
         }
     }

@@ -6,6 +6,7 @@ use candor_shared::cascade::{Cascade, Members};
 use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{LOGITS_FILE, Manifest};
 use candor_shared::method::Method;
+use candor_shared::metrics::{BinCount, FEW_TO_JUDGE};
 use candor_shared::probability::Answer;
 
 pub use files::Opened;
@@ -27,6 +28,8 @@ pub struct Record {
     /// How many of the first images have a picture.
     pub pictures: usize,
     pub examples: usize,
+    /// What its diagrams start with.
+    pub bins: BinCount,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +50,14 @@ pub struct Chain {
     /// Each costs 1 to ask.
     pub members: Members,
     pub rules: Cascade,
+}
+
+/// A few dozen answers would leave most of the usual bins nearly empty.
+pub fn taught_bins(answers: usize) -> BinCount {
+    let few = BinCount::try_from(5)
+        .ok()
+        .filter(|_| answers < FEW_TO_JUDGE);
+    few.unwrap_or_default()
 }
 
 impl Record {
@@ -97,6 +108,10 @@ impl Record {
             },
             pictures: manifest.sheets.as_ref().map_or(0, |sheets| sheets.pictures),
             examples: manifest.examples.len(),
+            bins: match manifest.folds {
+                Some(_) => taught_bins(evidence.labels().len()),
+                None => BinCount::default(),
+            },
         }
     }
 

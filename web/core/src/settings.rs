@@ -108,7 +108,7 @@ impl Settings {
         let bins = from.number(key::BINS, BIN_COUNTS);
         let bins: BinCount = bins
             .and_then(|bins| bins.try_into().ok())
-            .unwrap_or_default();
+            .unwrap_or(record.bins);
         let temperature = from.number(key::TEMPERATURE, TEMPERATURES);
         let temperature = temperature.and_then(|value| value.try_into().ok());
         let accept = from.number(key::ACCEPT, 0.0..=1.0);

@@ -18,12 +18,14 @@ use web_sys::Blob;
 
 use crate::library::Library;
 use intake::Job;
-use storage::Storage;
+use storage::{Storage, Stored};
 
 #[derive(Clone, Default, PartialEq)]
 pub(crate) enum Stage {
     #[default]
     Restoring,
+    /// Another tab has changed what is stored.
+    Elsewhere,
     Idle,
     Downloading {
         received: u64,
@@ -39,6 +41,15 @@ pub(crate) enum Stage {
     },
     Cancelled,
     Failed(String),
+}
+
+impl Stage {
+    pub(crate) fn is_busy(&self) -> bool {
+        matches!(
+            self,
+            Self::Downloading { .. } | Self::Reading { .. } | Self::Training { .. }
+        )
+    }
 }
 
 /// A model of the collection as it is now.
@@ -59,7 +70,7 @@ pub(crate) struct Remarks {
     pub(crate) unreadable: Vec<String>,
     pub(crate) copies: usize,
     /// Whoever brings a folder expects a model at once.
-    pub(crate) is_of_a_folder: bool,
+    pub(crate) expects_a_model: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -111,6 +122,7 @@ impl Teach {
     fn once_restored(self, then: impl FnOnce() + 'static) {
         let start = || {
             self.library.set_taught(None);
+            self.stage.set(Stage::Restoring);
             self.restore().boxed_local().shared()
         };
         let restored = self
@@ -122,7 +134,12 @@ impl Teach {
     }
 
     async fn restore(self) {
-        let (collection, model) = self.storage.open().await;
+        let Stored {
+            collection,
+            model,
+            was_cut_short,
+        } = self.storage.open().await;
+        self.storage.on_change_elsewhere(move || self.let_go());
         let ids = collection
             .classes
             .iter()
@@ -132,8 +149,21 @@ impl Teach {
         self.collection.set(collection);
         self.offer_two_classes();
         match model {
+            _ if was_cut_short => self.stop("The page was closed while it was reading"),
             Some(model) if self.present(model.clone()).await.is_ok() => self.stage.set(Stage::Idle),
             _ => self.work(),
+        }
+    }
+
+    fn let_go(self) {
+        if self.restored.write_value().take().is_some() {
+            self.abort();
+            self.jobs.write_value().clear();
+            self.outcome.set(None);
+            self.forget_model();
+            self.collection.set(Collection::default());
+            self.remarks.set(Remarks::default());
+            self.end(Stage::Elsewhere);
         }
     }
 

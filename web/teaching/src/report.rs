@@ -8,6 +8,9 @@ use candor_shared::text::{self, percent, some_of};
 use crate::shots::Data;
 use crate::validation::{CHOOSING, Validated, answers};
 
+/// With fewer certifying photos, a guess at how many it would take is worthless.
+const FEW_TO_FORETELL: usize = 50;
+
 pub(crate) fn write(data: &Data, validated: Validated) -> Report {
     let tested = answers(&validated.evidence);
     Report {
@@ -33,7 +36,7 @@ fn abstention(
     match (rules.abstention, bound) {
         (_, Err(shortfall)) => no_threshold(shortfall),
         (Some(rule), _) if !rule.broken_on_test => format!(
-            "It accepts answers from a confidence of {}, and leaves the rest for review. {} {}",
+            "It accepts answers from a confidence of {}, and leaves the rest for review, with any photo that seems to be none of these classes. {} {}",
             text::confidence(rule.threshold),
             text::error_bound(rule, Some(FOLDS)),
             match triage.accepted {
@@ -48,8 +51,15 @@ fn abstention(
     }
 }
 
-fn no_threshold(&Shortfall { target, needed, .. }: &Shortfall) -> String {
-    let remedy = match needed {
+fn no_threshold(
+    &Shortfall {
+        target,
+        needed,
+        found,
+        ..
+    }: &Shortfall,
+) -> String {
+    let remedy = match needed.filter(|_| found >= FEW_TO_FORETELL) {
         Some(needed) => format!(
             "That would take about {} photos",
             count((needed.saturating_mul(CHOOSING) / (CHOOSING - 1)).next_multiple_of(10))
@@ -70,7 +80,7 @@ fn caveats(data: &Data, Tested { labels, raw, .. }: &Tested) -> Vec<String> {
         .all(|(answer, &label)| answer.class == label);
     let caveats = [
         (tested < FEW_TO_JUDGE).then(|| {
-            format!("Too little data to judge its calibration: that takes about {FEW_TO_JUDGE} separate photos or bursts, and there are {tested}.")
+            format!("Too little data to judge its calibration: that takes about {FEW_TO_JUDGE} separate photos or bursts, and there are {tested}. Calibrating on so few can even do harm.")
         }),
         (tested < photos).then(|| {
             format!(
@@ -79,6 +89,7 @@ fn caveats(data: &Data, Tested { labels, raw, .. }: &Tested) -> Vec<String> {
                 count(tested)
             )
         }),
+        data.has_bursts.then(|| "Bursts from one sitting share a room and its light, so expect it to do worse elsewhere.".to_owned()),
         has_no_mistakes.then(|| "No held-out answer was wrong, so the calibrators had little to learn from. Add harder photos.".to_owned()),
         (data.conflicts > 0).then(|| format!("Pairs of photos that show the same picture in two classes: {}.", count(data.conflicts))),
         (!data.crowded.is_empty()).then(|| {

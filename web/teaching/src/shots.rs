@@ -17,6 +17,7 @@ pub(crate) struct Data {
     pub(crate) conflicts: usize,
     /// The classes of which too many photos look alike to be one shot.
     pub(crate) crowded: Vec<String>,
+    pub(crate) has_bursts: bool,
 }
 
 pub(crate) struct Photo {
@@ -64,6 +65,7 @@ impl Data {
         let mut data = Self {
             classes: kept.iter().map(|&class| classes[class].clone()).collect(),
             photos: Vec::new(),
+            has_bursts: photos.iter().any(|photo| photo.burst.is_some()),
             conflicts: groups.conflicts.len(),
             crowded: groups
                 .crowded

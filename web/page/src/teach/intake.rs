@@ -112,7 +112,8 @@ impl Teach {
                     Vec::from_iter(own.iter().map(|&file| self.job_of(&files[file], class)))
                 };
                 self.enqueue(classes.iter().flat_map(jobs).collect());
-                self.remarks.update(|remarks| remarks.is_of_a_folder = true);
+                self.remarks
+                    .update(|remarks| remarks.expects_a_model = true);
             }
             self.remarks.update(|remarks| remarks.notes.extend(notes));
         });
@@ -122,7 +123,10 @@ impl Teach {
     pub(crate) fn borrow(self) {
         spawn_local(async move {
             match self.borrowed().await {
-                Ok(jobs) => self.enqueue(jobs),
+                Ok(jobs) => {
+                    self.enqueue(jobs);
+                    self.remarks.write().expects_a_model = true;
+                }
                 Err(cause) => self.refuse(format!("There are no pictures to borrow: {cause}.")),
             }
         });

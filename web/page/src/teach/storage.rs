@@ -1,4 +1,4 @@
-//! Keeps the classes, photos and model in the browser. Each has its own record, so two tabs cannot undo each other.
+//! Keeps the classes, photos and model in the browser.
 
 use std::rc::Rc;
 
@@ -7,15 +7,18 @@ use candor_protocol::teaching::Report;
 use leptos::prelude::*;
 use serde::Serialize;
 use serde_wasm_bindgen::from_value;
+use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use wasm_bindgen_futures::spawn_local;
-use web_sys::Blob;
+use web_sys::{Blob, BroadcastChannel};
 
 use crate::browser::database::{Change, Database, Refused};
 
 const CLASS: &str = "class ";
 const PHOTO: &str = "photo ";
 const TARGET: &str = "target";
+/// It is there while photos wait to be read.
+const UNREAD: &str = "unread";
 /// The fingerprint of the collection with the report, and the two archives.
 const MODEL: [&str; 3] = ["report", "bundle", "export"];
 
@@ -30,8 +33,23 @@ pub(super) struct Model {
 #[derive(Clone, Copy)]
 pub(crate) struct Storage {
     database: StoredValue<Option<Rc<Database>>, LocalStorage>,
+    other_tabs: StoredValue<Option<BroadcastChannel>, LocalStorage>,
     /// Whether something could not be stored.
     pub(crate) has_failed: RwSignal<bool>,
+}
+
+pub(super) struct Stored {
+    pub(super) collection: Collection,
+    /// Only if it is of this very collection.
+    pub(super) model: Option<Model>,
+    /// Whether the page was closed before it had read every photo.
+    pub(super) was_cut_short: bool,
+}
+
+/// Several sites can share one host, and so one set of databases.
+fn name() -> String {
+    let path = window().location().pathname().unwrap_or_default();
+    format!("candor {}", path.trim_end_matches("index.html"))
 }
 
 fn put(key: String, value: &impl Serialize) -> Change {
@@ -42,17 +60,24 @@ impl Storage {
     pub(super) fn new() -> Self {
         Self {
             database: StoredValue::new_local(None),
+            other_tabs: StoredValue::new_local(BroadcastChannel::new(&name()).ok()),
             has_failed: RwSignal::new(false),
         }
     }
 
-    /// The model comes only if it is of this very collection.
-    pub(super) async fn open(self) -> (Collection, Option<Model>) {
+    pub(super) fn on_change_elsewhere(self, react: impl Fn() + 'static) {
+        if let Some(channel) = &*self.other_tabs.read_value() {
+            channel.set_onmessage(Some(
+                Closure::<dyn Fn()>::new(react)
+                    .into_js_value()
+                    .unchecked_ref(),
+            ));
+        }
+    }
+
+    pub(super) async fn open(self) -> Stored {
         let read = async {
-            // Several sites can share one host, and so one set of databases.
-            let path = window().location().pathname().unwrap_or_default();
-            let database =
-                Database::open(&format!("candor {}", path.trim_end_matches("index.html"))).await?;
+            let database = Database::open(&name()).await?;
             let records = database.all().await?;
             self.database.set_value(Some(Rc::new(database)));
             Ok::<_, Refused>(records)
@@ -82,7 +107,11 @@ impl Storage {
             .next()
             .unwrap_or(collection.target);
         let model = read_model(MODEL.map(|key| named(key).next()), &collection);
-        (collection, model)
+        Stored {
+            collection,
+            model,
+            was_cut_short: named(UNREAD).next().is_some(),
+        }
     }
 
     pub(super) fn put_class(self, class: &Class) {
@@ -100,9 +129,16 @@ impl Storage {
         self.change(vec![put(TARGET.to_owned(), &percent)]);
     }
 
+    pub(super) fn set_reading(self, is_reading: bool) {
+        self.write(vec![match is_reading {
+            true => put(UNREAD.to_owned(), &true),
+            false => Change::Delete(UNREAD.to_owned()),
+        }]);
+    }
+
     pub(super) fn put_model(self, model: &Model, fingerprint: &str) {
         let [report, bundle, export] = MODEL.map(String::from);
-        self.change(vec![
+        self.write(vec![
             put(report, &(fingerprint, &model.report, &model.too_small)),
             Change::Put(bundle, model.bundle.clone().into()),
             Change::Put(export, model.export.clone().into()),
@@ -121,7 +157,7 @@ impl Storage {
     }
 
     pub(super) fn delete_model(self) {
-        self.change(MODEL.map(|key| Change::Delete(key.to_owned())).into());
+        self.write(MODEL.map(|key| Change::Delete(key.to_owned())).into());
     }
 
     pub(super) fn erase(self) {
@@ -129,7 +165,15 @@ impl Storage {
         self.change(vec![Change::Clear]);
     }
 
+    /// Other tabs then let go of their copies, or they could store again what this one has removed.
     fn change(self, changes: Vec<Change>) {
+        self.write(changes);
+        if let Some(channel) = &*self.other_tabs.read_value() {
+            channel.post_message(&JsValue::NULL).unwrap_or_default();
+        }
+    }
+
+    fn write(self, changes: Vec<Change>) {
         let database = self.database.get_value().ok_or(Refused);
         let end = database.and_then(|database| database.change(changes));
         spawn_local(async move {

@@ -22,6 +22,7 @@ impl Teach {
     pub(super) fn enqueue(self, jobs: Vec<Job>) {
         if !jobs.is_empty() {
             self.jobs.write_value().extend(jobs);
+            self.storage.set_reading(true);
             self.train_anew();
         }
     }
@@ -43,12 +44,28 @@ impl Teach {
     /// The photos that have been read stay.
     pub(crate) fn cancel(self) {
         self.abort();
-        self.jobs.write_value().clear();
         self.forget_model();
+        let is_reading = matches!(
+            self.stage.get_untracked(),
+            Stage::Reading { total: 1.., .. }
+        );
+        match is_reading || self.waiting() > 0 {
+            true => self.stop("You cancelled while it was reading"),
+            false => self.end(Stage::Cancelled),
+        }
+    }
+
+    /// For when some photos will never be read.
+    pub(super) fn stop(self, why: &str) {
+        self.jobs.write_value().clear();
+        self.storage.set_reading(false);
+        let note =
+            format!("{why}, so some photos are missing. Choose them again: none is added twice.");
+        self.remarks.write().notes.push(note);
         self.end(Stage::Cancelled);
     }
 
-    fn abort(self) {
+    pub(super) fn abort(self) {
         if let Some(task) = self.task.write_value().take() {
             task.abort();
         }
@@ -74,10 +91,11 @@ impl Teach {
             self.end(result.map_or_else(Stage::Failed, |()| Stage::Idle));
         });
         self.task.set_value(Some(handle));
+        self.stage.set(Stage::Reading { done: 0, total: 0 });
         spawn_local(task.map(drop));
     }
 
-    fn end(self, stage: Stage) {
+    pub(super) fn end(self, stage: Stage) {
         if self.outcome.read_untracked().is_none() {
             self.library.remove_taught();
         }
@@ -118,6 +136,7 @@ impl Teach {
                 tutor = self.tutor(&backbone, bytes).await?;
             }
         }
+        self.storage.set_reading(false);
         match is_ready() {
             true => self.train(tutor).await,
             false => Ok(()),

@@ -6,7 +6,6 @@ use candor_page_core::routing::{Routing, histograms};
 use candor_page_core::settings::{CONSENSUS_RULES, SCORES, key};
 use candor_shared::cascade::{Cascade, Plan, Score};
 use candor_shared::chart::{flow, histogram};
-use candor_shared::metrics::BinCount;
 use candor_shared::probability::Answer;
 use candor_shared::text::{count, percent};
 use leptos::prelude::*;
@@ -85,7 +84,8 @@ impl Bench {
             ..
         } = self;
         let score = move |answers: &[Answer]| {
-            headline(answers, &scene.run.record().labels, BinCount::default())
+            let record = scene.run.record();
+            headline(answers, &record.labels, record.bins)
         };
         let figures = Memo::new(move |_| score(&routing.read().answers));
         let alone = score(&chain.read_value().members.answers(&Plan::Alone(0)));

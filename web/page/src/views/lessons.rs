@@ -9,6 +9,7 @@ use super::lab::{Panel, details, sliders};
 use super::scene::{App, Scene};
 use super::widgets::{self, controls, diagram::legend};
 use super::{cascade, quiz, shift, teach};
+use crate::run::Run;
 
 pub(super) fn list(app: App) -> AnyView {
     let item = |lesson: Lesson| {
@@ -21,7 +22,7 @@ pub(super) fn list(app: App) -> AnyView {
             </li>
         }
     };
-    let lead = "Each takes about five minutes: a question, something to move, and what to notice.";
+    let lead = "Each takes five to ten minutes: a question, something to move, and what to notice.";
     view! {
         {widgets::heading("When can you believe a machine?", lead.into_any(), ().into_any())}
         <ol class="lessons">{Lesson::ALL.map(item)}</ol>
@@ -59,17 +60,21 @@ pub(super) fn view(app: App, lesson: Lesson) -> AnyView {
 fn teaching(app: App) -> AnyView {
     let has_model = Memo::new(move |_| app.teach.outcome.read().is_some());
     let has_figures = Memo::new(move |_| !app.teach.losses.read().training.is_empty());
-    Effect::watch(
-        move || has_model.get(),
-        |_, _, _| widgets::reveal(".thirds"),
-        false,
-    );
+    Effect::new(move || {
+        // Again once the diagram is there, which makes the row taller.
+        let logits = app.library.run().and_then(Run::logits);
+        if (logits.is_some() || has_figures.get())
+            && app.teach.remarks.read_untracked().expects_a_model
+        {
+            widgets::reveal(".thirds");
+        }
+    });
     let figures = move || match (has_model.get(), has_figures.get()) {
         (true, _) => Some(app.with_run(|scene| stage(scene, Lesson::Teach))),
         (false, true) => Some(teach::outcome::charts(app.teach)),
         (false, false) => None,
     };
-    (teach::bench(app.teach), figures).into_any()
+    (teach::bench(app.teach, ().into_any()), figures).into_any()
 }
 
 fn stage(scene: Scene, lesson: Lesson) -> AnyView {

@@ -127,7 +127,10 @@ impl Scene {
         view! {
             <section class="card lacking" data-testid="lacking">
                 <p class="sentence">{what}</p>
-                <p><a href=home>"Use this site's first model"</a> ", or " <a href=move || self.navigation.link(View::Lab)>"see this run in the Lab"</a> "."</p>
+                <p class="actions">
+                    <a class="quiet" href=home hidden=move || self.navigation.address().get(key::RUN).is_none()>"Use this site's first model"</a>
+                    <a class="quiet" href=move || self.navigation.link(View::Lab)>"See this run in the Lab"</a>
+                </p>
             </section>
         }
         .into_any()

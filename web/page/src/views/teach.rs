@@ -15,23 +15,24 @@ use crate::teach::{Stage, Teach};
 pub(super) fn view(app: App) -> AnyView {
     let lead = "Show it a few of each. It learns here in your browser, and tests itself on photos that it has not seen.";
     Effect::new(move || {
-        if app.teach.outcome.read().is_some() && app.teach.remarks.read_untracked().is_of_a_folder {
+        if app.teach.outcome.read().is_some() && app.teach.remarks.read_untracked().expects_a_model
+        {
             widgets::reveal(".taught");
         }
     });
     let has_figures = Memo::new(move |_| !app.teach.losses.read().training.is_empty());
     view! {
         {widgets::heading("Can it learn your own classes?", lead.into_any(), ().into_any())}
-        {bench(app.teach)}
-        {outcome::summary(app)}
+        {bench(app.teach, outcome::summary(app))}
         {move || has_figures.get().then(|| (outcome::charts(app.teach), legend()))}
     }
     .into_any()
 }
 
 /// The classes, the ways to fill them, and how far training has come.
-pub(super) fn bench(teach: Teach) -> AnyView {
-    let is_restored = Memo::new(move |_| *teach.stage.read() != Stage::Restoring);
+pub(super) fn bench(teach: Teach, summary: AnyView) -> AnyView {
+    let is_restored =
+        Memo::new(move |_| !matches!(*teach.stage.read(), Stage::Restoring | Stage::Elsewhere));
     let is_empty = Memo::new(move |_| teach.collection.read().photos.is_empty());
     let is_idle = Memo::new(move |_| *teach.stage.read() == Stage::Idle);
     let on_folder = move |event| teach.add_folder(chosen(&event));
@@ -50,11 +51,12 @@ pub(super) fn bench(teach: Teach) -> AnyView {
             </label>
             <div class="actions" hidden=move || !is_restored.get()>
                 <button class="quiet" data-testid="add-class" on:click=move |_| teach.add_class()>"Add a class"</button>
-                <button class="quiet" data-testid="borrow" hidden=move || !is_empty.get() || !is_idle.get() on:click=move |_| teach.borrow()>"Borrow some pictures"</button>
                 <button class="quiet" data-testid="erase" on:click=erase>"Erase everything"</button>
+                <button class="quiet" data-testid="borrow" hidden=move || !is_empty.get() || !is_idle.get() on:click=move |_| teach.borrow()>"Borrow some pictures"</button>
             </div>
         </div>
         {classes::view(teach)}
+        {summary}
         {status::view(teach)}
     }
     .into_any()

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use candor_page_core::lab::headline;
 use candor_page_core::settings::key;
 use candor_shared::method::Method;
-use candor_shared::metrics::{BinCount, Headline};
+use candor_shared::metrics::Headline;
 use candor_shared::probability::{Answer, Fraction};
 use leptos::prelude::*;
 
@@ -76,7 +76,7 @@ fn stage(scene: Scene, Live { model, trial, .. }: Live) -> AnyView {
         record: Memo::new(move |_| {
             let record = scene.run.record();
             let answers = &record.methods[position.get()].answers;
-            headline(answers, &record.labels, BinCount::default())
+            headline(answers, &record.labels, record.bins)
         }),
     };
     let (example, corruption) = (

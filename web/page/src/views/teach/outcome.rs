@@ -3,45 +3,46 @@
 use candor_page_core::address::{TAUGHT, View};
 use candor_page_core::collection::TARGETS;
 use candor_page_core::lab::headline;
+use candor_page_core::record::taught_bins;
 use candor_page_core::settings::key;
-use candor_protocol::teaching::{EPOCHS, Losses, Tested};
+use candor_protocol::teaching::{EPOCHS, Losses, Report, Tested};
 use candor_shared::chart;
-use candor_shared::metrics::{BinCount, FEW_TO_JUDGE, Headline};
+use candor_shared::metrics::Headline;
 use candor_shared::probability::Answer;
 use candor_shared::text::{count, percent, percent_range};
 use leptos::prelude::*;
 
 use crate::browser::save;
-use crate::teach::{Outcome, Teach};
+use crate::teach::Teach;
 use crate::views::glossary::Term;
 use crate::views::scene::App;
 use crate::views::widgets::controls::select;
 use crate::views::widgets::diagram::Diagram;
 use crate::views::widgets::exhibits;
 
-fn figures(tested: &Tested, answers: &[Answer]) -> Option<Headline> {
-    // So few answers would leave most of the usual bins nearly empty.
-    let bins = if answers.len() < FEW_TO_JUDGE { 5 } else { 10 };
-    headline(answers, &tested.labels, BinCount::try_from(bins).ok()?)
+fn figures(Tested { labels, .. }: &Tested, answers: &[Answer]) -> Option<Headline> {
+    headline(answers, labels, taught_bins(labels.len()))
 }
 
+/// It stays, dimmed, while a change trains anew, so that its controls keep their place and their focus.
 pub(crate) fn summary(app: App) -> AnyView {
-    (move || {
-        app.teach
-            .outcome
-            .get()
-            .and_then(|outcome| untrack(|| result(app, outcome)))
-    })
-    .into_any()
+    let teach = app.teach;
+    let report = Memo::new(
+        move |last: Option<&Option<Report>>| match &*teach.outcome.read() {
+            Some(outcome) => Some(outcome.report.clone()),
+            None => last?.clone().filter(|_| teach.stage.read().is_busy()),
+        },
+    );
+    let is_shown = Memo::new(move |_| report.read().is_some());
+    (move || is_shown.get().then(|| untrack(|| card(app, report)))).into_any()
 }
 
-fn result(
+fn card(
     App {
         teach, navigation, ..
     }: App,
-    Outcome { report, export }: Outcome,
-) -> Option<AnyView> {
-    let all = figures(&report.tested, &report.tested.calibrated)?;
+    report: Memo<Option<Report>>,
+) -> AnyView {
     let link = move |view: View| {
         let address = move || {
             navigation
@@ -56,6 +57,12 @@ fn result(
         };
         view! { <a class=class href=address>{words}</a> }
     };
+    let is_stale = move || teach.outcome.read().is_none();
+    let export = move |_| {
+        if let Some(outcome) = teach.outcome.get_untracked() {
+            save::zip("candor-model", &outcome.export).unwrap_or_default();
+        }
+    };
     let targets = TARGETS.map(|target| (target.to_string(), format!("{target}%")));
     let target = Signal::derive(move || teach.collection.read().target.to_string());
     let choose = move |target: String| {
@@ -64,25 +71,40 @@ fn result(
             .map(|target| teach.set_target(target))
             .unwrap_or_default()
     };
-    let view = view! {
-        <section class="card taught" data-testid="teach-result" data-accuracy=all.accuracy data-tested=all.rows>
+    view! {
+        <section class="card taught" aria-label="The model" aria-busy=move || is_stale().to_string()>
             <div class="stack">
-                <p class="sentence" role="status">
-                    <b>"Right on " {percent(all.accuracy)}</b>
-                    {format!(" of {} held-out photos ({}).", count(all.rows), percent_range(all.accuracy_interval))}
-                </p>
-                {report.caveats.into_iter().map(|caveat| view! { <p class="note" data-testid="caveat">{caveat}</p> }).collect_view()}
+                <div role="status">{move || result(report.get()?, is_stale())}</div>
                 <div class="actions">
                     {[View::Try, View::Lab, View::Cascade].map(link)}
-                    <button class="quiet" data-testid="export" on:click=move |_| save::zip("candor-model", &export).unwrap_or_default()>"Export"</button>
+                    <button class="quiet" data-testid="export" disabled=is_stale on:click=export>"Export"</button>
                 </div>
                 <p class="note">"The export is one file, with no pictures in it."</p>
             </div>
             <div class="stack">
                 {select("target", "Errors allowed among accepted answers", targets.into(), target, choose)}
-                <p data-testid="abstention">{report.abstention}</p>
+                <p class="findings" data-testid="abstention">{move || report.get().map(|report| report.abstention)}</p>
             </div>
         </section>
+    }
+    .into_any()
+}
+
+fn result(
+    Report {
+        tested, caveats, ..
+    }: Report,
+    is_stale: bool,
+) -> Option<AnyView> {
+    let all = figures(&tested, &tested.calibrated)?;
+    let view = view! {
+        <div class="stack findings" data-testid=(!is_stale).then_some("teach-result") data-accuracy=all.accuracy data-tested=all.rows>
+            <p class="sentence">
+                <b>"Right on " {percent(all.accuracy)}</b>
+                {format!(" of {} held-out photos ({}).", count(all.rows), percent_range(all.accuracy_interval))}
+            </p>
+            {caveats.into_iter().map(|caveat| view! { <p class="note">{caveat}</p> }).collect_view()}
+        </div>
     };
     Some(view.into_any())
 }

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use crate::teach::{Remarks, Stage, Teach};
 use crate::views::widgets::{self, error, notice};
 
+const FILES_NAMED: usize = 5;
 const NOT_STORED: &str = "This browser's storage is full or switched off. You can go on, but a reload may lose your work, so export the model.";
 
 pub(super) fn view(teach: Teach) -> AnyView {
@@ -24,7 +25,7 @@ pub(super) fn view(teach: Teach) -> AnyView {
         }
     };
     Effect::new(move || {
-        if is_busy.get() && teach.remarks.read_untracked().is_of_a_folder {
+        if is_busy.get() && teach.remarks.read_untracked().expects_a_model {
             widgets::reveal(".working");
         }
     });
@@ -67,7 +68,9 @@ fn progress(stage: &Stage) -> Option<(String, f64)> {
             format!("Training and testing: fold {} of {FOLDS}", round + 1),
             share,
         ),
-        Stage::Restoring | Stage::Idle | Stage::Cancelled | Stage::Failed(_) => return None,
+        Stage::Restoring | Stage::Elsewhere | Stage::Idle | Stage::Cancelled | Stage::Failed(_) => {
+            return None;
+        }
     })
 }
 
@@ -86,10 +89,17 @@ fn said(
             count(copies as u64)
         )
     }));
-    let unreadable = (!unreadable.is_empty())
-        .then(|| format!("Could not be read, so left out: {}.", some_of(&unreadable)));
+    let unreadable = (!unreadable.is_empty()).then(|| {
+        let item = |fault: &String| view! { <li>{fault.clone()}</li> };
+        view! {
+            <div class="error" data-testid="error" role="alert">
+                <p>"Files that could not be read, and are left out: " {count(unreadable.len() as u64)}</p>
+                <ul>{unreadable.iter().take(FILES_NAMED).map(item).collect_view()}</ul>
+            </div>
+        }
+    });
     let notes = (!notes.is_empty()).then(|| notice(notes.join(" ")));
-    (refusal.map(error), unreadable.map(error), notes).into_any()
+    (refusal.map(error), unreadable, notes).into_any()
 }
 
 fn at_rest(teach: Teach) -> Option<AnyView> {
@@ -100,18 +110,24 @@ fn at_rest(teach: Teach) -> Option<AnyView> {
     );
     match (teach.stage.get(), shortfall) {
         (Stage::Restoring, _) => Some(widgets::busy("Looking for your earlier work…")),
+        (Stage::Elsewhere, _) => Some(view! {
+            <div class="working">
+                <p role="status">"Another tab has changed or erased this work."</p>
+                <button class="button" data-testid="restore" on:click=move |_| teach.wake()>"Go on here"</button>
+            </div>
+        }.into_any()),
         (Stage::Failed(cause), _) => Some(view! {
             <div class="error" data-testid="error" role="alert"><p><b>"It could not be taught: "</b> {cause} "."</p> {again("Try again")}</div>
         }.into_any()),
         (Stage::Cancelled, None) => Some(view! {
-            <div class="working"><p role="status">"Cancelled. The photos above are kept."</p> {again("Train")}</div>
+            <div class="working"><p role="status">"Stopped. The photos above are kept."</p> {again("Train")}</div>
         }.into_any()),
-        (_, Some(why)) if teach.remarks.read().is_of_a_folder => Some(error(why)),
+        (_, Some(why)) if teach.remarks.read().expects_a_model => Some(error(why)),
         (_, Some(why)) => Some(notice(why)),
         (_, None) => {
             let small = Vec::from_iter(teach.too_small.get().into_iter().map(|(name, shots)| format!("{name} ({shots})")));
             let words = format!(
-                "Too little data for {}: a class takes {FEWEST_SHOTS} or more photos or bursts, and near-copies count as one.",
+                "Too little data for {}: a class takes {FEWEST_SHOTS} or more photos or bursts, and near-copies count once, even in another class.",
                 some_of(&small)
             );
             (!small.is_empty()).then(|| match has_model {

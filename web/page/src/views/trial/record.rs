@@ -3,7 +3,6 @@
 use candor_page_core::lab::headline;
 use candor_page_core::quiz;
 use candor_shared::chart::Mark;
-use candor_shared::metrics::BinCount;
 use candor_shared::text;
 use leptos::prelude::*;
 
@@ -14,7 +13,15 @@ use crate::views::widgets::diagram::{Diagram, legend};
 const NONE_OF_THESE: &str = "none";
 
 pub(super) fn card(lens: Lens) -> AnyView {
-    let bin = Memo::new(move |_| Some(BinCount::default().index_of(lens.comparable_confidence()?)));
+    let bin = Memo::new(move |_| {
+        Some(
+            lens.scene
+                .run
+                .record()
+                .bins
+                .index_of(lens.comparable_confidence()?),
+        )
+    });
     let mark = Signal::derive(move || {
         let label = "This photo".to_owned();
         bin.get().map(|bin| Mark { bin, label })
