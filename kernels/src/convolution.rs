@@ -4,9 +4,11 @@ use rayon::prelude::*;
 use rten_gemm::{GemmInputB, PackedBMatrix};
 
 use crate::layout::{add, rectified, transpose};
+use crate::patches::Patches;
 use crate::product::{multiply, operand, pack};
 use crate::route::{Geometry, Plan, Results, Route};
 use crate::scratch::Scratch;
+use crate::winograd;
 
 /// For weights that change with every batch.
 pub struct Convolution {
@@ -39,7 +41,8 @@ pub struct Gradients {
 impl Convolution {
     /// `weights` are laid out as PyTorch's are: `[filter][channel][row][column]`.
     pub fn new(geometry: Geometry, weights: &[f32]) -> Self {
-        let route = geometry.route();
+        // The route with the least work.
+        let route = winograd::route(geometry).unwrap_or_else(|| Box::new(Patches(geometry)));
         let (plan, shape) = (route.plan(), [geometry.channels, geometry.kernel.pow(2)]);
         let mut filters = Scratch::new(geometry.filters * plan.products * plan.depth);
         let pairs = weights

@@ -1,8 +1,5 @@
 //! A convolution as matrix products: what the ways of doing that have in common.
 
-use crate::patches::Patches;
-use crate::winograd;
-
 /// A convolution without groups, padded to keep the size at stride 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Geometry {
@@ -26,11 +23,6 @@ impl Geometry {
             self.side.pow(2) * self.channels,
             self.output_side().pow(2) * self.filters,
         ]
-    }
-
-    /// The route with the least work.
-    pub(crate) fn route(self) -> Box<dyn Route> {
-        winograd::route(self).unwrap_or_else(|| Box::new(Patches(self)))
     }
 }
 

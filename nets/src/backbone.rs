@@ -1,4 +1,4 @@
-//! The eight backbones, each as four stages and a linear classifier.
+//! The backbones, each as four stages and a linear classifier.
 
 mod builder;
 mod densenet;

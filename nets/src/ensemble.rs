@@ -8,7 +8,9 @@ use candor_shared::architecture::Architecture;
 use candor_shared::method::{Metamodel, Method};
 use candor_shared::rules::Rules;
 
-use crate::{DropoutHead, Head, MetamodelNet, Net, Network, Novelty, Random, Weights};
+use crate::{
+    DropoutHead, Head, MetamodelNet, Net, Network, Novelty, Random, Weights, WeightsError,
+};
 
 #[derive(Module, Debug)]
 pub struct Ensemble {
@@ -22,8 +24,27 @@ pub struct Ensemble {
 }
 
 impl Ensemble {
-    /// An ensemble to load weights into.
-    pub(crate) fn blank(architecture: &Architecture, classes: usize, device: &Device) -> Self {
+    pub(crate) fn read(
+        file: Vec<u8>,
+        architecture: &Architecture,
+        [features, classes]: [usize; 2],
+        device: &Device,
+    ) -> Result<Self, WeightsError> {
+        // Checked before any is built, or a small manifest could ask for all of the memory.
+        let widths = [&[features], &architecture.head_layers[..], &[classes]].concat();
+        let head: u64 = widths
+            .windows(2)
+            .map(|pair| pair[0] as u64 * pair[1] as u64)
+            .sum();
+        let metamodels = classes as u64 * (classes + architecture.metamodel_width) as u64;
+        let fewest_bytes = 2 * architecture.heads as u64 * (head + metamodels);
+        match fewest_bytes <= file.len() as u64 {
+            true => Self::blank(architecture, classes, device).load(file),
+            false => Err(WeightsError::Mismatch("there are too few".to_owned())),
+        }
+    }
+
+    fn blank(architecture: &Architecture, classes: usize, device: &Device) -> Self {
         let random = &mut Random::new(0, "blank");
         let network = || Network::blank(architecture.backbone, architecture.stem, classes, device);
         let features = network().features();

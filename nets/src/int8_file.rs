@@ -94,9 +94,3 @@ fn write(entries: &[Entry]) -> Result<Vec<u8>, WeightsError> {
         None,
     )?)
 }
-
-impl From<SafeTensorError> for WeightsError {
-    fn from(cause: SafeTensorError) -> Self {
-        Self::Format(cause.to_string())
-    }
-}

@@ -18,6 +18,7 @@ mod random;
 mod rows;
 mod schedule;
 mod weights;
+mod weights_error;
 
 pub use burn::tensor::Device;
 
@@ -35,4 +36,5 @@ pub use optimiser::Optimiser;
 pub use random::Random;
 pub use rows::Rows;
 pub use schedule::Schedule;
-pub use weights::{Precision, Weights, WeightsError};
+pub use weights::{Precision, Weights};
+pub use weights_error::WeightsError;

@@ -47,7 +47,7 @@ impl Model {
         let base = Network::blank(architecture.backbone, architecture.stem, classes, device)
             .load(backbone);
         let base = base.map_err(|cause| BundleError::damaged(BACKBONE_FILE, cause))?;
-        let ensemble = Ensemble::blank(architecture, classes, device).load(ensemble);
+        let ensemble = Ensemble::read(ensemble, architecture, [base.features(), classes], device);
         let ensemble = ensemble.map_err(|cause| BundleError::damaged(ENSEMBLE_FILE, cause))?;
         Ok(Self::new(
             base,
@@ -84,16 +84,12 @@ impl Model {
         self.finish(shared.into_tensor(&self.device)).await
     }
 
-    /// The same as `outputs`, for one image.
-    pub async fn output(&self, input: Vec<f32>) -> Result<Outputs, InferenceError> {
-        Ok(self.outputs(Rows::from_iter([input])).await?.swap_remove(0))
-    }
-
     pub async fn reference_output(
         &self,
         preprocessing: &Preprocessing,
     ) -> Result<Outputs, InferenceError> {
-        self.output(preprocessing.reference_input()).await
+        let input = Rows::from_iter([preprocessing.reference_input()]);
+        Ok(self.outputs(input).await?.swap_remove(0))
     }
 
     /// Checks that this device computes what the trainer did.

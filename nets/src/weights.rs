@@ -5,7 +5,7 @@ use burn::store::{FloatCastAdapter, ModuleSnapshot, SafetensorsStore};
 use burn::tensor::{DType, Tensor, f16};
 use serde::{Deserialize, Serialize};
 
-use crate::int8_file;
+use crate::{WeightsError, int8_file};
 
 /// How convolutions' weights are stored. All others are f16.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,20 +13,6 @@ use crate::int8_file;
 pub enum Precision {
     F16,
     Int8,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum WeightsError {
-    #[error("it is not a whole safetensors file ({0})")]
-    Format(String),
-    #[error("it has no weights for {0}")]
-    Missing(String),
-    #[error("it has weights that this network does not, such as {0}")]
-    Extra(String),
-    #[error("its weights do not fit this network ({0})")]
-    Mismatch(String),
-    #[error("it has weights that are no numbers, or too large to store as f16")]
-    TooLarge,
 }
 
 pub trait Weights: Module {

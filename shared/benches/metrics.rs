@@ -44,7 +44,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let binned = || Reliability::of_probabilities(black_box(&matrix), labels, bins);
         println!(
             "\n{} × {}: our ECE is {:.6}, and torchmetrics' {:.6}",
-            count(labels.len() as u64),
+            count(labels.len()),
             file.classes.len(),
             binned()?.ece(),
             peer.ece

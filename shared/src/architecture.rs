@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub const STAGES: usize = 4;
 /// The pretrained network that a site holds for teaching in the browser.
 pub const GENERAL: (Backbone, Stem) = (Backbone::Resnet18, Stem::Imagenet);
+pub const MAX_CLASSES: usize = 5000;
 pub const MAX_HEADS: usize = 100;
 pub const MAX_HEAD_LAYERS: usize = 8;
 pub const MAX_CASCADE_MEMBERS: usize = 10;
@@ -30,17 +31,36 @@ pub struct Architecture {
     pub dropout_passes: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Backbone {
-    Resnet18,
-    Resnet34,
-    Resnet50,
-    Resnet101,
-    Resnext50,
-    Densenet121,
-    Densenet169,
-    Googlenet,
+macro_rules! backbones {
+    ($($backbone:ident $title:literal,)*) => {
+        /// Recipes and bundles name it in lower case.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(rename_all = "lowercase")]
+        pub enum Backbone {
+            $($backbone,)*
+        }
+
+        impl Backbone {
+            pub const ALL: [Self; [$($title),*].len()] = [$(Self::$backbone),*];
+        }
+
+        impl fmt::Display for Backbone {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad([$($title),*][*self as usize])
+            }
+        }
+    };
+}
+
+backbones! {
+    Resnet18 "ResNet-18",
+    Resnet34 "ResNet-34",
+    Resnet50 "ResNet-50",
+    Resnet101 "ResNet-101",
+    Resnext50 "ResNeXt-50",
+    Densenet121 "DenseNet-121",
+    Densenet169 "DenseNet-169",
+    Googlenet "GoogLeNet",
 }
 
 /// A backbone's first layers.
@@ -54,7 +74,7 @@ pub enum Stem {
 }
 
 impl Architecture {
-    /// Whether networks of this shape can be built.
+    /// Why networks of this shape cannot be built, if so.
     pub(crate) fn contradiction(&self) -> Option<&'static str> {
         let is_a_width = |width: &usize| (1..=MAX_WIDTH).contains(width);
         Some(if !(1..=MAX_HEADS).contains(&self.heads) {
@@ -89,33 +109,5 @@ impl Architecture {
         format!(
             "The first member is the base model. The later ones {later}, and were trained on hard images."
         )
-    }
-}
-
-impl Backbone {
-    pub const ALL: [Self; 8] = [
-        Self::Resnet18,
-        Self::Resnet34,
-        Self::Resnet50,
-        Self::Resnet101,
-        Self::Resnext50,
-        Self::Densenet121,
-        Self::Densenet169,
-        Self::Googlenet,
-    ];
-}
-
-impl fmt::Display for Backbone {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Resnet18 => "ResNet-18",
-            Self::Resnet34 => "ResNet-34",
-            Self::Resnet50 => "ResNet-50",
-            Self::Resnet101 => "ResNet-101",
-            Self::Resnext50 => "ResNeXt-50",
-            Self::Densenet121 => "DenseNet-121",
-            Self::Densenet169 => "DenseNet-169",
-            Self::Googlenet => "GoogLeNet",
-        })
     }
 }

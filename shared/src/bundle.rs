@@ -9,11 +9,12 @@ use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ImageError, RgbImage};
 
-use crate::evidence::{Evidence, Sheets, TestLogits};
+use crate::evidence::{Evidence, TestLogits};
 use crate::manifest::{Checksum, EVIDENCE_FILE, LOGITS_FILE, MANIFEST_FILE, Manifest};
 use crate::outputs::Outputs;
+use crate::sheets::Sheets;
 #[cfg(feature = "files")]
-pub use archive::{ArchiveError, check_archive_size};
+pub use archive::{ArchiveError, MAX_ARCHIVE_BYTES, bundle_folder, check_archive_size};
 
 /// What a visitor can be asked to download: 64 MB of logits, and CIFAR's test set three times over.
 const MAX_LOGITS: usize = 16_000_000;

@@ -97,6 +97,15 @@ impl Route {
 }
 
 impl Cascade {
+    /// Where nobody has chosen rules: an answer under 80% sure moves on, and the surest member has the last word.
+    pub fn usual(members: usize) -> Self {
+        Self {
+            score: Score::OneMinusP,
+            consensus: Consensus::MostConfident,
+            thresholds: vec![Fraction::clamped(0.2); members],
+        }
+    }
+
     /// Routes one image, given each member's answer for it.
     pub fn route(&self, members: &[Answer]) -> Route {
         let mut levels = members.iter().zip(&self.thresholds);
@@ -128,15 +137,6 @@ impl Cascade {
         let is_low = |member: usize| members[member].confidence.get() < 0.5;
         self.score == Score::Paper
             && matches!(self.route(members), Route::Accepted(member) if is_low(member))
-    }
-
-    /// The same rules, with one threshold at every level.
-    pub fn with_threshold(&self, threshold: Fraction) -> Self {
-        let thresholds = vec![threshold; self.thresholds.len()];
-        Self {
-            thresholds,
-            ..*self
-        }
     }
 }
 

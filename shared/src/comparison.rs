@@ -1,39 +1,12 @@
-//! Compares sets of answers to the same images, and repeated runs.
+//! Compares sets of answers to the same images.
 
 use std::fmt;
 
 use serde::Serialize;
 
-use crate::interval::{Interval, Z};
+use crate::interval::{Interval, Spread, Z};
 use crate::metrics::{BinCount, Outcome, Reliability, RowError, ece_difference_interval};
 use crate::probability::Answer;
-
-/// The mean of some values, and their sample standard deviation, which one value does not have.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Spread {
-    pub mean: f64,
-    pub deviation: Option<f64>,
-}
-
-impl Spread {
-    /// There must be at least one value.
-    pub fn of(values: &[f64]) -> Self {
-        let count = values.len() as f64;
-        let mean = values.iter().sum::<f64>() / count;
-        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-        let deviation = (values.len() > 1).then(|| (squares / (count - 1.0)).sqrt());
-        Self { mean, deviation }
-    }
-}
-
-/// In percent, to the papers' two decimals.
-impl fmt::Display for Spread {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.2}", self.mean * 100.0)?;
-        self.deviation
-            .map_or(Ok(()), |deviation| write!(f, " ± {:.2}", deviation * 100.0))
-    }
-}
 
 /// How much more accurate one method is than another, give or take `margin` at 95% confidence.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -8,10 +8,11 @@ use image::{
 };
 
 pub const MAX_FILE_BYTES: u64 = 500_000_000;
-pub const MAX_PIXELS: u64 = 250_000_000;
+const MAX_PIXELS: u64 = 250_000_000;
 
 /// Why a file gives no picture. Each message reads on from the file's name.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum DecodeError {
     #[error("the file is empty")]
     Empty,

@@ -1,13 +1,9 @@
 //! Every method's answers on the test images: all that live figures need.
 
 mod logits;
-mod sheets;
 
 use std::collections::BTreeMap;
 
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::cascade::Cascade;
@@ -18,7 +14,6 @@ use crate::outputs::Outputs;
 use crate::probability::{Answer, Fraction};
 use crate::rules::Rules;
 pub use logits::{LogitTable, ProbabilityTable, TestLogits};
-pub use sheets::{Place, Sheets};
 
 /// An answer as a pair, which halves the file.
 type Stored = (usize, Fraction);
@@ -30,13 +25,6 @@ pub struct Evidence {
     methods: BTreeMap<Method, Vec<Stored>>,
     /// For each image, each member's answer, so that the cascade can be rerouted.
     members: Vec<Vec<Stored>>,
-}
-
-/// The positions of some rows in a random order. Test sets are often sorted by class, and this makes any first few a fair sample.
-pub fn shuffled(rows: usize, seed: u64) -> Vec<usize> {
-    let mut order = Vec::from_iter(0..rows);
-    order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
-    order
 }
 
 fn store(answer: Answer) -> Stored {
@@ -112,7 +100,7 @@ impl Evidence {
     }
 
     /// With the images at these positions, in this order.
-    pub fn reordered(&self, order: &[usize]) -> Self {
+    pub(crate) fn reordered(&self, order: &[usize]) -> Self {
         fn pick<T: Clone>(rows: &[T], order: &[usize]) -> Vec<T> {
             order.iter().map(|&row| rows[row].clone()).collect()
         }

@@ -1,8 +1,8 @@
-//! Intervals that hold the true value 95 times in 100.
+//! Intervals that hold the true value 95 times in 100, and the spread of repeated runs.
+
+use std::fmt;
 
 use serde::Serialize;
-
-use crate::comparison::Spread;
 
 /// The normal distribution's 97.5th percentile.
 pub(crate) const Z: f64 = 1.96;
@@ -45,5 +45,32 @@ impl Interval {
         let Spread { mean, deviation } = Spread::of(values);
         let error = deviation.unwrap_or(f64::INFINITY) / (values.len() as f64).sqrt();
         (mean, Self::around(mean, Z * error))
+    }
+}
+
+/// The mean of some values, and their sample standard deviation, which one value does not have.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Spread {
+    pub mean: f64,
+    pub deviation: Option<f64>,
+}
+
+impl Spread {
+    /// There must be at least one value.
+    pub fn of(values: &[f64]) -> Self {
+        let count = values.len() as f64;
+        let mean = values.iter().sum::<f64>() / count;
+        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+        let deviation = (values.len() > 1).then(|| (squares / (count - 1.0)).sqrt());
+        Self { mean, deviation }
+    }
+}
+
+/// In percent, to the papers' two decimals.
+impl fmt::Display for Spread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.2}", self.mean * 100.0)?;
+        self.deviation
+            .map_or(Ok(()), |deviation| write!(f, " ± {:.2}", deviation * 100.0))
     }
 }

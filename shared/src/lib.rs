@@ -25,12 +25,15 @@ pub mod manifest;
 pub mod method;
 pub mod metrics;
 pub mod novelty;
+pub mod order;
 pub mod outputs;
 pub mod prediction;
 pub mod preprocessing;
 pub mod probability;
 pub mod recommend;
 pub mod rules;
+pub mod sentences;
+pub mod sheets;
 pub mod text;
 
 /// Runs the manual's example as a test.

@@ -1,20 +1,22 @@
 //! A bundle's `manifest.json`: what its files hold, and how to tell that they are whole.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::architecture::Architecture;
+use crate::architecture::{Architecture, MAX_CLASSES};
 use crate::calibrators::{Calibrator, Fitted};
-use crate::evidence::Sheets;
 use crate::method::Method;
 use crate::outputs::Outputs;
 use crate::preprocessing::Preprocessing;
 use crate::rules::Rules;
+use crate::sheets::Sheets;
 
 pub const FORMAT_VERSION: u32 = 1;
+
+pub const MAX_MANIFEST_BYTES: u64 = 50_000_000;
 
 pub const MANIFEST_FILE: &str = "manifest.json";
 pub const BACKBONE_FILE: &str = "backbone.safetensors";
@@ -77,11 +79,12 @@ impl Checksum {
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum BundleError {
     #[error("{file} is damaged: {cause}")]
     Damaged { file: String, cause: String },
     #[error(
-        "{MANIFEST_FILE} has format version {0}, and this Candor reads version {FORMAT_VERSION}"
+        "{MANIFEST_FILE} has format version {0}, and this Candor reads version {FORMAT_VERSION}; a later Candor opens every earlier format"
     )]
     Version(u32),
 }
@@ -113,7 +116,12 @@ impl Manifest {
     }
 
     pub fn methods(&self) -> Vec<Method> {
-        Method::all(self.architecture.heads)
+        let mut methods = Method::all(self.architecture.heads);
+        methods.retain(|&method| match method {
+            Method::Calibrated(calibrator) => self.rules.has(calibrator),
+            _ => true,
+        });
+        methods
     }
 
     /// A bundle without weights still shows its test answers.
@@ -144,20 +152,32 @@ impl Manifest {
         let calibrators = self.rules.calibrators.iter().map(Fitted::calibrator);
         Some(if self.classes.len() < 2 {
             "it has fewer than two classes"
+        } else if self.classes.len() > MAX_CLASSES {
+            "it has more classes than a model can have"
         } else if let Some(cause) = self.architecture.contradiction() {
             cause
         } else if self.rules.cascade.thresholds.len() != self.architecture.cascade_members {
             "its cascade does not have one threshold for each member"
-        } else if !calibrators.eq(Calibrator::ALL) {
-            "it does not hold each calibrator once"
+        } else if BTreeSet::from_iter(calibrators).len() < self.rules.calibrators.len() {
+            "it holds a calibrator twice"
+        } else if !self.rules.has(Calibrator::Temperature) || !self.rules.has(Calibrator::Assessor)
+        {
+            "it lacks the temperature or the assessor"
         } else if !self.methods().contains(&self.recommended_method) {
             "it recommends a method that it does not hold"
+        } else if !self
+            .reference_output
+            .fits(&self.architecture, self.classes.len())
+        {
+            "its reference output does not fit its networks and classes"
         } else if !self.preprocessing.is_valid() {
             "its preprocessing is out of range"
         } else if !self.sheets.iter().all(Sheets::is_valid) {
             "its sheets do not fit its number of pictures"
         } else if !self.files.keys().all(|file| is_plain_name(file)) {
             "it lists a file outside its own folder"
+        } else if self.files.contains_key(MANIFEST_FILE) {
+            "it lists itself"
         } else if !needed.all(|file| self.files.contains_key(file)) {
             "it does not list every file that it needs"
         } else {

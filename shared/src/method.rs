@@ -77,13 +77,7 @@ impl Method {
             Self::Metamodel(Metamodel::Slpc) => "SLpC metamodel",
             Self::Cascade => "Cascade",
             Self::McDropout => "MC dropout",
-            Self::Calibrated(Calibrator::Temperature) => "Temperature scaling",
-            Self::Calibrated(Calibrator::EnsembleTemperature) => "Ensemble temperature",
-            Self::Calibrated(Calibrator::ParameterisedTemperature) => "Parameterised temperature",
-            Self::Calibrated(Calibrator::Platt) => "Platt scaling",
-            Self::Calibrated(Calibrator::Histogram) => "Histogram binning",
-            Self::Calibrated(Calibrator::Isotonic) => "Isotonic regression",
-            Self::Calibrated(Calibrator::Assessor) => "Assessor",
+            Self::Calibrated(calibrator) => calibrator.about().title,
         }
         .to_owned()
     }
@@ -106,25 +100,7 @@ impl Method {
             Self::McDropout => {
                 "One head asked many times, each time with other features hidden from it."
             }
-            Self::Calibrated(Calibrator::Temperature) => {
-                "Divides all of the model's scores by one number."
-            }
-            Self::Calibrated(Calibrator::EnsembleTemperature) => {
-                "Mixes temperature scaling with the raw model and a blind guess."
-            }
-            Self::Calibrated(Calibrator::ParameterisedTemperature) => {
-                "A tiny network chooses a temperature for each image."
-            }
-            Self::Calibrated(Calibrator::Platt) => "Bends the confidence along an S-shaped curve.",
-            Self::Calibrated(Calibrator::Histogram) => {
-                "Replaces the confidence by the accuracy of its bin."
-            }
-            Self::Calibrated(Calibrator::Isotonic) => {
-                "Replaces the confidence by an accuracy that only ever rises with it."
-            }
-            Self::Calibrated(Calibrator::Assessor) => {
-                "Temperature scaling, then a small model of whether the answer is right."
-            }
+            Self::Calibrated(calibrator) => calibrator.about().description,
         }
     }
 }

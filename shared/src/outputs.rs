@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::architecture::Architecture;
 use crate::combiners::{average, vote};
 use crate::method::{Metamodel, Method};
 use crate::prediction::Prediction;
@@ -98,13 +99,25 @@ impl Outputs {
             .fold(0.0, f32::max)
     }
 
-    fn flattened(&self) -> Vec<f32> {
-        let networks = std::iter::once(&self.base)
+    /// Whether such networks could have given it.
+    pub(crate) fn fits(&self, architecture: &Architecture, classes: usize) -> bool {
+        self.heads.len() == architecture.heads
+            && 1 + self.later_members.len() == architecture.cascade_members
+            && self
+                .networks()
+                .all(|logits| logits.values().len() == classes)
+    }
+
+    fn networks(&self) -> impl Iterator<Item = &Logits> {
+        std::iter::once(&self.base)
             .chain(&self.heads)
             .chain(&self.metamodels)
             .chain(&self.later_members)
-            .chain([&self.mc_dropout]);
-        let logits = networks.flat_map(Logits::values).copied();
+            .chain([&self.mc_dropout])
+    }
+
+    fn flattened(&self) -> Vec<f32> {
+        let logits = self.networks().flat_map(Logits::values).copied();
         logits.chain([self.novelty]).collect()
     }
 

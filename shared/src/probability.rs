@@ -1,5 +1,6 @@
 //! Logits, probabilities and answers, checked once so that nothing downstream has to.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Add;
 
@@ -23,6 +24,10 @@ pub struct NotAFraction(f64);
 impl Fraction {
     pub fn get(self) -> f64 {
         self.0
+    }
+
+    pub fn total_cmp(&self, other: &Self) -> Ordering {
+        self.0.total_cmp(&other.0)
     }
 
     /// For results that only rounding can put out of range.

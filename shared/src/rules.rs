@@ -14,7 +14,7 @@ use crate::probability::{Answer, Fraction, Logits};
 /// What methods need besides logits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rules {
-    /// One of each kind, in the order of `Calibrator::ALL`.
+    /// No kind twice. A bundle lacks those that were added after it was trained.
     pub calibrators: Vec<Fitted>,
     pub cascade: Cascade,
     /// The conformal sets' own, unless a user chooses another.
@@ -98,8 +98,18 @@ impl Rules {
         (!self.flags(novelty)).then(|| self.calibrate(base, Calibrator::Assessor).answer)
     }
 
+    pub(crate) fn has(&self, calibrator: Calibrator) -> bool {
+        self.find(calibrator).is_some()
+    }
+
+    fn find(&self, calibrator: Calibrator) -> Option<&Fitted> {
+        let mut all = self.calibrators.iter();
+        all.find(|fitted| fitted.calibrator() == calibrator)
+    }
+
+    /// `calibrator` must be one of this run's.
     pub fn fitted(&self, calibrator: Calibrator) -> &Fitted {
-        &self.calibrators[calibrator as usize]
+        self.find(calibrator).expect("the run has this calibrator")
     }
 
     pub fn temperature(&self) -> Temperature {

@@ -14,7 +14,7 @@ use std::time::Instant;
 
 use browser::{Page, WebGpu};
 use candor::{TINY_RUN, candor, json_lines, predict, read_json, succeed};
-use candor_shared::evidence::shuffled;
+use candor_shared::order::shuffled;
 use serde_json::Value;
 
 /// The three that look most alike, and the other three.

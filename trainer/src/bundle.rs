@@ -1,19 +1,20 @@
 //! Opens a bundle from disk, and classifies with it.
 
-use std::collections::BTreeMap;
-use std::fs;
+pub(crate) mod files;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use candor_nets::{Device, Model, Rows};
-use candor_shared::bundle::{BundleFiles, check_archive_size};
+use candor_shared::bundle::BundleFiles;
 use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manifest};
 use candor_shared::outputs::Outputs;
 use futures::executor::block_on;
 use rayon::prelude::*;
 
 use crate::data::Picture;
-use crate::run_folder::BUNDLE;
+use crate::installation::program;
+use crate::run_folder::bundle_of;
 use crate::study::CELLS;
 
 pub(crate) struct Bundle {
@@ -47,7 +48,7 @@ impl Bundle {
         let folder = if run.join(MANIFEST_FILE).exists() {
             run.to_owned()
         } else {
-            run.join(BUNDLE)
+            bundle_of(run)
         };
         ensure!(
             folder.is_dir() || !run.join(CELLS).is_dir(),
@@ -56,36 +57,23 @@ impl Bundle {
         );
         ensure!(
             folder.is_dir(),
-            "{} holds no trained model; make one with `cargo run -p trainer`",
-            run.display()
+            "{} holds no trained model; make one with `{} train`",
+            run.display(),
+            program()
         );
         Ok(folder)
     }
 
     /// Checks every file, and then that the networks give the reference output.
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let mut archive = path.is_file().then(|| read_archive(path)).transpose()?;
-        let read = |name: &str| {
-            let contents = match &mut archive {
-                Some(files) => Ok(files.0.remove(name).unwrap_or_default()),
-                None => fs::read(path.join(name)),
-            };
-            contents.with_context(|| format!("cannot read {name}"))
-        };
-        Self::load(read).with_context(|| path.display().to_string())
+        let (manifest, files) = files::read_checked(path)?;
+        Self::load(manifest, files).with_context(|| path.display().to_string())
     }
 
-    fn load(mut read: impl FnMut(&str) -> Result<Vec<u8>>) -> Result<Self> {
-        let manifest = Manifest::from_json(&read(MANIFEST_FILE)?)?;
+    fn load(manifest: Manifest, mut files: BundleFiles) -> Result<Self> {
         ensure!(manifest.has_weights(), "{MANIFEST_FILE} lists no weights");
-        let mut files = BTreeMap::new();
-        for name in manifest.files.keys() {
-            let contents = read(name)?;
-            manifest.verify(name, &contents)?;
-            files.insert(name.as_str(), contents);
-        }
         let [backbone, ensemble] =
-            [BACKBONE_FILE, ENSEMBLE_FILE].map(|name| files.remove(name).unwrap_or_default());
+            [BACKBONE_FILE, ENSEMBLE_FILE].map(|name| files.0.remove(name).unwrap_or_default());
         let model = Model::load(
             &manifest.architecture,
             manifest.classes.len(),
@@ -97,12 +85,4 @@ impl Bundle {
             .with_context(|| format!("{MANIFEST_FILE} does not match the weights"))?;
         Ok(Self { manifest, model })
     }
-}
-
-pub(crate) fn read_archive(file: &Path) -> Result<BundleFiles> {
-    let read = || -> Result<_> {
-        check_archive_size(fs::metadata(file)?.len())?;
-        Ok(BundleFiles::from_archive(&fs::read(file)?)?)
-    };
-    read().with_context(|| file.display().to_string())
 }

@@ -9,7 +9,7 @@ use candor_shared::manifest::Checksum;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::run_folder::write_whole;
+use crate::whole_file::write_whole;
 use crate::wording::file_name;
 
 /// The hash of all that an output depends on.
@@ -81,7 +81,11 @@ impl Entry {
     }
 
     pub(crate) fn write(&self, value: &impl Serialize) -> Result<()> {
-        self.create(|writer| Ok(ciborium::into_writer(value, writer)?))
+        self.create(|writer| match ciborium::into_writer(value, writer) {
+            // Its own message is the cause's debug form.
+            Err(ciborium::ser::Error::Io(cause)) => Err(cause.into()),
+            other => Ok(other?),
+        })
     }
 
     pub(crate) fn read_or<T: Serialize + DeserializeOwned>(

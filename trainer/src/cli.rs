@@ -1,13 +1,16 @@
 //! The command line: which command runs, and how its failure is shown.
 
+mod examples;
+
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::audit::Audit;
 use crate::commands::calibrate::Calibrate;
 use crate::commands::cascade::Cascade;
+use crate::commands::completions::Completions;
 use crate::commands::evaluate::Evaluate;
 use crate::commands::predict::Predict;
 use crate::commands::score::Score;
@@ -48,11 +51,14 @@ enum Command {
     Calibrate(Calibrate),
     /// Route among several models' predictions, and weigh accuracy against cost
     Cascade(Cascade),
+    /// Print a script that completes candor's commands in a shell
+    Completions(Completions),
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let arguments = examples::add(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
     let result = match cli.command.unwrap_or(Command::Train(cli.train)) {
         Command::Train(train) => train.run(),
         Command::Audit(audit) => audit.run(),
@@ -64,19 +70,25 @@ pub fn main() -> ExitCode {
         Command::Score(score) => score.run(),
         Command::Calibrate(calibrate) => calibrate.run(),
         Command::Cascade(cascade) => cascade.run(),
+        Command::Completions(completions) => completions.run(Cli::command()),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        // A reader such as `head` that has seen enough is no failure.
+        Err(error) if is_caused_by(&error, ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
+            if is_caused_by(&error, ErrorKind::StorageFull) {
+                eprintln!("The disk is full. Make room, and run the same command again.");
+            }
             ExitCode::FAILURE
         }
     }
 }
 
-/// A reader such as `head` that has seen enough is no failure.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let cause = error.downcast_ref::<io::Error>();
-    cause.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
+fn is_caused_by(error: &anyhow::Error, kind: ErrorKind) -> bool {
+    let mut causes = error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == kind)
 }

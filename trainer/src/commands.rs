@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 pub(crate) mod calibrate;
 pub(crate) mod cascade;
+pub(crate) mod completions;
 pub(crate) mod evaluate;
 mod options;
 pub(crate) mod predict;
@@ -13,5 +14,3 @@ pub(crate) mod serve;
 pub(crate) mod site;
 pub(crate) mod study;
 pub(crate) mod train;
-
-const DEFAULT_RUN: &str = "runs/default";

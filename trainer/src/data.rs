@@ -6,6 +6,7 @@ mod cifar;
 mod duplicates;
 mod folders;
 pub(crate) mod labelled;
+mod layouts;
 mod listing;
 mod sample;
 mod scan;

@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex};
 
 use anyhow::{Context, Result, anyhow};
-use candor_shared::decode::{check_file_size, decode, stated_pixels};
+use candor_shared::decode::{MAX_FILE_BYTES, check_file_size, decode, stated_pixels};
 use candor_shared::folders::{is_named_like_an_image, is_named_like_clutter};
 use candor_shared::manifest::EVIDENCE_FILE;
 use image::RgbImage;
 use serde::Serialize;
 use walkdir::WalkDir;
+
+use crate::user_file::read_bytes;
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Unreadable {
@@ -64,7 +66,7 @@ pub(crate) fn is_image(file: &Path) -> bool {
 pub(crate) fn with_image<T>(file: &Path, keep: impl FnOnce(&RgbImage) -> T) -> Result<T> {
     let read = || -> Result<T> {
         check_file_size(fs::metadata(file)?.len())?;
-        let bytes = fs::read(file)?;
+        let bytes = read_bytes(file, MAX_FILE_BYTES)?;
         let _room = Room::wait_for(stated_pixels(&bytes).unwrap_or_default());
         Ok(keep(&decode(&bytes)?))
     };

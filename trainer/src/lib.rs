@@ -11,7 +11,11 @@ mod commands;
 mod data;
 mod download;
 mod feed;
+mod figures;
+#[doc(hidden)]
+pub mod fuzzing;
 mod image_files;
+mod installation;
 mod output;
 mod pipeline;
 mod progress;
@@ -23,6 +27,7 @@ mod stages;
 mod start;
 mod study;
 mod user_file;
+mod whole_file;
 mod wording;
 
 pub use cli::main;

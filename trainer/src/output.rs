@@ -3,7 +3,6 @@
 pub(crate) mod abstention;
 pub(crate) mod audit;
 pub(crate) mod classes;
-pub(crate) mod figures;
 pub(crate) mod findings;
 pub(crate) mod html;
 pub(crate) mod measures;
@@ -22,14 +21,10 @@ use candor_shared::evidence::Evidence;
 use candor_shared::manifest::Manifest;
 use candor_shared::probability::Answer;
 
-use crate::run_folder::{BUNDLE, Files};
+use crate::run_folder::{BUNDLE, Files, RECIPE, REPORT, RESULTS, SPLITS_FILE, predictions_file};
 use crate::stages::Run;
 use crate::{data, splits_file};
 use results::Results;
-
-pub(crate) const RECIPE: &str = "recipe.toml";
-pub(crate) const REPORT: &str = "report.html";
-pub(crate) const RESULTS: &str = "results.json";
 
 pub(crate) fn run_files(
     mut bundle: BundleFiles,
@@ -43,12 +38,12 @@ pub(crate) fn run_files(
     let mut files: Files = bundle.0.into_iter().map(in_bundle).collect();
     for figures in results.all_figures() {
         let csv = predictions_csv(evidence.labels(), &figures.answers)?;
-        files.insert(format!("predictions/{}.csv", figures.method).into(), csv);
+        files.insert(predictions_file(&figures.method), csv);
     }
     files.insert(RESULTS.into(), serde_json::to_vec_pretty(results)?);
     files.insert(RECIPE.into(), toml::to_string(run.recipe)?.into());
     if data::is_own(&run.dataset.credit) {
-        files.insert(splits_file::NAME.into(), splits_file::write(&run.dataset)?);
+        files.insert(SPLITS_FILE.into(), splits_file::write(&run.dataset)?);
     }
     files.insert(REPORT.into(), report::render(results)?.into());
     Ok(files)

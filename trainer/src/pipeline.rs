@@ -5,11 +5,13 @@ use std::path::Path;
 use anyhow::Result;
 use candor_nets::{Device, Ensemble, Model, Weights};
 use candor_shared::bundle::BundleFiles;
-use candor_shared::evidence::{Evidence, shuffled};
+use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, FORMAT_VERSION, Manifest};
 use candor_shared::method::Method;
+use candor_shared::order::shuffled;
 use candor_shared::outputs::Outputs;
 use candor_shared::preprocessing::Preprocessing;
+use candor_shared::text::count;
 use futures::executor::block_on;
 
 use crate::cache::Cache;
@@ -22,7 +24,6 @@ use crate::run_folder::RunFolder;
 use crate::stages::base::{Base, Depths};
 use crate::stages::{Run, calibration, cascade, classic, forecast, heads, suspects, sweep};
 use crate::start::Start;
-use crate::wording::count;
 
 /// Finds a mistyped path or name in a moment.
 pub(crate) fn check_sources(recipe: &Recipe) -> Result<()> {

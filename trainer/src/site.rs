@@ -3,9 +3,11 @@
 //! All but two files lie in folders that are named after their contents. So `index.html` alone
 //! decides which deployment a browser sees, and no cache can mix two.
 
+mod page;
+
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use axum::body::Bytes;
@@ -13,9 +15,10 @@ use candor_shared::manifest::{BACKBONE_FILE, Checksum, MANIFEST_FILE, Manifest};
 use data_encoding::{BASE64, HEXLOWER};
 use maud::html;
 use serde_json::json;
-use walkdir::WalkDir;
 
-use crate::bundle::{Bundle, read_archive};
+use crate::bundle::Bundle;
+use crate::bundle::files::{file_within, read_archive, read_manifest};
+use crate::installation::packed_backbone;
 use crate::run_folder::BUNDLE;
 use crate::start::Start;
 use crate::wording::joined;
@@ -23,15 +26,11 @@ use crate::wording::joined;
 pub(crate) const INDEX: &str = "index.html";
 pub(crate) const SERVICE_WORKER: &str = "service-worker.js";
 /// The starts of the folders' names.
-pub(crate) const PREFIXES: [&str; 3] = [APP, RUN, GENERAL];
 const APP: &str = "app-";
 const RUN: &str = "run-";
 const GENERAL: &str = "general-";
 /// How many digits of a hash follow those.
-pub(crate) const DIGITS: usize = 12;
-
-/// Where `cargo xtask page` leaves the page.
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/page");
+const DIGITS: usize = 12;
 
 pub(crate) struct Site {
     pub(crate) index: String,
@@ -91,51 +90,59 @@ impl NamedRun {
         if self.bundle.is_file() {
             let files = read_archive(&self.bundle)?.0.into_iter();
             return Ok(files
-                .map(|(name, bytes)| Listed::in_memory(name, bytes))
+                .map(|(name, bytes)| Listed::in_memory(name, bytes.into()))
                 .collect());
         }
-        let json = fs::read(self.bundle.join(MANIFEST_FILE)).unwrap_or_default();
+        let json = read_manifest(&self.bundle).unwrap_or_default();
         let files = Manifest::from_json(&json).map(|manifest| manifest.files);
         let files = files.into_iter().flatten();
-        let listed = |(name, checksum): (String, _)| Listed {
-            contents: Contents::OnDisk(self.bundle.join(&name)),
-            name,
-            checksum,
+        let listed = |(name, checksum): (String, _)| {
+            Some(Listed {
+                contents: Contents::OnDisk(file_within(&self.bundle, &name).ok()?),
+                name,
+                checksum,
+            })
         };
-        Ok(files
-            .chain([(MANIFEST_FILE.to_owned(), Checksum::of(&json))])
-            .map(listed)
-            .collect())
+        let manifest = Listed::in_memory(MANIFEST_FILE.to_owned(), json.into());
+        Ok(files.filter_map(listed).chain([manifest]).collect())
     }
 }
 
 impl Listed {
-    fn in_memory(name: String, bytes: Vec<u8>) -> Self {
+    fn in_memory(name: String, bytes: Bytes) -> Self {
         Self {
             name,
             checksum: Checksum::of(&bytes),
-            contents: Contents::InMemory(bytes.into()),
+            contents: Contents::InMemory(bytes),
         }
     }
 
     /// Without it the site still works, so a failure is only a warning.
     pub(crate) fn general_backbone() -> Option<Self> {
-        let stages = Start::general_stages();
+        let stages = match packed_backbone() {
+            Some(file) => fs::read(&file).with_context(|| file.display().to_string()),
+            None => Start::general_stages(),
+        };
         let stages = stages.inspect_err(|cause| {
             eprintln!("warning: the page's Teach view will be off: {cause:#}")
         });
-        Some(Self::in_memory(BACKBONE_FILE.to_owned(), stages.ok()?))
+        Some(Self::in_memory(
+            BACKBONE_FILE.to_owned(),
+            stages.ok()?.into(),
+        ))
     }
 }
 
 impl Site {
     /// The first run is the one that the page starts with.
     pub(crate) fn assemble(runs: &[NamedRun], general: Option<&Listed>) -> Result<Self> {
-        let read = |name| {
-            let text = fs::read_to_string(Path::new(PAGE).join(name));
-            text.context("the page has not been built; run `cargo xtask page` first")
+        let mut page = page::files()?;
+        let mut take = |name: &str| -> Result<_> {
+            let file = page.remove(name);
+            let file = file.with_context(|| format!("the page has no {name}"))?;
+            Ok(String::from_utf8(file.into())?)
         };
-        let (index, service_worker) = (read(INDEX)?, read(SERVICE_WORKER)?);
+        let (index, service_worker) = (take(INDEX)?, take(SERVICE_WORKER)?);
         let (mut files, mut integrities) = (BTreeMap::new(), BTreeMap::new());
         let mut add = |prefix, listing: Listing| {
             let hashes = listing
@@ -159,7 +166,12 @@ impl Site {
             }
             folder
         };
-        let app = add(APP, app_listing()?);
+        let page = page.into_iter();
+        let app = add(
+            APP,
+            page.map(|(name, bytes)| Listed::in_memory(name, bytes))
+                .collect(),
+        );
         let tags = html! {
             @for run in runs { meta name="candor-run" content=(add(RUN, run.listing()?)) data-name=(run.name); }
             @if let Some(file) = general {
@@ -186,27 +198,13 @@ impl Site {
     }
 }
 
-fn short_hash(text: &str) -> String {
-    Checksum::of(text.as_bytes()).sha256[..DIGITS].to_owned()
+pub(crate) fn is_folder_name(name: &str) -> bool {
+    let mut hashes = [APP, RUN, GENERAL]
+        .into_iter()
+        .filter_map(|prefix| name.strip_prefix(prefix));
+    hashes.any(|hash| hash.len() == DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
-fn app_listing() -> Result<Listing> {
-    let mut listing = Listing::new();
-    for entry in WalkDir::new(PAGE).sort_by_file_name() {
-        let path = entry?.into_path();
-        let name = joined(
-            path.strip_prefix(PAGE)?.iter().map(|part| part.display()),
-            "/",
-        );
-        if path.is_file() && ![INDEX, SERVICE_WORKER].contains(&&*name) {
-            let checksum = Checksum::of(&fs::read(&path)?);
-            let contents = Contents::OnDisk(path);
-            listing.push(Listed {
-                name,
-                contents,
-                checksum,
-            });
-        }
-    }
-    Ok(listing)
+fn short_hash(text: &str) -> String {
+    Checksum::of(text.as_bytes()).sha256[..DIGITS].to_owned()
 }

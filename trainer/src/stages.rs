@@ -1,4 +1,4 @@
-//! The stages of training. Each is cached, and none fits or chooses anything on a test image.
+//! The stages of training. The slow ones are cached, and none fits or chooses anything on a test image.
 
 pub(crate) mod base;
 pub(crate) mod calibration;
@@ -21,7 +21,7 @@ use candor_shared::probability::{Answer, Probabilities};
 use crate::cache::Cache;
 use crate::data::Dataset;
 use crate::feed::Feed;
-use crate::output::figures::Scorer;
+use crate::figures::Scorer;
 use crate::recipe::Recipe;
 use crate::start::Start;
 

@@ -3,13 +3,15 @@
 use std::io::Write;
 use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use candor_nets::{Device, Network, Precision, Pretrained, Random, Weights};
 use candor_shared::architecture::{Backbone, GENERAL, Stem};
 
 use crate::download::{self, Expected};
+use crate::installation::program;
 use crate::recipe::Recipe;
-use crate::run_folder::write_whole;
+use crate::user_file::read_bytes;
+use crate::whole_file::write_whole;
 
 /// The largest backbone has 180 MB in f32.
 const MAX_FILE_BYTES: u64 = 500_000_000;
@@ -27,7 +29,7 @@ impl Start {
         match recipe.base.weights.as_str() {
             "scratch" => Ok(()),
             "hub" => on_hub(recipe.base.backbone).map(drop),
-            path => check_named(path).with_context(|| {
+            path => fs::metadata(path).map(drop).with_context(|| {
                 format!("{path} (base.weights is \"hub\", \"scratch\" or a file)")
             }),
         }
@@ -49,10 +51,13 @@ impl Start {
             "hub" => Some(from_hub(base.backbone).map_err(|cause| {
                 anyhow!(
                     "{cause:#}\nFetch it on a computer that is online, and name the file here:\n  \
-                     cargo run -p trainer -- --weights model.safetensors"
+                     {} --weights model.safetensors",
+                    program()
                 )
             })?),
-            path => Some(fs::read(path).with_context(|| path.to_owned())?),
+            path => {
+                Some(read_bytes(path.as_ref(), MAX_FILE_BYTES).with_context(|| path.to_owned())?)
+            }
         };
         let built = start.build("a trial", &Device::flex());
         let built =
@@ -102,14 +107,6 @@ impl Start {
             has_new_stem,
         })
     }
-}
-
-fn check_named(path: &str) -> Result<()> {
-    ensure!(
-        fs::metadata(path)?.len() <= MAX_FILE_BYTES,
-        "the file is far too large for any backbone"
-    );
-    Ok(())
 }
 
 /// timm's name for a backbone's ImageNet weights, and their checksum.

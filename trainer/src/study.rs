@@ -10,13 +10,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::output::{RECIPE, REPORT, RESULTS};
-use crate::run_folder::{is_empty, write_whole};
+use crate::run_folder::{RECIPE, REPORT, RESULTS, is_empty, is_swapping};
+use crate::whole_file::write_whole;
 pub(crate) use plan::{Cell, Plan};
 use summary::CellResults;
 pub(crate) use summary::Summary;
 
 pub(crate) const CELLS: &str = "cells";
+/// An empty file. It is written first, so that no other process finds the folder used and unmarked.
+const MARK: &str = "candor.study";
 
 /// Many processes may share it. Each cell's run folder has its own lock.
 pub(crate) struct StudyFolder(PathBuf);
@@ -25,9 +27,11 @@ impl StudyFolder {
     pub(crate) fn claim(path: &Path) -> Result<Self> {
         let claim = || {
             ensure!(
-                is_empty(path)? || path.join(CELLS).is_dir(),
+                is_empty(path)? || path.join(MARK).exists(),
                 "this folder holds files that are not a Candor study; choose another with --out"
             );
+            fs::create_dir_all(path)?;
+            fs::write(path.join(MARK), "")?;
             Ok(fs::create_dir_all(path.join(CELLS))?)
         };
         claim().with_context(|| path.display().to_string())?;
@@ -41,6 +45,7 @@ impl StudyFolder {
     /// Nothing, unless the cell has finished with exactly its present recipe.
     pub(crate) fn results(&self, cell: &Cell) -> Option<CellResults> {
         let read = |name| fs::read_to_string(self.of(cell).join(name)).ok();
+        (!is_swapping(&self.of(cell))).then_some(())?;
         read(RECIPE).filter(|recipe| toml::from_str(recipe).as_ref() == Ok(&cell.recipe))?;
         serde_json::from_str(&read(RESULTS)?).ok()
     }

@@ -25,6 +25,7 @@ pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     // A pipe states no size, so it is read up to the limit.
     if stated <= limit {
+        bytes.reserve_exact(stated as usize);
         file.take(limit + 1).read_to_end(&mut bytes)?;
     }
     ensure!(

@@ -1,6 +1,9 @@
 //! Helps messages name things.
 
 use std::fmt::Display;
+use std::path::Path;
+
+use unicode_width::UnicodeWidthStr;
 
 /// The choice that `given` most resembles, whatever its letter case.
 pub(crate) fn nearest<'a>(given: &str, choices: impl IntoIterator<Item = &'a str>) -> &'a str {
@@ -27,6 +30,12 @@ pub(crate) fn file_name(text: &str) -> String {
     joined(words.filter(|word| !word.is_empty()), "-")
 }
 
-pub(crate) fn count(number: usize) -> String {
-    candor_shared::text::count(number as u64)
+/// The spaces that bring a text to this many of a terminal's columns. A Chinese character takes two.
+pub(crate) fn padding(text: &str, width: usize) -> String {
+    " ".repeat(width.saturating_sub(text.width()))
+}
+
+/// A relative path with `/` between its parts, on any system.
+pub(crate) fn portable(path: &Path) -> String {
+    joined(path.iter().map(|part| part.display()), "/")
 }

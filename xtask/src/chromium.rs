@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::{command, output, run, succeeds};
+use crate::shell::{command, output, run, succeeds};
 
 const ADVICE: &str = "the tests need Chromium or Chrome; install one, or set CHROME to its path";
 

@@ -1,27 +1,33 @@
 //! Programs from conda-forge, in folders under `target/tools`.
 
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::{command, run, tools_folder};
+use crate::shell::{root, run, tools_folder};
 
-pub(crate) fn programs(environment: &str) -> PathBuf {
-    tools_folder().join(environment).join("bin")
+/// An environment's folders of programs. On Windows, conda spreads them over three.
+pub(crate) fn folders(environment: &str) -> [PathBuf; 4] {
+    let prefix = tools_folder().join(environment);
+    ["bin", "", "Scripts", "Library/bin"].map(|folder| prefix.join(folder))
 }
 
-/// Gives the folder of the environment's programs. It is made unless it has `program` already.
+/// Gives the program's path. Its environment is made unless it has the program already.
 pub(crate) fn install(environment: &str, program: &str, packages: &str) -> Result<PathBuf> {
-    if !programs(environment).join(program).exists() {
+    let path = std::env::join_paths(folders(environment))?;
+    let find = || which::which_in(program, Some(&path), root());
+    if find().is_err() {
         let conda = ["micromamba", "mamba", "conda"]
             .into_iter()
-            .find(|name| which::which(name).is_ok());
+            .find_map(|name| which::which(name).ok());
         let conda = conda
             .with_context(|| format!("installing {packages} needs micromamba, mamba or conda"))?;
-        let create = format!(
-            "{conda} create --yes --quiet --override-channels -c conda-forge {packages} --prefix"
-        );
-        run(command(&create).arg(tools_folder().join(environment)))?;
+        let create =
+            format!("create --yes --quiet --override-channels -c conda-forge {packages} --prefix");
+        run(Command::new(conda)
+            .args(create.split(' '))
+            .arg(tools_folder().join(environment)))?;
     }
-    Ok(programs(environment))
+    find().with_context(|| format!("conda-forge's {packages} has no {program}"))
 }

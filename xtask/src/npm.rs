@@ -6,7 +6,8 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{conda, root, run, tools_folder};
+use crate::conda;
+use crate::shell::{root, run, tools_folder};
 
 /// Gives the package's own folder.
 pub(crate) fn install(package: &str, version: &str) -> Result<PathBuf> {
@@ -26,7 +27,8 @@ pub(crate) fn install(package: &str, version: &str) -> Result<PathBuf> {
 pub(crate) fn node(program: &str) -> Result<Command> {
     let mut path = Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
     if which::which("npm").is_err() {
-        path.insert(0, conda::install("node", "npm", "nodejs")?);
+        conda::install("node", "npm", "nodejs")?;
+        path.splice(..0, conda::folders("node"));
     }
     let path = env::join_paths(path)?;
     let mut command = Command::new(which::which_in(program, Some(&path), root())?);

@@ -5,18 +5,20 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{command, conda, npm, root, run};
+use crate::shell::{command, root, run};
+use crate::{conda, npm};
 
 const PYTORCH_SCRIPT: &str = "nets/tests/pytorch.py";
 const PEER_SCRIPT: &str = "shared/benches/peer.py";
 const SPEED_SCRIPT: &str = "tests/benches/speed/peers.py";
+const WORKFLOW: &str = ".github/workflows/ci.yml";
 const SERVICE_WORKER: &str = "web/page/service-worker.js";
 
 pub(crate) fn lint() -> Result<()> {
     lint_javascript()?;
-    let programs = conda::install("linters", "mypy", "ruff mypy shellcheck")?;
     let scripts = [PYTORCH_SCRIPT, PEER_SCRIPT, SPEED_SCRIPT].join(" ");
     for (program, arguments) in [
+        ("actionlint", WORKFLOW.to_owned()),
         ("shellcheck", ".ci/run studies/slurm.sh".to_owned()),
         (
             "ruff",
@@ -32,7 +34,8 @@ pub(crate) fn lint() -> Result<()> {
             format!("--strict --ignore-missing-imports --cache-dir=target/tools/mypy {scripts}"),
         ),
     ] {
-        run(Command::new(programs.join(program))
+        let program = conda::install("linters", program, "actionlint mypy ruff shellcheck")?;
+        run(Command::new(program)
             .args(arguments.split(' '))
             .current_dir(root()))?;
     }
@@ -79,7 +82,7 @@ pub(crate) fn bench_metrics() -> Result<()> {
 pub(crate) fn python() -> Result<PathBuf> {
     let packages =
         "pytorch-cpu torchvision timm safetensors torchmetrics onnx onnxruntime brotli-bin";
-    Ok(conda::install("peers", "python", packages)?.join("python"))
+    conda::install("peers", "python", packages)
 }
 
 /// Gives the folder that the script has written.

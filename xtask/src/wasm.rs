@@ -6,7 +6,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::{command, conda, output, root, run, tools_folder, with_clippy};
+use crate::conda;
+use crate::shell::{command, output, root, run, tools_folder, with_clippy};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 /// Trunk 0.22 needs a newer compiler than ours.
@@ -21,14 +22,11 @@ pub(crate) struct WasmTools {
 
 impl WasmTools {
     pub(crate) fn install() -> Result<Self> {
-        let own = [
-            tools_folder().join("bin"),
-            conda::programs("rust"),
-            conda::programs("trunk"),
-        ];
+        let own = [tools_folder().join("bin")].into_iter();
+        let own = own.chain(["rust", "trunk"].into_iter().flat_map(conda::folders));
         let users = env::var_os("PATH").unwrap_or_default();
         let tools = Self {
-            path: env::join_paths(own.into_iter().chain(env::split_paths(&users)))?,
+            path: env::join_paths(own.chain(env::split_paths(&users)))?,
         };
         if !tools.has_target() {
             run(&mut command(&format!("rustup target add {TARGET}")))

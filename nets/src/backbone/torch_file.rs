@@ -15,8 +15,7 @@ pub(super) struct TorchFile<'a> {
 
 impl<'a> TorchFile<'a> {
     pub(super) fn read(bytes: &'a [u8]) -> Result<Self, WeightsError> {
-        let file = SafeTensors::deserialize(bytes)
-            .map_err(|cause| WeightsError::Format(cause.to_string()))?;
+        let file = SafeTensors::deserialize(bytes)?;
         let tensors = file.tensors().into_iter();
         let unused = tensors
             .filter(|(name, _)| !name.ends_with(".num_batches_tracked"))

@@ -71,7 +71,7 @@ pub fn certify(
 
 fn falling_thresholds(images: &[Option<Outcome>]) -> Vec<Fraction> {
     let mut sorted = Vec::from_iter(images.iter().flatten().map(|outcome| outcome.confidence));
-    sorted.sort_by(|a, b| b.get().total_cmp(&a.get()));
+    sorted.sort_by(|a, b| b.total_cmp(a));
     let at = |step: usize| sorted.get((step * sorted.len()).div_ceil(STEPS).checked_sub(1)?);
     let mut thresholds = Vec::from_iter((1..=STEPS).filter_map(at).copied());
     thresholds.dedup();
@@ -136,8 +136,8 @@ impl fmt::Display for Shortfall {
             Some(needed) => write!(
                 f,
                 "Not enough data: showing an error of at most {target} would take about {} certify images or more, and there are {}.",
-                count(needed as u64),
-                count(self.found as u64)
+                count(needed),
+                count(self.found)
             ),
             None => write!(
                 f,

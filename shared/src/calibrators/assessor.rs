@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::kind::{About, Kind, Training};
 use super::logistic::{self, Example, Features};
 use super::{FOLDS, Temperature};
 use crate::prediction::Prediction;
@@ -13,19 +14,23 @@ const RIDGES: [f64; 5] = [1000.0, 100.0, 10.0, 1.0, 0.1];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Assessor {
-    pub(super) temperature: Temperature,
+    temperature: Temperature,
     weights: [f64; FEATURES],
 }
 
-impl Assessor {
-    pub(super) const PARAMETERS: usize = 1 + FEATURES;
+impl Kind for Assessor {
+    fn about() -> About {
+        About {
+            title: "Assessor",
+            description: "Temperature scaling, then a small model of whether the answer is right.",
+            needs_scores: true,
+        }
+    }
 
-    /// `answers` holds each row's predicted class. Cross-validation chooses the ridge.
-    pub(super) fn fit(
-        rows: &[(&Logits, usize)],
-        answers: impl Iterator<Item = usize>,
-        temperature: Temperature,
-    ) -> Self {
+    /// Cross-validation chooses the ridge.
+    fn fit(training: &Training) -> Self {
+        let (rows, temperature) = (training.logits, training.temperature);
+        let answers = training.rows.iter().map(|(row, _)| row.answer.class);
         let row = |(&(logits, label), class): (&(&Logits, usize), usize)| {
             (features(&temperature.apply(logits), class), class == label)
         };
@@ -40,12 +45,20 @@ impl Assessor {
     }
 
     /// It gives one confidence. The scores beside it are the scaled probabilities.
-    pub(super) fn apply(&self, logits: &Logits, class: usize) -> Prediction {
-        let scaled = self.temperature.apply(logits);
+    fn calibrate(&self, row: &Prediction) -> Option<Prediction> {
+        let (scaled, class) = (self.temperature.apply(&*row.logits()?), row.answer.class);
         let confidence = logistic::predict(&self.weights, &features(&scaled, class));
         let mut prediction = Prediction::for_class(class, scaled);
         prediction.answer.confidence = confidence;
-        prediction
+        Some(prediction)
+    }
+
+    fn parameters(&self) -> usize {
+        1 + FEATURES
+    }
+
+    fn temperature(&self) -> Option<Temperature> {
+        Some(self.temperature)
     }
 }
 

@@ -7,6 +7,8 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::Temperature;
+use super::kind::{About, Kind, Training};
+use crate::prediction::Prediction;
 use crate::probability::{Logits, Probabilities};
 
 const INPUTS: usize = 10;
@@ -15,12 +17,13 @@ const BATCH: usize = 128;
 const EPOCHS: usize = 30;
 const MAX_STEPS: usize = 2000;
 const LEARNING_RATE: f64 = 0.01;
+const PARAMETERS: usize = 1 + HIDDEN * (INPUTS + 1) + (HIDDEN + 1) * (HIDDEN + 1);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ParameterisedTemperature {
     /// The network gives the logarithm of a factor on this, so it starts as plain scaling.
-    pub(super) temperature: Temperature,
-    network: Network,
+    temperature: Temperature,
+    network: Box<Network>,
 }
 
 /// Each unit has a weight for each input, and then its bias.
@@ -31,11 +34,18 @@ struct Network {
     last: [f64; HIDDEN + 1],
 }
 
-impl ParameterisedTemperature {
-    pub(super) const PARAMETERS: usize = 1 + HIDDEN * (INPUTS + 1) + (HIDDEN + 1) * (HIDDEN + 1);
+impl Kind for ParameterisedTemperature {
+    fn about() -> About {
+        About {
+            title: "Parameterised temperature",
+            description: "A tiny network chooses a temperature for each image.",
+            needs_scores: true,
+        }
+    }
 
     /// Adam on the Brier score, with a rate that falls to 0.
-    pub(super) fn fit(rows: &[(&Logits, usize)], temperature: Temperature) -> Self {
+    fn fit(training: &Training) -> Self {
+        let (rows, temperature) = (training.logits, training.temperature);
         let random = &mut ChaCha8Rng::seed_from_u64(0);
         let mut weight = |_| random.random_range(-0.5..0.5);
         let network = Network {
@@ -45,10 +55,10 @@ impl ParameterisedTemperature {
         };
         let mut fitted = Self {
             temperature,
-            network,
+            network: network.into(),
         };
         let steps = (EPOCHS * rows.len() / BATCH).min(MAX_STEPS);
-        let mut moments = [(0.0, 0.0); Self::PARAMETERS];
+        let mut moments = [(0.0, 0.0); PARAMETERS];
         for step in 0..steps {
             let mut gradient = Network::default();
             for _ in 0..BATCH {
@@ -66,7 +76,24 @@ impl ParameterisedTemperature {
         fitted
     }
 
-    pub(super) fn apply(&self, logits: &Logits) -> Probabilities {
+    fn calibrate(&self, row: &Prediction) -> Option<Prediction> {
+        Some(Prediction::for_class(
+            row.answer.class,
+            self.apply(&*row.logits()?),
+        ))
+    }
+
+    fn parameters(&self) -> usize {
+        PARAMETERS
+    }
+
+    fn temperature(&self) -> Option<Temperature> {
+        Some(self.temperature)
+    }
+}
+
+impl ParameterisedTemperature {
+    fn apply(&self, logits: &Logits) -> Probabilities {
         let (_, output) = self.network.forward(&self.inputs(logits));
         self.temperature.times(output.exp()).apply(logits)
     }
@@ -101,7 +128,7 @@ impl ParameterisedTemperature {
             second: weights,
             last,
             ..
-        } = &self.network;
+        } = &*self.network;
         let if_active = |activity: f64, slope: f64| if activity > 0.0 { slope } else { 0.0 };
         let at_second: [f64; HIDDEN] = from_fn(|i| if_active(second[i], at_output * last[i]));
         let into_first = |i: usize| (0..HIDDEN).map(|j| at_second[j] * weights[j][i]).sum();
@@ -152,7 +179,7 @@ mod tests {
     fn the_gradient_is_the_slope_of_the_brier_score() {
         let mut fitted = ParameterisedTemperature {
             temperature: Temperature::try_from(1.5).unwrap(),
-            network: Network::default(),
+            network: Box::default(),
         };
         let random = &mut ChaCha8Rng::seed_from_u64(1);
         for weight in fitted.network.weights() {

@@ -100,7 +100,7 @@ impl Bin {
     }
 
     /// Whether there are too few answers for their accuracy to mean much.
-    pub fn is_sparse(&self) -> bool {
+    pub(crate) fn is_sparse(&self) -> bool {
         self.count < 20
     }
 

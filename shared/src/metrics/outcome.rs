@@ -11,6 +11,7 @@ pub struct Outcome {
 
 /// Why rows cannot be scored. Rows count from 1.
 #[derive(Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum RowError {
     #[error("there are no rows to score")]
     NoRows,

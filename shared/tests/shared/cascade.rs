@@ -1,8 +1,9 @@
 use candor_shared::cascade::{
     Cascade, Consensus, Route, Score, Subset, SubsetRule, SubsetSelection,
 };
+use proptest::prelude::*;
 
-use crate::{answer, fraction};
+use crate::{answer, fraction, seeded};
 
 fn route(score: Score, consensus: Consensus, confidences: [f64; 3]) -> Route {
     let cascade = Cascade {
@@ -120,4 +121,63 @@ fn only_the_papers_score_accepts_a_very_unsure_answer() {
         [true, false, false]
     );
     assert!(!accepts(Score::OneMinusP, 0.15));
+}
+
+/// In sixteenths, which are exact, so that ties and scores on a threshold are common.
+fn doubt(score: Score, confidence: u8) -> u8 {
+    match score {
+        Score::OneMinusP => 16 - confidence,
+        Score::Paper => confidence.min(16 - confidence),
+    }
+}
+
+fn sixteenths(count: u8) -> f64 {
+    f64::from(count) / 16.0
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn routing_agrees_with_asking_each_member_in_turn(
+        levels in prop::collection::vec((0..=16_u8, 0..=8_u8), 1..6),
+        score in prop::sample::select(&[Score::OneMinusP, Score::Paper]),
+        consensus in prop::sample::select(&[Consensus::Last, Consensus::MostConfident]),
+    ) {
+        let doubts = Vec::from_iter(levels.iter().map(|&(confidence, _)| doubt(score, confidence)));
+        let mut expected = Route::Consensus(match consensus {
+            Consensus::Last => levels.len() - 1,
+            Consensus::MostConfident => (0..levels.len()).min_by_key(|&member| doubts[member]).unwrap(),
+        });
+        for member in (0..levels.len()).rev().filter(|&member| doubts[member] <= levels[member].1) {
+            expected = Route::Accepted(member);
+        }
+        let thresholds = levels.iter().map(|&(_, limit)| fraction(sixteenths(limit))).collect();
+        let cascade = Cascade { score, consensus, thresholds };
+        let members = Vec::from_iter(levels.iter().enumerate().map(|(class, level)| answer(class, sixteenths(level.0))));
+        assert_eq!(cascade.route(&members), expected);
+        assert_eq!(cascade.answer(&members).class, expected.member());
+    }
+
+    #[test]
+    fn a_subset_holds_every_unsure_image_of_its_pool_and_else_only_the_least_sure(
+        images in prop::collection::vec((0..=16_u8, any::<bool>()), 0..40),
+        score in prop::sample::select(&[Score::OneMinusP, Score::Paper]),
+        rule in prop::sample::select(&[SubsetRule::PreviousSubset, SubsetRule::WholeSet]),
+        limit in 0..=16_u8,
+        min_images in 0..20_usize,
+    ) {
+        let answers = Vec::from_iter(images.iter().map(|image| answer(0, sixteenths(image.0))));
+        let previous = Vec::from_iter((0..images.len()).filter(|&image| images[image].1));
+        let selection = SubsetSelection { score, rule, threshold: fraction(sixteenths(limit)), min_images };
+        let subset = selection.select(&answers, &previous);
+
+        let pool = Vec::from_iter((0..images.len()).filter(|&image| rule == SubsetRule::WholeSet || images[image].1));
+        let doubt = |&image: &usize| doubt(score, images[image].0);
+        let (kept, left): (Vec<_>, Vec<_>) = pool.iter().partition(|image| subset.images.contains(image));
+        assert_eq!(kept, subset.images);
+        assert_eq!(subset.unsure, pool.iter().filter(|image| doubt(image) > limit).count());
+        assert_eq!(kept.len(), subset.unsure.max(min_images).min(pool.len()));
+        assert!(left.iter().all(|left| kept.iter().all(|kept| doubt(left) <= doubt(kept))));
+    }
 }

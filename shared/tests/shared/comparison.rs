@@ -1,4 +1,5 @@
-use candor_shared::comparison::{Spread, accuracy_gain, disagreement};
+use candor_shared::comparison::{accuracy_gain, disagreement};
+use candor_shared::interval::Spread;
 use candor_shared::probability::Answer;
 
 use crate::{answer, assert_close};

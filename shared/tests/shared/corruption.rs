@@ -1,5 +1,5 @@
-use candor_shared::comparison::Spread;
 use candor_shared::corruption::{Corruption, Distortion};
+use candor_shared::interval::Spread;
 use image::{Rgb, RgbImage, imageops};
 
 use crate::assert_close;

@@ -1,7 +1,8 @@
 use candor_shared::calibrators::Temperature;
 use candor_shared::combiners::average;
-use candor_shared::evidence::{LogitTable, ProbabilityTable, Sheets, TestLogits};
+use candor_shared::evidence::{LogitTable, ProbabilityTable, TestLogits};
 use candor_shared::metrics::{Outcome, Ranking};
+use candor_shared::sheets::Sheets;
 use image::{Rgb, RgbImage};
 use proptest::prelude::*;
 use serde_json::json;

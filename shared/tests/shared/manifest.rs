@@ -123,7 +123,31 @@ fn a_manifest_that_contradicts_itself_is_refused() {
             json!([]),
             "empty or out of order",
         ),
-        ("/rules/calibrators", json!([]), "each calibrator once"),
+        ("/rules/calibrators", json!([]), "lacks the temperature"),
+        (
+            "/rules/calibrators/1",
+            json!({ "temperature": 1 }),
+            "a calibrator twice",
+        ),
+        ("/classes", json!(vec!["cat"; 5001]), "more classes"),
+        ("/classes", json!(["cat", "dog", "eel"]), "reference output"),
+        ("/reference_output/heads", json!([]), "reference output"),
+        ("/files", json!({ "manifest.json": file }), "lists itself"),
+        (
+            "/files",
+            json!({ "/etc/secret": file }),
+            "outside its own folder",
+        ),
+        (
+            "/files",
+            json!({ "C:secret": file }),
+            "outside its own folder",
+        ),
+        (
+            "/files",
+            json!({ "a\\..\\..\\secret": file }),
+            "outside its own folder",
+        ),
         ("/architecture/dropout_passes", json!(0), "dropout passes"),
         (
             "/files",
@@ -151,6 +175,23 @@ fn a_manifest_that_contradicts_itself_is_refused() {
 }
 
 #[test]
+fn a_bundle_from_before_a_calibrator_was_added_opens_without_it() {
+    let mut calibrators = rules().calibrators;
+    calibrators.retain(|fitted| fitted.calibrator() != Calibrator::Platt);
+    let manifest = manifest_with("/rules/calibrators", json!(calibrators)).unwrap();
+    let mut expected = Method::all(1);
+    expected.retain(|method| method.to_string() != "platt");
+    assert_eq!(manifest.methods(), expected);
+    let image = outputs(&[2.0, 0.0]);
+    for method in expected {
+        assert_eq!(
+            image.answer(method, &manifest.rules),
+            image.answer(method, &rules())
+        );
+    }
+}
+
+#[test]
 fn stored_test_answers_can_be_rerouted() {
     let manifest = manifest_with("/seed", json!(0)).unwrap();
     let images = [outputs(&[5.0, 0.0]), outputs(&[0.5, 0.0])];
@@ -165,7 +206,10 @@ fn stored_test_answers_can_be_rerouted() {
         (0.5, [2, 0], [0, 0]),
         (0.0, [0, 2], [1, 1]),
     ] {
-        let cascade = rules().cascade.with_threshold(fraction(threshold));
+        let cascade = Cascade {
+            thresholds: vec![fraction(threshold); 2],
+            ..rules().cascade
+        };
         assert_eq!(
             cascade.answered_by_member(&evidence.member_answers()),
             answered

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use candor_shared::calibrators::{Calibrator, Labelled};
 use candor_shared::cascade::{Cascade, Consensus, Members, Plan, Score};
-use candor_shared::comparison::Spread;
 use candor_shared::files::PredictionFile;
+use candor_shared::interval::Spread;
 use candor_shared::metrics::{BinCount, Outcome, Reliability, Scorecard};
 use rand::seq::SliceRandom;
 use serde::Deserialize;

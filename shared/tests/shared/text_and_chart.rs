@@ -1,5 +1,6 @@
 use candor_shared::chart::{Dot, DotPlot, Mark, Scale, histogram, reliability_diagram};
-use candor_shared::text::{confidence, count, points, significant, threshold, track_record};
+use candor_shared::sentences::track_record;
+use candor_shared::text::{confidence, count, points, significant, threshold};
 
 use crate::{fraction, reliability};
 

@@ -28,7 +28,26 @@ pub(crate) enum WebGpu {
     Software,
 }
 
-struct Server(Child);
+/// `candor serve`, until this is dropped.
+pub(crate) struct Server(Child);
+
+impl Server {
+    /// With the address that it prints.
+    pub(crate) fn start(run: &Path) -> (Self, String) {
+        let serve = candor()
+            .args(["serve", "--port", "0"])
+            .arg(run)
+            .stdout(Stdio::piped())
+            .spawn();
+        let mut server = Self(serve.unwrap());
+        let announcement = BufReader::new(server.0.stdout.take().unwrap())
+            .lines()
+            .next();
+        let announcement = announcement.expect("`candor serve` did not start").unwrap();
+        let address = announcement.rsplit(' ').next().unwrap().to_owned();
+        (server, address)
+    }
+}
 
 impl Drop for Server {
     fn drop(&mut self) {
@@ -45,18 +64,7 @@ pub(crate) struct Page {
 
 impl Page {
     pub(crate) fn open(run: &Path, webgpu: WebGpu, query: &str) -> Self {
-        let serve = candor()
-            .args(["serve", "--port", "0"])
-            .arg(run)
-            .stdout(Stdio::piped())
-            .spawn();
-        let mut server = Server(serve.unwrap());
-        let announcement = BufReader::new(server.0.stdout.take().unwrap())
-            .lines()
-            .next();
-        let announcement = announcement.expect("`candor serve` did not start").unwrap();
-        let address = announcement.rsplit(' ').next().unwrap().to_owned();
-
+        let (server, address) = Server::start(run);
         let mut page = Self::at(address, webgpu, query);
         page.server = Some(server);
         page

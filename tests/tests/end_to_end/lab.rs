@@ -137,7 +137,7 @@ fn the_cascade_follows_its_thresholds() {
     let sure = rows("base").iter().filter(|row| 1.0 - row.2 <= 0.2).count();
     assert!(page.text("flow").contains(&format!(
         "Member 1 answers: {}",
-        candor_shared::text::count(sure as u64)
+        candor_shared::text::count(sure)
     )));
 
     page.set("threshold-1", "1");

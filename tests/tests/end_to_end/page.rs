@@ -3,6 +3,7 @@
 use std::fs;
 
 use candor_shared::corruption::{Corruption, Distortion};
+use candor_shared::sentences;
 use candor_shared::text;
 use serde_json::json;
 
@@ -66,7 +67,7 @@ fn an_example_shows_each_methods_answer_its_record_and_its_route() {
         assert!(row.ends_with(&expected), "{row} for {expected}");
         assert_eq!(
             page.text("track-record"),
-            text::track_record("CIFAR-10", &record, confidence)
+            sentences::track_record("CIFAR-10", &record, confidence)
         );
     }
     assert_eq!(page.count(".diagram .marker"), 1);

@@ -1,7 +1,8 @@
 use std::fs;
 
 use crate::candor::{
-    DAMAGES, TINY_RUN, copy_of_bundle, fail, json_lines, predict, predictions, read_json, succeed,
+    DAMAGES, TINY_RUN, copy_of_bundle, edit_manifest, fail, json_lines, predict, predictions,
+    read_json, succeed,
 };
 
 #[test]
@@ -94,6 +95,18 @@ fn an_unknown_method_is_answered_with_the_known_ones() {
     fail(
         predict(&TINY_RUN).args(["--method", "head-6", "photo.jpg"]),
         &["no method `head-6`", "head-5, average"],
+    );
+}
+
+#[test]
+fn a_manifest_cannot_ask_for_networks_larger_than_its_weights() {
+    let run = copy_of_bundle(&TINY_RUN);
+    edit_manifest(run.path(), |manifest| {
+        manifest["architecture"]["head_layers"] = vec![20_000; 8].into()
+    });
+    fail(
+        predict(run.path()).arg("a.png"),
+        &["ensemble.safetensors", "too few"],
     );
 }
 

@@ -67,3 +67,22 @@ fn only_stages_whose_inputs_changed_are_trained_again() {
         ]
     );
 }
+
+/// A limit on a file's size stands in for the disk's.
+#[cfg(unix)]
+#[test]
+fn a_failed_write_is_named_and_leaves_the_earlier_run_as_it_was() {
+    let run = crate::candor::copy_of_bundle(&crate::candor::TINY_RUN);
+    let manifest = || read_json(&run.path().join("bundle/manifest.json"));
+    let (before, train) = (manifest(), tiny(run.path(), &["heads.count=1"]));
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 10000; exec \"$@\"", "sh"]);
+    limited.arg(train.get_program()).args(train.get_args());
+    crate::candor::fail(
+        &mut limited,
+        &["cannot write", "training-the-base-model", "File too large"],
+    );
+    assert_eq!(manifest(), before);
+    log_of(train);
+    assert_ne!(manifest(), before);
+}

@@ -20,6 +20,7 @@ fn assert_answers_as(page: &Page, run: &Path) {
 fn a_new_deployment_replaces_the_old_one_and_works_offline() {
     let site = tempfile::tempdir().unwrap();
     fs::write(site.path().join("CNAME"), "mine").unwrap();
+    fs::create_dir(site.path().join("run-202501311200")).unwrap();
     publish(&[&DEFAULT_RUN], site.path());
     let host = Host::start(site.path());
     let page = Page::at(
@@ -30,8 +31,8 @@ fn a_new_deployment_replaces_the_old_one_and_works_offline() {
     page.find("offline", "");
 
     publish(&[&TINY_RUN], site.path());
-    // The page, the service worker, .nojekyll, the three folders, and the user's own file.
-    assert_eq!(fs::read_dir(site.path()).unwrap().count(), 7);
+    // The page, the service worker, .nojekyll, the three folders, and the user's own file and folder.
+    assert_eq!(fs::read_dir(site.path()).unwrap().count(), 8);
     // A tab that was open goes on with the whole of its own deployment, which the server has lost.
     page.go("#/");
     assert_answers_as(&page, &DEFAULT_RUN);
@@ -87,7 +88,7 @@ fn plain_http_works_on_the_cpu_and_says_what_is_off_and_runs_have_a_picker() {
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
 fn another_site_and_runs_of_one_name_are_refused() {
     let site = tempfile::tempdir().unwrap();
-    fs::write(site.path().join("index.html"), "<h1>My blog</h1>").unwrap();
+    fs::write(site.path().join("index.html"), "<h1>My blog on candor</h1>").unwrap();
     let command = || {
         let mut command = candor();
         command

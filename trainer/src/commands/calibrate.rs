@@ -11,18 +11,20 @@ use candor_shared::conformal::{Coverage, SetFigures};
 use candor_shared::files::PredictionFile;
 use candor_shared::method::Method;
 use candor_shared::prediction::{Prediction, Scores};
+use candor_shared::sentences;
+use candor_shared::text::count;
 use candor_shared::{recommend, text};
 use clap::Args;
 use serde::Serialize;
 
 use super::presentation::output_path;
 use super::scoring::{Input, Scoring, check_apart, number};
-use crate::output::figures::{Figures, Scorer};
+use crate::figures::{Figures, Scorer};
 use crate::output::findings::{Findings, Section};
 use crate::output::measures::{FURTHER, HEADLINE, side_by_side};
-use crate::run_folder::write_whole;
 use crate::stages::calibration;
-use crate::wording::{count, joined};
+use crate::whole_file::write_whole;
+use crate::wording::joined;
 use sets::Sets;
 
 #[derive(Args)]
@@ -33,8 +35,8 @@ pub(crate) struct Calibrate {
     /// The same model's predictions for other rows. With labels, they are scored before and after
     #[arg(long, value_name = "FILE")]
     apply: PathBuf,
-    /// Only this one of temperature, ets, pts, platt, histogram, isotonic and assessor
     #[arg(long, value_name = "NAME", value_parser = calibrator)]
+    #[arg(help = format!("Only this one of {}", joined(Calibrator::ALL, ", ")))]
     method: Option<Calibrator>,
     /// Write the calibrated predictions to this CSV file, by --method or the recommended one
     #[arg(long, value_name = "FILE", value_parser = csv_path)]
@@ -160,7 +162,7 @@ impl Calibrate {
         let mut words = vec![format!(
             "{}: {}",
             figures.title,
-            text::verdict(figures.headline())
+            sentences::verdict(figures.headline())
         )];
         words.extend(
             chosen
@@ -189,8 +191,9 @@ impl Calibrate {
         ];
         let conformal = sets.map(|sets| sets.score(scorer.labels));
         sections.extend(
-            conformal
-                .map(|sets| Section::of_words("Conformal sets", &[text::conformal_sets(&sets)])),
+            conformal.map(|sets| {
+                Section::of_words("Conformal sets", &[sentences::conformal_sets(&sets)])
+            }),
         );
         let findings = Findings {
             title: "Candor calibration",

@@ -7,17 +7,17 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use candor_shared::cascade::{self, Consensus, Members, Plan, Score};
 use candor_shared::probability::Fraction;
-use candor_shared::text::{self, percent};
+use candor_shared::sentences;
+use candor_shared::text::{self, count, percent};
 use clap::Args;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::scoring::{Scoring, number};
-use crate::output::figures::{Figures, Scorer};
+use crate::figures::{Figures, Scorer};
 use crate::output::findings::{Findings, Section};
 use crate::output::measures::{HEADLINE, side_by_side};
 use crate::output::table::{Row, Table};
-use crate::wording::count;
 use tradeoff::Tradeoff;
 
 #[derive(Args)]
@@ -126,7 +126,10 @@ impl Cascade {
             Section::new(
                 "Each model, and the cascade",
                 side_by_side("Model", &HEADLINE, &all, None),
-                &[format!("Cascade: {}", text::verdict(figures.headline()))],
+                &[format!(
+                    "Cascade: {}",
+                    sentences::verdict(figures.headline())
+                )],
             ),
             Section::differences(
                 &format!("{}, the most accurate model", best.title),

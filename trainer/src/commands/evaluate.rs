@@ -7,28 +7,30 @@ use candor_nets::Rows;
 use candor_shared::abstention::Triage;
 use candor_shared::metrics::{BinCount, FEW_TO_JUDGE, Outcome};
 use candor_shared::prediction::Prediction;
-use candor_shared::text::{self, some_of};
+use candor_shared::sentences;
+use candor_shared::text::{count, some_of};
 use clap::Args;
 use serde::Serialize;
 
 use super::presentation::Presentation;
 use crate::bundle::Bundle;
 use crate::data::labelled::{self, Labelled};
+use crate::figures::{Figures, Scorer};
 use crate::image_files::Unreadable;
+use crate::installation::default_model;
 use crate::output::abstention::AbstentionResult;
 use crate::output::audit;
 use crate::output::classes::{ClassResults, Marked};
-use crate::output::figures::{Figures, Scorer};
 use crate::output::findings::{Chart, Findings, Section};
 use crate::output::measures::listed;
 use crate::progress::Progress;
 use crate::splits_file;
-use crate::wording::{count, nearest};
+use crate::wording::nearest;
 
 #[derive(Args)]
 pub(crate) struct Evaluate {
     /// The run's folder, or a model's zip file
-    #[arg(long, value_name = "DIR", default_value = super::DEFAULT_RUN)]
+    #[arg(long, value_name = "DIR", default_value_os_t = default_model())]
     model: PathBuf,
     /// A folder of images for each class. Of a folder with splits, the test images are scored
     #[arg(long, value_name = "PATH")]
@@ -97,7 +99,7 @@ impl Evaluate {
         });
         let per_class = ClassResults::new(&manifest.classes, answers.marked);
 
-        let mut verdict = vec![text::verdict(figures.headline())];
+        let mut verdict = vec![sentences::verdict(figures.headline())];
         if answers.labels.len() < FEW_TO_JUDGE {
             verdict.push(format!(
                 "It takes about {FEW_TO_JUDGE} images to judge calibration."

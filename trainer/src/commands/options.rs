@@ -82,7 +82,7 @@ impl Options {
             Choice::Gpu => {
                 ensure!(
                     gpu::IS_BUILT_IN,
-                    "this build has no GPU back end; use `cargo run -p trainer --features gpu`, or `--features cuda`"
+                    "this build has no GPU back end; build it with cargo's `--features gpu` or `--features cuda`"
                 );
                 Some(
                     gpu::find()

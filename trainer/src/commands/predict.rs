@@ -11,22 +11,23 @@ use candor_shared::folders::remove_originals;
 use candor_shared::manifest::Manifest;
 use candor_shared::method::Method;
 use candor_shared::outputs::Outputs;
-use candor_shared::text;
+use candor_shared::sentences;
+use candor_shared::text::count;
 use clap::Args;
 
 use super::scoring::number;
 use crate::bundle::Bundle;
 use crate::data::Picture;
 use crate::image_files::{conversion, find_images};
+use crate::installation::default_model;
 use crate::output::abstention::NO_THRESHOLD;
 use crate::progress::Progress;
-use crate::wording::count;
 use format::{Decision, Format, Line};
 
 #[derive(Args)]
 pub(crate) struct Predict {
     /// The run's folder, or a model's zip file
-    #[arg(long, value_name = "DIR", default_value = super::DEFAULT_RUN)]
+    #[arg(long, value_name = "DIR", default_value_os_t = default_model())]
     model: PathBuf,
     /// Answer by this method, not the recommended one
     #[arg(long, value_name = "NAME")]
@@ -171,7 +172,7 @@ fn summary([accepted, review]: [usize; 2], manifest: &Manifest, method: Method) 
         "{} accepted, {} for review. {} A bound is only for images like those it was certified on.{caveat}",
         count(accepted),
         count(review),
-        text::error_bound(rule, manifest.folds)
+        sentences::error_bound(rule, manifest.folds)
     )
 }
 

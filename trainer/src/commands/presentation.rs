@@ -9,7 +9,7 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::output::findings::Findings;
-use crate::run_folder::write_whole;
+use crate::whole_file::write_whole;
 
 #[derive(Args)]
 pub(super) struct Presentation {

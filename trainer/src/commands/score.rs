@@ -6,15 +6,15 @@ use anyhow::Result;
 use candor_shared::abstention::ErrorBound;
 use candor_shared::metrics::Outcome;
 use candor_shared::probability::Fraction;
-use candor_shared::text;
+use candor_shared::sentences;
+use candor_shared::text::count;
 use clap::Args;
 use serde::Serialize;
 
 use super::scoring::{Scoring, number};
-use crate::output::figures::{Figures, Scorer};
+use crate::figures::{Figures, Scorer};
 use crate::output::findings::{Chart, Findings, Section};
 use crate::output::measures::{binnings, listed};
-use crate::wording::count;
 
 #[derive(Args)]
 pub(crate) struct Score {
@@ -75,7 +75,7 @@ impl Score {
             Section::new(
                 "Can its confidence be trusted?",
                 listed(figures),
-                &[text::verdict(figures.headline())],
+                &[sentences::verdict(figures.headline())],
             )
             .with_chart(Chart::reliability("reliability".to_owned(), figures)),
             Section::new("Other ways to bin", binnings(figures), &[]),

@@ -18,6 +18,7 @@ use tokio::net::TcpListener;
 use tower_http::services::ServeFile;
 
 use crate::bundle::Bundle;
+use crate::installation::default_model;
 use crate::site::{Contents, INDEX, Listed, NamedRun, SERVICE_WORKER, Site};
 use crate::wording::joined;
 
@@ -27,7 +28,7 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "N", default_value_t = 8080)]
     port: u16,
     /// The runs' folders, or models' zip files. The page starts with the first
-    #[arg(value_name = "DIR", default_value = super::DEFAULT_RUN)]
+    #[arg(value_name = "DIR", default_values_os_t = [default_model()])]
     runs: Vec<PathBuf>,
 }
 
@@ -91,7 +92,10 @@ async fn respond(State(served): State<Arc<Served>>, request: Request) -> Respons
         )
             .into_response()),
         address => match site.files.get(address) {
-            Some(Contents::InMemory(bytes)) => Ok(bytes.clone().into_response()),
+            Some(Contents::InMemory(bytes)) => {
+                let kind = mime_guess::from_path(address).first_or_octet_stream();
+                Ok(([(CONTENT_TYPE, kind.as_ref())], bytes.clone()).into_response())
+            }
             Some(Contents::OnDisk(file)) => ServeFile::new(file)
                 .try_call(request)
                 .await

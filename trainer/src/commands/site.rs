@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::bundle::Bundle;
-use crate::run_folder::write_whole;
-use crate::site::{self, Contents, DIGITS, INDEX, Listed, NamedRun, PREFIXES, SERVICE_WORKER};
+use crate::installation::default_model;
+use crate::site::{self, Contents, INDEX, Listed, NamedRun, SERVICE_WORKER};
+use crate::whole_file::write_whole;
 
 #[derive(Args)]
 pub(crate) struct Site {
@@ -17,7 +18,7 @@ pub(crate) struct Site {
     #[arg(long, value_name = "DIR", default_value = "dist")]
     out: PathBuf,
     /// The runs' folders, or models' zip files. The page starts with the first
-    #[arg(value_name = "RUN", default_value = super::DEFAULT_RUN)]
+    #[arg(value_name = "RUN", default_values_os_t = [default_model()])]
     runs: Vec<PathBuf>,
 }
 
@@ -40,7 +41,7 @@ impl Site {
             bytes / 1_000_000
         )?;
         if pictures > 0 {
-            let pictures = crate::wording::count(pictures);
+            let pictures = candor_shared::text::count(pictures);
             eprintln!(
                 "note: it shows {pictures} test images to anyone who visits. Train with --set bundle.pictures=false to leave them out"
             );
@@ -51,21 +52,25 @@ impl Site {
 
 /// The page comes last and old folders go after it, so that a folder which is being served stays whole.
 fn write(site: &site::Site, out: &Path) -> Result<u64> {
-    for name in [INDEX, SERVICE_WORKER] {
-        let is_ours = |old: Vec<u8>| String::from_utf8_lossy(&old).contains("candor");
+    for (name, mark) in [
+        (INDEX, "name=\"candor-version\""),
+        (SERVICE_WORKER, "`candor ${PAGE} `"),
+    ] {
+        let is_ours = |old: Vec<u8>| String::from_utf8_lossy(&old).contains(mark);
         ensure!(
             fs::read(out.join(name)).ok().is_none_or(is_ours),
             "it holds another site's {name}; choose another folder with --out"
         );
     }
+    let earlier = fs::read_to_string(out.join(INDEX)).unwrap_or_default();
     let mut bytes = 0;
     for (address, source) in &site.files {
-        let target = out.join(address);
-        fs::create_dir_all(target.parent().unwrap_or(out))?;
-        bytes += match source {
-            Contents::OnDisk(file) => fs::copy(file, target)?,
-            Contents::InMemory(all) => fs::write(target, all).map(|()| all.len() as u64)?,
+        let contents = match source {
+            Contents::OnDisk(file) => fs::read(file)?.into(),
+            Contents::InMemory(all) => all.clone(),
         };
+        write_whole(&out.join(address), |file| Ok(file.write_all(&contents)?))?;
+        bytes += contents.len() as u64;
     }
     // GitHub Pages then serves every file as it is, which the service worker's hashes need.
     fs::write(out.join(".nojekyll"), "")?;
@@ -75,11 +80,8 @@ fn write(site: &site::Site, out: &Path) -> Result<u64> {
     for entry in fs::read_dir(out)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        let hash = PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
-        let is_ours = hash.is_some_and(|hash| {
-            hash.len() == DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
-        });
-        if is_ours && !site.files.keys().any(|address| address.starts_with(&name)) {
+        let is_named_in = |page: &str| page.contains(&format!("{name}/"));
+        if site::is_folder_name(&name) && is_named_in(&earlier) && !is_named_in(&site.index) {
             fs::remove_dir_all(entry.path())?;
         }
     }

@@ -8,8 +8,8 @@ use candor_shared::text::some_of;
 use clap::Args;
 
 use super::options::Options;
-use crate::output::REPORT;
 use crate::pipeline;
+use crate::run_folder::REPORT;
 use crate::study::{Cell, Plan, StudyFolder, Summary};
 
 #[derive(Args)]

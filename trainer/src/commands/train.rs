@@ -7,6 +7,8 @@ use anyhow::Result;
 use clap::Args;
 
 use super::options::Options;
+use crate::installation::DEFAULT_RUN;
+use crate::run_folder::REPORT;
 use crate::{data, output, pipeline};
 
 #[derive(Args)]
@@ -17,7 +19,7 @@ pub(crate) struct Train {
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<String>,
     /// The run's folder
-    #[arg(long, value_name = "DIR", default_value = super::DEFAULT_RUN)]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_RUN)]
     out: PathBuf,
     /// The seed of every random choice, in place of the recipe's
     #[arg(long, value_name = "N")]
@@ -33,10 +35,7 @@ impl Train {
         let results = pipeline::train(&recipe, &self.out, &self.options.device()?)?;
 
         write!(stdout(), "\n{}", output::terminal::render(&results))?;
-        eprintln!(
-            "\nThe charts are in {}",
-            self.out.join(output::REPORT).display()
-        );
+        eprintln!("\nThe charts are in {}", self.out.join(REPORT).display());
         if data::is_own(&results.dataset) && recipe.bundle.pictures {
             eprintln!(
                 "note: the bundle and the report hold small copies of your photos. To leave them out, add --set bundle.pictures=false"

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use candor_shared::abstention::lowest_certifiable_error;
 use candor_shared::classes::class_sizes;
 use candor_shared::probability::Fraction;
+use candor_shared::text::count;
 use serde::Serialize;
 
 use super::duplicates::Duplicates;
@@ -13,7 +14,6 @@ pub(crate) use super::duplicates::Pair;
 use super::listing::Listing;
 use super::scan::Scanned;
 use crate::image_files::{Unreadable, conversion};
-use crate::wording::count;
 
 /// With fewer in all, a class has only one or two test images.
 pub(crate) const SMALL_CLASS: usize = 20;

@@ -1,6 +1,5 @@
 //! CIFAR-10 and CIFAR-100 in their official binary layout.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Picture;
 use super::listing::{Entry, Listing};
-use crate::user_file::read_text;
+use crate::user_file::{read_bytes, read_text};
 
 const SIDE: u32 = 32;
 const PLANE: usize = (SIDE * SIDE) as usize;
@@ -113,12 +112,8 @@ pub(super) fn list(folder: &Path) -> Result<Option<Listing>> {
 }
 
 fn records(folder: &Path, file: &str, layout: &Layout) -> Result<Vec<Entry>> {
-    let (path, size) = (folder.join(file), layout.label_bytes + 3 * PLANE);
-    ensure!(
-        fs::metadata(&path)?.len() <= MAX_FILE_BYTES,
-        "the file is far too large for CIFAR"
-    );
-    let bytes = fs::read(path)?;
+    let size = layout.label_bytes + 3 * PLANE;
+    let bytes = read_bytes(&folder.join(file), MAX_FILE_BYTES)?;
     ensure!(
         !bytes.is_empty() && bytes.len() % size == 0,
         "the file is cut off: {} bytes are no whole number of records of {size}",

@@ -1,15 +1,12 @@
 //! A data set as its layout gives it, before any file is decoded.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
 use candor_shared::classes::class_sizes;
 use candor_shared::manifest::DatasetCredit;
 use candor_shared::probability::Fraction;
 
-use super::{Picture, cifar, folders, tiny_imagenet};
-
-const MAX_CLASSES: usize = 5000;
+use super::Picture;
 
 pub(super) struct Listing<T = Entry> {
     pub(super) credit: DatasetCredit,
@@ -38,41 +35,6 @@ impl Entry {
 }
 
 impl Listing {
-    /// Recognises the layout, also where unpacking has wrapped it in more folders.
-    pub(super) fn of_folder(folder: &Path) -> Result<Self> {
-        const MAX_WRAPPERS: usize = 3;
-        ensure!(
-            folder.is_dir(),
-            "this is a file, not a folder; if it is an archive, unpack it first"
-        );
-        let mut root = folder.to_owned();
-        for _ in 0..=MAX_WRAPPERS {
-            if let Some(listing) = cifar::list(&root)? {
-                return listing.checked();
-            } else if let Some(listing) = tiny_imagenet::list(&root)? {
-                return listing.checked();
-            }
-            match <[_; 1]>::try_from(folders::subfolders(&root)?) {
-                Ok([(_, only)]) => root = only,
-                Err(none) if none.is_empty() => break,
-                Err(_) => return folders::list(&root)?.checked(),
-            }
-        }
-        bail!(
-            "it needs a folder of images for each of two or more classes, or CIFAR's binary files"
-        )
-    }
-
-    fn checked(self) -> Result<Self> {
-        let classes = self.classes.len();
-        ensure!(
-            (2..=MAX_CLASSES).contains(&classes),
-            "training needs images of 2 to {MAX_CLASSES} classes, and it has {classes}{}",
-            String::from_iter(self.notes.iter().take(5).map(|note| format!("\n  {note}")))
-        );
-        Ok(self)
-    }
-
     pub(super) fn class_sizes(&self) -> Vec<usize> {
         let labels = self.splits.iter().flatten().map(|entry| entry.label);
         class_sizes(labels, self.classes.len())

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use candor_shared::folders::is_named_unreadable;
+use candor_shared::text::count;
 
 use super::Unreadable;
-use crate::wording::{count, joined};
+use crate::wording::joined;
 
 /// It writes `IMG.HEIC.jpg` beside `IMG.HEIC`, so that it replaces no photo.
 pub(crate) fn command(root: &Path, unreadable: &[Unreadable]) -> Option<String> {
@@ -19,9 +20,9 @@ pub(crate) fn command(root: &Path, unreadable: &[Unreadable]) -> Option<String> 
     let root = std::path::absolute(root).ok()?;
     let root = root.to_str()?;
     if cfg!(windows) {
-        let patterns = joined(extensions.iter().map(|ending| format!("*.{ending}")), ",");
+        let patterns = joined(extensions.iter().map(|ending| format!("'.{ending}'")), ",");
         return Some(format!(
-            "Get-ChildItem -LiteralPath '{}' -Recurse -Include {patterns} | ForEach-Object {{ magick $_.FullName \"$($_.FullName).jpg\" }}",
+            "Get-ChildItem -LiteralPath '{}' -Recurse -File | Where-Object Extension -in {patterns} | ForEach-Object {{ magick $_.FullName \"$($_.FullName).jpg\" }}",
             root.replace('\'', "''")
         ));
     }

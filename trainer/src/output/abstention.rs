@@ -2,12 +2,12 @@
 
 use candor_shared::abstention::{Abstention, ErrorBound, Shortfall, Standing, Triage};
 use candor_shared::probability::Fraction;
-use candor_shared::text;
+use candor_shared::sentences;
+use candor_shared::text::{self, count};
 use serde::Serialize;
 
 use super::findings::Section;
 use crate::data::audit::Audit;
-use crate::wording::count;
 
 const HEADING: &str = "When it asks a person";
 const ASSUMPTIONS: &str = "The bound assumes that new images are drawn as the certify images were, each on its own, and that \
@@ -96,7 +96,7 @@ fn promise(rule: Abstention, folds: Option<usize>) -> String {
     format!(
         "It accepts answers from a confidence of {}. The rest go to review, as does \"none of these\". {}",
         text::confidence(rule.threshold),
-        text::error_bound(rule, folds)
+        sentences::error_bound(rule, folds)
     )
 }
 

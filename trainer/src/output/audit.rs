@@ -2,14 +2,13 @@
 
 use candor_shared::metrics::FEW_TO_JUDGE;
 use candor_shared::probability::Fraction;
-use candor_shared::text::{percent, some_of};
+use candor_shared::text::{count, percent, some_of};
 
 use super::findings::Section;
 use super::table::{Row, Table};
 use crate::data::SPLITS;
 use crate::data::audit::{Audit, FEW_TO_FIT, Pair, SMALL_CLASS, SplitSizes};
 use crate::image_files::conversion;
-use crate::wording::count;
 
 /// The counts, and what they allow.
 pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
@@ -50,7 +49,7 @@ pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
     if !audit.duplicate_groups.is_empty() {
         sentences.push(format!(
             "Groups of copies or near-duplicates: {1}, with {0} images in all. Each stays in one split, and certify keeps one image of it.",
-            count(audit.duplicate_groups.iter().map(Vec::len).sum()),
+            count(audit.duplicate_groups.iter().map(Vec::len).sum::<usize>()),
             count(audit.duplicate_groups.len())
         ));
     }

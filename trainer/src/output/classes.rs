@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use candor_shared::interval::Interval;
-use candor_shared::text::percent;
+use candor_shared::text::{count, percent};
 use maud::{Markup, html};
 use serde::Serialize;
 
 use super::findings::Section;
 use super::measures::share;
 use super::table::{Cell, Row, Table};
-use crate::wording::count;
 
 /// With more classes, a matrix cannot be read, and a terminal lists none.
 pub(crate) const MOST_SHOWN: usize = 30;

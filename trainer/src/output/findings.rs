@@ -1,14 +1,13 @@
 //! What a command found in its files, as text, as a report and as charts.
 
 use candor_shared::chart::{legend, reliability_diagram, risk_coverage};
-use candor_shared::text::{self, percent};
+use candor_shared::text::{self, count, percent};
 use maud::{Markup, html};
 
-use super::figures::Figures;
 use super::html::{chart_card, page};
 use super::measures::{self, DIFFERENCES, DIFFERENCES_MEANING};
 use super::table::{Row, Table};
-use crate::wording::count;
+use crate::figures::Figures;
 
 pub(crate) struct Findings<'a> {
     pub(crate) title: &'static str,

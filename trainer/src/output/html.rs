@@ -1,7 +1,7 @@
 //! What the reports of a run and of a study have in common. Each is one file that needs no network and no script.
 
 use candor_shared::chart::{Dot, DotPlot, STYLESHEET};
-use candor_shared::comparison::Spread;
+use candor_shared::interval::Spread;
 use candor_shared::manifest::DatasetCredit;
 use candor_shared::method::Method;
 use maud::{DOCTYPE, Markup, PreEscaped, html};

@@ -3,11 +3,12 @@
 use candor_shared::comparison::Difference;
 use candor_shared::interval::Interval;
 use candor_shared::metrics::BinnedErrors;
+use candor_shared::sentences;
 use candor_shared::text::{self, millions, percent};
 use maud::{Markup, html};
 
-use super::figures::Figures;
 use super::table::{Cell, Row, Table};
+use crate::figures::Figures;
 
 pub(crate) struct Measure {
     name: &'static str,
@@ -29,7 +30,7 @@ pub(crate) const HEADLINE: [Measure; 6] = [
     },
     Measure {
         name: "ECE",
-        meaning: text::ECE_MEANING,
+        meaning: sentences::ECE_MEANING,
         cell: |of| {
             Some(share(
                 of.headline().equal_width.ece,
@@ -39,7 +40,7 @@ pub(crate) const HEADLINE: [Measure; 6] = [
     },
     Measure {
         name: "Noise floor",
-        meaning: text::NOISE_FLOOR_MEANING,
+        meaning: sentences::NOISE_FLOOR_MEANING,
         cell: |of| Some(noise_floor(of)),
     },
     Measure {
@@ -49,7 +50,7 @@ pub(crate) const HEADLINE: [Measure; 6] = [
     },
     Measure {
         name: "MCE",
-        meaning: text::MCE_MEANING,
+        meaning: sentences::MCE_MEANING,
         cell: |of| Some(percent(of.headline().equal_width.mce).into()),
     },
     Measure {

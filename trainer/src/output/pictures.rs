@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use candor_shared::bundle::{BundleFiles, png};
-use candor_shared::evidence::Sheets;
 use candor_shared::manifest::Example;
+use candor_shared::sheets::Sheets;
 
 use crate::data::Dataset;
 use crate::stages::Run;

@@ -5,8 +5,9 @@ mod sweep;
 
 use anyhow::Result;
 use candor_shared::chart::{Scale, legend, reliability_diagram};
-use candor_shared::comparison::Spread;
-use candor_shared::text::{SET_MEANING, percent, percent_range, verdict};
+use candor_shared::interval::Spread;
+use candor_shared::sentences::{SET_MEANING, verdict};
+use candor_shared::text::{count, percent, percent_range};
 use maud::{Markup, html};
 
 use super::abstention::AbstentionResult;
@@ -17,7 +18,6 @@ use super::measures::{FURTHER, HEADLINE, glossary, side_by_side};
 use super::results::{MethodResult, Results};
 use super::sentences;
 use crate::data;
-use crate::wording::count;
 pub(super) use sweep::routes;
 
 pub(super) fn render(results: &Results) -> Result<String> {

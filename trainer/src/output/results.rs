@@ -15,10 +15,10 @@ use serde::{Serialize, Serializer};
 
 use super::abstention::AbstentionResult;
 use super::classes::{ClassResults, Marked};
-use super::figures::{Figures, Scorer};
 use super::measures::{Measure, side_by_side};
 use super::table::Table;
 use crate::data::audit::{Audit, SplitSizes};
+use crate::figures::{Figures, Scorer};
 use crate::stages::Run;
 use crate::stages::base::Base;
 use crate::stages::cascade::{Member, TrainingSet};

@@ -3,6 +3,7 @@
 use candor_shared::comparison::{Gain, could_be_guessing};
 use candor_shared::method::Method;
 use candor_shared::recommend;
+use candor_shared::sentences;
 use candor_shared::text::{self, percent};
 
 use super::results::{MethodResult, Results};
@@ -61,7 +62,7 @@ pub(super) fn none_of_these(results: &Results) -> String {
 
 pub(super) fn conformal_sets(results: &Results) -> String {
     match &results.conformal {
-        Ok(figures) => text::conformal_sets(figures),
+        Ok(figures) => sentences::conformal_sets(figures),
         Err(cause) => format!(
             "There are no conformal sets ({cause}). Where the data has no certify split, data.certify_share makes one."
         ),

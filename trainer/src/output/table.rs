@@ -1,8 +1,10 @@
 //! A table, for the terminal and for a report alike.
 
 use maud::{Markup, html};
+use unicode_width::UnicodeWidthStr;
 
 use super::html;
+use crate::wording::padding;
 
 pub(crate) struct Table {
     /// The first is over the rows' names.
@@ -48,12 +50,13 @@ impl Table {
         let mut lines = vec![String::new(); self.rows.len() + 1];
         let mut add = |heading: &str, texts: Vec<String>, is_left: bool, gap: &str| {
             let texts = [vec![heading.to_owned()], texts].concat();
-            let width = texts.iter().map(|text| text.chars().count()).max();
+            let width = texts.iter().map(|text| text.width()).max();
             let width = width.unwrap_or_default();
             for (line, text) in lines.iter_mut().zip(texts).filter(|_| width > 0) {
+                let padding = padding(&text, width);
                 *line += &match is_left {
-                    true => format!("{gap}{text:<width$}"),
-                    false => format!("{gap}{text:>width$}"),
+                    true => format!("{gap}{text}{padding}"),
+                    false => format!("{gap}{padding}{text}"),
                 };
             }
         };
@@ -122,7 +125,10 @@ mod tests {
         };
         let chosen = Row {
             is_chosen: true,
-            ..Row::new("crème", [cell("10.0%", Some("9–11")), cell("2", None)])
+            ..Row::new(
+                "猫e\u{301}me",
+                [cell("10.0%", Some("9–11")), cell("2", None)],
+            )
         };
         let table = Table {
             headings: vec!["", "ECE", "Count"],
@@ -131,8 +137,7 @@ mod tests {
                 Row::new("<b>", [cell("1.0%", Some("0–2")), cell("", None)]),
             ],
         };
-        let expected =
-            "         ECE         Count\ncrème  10.0% (9–11)      2  best\n<b>     1.0% (0–2)\n";
+        let expected = "         ECE         Count\n猫e\u{301}me  10.0% (9–11)      2  best\n<b>     1.0% (0–2)\n";
         assert_eq!(table.to_text("best"), expected);
         assert!(table.to_html().0.contains("&lt;b&gt;"));
     }

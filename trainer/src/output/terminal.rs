@@ -1,12 +1,13 @@
 //! A run's figures, for the terminal.
 
+use candor_shared::text::count;
+
 use super::abstention::AbstentionResult;
 use super::classes::MOST_SHOWN;
 use super::measures::{HEADLINE, side_by_side};
 use super::results::Results;
 use super::sentences;
 use crate::data;
-use crate::wording::count;
 
 pub(crate) fn render(results: &Results) -> String {
     let Results {

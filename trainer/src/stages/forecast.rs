@@ -6,11 +6,13 @@ use anyhow::Result;
 use candor_nets::{Fit, FitSettings, Labelled, Net, Network, Random, Rows};
 use indicatif::HumanDuration;
 
+use candor_shared::text::count;
+
 use super::Run;
 use super::base::NAME;
 use crate::feed::Feed;
 use crate::recipe::Members;
-use crate::wording::{count, joined};
+use crate::wording::joined;
 
 pub(crate) fn describe(run: &Run) -> Result<String> {
     let base = &run.recipe.base;

@@ -12,7 +12,7 @@ use super::Run;
 use super::base::{Base, Depths};
 use super::cascade::{TrainingSet, train_members};
 use crate::feed::Feed;
-use crate::output::figures::Figures;
+use crate::figures::Figures;
 use crate::wording::joined;
 
 #[derive(Serialize)]

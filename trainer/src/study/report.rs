@@ -1,7 +1,7 @@
 //! A study's `report.html`: the first paper's tables and its Figure 1.
 
 use candor_shared::chart::Scale;
-use candor_shared::text;
+use candor_shared::sentences;
 use maud::{Markup, html};
 
 use super::summary::{COLUMNS, Row, Summary, Variant};
@@ -15,7 +15,7 @@ pub(super) fn render(Summary { title, variants }: &Summary) -> String {
         section.card {
             h2 { "Every method on the test images, in percent" }
             @for variants in variants.chunks(VARIANTS_PER_TABLE) { div.grouped { (side_by_side(variants)) } }
-            p.note { "ECE. " (text::ECE_MEANING) " Floor. " (text::NOISE_FLOOR_MEANING) " MCE. " (text::MCE_MEANING) " Read them beside the accuracy, since a model that only guesses can be well calibrated." }
+            p.note { "ECE. " (sentences::ECE_MEANING) " Floor. " (sentences::NOISE_FLOOR_MEANING) " MCE. " (sentences::MCE_MEANING) " Read them beside the accuracy, since a model that only guesses can be well calibrated." }
         }
         section {
             h2 { "Does combining the heads calibrate them? (Figure 1 of Schulze et al.)" }

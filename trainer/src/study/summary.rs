@@ -1,8 +1,8 @@
 //! Means and spreads over a study's seeds.
 
 use anyhow::Result;
-use candor_shared::comparison::Spread;
 use candor_shared::files::spreadsheet_text;
+use candor_shared::interval::Spread;
 use candor_shared::manifest::DatasetCredit;
 use candor_shared::metrics::{NoiseFloor, Verdict};
 use candor_shared::text::millions;

@@ -3,51 +3,37 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
+use crate::key::{self, TAUGHT};
 use crate::lessons::{Lesson, SHIPPED_PREFIX};
-use crate::settings::key;
 
-/// The run that Teach makes.
-pub const TAUGHT: &str = "taught";
+macro_rules! views {
+    ($($view:ident),*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum View {
+            $($view,)*
+            Lesson(Lesson),
+        }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum View {
-    Try,
-    Lab,
-    Shift,
-    Cascade,
-    Lessons,
-    Lesson(Lesson),
-    Teach,
-    Yours,
+        impl View {
+            /// Those in the page's menu.
+            pub const TOP: [Self; [$(stringify!($view)),*].len()] = [$(Self::$view),*];
+
+            pub fn title(self) -> &'static str {
+                match self {
+                    $(Self::$view => stringify!($view),)*
+                    Self::Lesson(lesson) => lesson.plan().question,
+                }
+            }
+        }
+    };
 }
 
-impl View {
-    /// Those in the page's menu.
-    pub const TOP: [Self; 7] = [
-        Self::Try,
-        Self::Lab,
-        Self::Shift,
-        Self::Cascade,
-        Self::Lessons,
-        Self::Teach,
-        Self::Yours,
-    ];
+// A view's name is its title, and in lower case its address.
+views!(Try, Lab, Shift, Cascade, Lessons, Teach, Yours);
 
+impl View {
     pub fn all() -> impl Iterator<Item = Self> {
         Self::TOP.into_iter().chain(Lesson::ALL.map(Self::Lesson))
-    }
-
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Try => "Try",
-            Self::Lab => "Lab",
-            Self::Shift => "Shift",
-            Self::Cascade => "Cascade",
-            Self::Lessons => "Lessons",
-            Self::Lesson(lesson) => lesson.plan().question,
-            Self::Teach => "Teach",
-            Self::Yours => "Yours",
-        }
     }
 
     pub fn teaches(self) -> bool {

@@ -109,8 +109,8 @@ impl Collection {
         match sizes.into_iter().find(|(size, most, _)| size > most) {
             Some((size, most, things)) => Err(format!(
                 "That would make {} {things}, and this page takes up to {}. The trainer, `candor train`, takes more.",
-                count(size as u64),
-                count(most as u64)
+                count(size),
+                count(most)
             )),
             None => Ok(()),
         }

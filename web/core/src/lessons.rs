@@ -3,9 +3,9 @@
 pub mod borrowing;
 mod findings;
 
-use crate::address::TAUGHT;
-use crate::lab::{OWN_AVERAGE, OWN_TEMPERATURE};
-use crate::settings::key;
+use crate::key;
+use crate::key::TAUGHT;
+use crate::key::{OWN_AVERAGE, OWN_TEMPERATURE};
 
 /// A run of ours whose test answers come with the page, so that a lesson shows its effect on any site.
 pub struct Shipped {

@@ -1,8 +1,10 @@
 //! What the page computes. Nothing here needs a browser, so it is tested like any other crate.
 
 pub mod address;
+pub mod choices;
 pub mod class_folders;
 pub mod collection;
+pub mod key;
 pub mod lab;
 pub mod lessons;
 pub mod quiz;

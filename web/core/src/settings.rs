@@ -10,48 +10,9 @@ use candor_shared::metrics::BinCount;
 use candor_shared::probability::Fraction;
 
 use crate::address::Address;
-use crate::lab::{Detail, Side, Subject};
+use crate::choices::{Detail, Side, Subject};
+use crate::key;
 use crate::record::Record;
-
-/// The names of settings in an address. Links rely on them.
-pub mod key {
-    use candor_shared::corruption::Distortion;
-
-    pub const RUN: &str = "run";
-    pub const THEME: &str = "theme";
-    pub const METHOD: &str = "method";
-    pub const EXAMPLE: &str = "example";
-    pub const NOISE: &str = "noise";
-    pub const LEFT: &str = "a";
-    pub const RIGHT: &str = "b";
-    pub const BINS: &str = "bins";
-    pub const IMAGES: &str = "images";
-    pub const TEMPERATURE: &str = "temperature";
-    pub const HEADS: &str = "heads";
-    pub const SHOW: &str = "show";
-    pub const BIN: &str = "bin";
-    pub const SIDE: &str = "side";
-    pub const ACCEPT: &str = "accept";
-    pub const SAMPLE: &str = "sample";
-    pub const SCORE: &str = "score";
-    pub const CONSENSUS: &str = "consensus";
-    pub const MEMBER: &str = "member";
-    pub const ROUND: &str = "round";
-
-    pub fn of_distortion(distortion: Distortion) -> &'static str {
-        match distortion {
-            Distortion::Blur => "blur",
-            Distortion::Noise => NOISE,
-            Distortion::Brightness => "brightness",
-            Distortion::Rotation => "rotation",
-        }
-    }
-
-    /// `member` counts from 0.
-    pub fn of_threshold(member: usize) -> String {
-        format!("threshold-{}", member + 1)
-    }
-}
 
 pub const BIN_COUNTS: RangeInclusive<usize> = 1..=30;
 pub const TEMPERATURES: RangeInclusive<f64> = 0.25..=5.0;

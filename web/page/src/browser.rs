@@ -2,6 +2,7 @@
 
 pub(crate) mod camera;
 pub(crate) mod database;
+pub(crate) mod object_url;
 pub(crate) mod offline;
 pub(crate) mod picked;
 pub(crate) mod pixels;

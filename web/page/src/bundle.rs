@@ -6,29 +6,30 @@ use candor_protocol::Networks;
 use candor_shared::bundle::{BundleFiles, check_archive_size};
 use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{
-    BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE, MANIFEST_FILE, Manifest,
+    BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE, MANIFEST_FILE, MAX_MANIFEST_BYTES, Manifest,
 };
+use candor_shared::text::count;
 use futures::StreamExt;
 use gloo_net::http::Request;
 use js_sys::Uint8Array;
 use wasm_streams::ReadableStream;
-use web_sys::{Blob, RequestCache, Url};
+use web_sys::{Blob, RequestCache};
 
+use crate::browser::object_url::ObjectUrl;
 use crate::{browser, describe};
 
-#[derive(Clone)]
 pub(crate) enum Source {
     /// It ends with a slash.
     Folder(String),
-    /// For each file's name, an address that only this page can open.
-    Picked(HashMap<String, String>),
+    /// By their names.
+    Picked(HashMap<String, ObjectUrl>),
 }
 
 impl Source {
     pub(crate) fn url(&self, file: &str) -> Option<String> {
         match self {
             Self::Folder(folder) => Some(format!("{folder}{file}")),
-            Self::Picked(files) => files.get(file).cloned(),
+            Self::Picked(files) => files.get(file).map(ObjectUrl::address),
         }
     }
 
@@ -36,26 +37,24 @@ impl Source {
         check_archive_size(archive.size() as u64).map_err(|cause| cause.to_string())?;
         let files = BundleFiles::from_archive(&browser::read(archive).await?);
         let url = |(name, contents): (String, Vec<u8>)| {
-            let url = browser::blob(&contents, "")
-                .and_then(|blob| Url::create_object_url_with_blob(&blob));
+            let url = browser::blob(&contents, "").and_then(|blob| ObjectUrl::of(&blob));
             Ok((name, url.map_err(describe)?))
         };
         let files = files.map_err(|cause| cause.to_string())?.0.into_iter();
         files.map(url).collect::<Result<_, _>>().map(Self::Picked)
     }
 
-    /// Lets the browser free a visitor's files.
+    /// Lets the browser free a visitor's files, though a signal may still hold the run.
     pub(crate) fn release(&self) {
         if let Self::Picked(files) = self {
-            files
-                .values()
-                .for_each(|url| Url::revoke_object_url(url).unwrap_or_default());
+            files.values().for_each(ObjectUrl::revoke);
         }
     }
 
     pub(crate) async fn fetch(
         &self,
         file: &str,
+        most_bytes: u64,
         mut on_chunk: impl FnMut(u64),
     ) -> Result<Vec<u8>, String> {
         let failed = |cause: String| format!("{file} could not be downloaded: {cause}");
@@ -76,6 +75,12 @@ impl Source {
         let mut contents = Vec::new();
         while let Some(chunk) = chunks.next().await {
             let chunk = Uint8Array::from(chunk.map_err(describe).map_err(failed)?);
+            if contents.len() as u64 + u64::from(chunk.length()) > most_bytes {
+                return Err(format!(
+                    "{file} is damaged: it has more than {} bytes",
+                    count(most_bytes)
+                ));
+            }
             contents.extend(chunk.to_vec());
             on_chunk(chunk.length().into());
         }
@@ -93,7 +98,9 @@ pub(crate) struct Bundle {
 impl Bundle {
     /// Fetches only what the figures need. The rest waits until it is asked for.
     pub(crate) async fn open(source: Source) -> Result<(Self, Evidence), String> {
-        let manifest_json = source.fetch(MANIFEST_FILE, |_| ()).await?;
+        let manifest_json = source
+            .fetch(MANIFEST_FILE, MAX_MANIFEST_BYTES, |_| ())
+            .await?;
         let manifest = Manifest::from_json(&manifest_json).map_err(|error| error.to_string())?;
         let bundle = Self {
             source,
@@ -104,9 +111,19 @@ impl Bundle {
         Ok((bundle, evidence.map_err(|error| error.to_string())?))
     }
 
+    async fn fetch(&self, file: &str, on_chunk: impl FnMut(u64)) -> Result<Vec<u8>, String> {
+        let bytes = self
+            .manifest
+            .files
+            .get(file)
+            .map_or(0, |listed| listed.bytes);
+        check_archive_size(bytes).map_err(|cause| format!("{file}: {cause}"))?;
+        self.source.fetch(file, bytes, on_chunk).await
+    }
+
     /// Checked against the manifest.
     pub(crate) async fn read(&self, file: &str) -> Result<Vec<u8>, String> {
-        let contents = self.source.fetch(file, |_| ()).await?;
+        let contents = self.fetch(file, |_| ()).await?;
         let checked = self.manifest.verify(file, &contents);
         checked
             .map(|()| contents)
@@ -127,8 +144,8 @@ impl Bundle {
         on_chunk(0);
         Ok(Networks {
             manifest: self.manifest_json.clone(),
-            ensemble: self.source.fetch(ENSEMBLE_FILE, &mut on_chunk).await?,
-            backbone: self.source.fetch(BACKBONE_FILE, &mut on_chunk).await?,
+            ensemble: self.fetch(ENSEMBLE_FILE, &mut on_chunk).await?,
+            backbone: self.fetch(BACKBONE_FILE, &mut on_chunk).await?,
         })
     }
 }

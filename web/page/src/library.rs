@@ -1,9 +1,9 @@
 //! The runs that can be chosen: the site's own, the lessons', and those that a visitor brought.
 
-use candor_page_core::address::TAUGHT;
+use candor_page_core::key;
+use candor_page_core::key::TAUGHT;
 use candor_page_core::lessons::{SHIPPED, SHIPPED_PREFIX};
 use candor_page_core::record::Record;
-use candor_page_core::settings::key;
 use candor_shared::manifest::MANIFEST_FILE;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -185,7 +185,7 @@ impl Library {
 
     /// A bundle if there is a manifest or a zip file among the files, and predictions otherwise. Gives the new run's id.
     pub(crate) async fn add(self, files: Vec<Picked>) -> Result<String, String> {
-        let run = match picked::beside(&files, MANIFEST_FILE)? {
+        let run = match picked::bundle(&files)? {
             Some(urls) => self.open_bundle(Source::Picked(urls)).await?,
             None if files[0].is_archive() => self.open_archive(&files[0].file).await?,
             None => {

@@ -10,10 +10,11 @@ use candor_shared::outputs::Outputs;
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{File, Url};
+use web_sys::File;
 
 use crate::browser;
 use crate::browser::camera::Camera;
+use crate::browser::object_url::ObjectUrl;
 use crate::model::Model;
 use crate::opening::{Refusal, open_file};
 
@@ -29,17 +30,11 @@ pub(crate) enum Input {
 #[derive(PartialEq)]
 pub(crate) struct Photo {
     pub(crate) name: String,
-    /// An address for showing the original, which only this page can open. A camera's frame has none.
-    pub(crate) object_url: Option<String>,
+    /// For showing the original. A camera's frame has none.
+    pub(crate) object_url: Option<ObjectUrl>,
     /// Known for the examples.
     pub(crate) true_label: Option<String>,
     square: Square,
-}
-
-impl Drop for Photo {
-    fn drop(&mut self) {
-        self.object_url.as_deref().map(Url::revoke_object_url);
-    }
 }
 
 #[derive(PartialEq)]
@@ -230,7 +225,7 @@ impl Input {
         };
         Ok(Photo {
             name,
-            object_url: blob.and_then(|blob| Url::create_object_url_with_blob(&blob).ok()),
+            object_url: blob.and_then(|blob| ObjectUrl::of(&blob).ok()),
             true_label,
             square: squares.swap_remove(0),
         })

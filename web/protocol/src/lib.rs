@@ -3,8 +3,8 @@
 pub mod teaching;
 
 use candor_shared::corruption::Corruption;
-use candor_shared::evidence::Sheets;
 use candor_shared::outputs::Outputs;
+use candor_shared::sheets::Sheets;
 use serde::{Deserialize, Serialize};
 
 use teaching::{Course, Progress, Sample, Taught};

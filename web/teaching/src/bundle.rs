@@ -4,11 +4,11 @@ use candor_nets::{Device, Ensemble, Model, Network, Precision, Weights};
 use candor_protocol::teaching::{Archives, FOLDS, SIDE};
 use candor_shared::bundle::BundleFiles;
 use candor_shared::decode::decode;
-use candor_shared::evidence::shuffled;
 use candor_shared::manifest::{
     BACKBONE_FILE, DatasetCredit, ENSEMBLE_FILE, FORMAT_VERSION, Manifest,
 };
 use candor_shared::method::Method;
+use candor_shared::order::shuffled;
 use candor_shared::probability::Fraction;
 use futures::executor::block_on;
 

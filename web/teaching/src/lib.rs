@@ -1,7 +1,6 @@
 //! Teaching in the browser: from photos to a bundle, on a frozen backbone. Nothing here needs a browser.
 
 mod bundle;
-mod folds;
 mod networks;
 mod report;
 mod shots;

@@ -8,10 +8,10 @@ use candor_nets::{
 };
 use candor_protocol::teaching::{EPOCHS, FOLDS, Losses, Progress};
 use candor_shared::architecture::{Architecture, GENERAL, STAGES};
-use candor_shared::cascade::{Cascade, Consensus, Score, SubsetRule, SubsetSelection};
+use candor_shared::cascade::{Cascade, SubsetRule, SubsetSelection};
 use candor_shared::classes::balanced;
 use candor_shared::method::{Metamodel, Method};
-use candor_shared::probability::{Answer, Fraction};
+use candor_shared::probability::Answer;
 
 use crate::Result;
 use crate::shots::Data;
@@ -45,17 +45,8 @@ pub(crate) fn architecture(classes: usize) -> Architecture {
     }
 }
 
-/// Above this, an image moves on to the next member.
-fn doubt() -> Fraction {
-    Fraction::try_from(0.2).expect("it is in range")
-}
-
 pub(crate) fn cascade() -> Cascade {
-    Cascade {
-        score: Score::OneMinusP,
-        consensus: Consensus::MostConfident,
-        thresholds: vec![doubt(); MEMBERS],
-    }
+    Cascade::usual(MEMBERS)
 }
 
 pub(crate) struct Workshop<'a> {
@@ -206,7 +197,7 @@ impl<'a> Workshop<'a> {
         let selection = SubsetSelection {
             score: cascade().score,
             rule: SubsetRule::WholeSet,
-            threshold: doubt(),
+            threshold: cascade().thresholds[0],
             min_images: (all.labels.len() / 10).max(self.data.classes.len()),
         };
         let next = |number| {

@@ -3,7 +3,8 @@
 use candor_protocol::teaching::{FOLDS, Report, Tested};
 use candor_shared::abstention::Shortfall;
 use candor_shared::metrics::FEW_TO_JUDGE;
-use candor_shared::text::{self, percent, some_of};
+use candor_shared::sentences;
+use candor_shared::text::{self, count, percent, some_of};
 
 use crate::shots::Data;
 use crate::validation::{CHOOSING, Validated, answers};
@@ -21,10 +22,6 @@ pub(crate) fn write(data: &Data, validated: Validated) -> Report {
     }
 }
 
-fn count(count: usize) -> String {
-    text::count(count as u64)
-}
-
 fn abstention(
     Validated {
         rules,
@@ -38,7 +35,7 @@ fn abstention(
         (Some(rule), _) if !rule.broken_on_test => format!(
             "It accepts answers from a confidence of {}, and leaves the rest for review, with any photo that seems to be none of these classes. {} {}",
             text::confidence(rule.threshold),
-            text::error_bound(rule, Some(FOLDS)),
+            sentences::error_bound(rule, Some(FOLDS)),
             match triage.accepted {
                 0 =>
                     "It is untested, too: the folds had fewer photos, and accepted none.".to_owned(),

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 
 use candor_nets::Rows;
-use candor_protocol::teaching::{Course, FEWEST_SHOTS, Labelled};
+use candor_protocol::teaching::{Course, FEWEST_SHOTS, FOLDS, Labelled};
+use candor_shared::classes::class_sizes;
 use candor_shared::decode::decode;
 use candor_shared::likeness::{Groups, Sketch, Subject};
+use candor_shared::order::by_class;
 
-use crate::{Result, folds};
+use crate::Result;
 
 /// The photos of the classes that have enough, in an order that depends only on their pixels.
 pub(crate) struct Data {
@@ -46,10 +48,8 @@ impl Data {
         photos.sort_by_key(|photo| (photo.sample.hash, photo.label));
         let groups = alike(&photos, classes.len())?;
         let shots = shots(&photos, &groups);
-        let mut counts = vec![0; classes.len()];
-        shots
-            .iter()
-            .for_each(|shot| counts[photos[shot[0]].label] += 1);
+        let labels = shots.iter().map(|shot| photos[shot[0]].label);
+        let counts = class_sizes(labels, classes.len());
         let kept =
             Vec::from_iter((0..classes.len()).filter(|&class| counts[class] >= FEWEST_SHOTS));
         let new_label = |photo: usize| kept.binary_search(&photos[photo].label).ok();
@@ -61,7 +61,7 @@ impl Data {
             )
         });
         let shots = Vec::from_iter(shots.filter(|shot| !shot.is_empty()));
-        let folds = folds::deal(&Vec::from_iter(shots.iter().map(|shot| shot[0].1)));
+        let folds = deal(&Vec::from_iter(shots.iter().map(|shot| shot[0].1)));
         let mut data = Self {
             classes: kept.iter().map(|&class| classes[class].clone()).collect(),
             photos: Vec::new(),
@@ -140,4 +140,13 @@ fn shots(photos: &[Labelled], groups: &Groups) -> Vec<Vec<usize>> {
         }
     }
     sets.sets()
+}
+
+/// Each shot's fold, given its class.
+fn deal(labels: &[usize]) -> Vec<usize> {
+    let mut folds = vec![0; labels.len()];
+    for (turn, shot) in by_class(labels).into_iter().enumerate() {
+        folds[shot] = turn % FOLDS;
+    }
+    folds
 }

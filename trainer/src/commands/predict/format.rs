@@ -8,8 +8,9 @@ use candor_shared::method::Method;
 use candor_shared::probability::Fraction;
 use candor_shared::text;
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
-use crate::wording::joined;
+use crate::wording::{joined, padding};
 
 #[derive(Serialize)]
 pub(super) struct Line<'a> {
@@ -47,7 +48,7 @@ pub(super) enum Format {
 
 impl Format {
     pub(super) fn table(classes: &[String]) -> Self {
-        let widths = classes.iter().map(|class| class.chars().count());
+        let widths = classes.iter().map(|class| class.width());
         Self::Table {
             label_width: widths.fold("Label".len(), usize::max),
         }
@@ -116,7 +117,8 @@ impl Format {
 fn table_row(label_width: usize, [label, confidence, decision, file]: [&str; 4]) -> Result<()> {
     Ok(writeln!(
         stdout(),
-        "{label:label_width$}  {confidence:>10}  {decision:8}  {file}"
+        "{label}{}  {confidence:>10}  {decision:8}  {file}",
+        padding(label, label_width)
     )?)
 }
 

@@ -3,7 +3,7 @@
 use candor_shared::cascade::Consensus;
 use candor_shared::chart::{Dot, DotPlot, Scale, histogram};
 use candor_shared::probability::Fraction;
-use candor_shared::text::percent;
+use candor_shared::text::{count, percent};
 use maud::{Markup, html};
 
 use crate::output::html::{chart_card, floor_legend, headings, table};
@@ -12,7 +12,7 @@ use crate::output::sentences;
 use crate::output::table::{Row, Table};
 use crate::stages::cascade::TrainingSet;
 use crate::stages::sweep::{Route, Sweep};
-use crate::wording::{count, joined};
+use crate::wording::joined;
 
 pub(super) fn render(sweep: &Sweep, results: &Results) -> Markup {
     let base = results.base().headline();

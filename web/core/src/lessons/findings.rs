@@ -137,7 +137,7 @@ fn cascade(record: &Record) -> Option<String> {
     let accepted = routing.very_unsure.len();
     (accepted > 0).then(|| format!(
         "The paper's score calls a confidence of 10% as safe as one of 90%. With member 1 at {HIGH_THRESHOLD}, it accepts {} answers for being so unsure, and only {} of those are right. Measured as 1 − p, they all move on. That pays only if the next member does better on them. Here the accuracy is {} with the paper's score, and {} with 1 − p.",
-        count(accepted as u64),
+        count(accepted),
         percent(routing.very_unsure_right(&record.labels) as f64 / accepted as f64),
         percent(routing.accuracy),
         percent(plain.accuracy),

@@ -1,7 +1,8 @@
 use std::sync::LazyLock;
 
 use candor_page_core::address::{Address, View};
-use candor_page_core::lab::{Question, Side, Subject};
+use candor_page_core::choices::{Side, Subject};
+use candor_page_core::lab::Question;
 use candor_page_core::lessons::Lesson;
 use candor_page_core::record::Record;
 use candor_shared::cascade::Consensus;

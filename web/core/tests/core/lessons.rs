@@ -1,7 +1,8 @@
 //! Each lesson that ships its run must show the effect that its words claim.
 
 use candor_page_core::address::{Address, View};
-use candor_page_core::lab::{Question, Side, headline};
+use candor_page_core::choices::Side;
+use candor_page_core::lab::{Question, headline};
 use candor_page_core::lessons::Lesson;
 use candor_page_core::routing::Routing;
 use candor_page_core::settings::Settings;

@@ -11,9 +11,10 @@ use std::fs;
 use std::path::Path;
 
 use candor_page_core::address::Address;
+use candor_page_core::key;
 use candor_page_core::lessons::SHIPPED_PREFIX;
 use candor_page_core::record::Record;
-use candor_page_core::settings::{Settings, key};
+use candor_page_core::settings::Settings;
 use candor_shared::evidence::{Evidence, TestLogits};
 use candor_shared::manifest::{EVIDENCE_FILE, LOGITS_FILE, MANIFEST_FILE, Manifest};
 

@@ -2,15 +2,18 @@
 
 use std::collections::HashMap;
 
+use candor_shared::bundle::{ArchiveError, bundle_folder};
 use candor_shared::files::MAX_BYTES;
 use js_sys::{Array, Promise, Reflect};
+use leptos::prelude::event_target;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
-    DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
-    Url,
+    DataTransfer, Event, File, FileList, FileSystemDirectoryEntry, FileSystemEntry,
+    FileSystemFileEntry, HtmlInputElement,
 };
 
+use super::object_url::ObjectUrl;
 use crate::describe;
 
 /// A tab has 4 GB at most, and a table takes several times its size to read.
@@ -62,6 +65,15 @@ impl Picked {
             || self.is_archive()
             || self.file.name().ends_with(".json")
     }
+}
+
+/// The files of the input that has just changed.
+pub(crate) fn chosen(event: &Event) -> Vec<Picked> {
+    let input: HtmlInputElement = event_target(event);
+    let files = listed(input.files());
+    // Otherwise choosing the same file again would do nothing.
+    input.set_value("");
+    files
 }
 
 pub(crate) fn listed(files: Option<FileList>) -> Vec<Picked> {
@@ -128,35 +140,21 @@ async fn walk(mut entries: Vec<FileSystemEntry>, depth: usize) -> Result<Vec<Pic
     Ok(files)
 }
 
-/// An address for each file in the outermost folder that holds one called `name`.
-pub(crate) fn beside(
-    files: &[Picked],
-    name: &str,
-) -> Result<Option<HashMap<String, String>>, String> {
-    let mut folders = Vec::from_iter(
-        files
-            .iter()
-            .filter(|picked| picked.file.name() == name)
-            .map(|picked| &picked.folder),
-    );
-    let depth = |folder: &&String| folder.matches('/').count();
-    folders.sort_by_key(depth);
+/// An address for each file of the outermost bundle, if there is one.
+pub(crate) fn bundle(files: &[Picked]) -> Result<Option<HashMap<String, ObjectUrl>>, String> {
+    let paths = Vec::from_iter(files.iter().map(Picked::path));
+    let folder = match bundle_folder(paths.iter().map(String::as_str)) {
+        Err(ArchiveError::NoManifest) => return Ok(None),
+        found => found.map_err(|_| "the folder holds several bundles; choose one")?,
+    };
     let url = |picked: &Picked| {
-        let url = Url::create_object_url_with_blob(&picked.file).map_err(describe)?;
+        let url = ObjectUrl::of(&picked.file).map_err(describe)?;
         Ok((picked.file.name(), url))
     };
-    match folders[..] {
-        [] => Ok(None),
-        [first, second, ..] if depth(&first) == depth(&second) => {
-            Err(format!("both {first} and {second} are bundles; choose one"))
-        }
-        [folder, ..] => files
-            .iter()
-            .filter(|picked| picked.folder == *folder)
-            .map(url)
-            .collect::<Result<_, _>>()
-            .map(Some),
-    }
+    let within = files
+        .iter()
+        .filter(|picked| picked.folder == folder.trim_end_matches('/'));
+    within.map(url).collect::<Result<_, _>>().map(Some)
 }
 
 /// Each file's name and contents, in the order of their names. Of a folder, only what is named like a table counts.

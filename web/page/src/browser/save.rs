@@ -5,8 +5,9 @@ use gloo_timers::callback::Timeout;
 use leptos::prelude::document;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, HtmlAnchorElement, HtmlImageElement, Url};
+use web_sys::{Blob, HtmlAnchorElement, HtmlImageElement};
 
+use super::object_url::ObjectUrl;
 use super::{blob, pixels};
 
 /// Sharp on a slide.
@@ -26,13 +27,10 @@ fn temporary_url(contents: &[u8], media_type: &str) -> Result<String, JsValue> {
 }
 
 fn temporary_url_of(contents: &Blob) -> Result<String, JsValue> {
-    let url = Url::create_object_url_with_blob(contents)?;
-    let spent = url.clone();
-    Timeout::new(60_000, move || {
-        Url::revoke_object_url(&spent).unwrap_or_default()
-    })
-    .forget();
-    Ok(url)
+    let url = ObjectUrl::of(contents)?;
+    let address = url.address();
+    Timeout::new(60_000, move || drop(url)).forget();
+    Ok(address)
 }
 
 pub(crate) fn zip(name: &str, archive: &Blob) -> Result<(), JsValue> {

@@ -1,9 +1,10 @@
 //! Cascade: where the test images stop, under thresholds and rules that the visitor sets.
 
+use candor_page_core::key;
 use candor_page_core::lab::headline;
 use candor_page_core::record::Chain;
 use candor_page_core::routing::{Routing, histograms};
-use candor_page_core::settings::{CONSENSUS_RULES, SCORES, key};
+use candor_page_core::settings::{CONSENSUS_RULES, SCORES};
 use candor_shared::cascade::{Cascade, Plan, Score};
 use candor_shared::chart::{flow, histogram};
 use candor_shared::probability::Answer;
@@ -150,7 +151,7 @@ impl Bench {
             let images = routing.read().very_unsure.len();
             let right = count(routing.read().very_unsure_right(&scene.run.record().labels) as u64);
             (rules.read().score == Score::Paper).then(|| view! {
-                <p data-testid="very-unsure" data-value=images><b>{count(images as u64)}</b> " answers get through for being very unsure, and " {right} " of them are right."</p>
+                <p data-testid="very-unsure" data-value=images><b>{count(images)}</b> " answers get through for being very unsure, and " {right} " of them are right."</p>
             })
         };
         view! {
@@ -202,7 +203,7 @@ impl Bench {
             (Score::Paper, 0) => NONE_AT_THESE_THRESHOLDS.to_owned(),
             (Score::Paper, images) => format!(
                 "The paper's score takes a very low confidence for low doubt. It accepts {} such answers, and {} of them are right.",
-                count(images as u64),
+                count(images),
                 count(routing.read().very_unsure_right(&scene.run.record().labels) as u64),
             ),
         };

@@ -2,7 +2,7 @@
 
 use candor_page_core::address::View;
 use candor_page_core::collection::Id;
-use candor_page_core::settings::key;
+use candor_page_core::key;
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;

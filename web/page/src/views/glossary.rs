@@ -1,6 +1,6 @@
 //! Terms that explain themselves when they are clicked.
 
-use candor_shared::text;
+use candor_shared::sentences;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
@@ -36,8 +36,12 @@ const ENTRIES: [(Term, &str, &str); 11] = [
         "Reliability diagram",
         "Answers are sorted into bins by their confidence, and each bin's bar shows how many were right. A calibrated model's bars meet the diagonal.",
     ),
-    (Term::Ece, "ECE", text::ECE_MEANING),
-    (Term::NoiseFloor, "Noise floor", text::NOISE_FLOOR_MEANING),
+    (Term::Ece, "ECE", sentences::ECE_MEANING),
+    (
+        Term::NoiseFloor,
+        "Noise floor",
+        sentences::NOISE_FLOOR_MEANING,
+    ),
     (
         Term::Interval,
         "95% interval",
@@ -53,7 +57,7 @@ const ENTRIES: [(Term, &str, &str); 11] = [
         "Head",
         "A network's last layer, trained anew from its own random start. Where several heads disagree, the image is a hard one.",
     ),
-    (Term::Set, "Conformal set", text::SET_MEANING),
+    (Term::Set, "Conformal set", sentences::SET_MEANING),
     (
         Term::Decision,
         "Error bound",

@@ -3,8 +3,9 @@
 pub(super) mod details;
 pub(super) mod sliders;
 
-use candor_page_core::lab::{self, Detail, Question, Side, Subject};
-use candor_page_core::settings::key;
+use candor_page_core::choices::{Detail, Side, Subject};
+use candor_page_core::key;
+use candor_page_core::lab::{self, Question};
 use candor_shared::chart::Mark;
 use candor_shared::metrics::{BinCount, Headline};
 use candor_shared::probability::Answer;
@@ -12,6 +13,7 @@ use candor_shared::text;
 use leptos::prelude::*;
 
 use super::glossary::Term;
+use super::run_controls;
 use super::scene::Scene;
 use super::widgets::diagram::{Diagram, legend};
 use super::widgets::{self, controls};
@@ -45,7 +47,7 @@ pub(super) fn view(scene: Scene) -> AnyView {
             <section class="card controls" aria-label="Settings">
                 {sliders::temperature(scene)}
                 {sliders::heads(scene)}
-                {controls::bins(scene)}
+                {run_controls::bins(scene)}
                 {sliders::images(scene)}
                 <p class="note">
                     "A model is " {Term::Calibrated.said("calibrated")} " when its bars meet the diagonal. Click one to look inside it."

@@ -1,13 +1,14 @@
 //! Lessons: the list, and each step with the part of another view that it needs.
 
 use candor_page_core::address::View;
-use candor_page_core::lab::Side;
+use candor_page_core::choices::Side;
 use candor_page_core::lessons::Lesson;
 use leptos::prelude::*;
 
 use super::lab::{Panel, details, sliders};
+use super::run_controls;
 use super::scene::{App, Scene};
-use super::widgets::{self, controls, diagram::legend};
+use super::widgets::{self, diagram::legend};
 use super::{cascade, quiz, shift, teach};
 use crate::run::Run;
 
@@ -124,7 +125,7 @@ fn one_diagram(scene: Scene, finding: AnyView) -> AnyView {
     view! {
         <div class="study">
             <div class="stack">{panel.alone()} {finding}</div>
-            <div class="card">{controls::bins(scene)} {details::bins(panel)}</div>
+            <div class="card">{run_controls::bins(scene)} {details::bins(panel)}</div>
         </div>
         {legend()}
     }

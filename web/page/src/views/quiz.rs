@@ -1,8 +1,8 @@
 //! "Are you calibrated?": a student labels test images, and sees their diagram beside the network's.
 
+use candor_page_core::key;
 use candor_page_core::lab::headline;
 use candor_page_core::quiz::{self, CONFIDENCES};
-use candor_page_core::settings::key;
 use candor_shared::probability::{Answer, Fraction};
 use leptos::html::Div;
 use leptos::prelude::*;

@@ -1,15 +1,16 @@
 //! Shift: the same test images as they are, and corrupted.
 
+use candor_page_core::key;
 use candor_page_core::lab::headline;
-use candor_page_core::settings::key;
 use candor_shared::metrics::Headline;
 use candor_shared::text::{count, percent};
 use leptos::prelude::*;
 
 use super::glossary::Term;
+use super::run_controls;
 use super::scene::Scene;
 use super::widgets::diagram::{Diagram, legend};
-use super::widgets::{self, controls, pictures};
+use super::widgets::{self, pictures};
 use crate::run::Live;
 use crate::shift::{PREVIEW, Shift};
 
@@ -85,19 +86,19 @@ pub(super) fn bench(scene: Scene) -> AnyView {
             .count();
         Some(format!(
             "{} of these {} are flagged as “none of these”.",
-            count(flagged as u64),
-            count(done as u64)
+            count(flagged),
+            count(done)
         ))
     };
     view! {
         <div class="bench shift">
             <section class="card controls" aria-label="Settings">
                 <div class="distortions">
-                    {controls::distortions(scene)}
-                    {controls::image_count(scene, key::SAMPLE, record.pictures, sample)}
-                    {controls::bins(scene)}
+                    {run_controls::distortions(scene)}
+                    {run_controls::image_count(scene, key::SAMPLE, record.pictures, sample)}
+                    {run_controls::bins(scene)}
                 </div>
-                {controls::method(scene)}
+                {run_controls::method(scene)}
                 {progress(shift, sample)}
                 {super::status::model(model, scene.app.library)}
             </section>
@@ -148,7 +149,7 @@ fn progress(shift: Shift, sample: Memo<usize>) -> AnyView {
         <div class="stack">
             <button class="button" data-testid="shift-run" aria-disabled=move || is_finished().to_string() on:click=toggle>{words}</button>
             <label class="busy note" data-testid="shift-progress" data-done=done data-running=move || shift.is_running.get().to_string()>
-                {move || format!("{} of {} images", count(done() as u64), count(sample.get() as u64))}
+                {move || format!("{} of {} images", count(done()), count(sample.get()))}
                 <progress value=done max=sample></progress>
             </label>
             {move || shift.failure.get().map(|cause| widgets::error(format!("The run has stopped: {cause}.")))}

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use super::scene::App;
 use super::widgets::{self, diagram::legend};
-use super::yours::chosen;
+use crate::browser::picked::chosen;
 use crate::teach::{Stage, Teach};
 
 pub(super) fn view(app: App) -> AnyView {

@@ -7,17 +7,19 @@ mod record;
 
 use std::sync::Arc;
 
+use candor_page_core::key;
 use candor_page_core::lab::headline;
-use candor_page_core::settings::key;
 use candor_shared::method::Method;
 use candor_shared::metrics::Headline;
 use candor_shared::probability::{Answer, Fraction};
 use leptos::prelude::*;
 
 use super::glossary::Term;
+use super::run_controls;
 use super::scene::{App, Scene};
-use super::widgets::{self, controls};
+use super::widgets::{self};
 use super::{drops, yours};
+use crate::browser::picked::chosen;
 use crate::bundle::Bundle;
 use crate::run::Live;
 use crate::site;
@@ -37,7 +39,7 @@ struct Lens {
 pub(super) fn view(app: App) -> AnyView {
     let lead = view! { "Give it a photo. It answers with a " {Term::Confidence.said("confidence")} ", and shows how often that has been right." };
     let on_change = move |event| {
-        if let Some(first) = yours::chosen(&event).first() {
+        if let Some(first) = chosen(&event).first() {
             drops::offer(app, Ok(first.file.clone()));
         }
     };
@@ -116,7 +118,7 @@ fn stage(scene: Scene, Live { model, trial, .. }: Live) -> AnyView {
         {answer::card(lens, has_photo)}
         {record::card(lens)}
         <div class="method">
-            {controls::method(scene)}
+            {run_controls::method(scene)}
             <p class="note">{move || scene.run.record().methods[position.get()].description.clone()}</p>
         </div>
         {record::own(lens)}

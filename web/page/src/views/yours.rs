@@ -1,7 +1,7 @@
 //! Yours: a visitor's own predictions or bundle.
 
 use candor_page_core::address::View;
-use candor_page_core::settings::key;
+use candor_page_core::key;
 use gloo_timers::future::TimeoutFuture;
 use leptos::ev;
 use leptos::prelude::*;
@@ -10,7 +10,7 @@ use web_sys::HtmlInputElement;
 
 use super::scene::{App, Reading};
 use super::widgets;
-use crate::browser::picked::{self, Picked};
+use crate::browser::picked::{Picked, chosen};
 
 const EXAMPLE: &str = "true_label,pred_label,confidence\ncat,cat,0.93\ndog,cat,0.61";
 
@@ -53,15 +53,6 @@ pub(super) fn view(app: App) -> AnyView {
         </div>
     }
     .into_any()
-}
-
-/// The files of the input that has just changed.
-pub(super) fn chosen(event: &ev::Event) -> Vec<Picked> {
-    let input: HtmlInputElement = event_target(event);
-    let files = picked::listed(input.files());
-    // Otherwise choosing the same file again would do nothing.
-    input.set_value("");
-    files
 }
 
 pub(super) fn open(app: App, files: Vec<Picked>) {

@@ -1,7 +1,8 @@
 //! What opens under Lab's diagrams.
 
-use candor_page_core::lab::{self, Detail, Side, Standing};
-use candor_page_core::settings::key;
+use candor_page_core::choices::{Detail, Side};
+use candor_page_core::key;
+use candor_page_core::lab::{self, Standing};
 use candor_shared::chart::compared_risk_coverage;
 use candor_shared::text::{self, count, percent};
 use gloo_timers::future::TimeoutFuture;
@@ -139,7 +140,7 @@ fn mistakes(panel: Panel) -> AnyView {
         format!(
             "{} is wrong on {} images. It was surest of these:",
             panel.title(),
-            count(images.read().len() as u64)
+            count(images.read().len())
         )
     };
     view! { <p class="sentence">{sentence}</p> {gallery(run, images)} }.into_any()

@@ -1,13 +1,15 @@
 //! The controls that only Lab and its lessons have.
 
 use candor_page_core::address::Address;
-use candor_page_core::lab::Subject;
-use candor_page_core::settings::{TEMPERATURES, key};
+use candor_page_core::choices::Subject;
+use candor_page_core::key;
+use candor_page_core::settings::TEMPERATURES;
 use leptos::prelude::*;
 
 use crate::views::glossary::Term;
+use crate::views::run_controls::image_count;
 use crate::views::scene::Scene;
-use crate::views::widgets::controls::{Slider, image_count};
+use crate::views::widgets::controls::Slider;
 
 /// A control that neither side follows would seem broken, so moving it takes over the second side.
 fn showing(scene: Scene, subject: Subject, address: Address) -> Address {

@@ -4,12 +4,13 @@ use candor_page_core::collection::{Id, Shot};
 use candor_protocol::teaching::FEWEST_SHOTS;
 use candor_shared::text;
 use leptos::prelude::*;
-use web_sys::{HtmlInputElement, Url};
+use web_sys::HtmlInputElement;
 
 use super::webcam;
 use crate::browser;
+use crate::browser::object_url::ObjectUrl;
+use crate::browser::picked::chosen;
 use crate::teach::Teach;
-use crate::views::yours::chosen;
 
 /// How many photos a card shows at first, and how many more each time.
 const FIRST: usize = 6;
@@ -91,7 +92,7 @@ fn size(shots: &[Shot]) -> String {
         .count();
     let counted = |(count, thing): (usize, &str)| {
         let ending = if count == 1 { "" } else { "s" };
-        (count > 0).then(|| format!("{} {thing}{ending}", text::count(count as u64)))
+        (count > 0).then(|| format!("{} {thing}{ending}", text::count(count)))
     };
     let parts = [(shots.len() - bursts, "photo"), (bursts, "burst")];
     let size = Vec::from_iter(parts.into_iter().filter_map(counted)).join(" and ");
@@ -104,11 +105,9 @@ fn size(shots: &[Shot]) -> String {
 
 fn tile(teach: Teach, Shot { first, frames }: Shot) -> AnyView {
     let picture = browser::blob(&first.sample.picture, "image/jpeg");
-    let url = picture
-        .and_then(|blob| Url::create_object_url_with_blob(&blob))
-        .unwrap_or_default();
-    let spent = url.clone();
-    on_cleanup(move || Url::revoke_object_url(&spent).unwrap_or_default());
+    let kept = picture.and_then(|blob| ObjectUrl::of(&blob)).ok();
+    let url = kept.as_ref().map(ObjectUrl::address);
+    on_cleanup(move || drop(kept));
     let (name, label) = (first.name.clone(), format!("Remove {}", first.name));
     view! {
         <li title=name>

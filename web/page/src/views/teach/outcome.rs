@@ -1,10 +1,11 @@
 //! The taught model's held-out figures, as they form and once it is done.
 
-use candor_page_core::address::{TAUGHT, View};
+use candor_page_core::address::View;
 use candor_page_core::collection::TARGETS;
+use candor_page_core::key;
+use candor_page_core::key::TAUGHT;
 use candor_page_core::lab::headline;
 use candor_page_core::record::taught_bins;
-use candor_page_core::settings::key;
 use candor_protocol::teaching::{EPOCHS, Losses, Report, Tested};
 use candor_shared::chart;
 use candor_shared::metrics::Headline;

@@ -53,11 +53,7 @@ fn progress(stage: &Stage) -> Option<(String, f64)> {
         ),
         Stage::Reading { done: 0, .. } => ("Starting…".to_owned(), 0.0),
         Stage::Reading { done, total } => (
-            format!(
-                "Looking at the photos: {} of {}",
-                count(done as u64),
-                count(total as u64)
-            ),
+            format!("Looking at the photos: {} of {}", count(done), count(total)),
             done as f64 / total as f64,
         ),
         Stage::Training {
@@ -83,17 +79,14 @@ fn said(
         ..
     }: Remarks,
 ) -> AnyView {
-    notes.extend((copies > 0).then(|| {
-        format!(
-            "In their class already, so left out: {}.",
-            count(copies as u64)
-        )
-    }));
+    notes.extend(
+        (copies > 0).then(|| format!("In their class already, so left out: {}.", count(copies))),
+    );
     let unreadable = (!unreadable.is_empty()).then(|| {
         let item = |fault: &String| view! { <li>{fault.clone()}</li> };
         view! {
             <div class="error" data-testid="error" role="alert">
-                <p>"Files that could not be read, and are left out: " {count(unreadable.len() as u64)}</p>
+                <p>"Files that could not be read, and are left out: " {count(unreadable.len())}</p>
                 <ul>{unreadable.iter().take(FILES_NAMED).map(item).collect_view()}</ul>
             </div>
         }

@@ -1,6 +1,6 @@
 //! The photo, what the network saw of it, and the chosen method's answer.
 
-use candor_page_core::settings::key;
+use candor_page_core::key;
 use candor_shared::corruption::Distortion;
 use candor_shared::manifest::Manifest;
 use candor_shared::method::Method;
@@ -10,7 +10,8 @@ use leptos::prelude::*;
 use super::Lens;
 use crate::trial::Classified;
 use crate::views::glossary::Term;
-use crate::views::widgets::{self, controls, pictures};
+use crate::views::run_controls;
+use crate::views::widgets::{self, pictures};
 
 /// A raw confidence that anyone would take for sure.
 const SURE: f64 = 0.9;
@@ -123,7 +124,7 @@ fn result(lens: Lens) -> AnyView {
         {super::record::judgement(lens)}
         <fieldset class="distortions">
             <legend>"Spoil the photo " <button class="link" hidden=move || corruption.get().is_none() on:click=reset>"Reset"</button></legend>
-            {controls::distortions(scene)}
+            {run_controls::distortions(scene)}
         </fieldset>
     }
     .into_any()
@@ -167,7 +168,7 @@ fn truth(lens: Lens, shown: &Classified) -> Option<AnyView> {
 fn photos(lens: Lens) -> AnyView {
     let trial = lens.trial;
     let preprocessing = lens.bundle.read_value().manifest.preprocessing;
-    let source = Memo::new(move |_| trial.shown()?.photo.object_url.clone());
+    let source = Memo::new(move |_| Some(trial.shown()?.photo.object_url.as_ref()?.address()));
     // We read formats that some browsers cannot show, such as TIFF.
     let unshowable = RwSignal::new(None);
     let caption = move || {

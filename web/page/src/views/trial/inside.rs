@@ -1,6 +1,6 @@
 //! What each method and each of the cascade's members says about the photo.
 
-use candor_page_core::settings::key;
+use candor_page_core::key;
 use candor_page_core::table::{Cell, Table};
 use candor_shared::cascade::{Cascade, Consensus, Route};
 use candor_shared::method::Method;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use candor_page_core::settings::key;
+use candor_page_core::key;
 use candor_shared::manifest::Example;
 use leptos::html::Video;
 use leptos::prelude::*;

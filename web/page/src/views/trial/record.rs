@@ -3,6 +3,7 @@
 use candor_page_core::lab::headline;
 use candor_page_core::quiz;
 use candor_shared::chart::Mark;
+use candor_shared::sentences;
 use candor_shared::text;
 use leptos::prelude::*;
 
@@ -26,7 +27,7 @@ pub(super) fn card(lens: Lens) -> AnyView {
         let label = "This photo".to_owned();
         bin.get().map(|bin| Mark { bin, label })
     });
-    let images = text::count(lens.scene.run.record().labels.len() as u64);
+    let images = text::count(lens.scene.run.record().labels.len());
     view! {
         <section class="card panel record">
             <h3>"Its record on " {images} " test images"</h3>
@@ -44,9 +45,9 @@ pub(super) fn meaning(lens: Lens) -> AnyView {
         let (dataset, figures) = (&lens.scene.run.record().dataset, lens.record.read());
         Some(match lens.comparable_confidence() {
             Some(confidence) => {
-                text::track_record(dataset, &figures.as_ref()?.reliability, confidence)
+                sentences::track_record(dataset, &figures.as_ref()?.reliability, confidence)
             }
-            None => text::none_of_these(dataset),
+            None => sentences::none_of_these(dataset),
         })
     };
     let caveat = move || {

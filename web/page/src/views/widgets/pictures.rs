@@ -1,7 +1,7 @@
 //! Test images from the bundle's sheets, and what the network saw.
 
-use candor_shared::evidence::Place;
 use candor_shared::probability::Answer;
+use candor_shared::sheets::Place;
 use candor_shared::text;
 use leptos::html::Canvas;
 use leptos::prelude::*;
@@ -80,7 +80,7 @@ pub(crate) fn gallery(run: Run, items: Memo<Vec<(usize, Answer)>>) -> AnyView {
         {(run.record().pictures == 0).then(|| view! { <p class="note">"This run has no pictures, only its answers."</p> })}
         <ul class="gallery" data-testid="gallery" data-count=move || items.read().len()>{tiles}</ul>
         <button class="quiet" hidden=move || rest() == 0 on:click=move |_| *limit.write() += PAGE>
-            {move || format!("Show more ({} left)", text::count(rest() as u64))}
+            {move || format!("Show more ({} left)", text::count(rest()))}
         </button>
     }
     .into_any()

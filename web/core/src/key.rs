@@ -1,0 +1,43 @@
+//! The names of settings in an address, and their few fixed values. Links rely on them.
+
+use candor_shared::corruption::Distortion;
+
+pub const RUN: &str = "run";
+pub const THEME: &str = "theme";
+pub const METHOD: &str = "method";
+pub const EXAMPLE: &str = "example";
+pub const NOISE: &str = "noise";
+pub const LEFT: &str = "a";
+pub const RIGHT: &str = "b";
+pub const BINS: &str = "bins";
+pub const IMAGES: &str = "images";
+pub const TEMPERATURE: &str = "temperature";
+pub const HEADS: &str = "heads";
+pub const SHOW: &str = "show";
+pub const BIN: &str = "bin";
+pub const SIDE: &str = "side";
+pub const ACCEPT: &str = "accept";
+pub const SAMPLE: &str = "sample";
+pub const SCORE: &str = "score";
+pub const CONSENSUS: &str = "consensus";
+pub const MEMBER: &str = "member";
+pub const ROUND: &str = "round";
+
+pub fn of_distortion(distortion: Distortion) -> &'static str {
+    match distortion {
+        Distortion::Blur => "blur",
+        Distortion::Noise => NOISE,
+        Distortion::Brightness => "brightness",
+        Distortion::Rotation => "rotation",
+    }
+}
+
+/// `member` counts from 0.
+pub fn of_threshold(member: usize) -> String {
+    format!("threshold-{}", member + 1)
+}
+
+/// The run that Teach makes.
+pub const TAUGHT: &str = "taught";
+pub const OWN_TEMPERATURE: &str = "your-temperature";
+pub const OWN_AVERAGE: &str = "your-average";

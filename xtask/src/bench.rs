@@ -1,0 +1,55 @@
+//! The benchmarks, and the peers that they install.
+
+use std::ffi::OsStr;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::shell::{command, run};
+use crate::wasm::WasmTools;
+use crate::{chromium, npm, scripts};
+
+const ONNX_RUNTIME_WEB: &str = "1.31.1";
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Part {
+    Native,
+    Web,
+    Metrics,
+    /// Only if it is named, since it needs TrashNet
+    Teach,
+}
+
+pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
+    if part == Some(Part::Teach) {
+        return in_browser("teach", "teach");
+    }
+    if part != Some(Part::Metrics) {
+        // `cargo bench` would build Burn again, in another profile than the one that users run.
+        let mut bench = command("cargo test --locked --workspace --bench speed --");
+        bench.env("CANDOR_PYTHON", scripts::python()?);
+        bench.env(
+            "CANDOR_ORT_WEB",
+            npm::install("onnxruntime-web", ONNX_RUNTIME_WEB)?,
+        );
+        if part != Some(Part::Native) {
+            bench.env("CHROME", chromium::install()?);
+            WasmTools::install()?.build_page()?;
+        }
+        run(bench.args(part.map(|part| if part == Part::Web { "web" } else { "native" })))?;
+    }
+    match part {
+        None | Some(Part::Metrics) => scripts::bench_metrics(),
+        Some(_) => Ok(()),
+    }
+}
+
+pub(crate) fn in_browser(name: &str, argument: impl AsRef<OsStr>) -> Result<()> {
+    let browser = chromium::install()?;
+    WasmTools::install()?.build_page()?;
+    // `cargo bench` would build Burn again, in another profile.
+    let mut bench = command(&format!(
+        "cargo test --locked --workspace --bench {name} --"
+    ));
+    run(bench.arg(argument).env("CHROME", browser))
+}
