@@ -217,7 +217,8 @@ fn stored_test_answers_can_be_rerouted() {
         let answers = evidence.answers(Method::Cascade, &cascade);
         assert_eq!([answers[0].class, answers[1].class], classes);
     }
-    let more_heads = manifest_with("/architecture/heads", json!(2)).unwrap();
+    let mut more_heads = manifest.clone();
+    more_heads.architecture.heads += 1;
     assert!(Evidence::from_json(&json, &more_heads).is_err());
     let unknown_class = String::from_utf8(json)
         .unwrap()

@@ -13,7 +13,7 @@ fn each_kind_of_output() -> [Command; 8] {
         "predict --model . --json bundle/example-1.png",
         "score predictions/base.csv",
         "calibrate --fit predictions/sl.csv --apply predictions/base.csv --json",
-        "cascade predictions/sl.csv predictions/base.csv",
+        "cascade --threshold 0.2 predictions/sl.csv predictions/base.csv",
     ]
     .map(|line| {
         let mut command = candor();
