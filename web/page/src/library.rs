@@ -4,7 +4,6 @@ use candor_page_core::key;
 use candor_page_core::key::TAUGHT;
 use candor_page_core::lessons::{SHIPPED, SHIPPED_PREFIX};
 use candor_page_core::record::Record;
-use candor_shared::manifest::MANIFEST_FILE;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::File;

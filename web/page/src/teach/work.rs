@@ -166,7 +166,7 @@ impl Teach {
             };
             on_chunk(0);
             let file = Source::Folder(folder.to_owned())
-                .fetch(BACKBONE_FILE, on_chunk)
+                .fetch(BACKBONE_FILE, total, on_chunk)
                 .await?;
             self.general.set_value(Some(file));
         }

@@ -14,11 +14,11 @@ use candor_shared::metrics::Headline;
 use candor_shared::probability::{Answer, Fraction};
 use leptos::prelude::*;
 
+use super::drops;
 use super::glossary::Term;
 use super::run_controls;
 use super::scene::{App, Scene};
 use super::widgets::{self};
-use super::{drops, yours};
 use crate::browser::picked::chosen;
 use crate::bundle::Bundle;
 use crate::run::Live;

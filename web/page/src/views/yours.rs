@@ -3,10 +3,8 @@
 use candor_page_core::address::View;
 use candor_page_core::key;
 use gloo_timers::future::TimeoutFuture;
-use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::HtmlInputElement;
 
 use super::scene::{App, Reading};
 use super::widgets;

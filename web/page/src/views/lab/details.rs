@@ -1,6 +1,6 @@
 //! What opens under Lab's diagrams.
 
-use candor_page_core::choices::{Detail, Side};
+use candor_page_core::choices::{Detail, Side, Subject};
 use candor_page_core::key;
 use candor_page_core::lab::{self, Standing};
 use candor_shared::chart::compared_risk_coverage;
@@ -177,7 +177,7 @@ fn ranking(scene: Scene) -> AnyView {
             standings
                 .read()
                 .iter()
-                .position(|row| shown.get() == lab::Subject::Recorded(row.method))
+                .position(|row| shown.get() == Subject::Recorded(row.method))
         }),
         choose: Callback::new(move |row: usize| {
             let method = standings.read_untracked()[row].method;
