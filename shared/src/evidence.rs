@@ -81,7 +81,13 @@ impl Evidence {
     pub(crate) fn into_json(mut self) -> Vec<u8> {
         let all = self.methods.values_mut().chain(&mut self.members);
         for (_, confidence) in all.flatten() {
-            *confidence = Fraction::clamped((confidence.get() * 1e6).round() / 1e6);
+            // Rounded up to 1, it would pass a threshold that allows no doubt.
+            let most = if confidence.get() < 1.0 {
+                0.999999
+            } else {
+                1.0
+            };
+            *confidence = Fraction::clamped(((confidence.get() * 1e6).round() / 1e6).min(most));
         }
         serde_json::to_vec(&self).expect("its keys are text")
     }

@@ -43,6 +43,11 @@ impl Bundle {
     /// The bundle's folder, given a run's folder or that folder itself. A file is taken for an archive of one.
     pub(crate) fn locate(run: &Path) -> Result<PathBuf> {
         if run.is_file() {
+            ensure!(
+                !run.ends_with(MANIFEST_FILE),
+                "{} is only part of a model; name its folder",
+                run.display()
+            );
             return Ok(run.to_owned());
         }
         let folder = if run.join(MANIFEST_FILE).exists() {
@@ -57,7 +62,7 @@ impl Bundle {
         );
         ensure!(
             folder.is_dir(),
-            "{} holds no trained model; make one with `{} train`",
+            "{} holds no trained model; make one with `{} train`, or name another folder",
             run.display(),
             program()
         );

@@ -8,7 +8,6 @@ use candor_nets::{Device, Network, Precision, Pretrained, Random, Weights};
 use candor_shared::architecture::{Backbone, GENERAL, Stem};
 
 use crate::download::{self, Expected};
-use crate::installation::program;
 use crate::recipe::Recipe;
 use crate::user_file::read_bytes;
 use crate::whole_file::write_whole;
@@ -50,9 +49,8 @@ impl Start {
             "scratch" => None,
             "hub" => Some(from_hub(base.backbone).map_err(|cause| {
                 anyhow!(
-                    "{cause:#}\nFetch it on a computer that is online, and name the file here:\n  \
-                     {} --weights model.safetensors",
-                    program()
+                    "{cause:#}\nFetch it on a computer that is online, and add this to the same command:\n  \
+                     --weights model.safetensors"
                 )
             })?),
             path => {

@@ -106,7 +106,12 @@ pub(crate) fn bundled_predictions(run: &Path, method: &str) -> Vec<(usize, usize
     shuffled(rows.len(), 0)
         .into_iter()
         .map(|row| rows[row])
-        .map(|(label, class, confidence)| (label, class, (confidence * 1e6).round() / 1e6))
+        .map(
+            |(label, class, confidence)| match (confidence * 1e6).round() / 1e6 {
+                1.0 if confidence < 1.0 => (label, class, 0.999999),
+                rounded => (label, class, rounded),
+            },
+        )
         .collect()
 }
 

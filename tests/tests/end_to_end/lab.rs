@@ -100,7 +100,8 @@ fn bins_mistakes_the_ranking_and_the_threshold_open_and_download() {
     page.until("document.querySelector('.ranking[aria-busy=false]')");
     let results = read_json(&DEFAULT_RUN.join("results.json"));
     let mut methods = results["methods"].as_array().unwrap().clone();
-    let ece = |method: &serde_json::Value| method["ece"].as_f64().unwrap();
+    let ece =
+        |method: &serde_json::Value| binned(&rows(method["method"].as_str().unwrap()), 15).ece();
     methods.sort_by(|a, b| ece(a).total_cmp(&ece(b)));
     let (name, table) = page.download("ranking-csv");
     let table = Vec::from_iter(

@@ -13,11 +13,11 @@ const EXAMPLES: [(&str, &str); 21] = [
     ("train --set heads.count=10 --seed 1", "Change the recipe"),
     ("audit photos", "See what training would make of a folder"),
     (
-        "study table-1.toml --list",
+        "study my-study.toml --list",
         "See the cells before training them",
     ),
     (
-        "study table-1.toml --index 0",
+        "study my-study.toml --index 0",
         "Train one cell, as a cluster's job would",
     ),
     ("predict photo.jpg", "Classify a photo"),

@@ -145,7 +145,7 @@ fn decimal(value: f64, Interval { low, high }: Interval) -> Cell {
 fn change(figures: &Figures, of: fn(Difference) -> (f64, Interval)) -> Option<Cell> {
     let (value, Interval { low, high }) = of(figures.difference?);
     if [value, low, high] == [0.0; 3] {
-        return Some("none".to_owned().into());
+        return Some("same".to_owned().into());
     }
     let [value, low, high] = [value, low, high].map(text::points);
     let aside = Some(format!("{low} to {high}"));

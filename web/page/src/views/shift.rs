@@ -104,7 +104,7 @@ pub(super) fn bench(scene: Scene) -> AnyView {
             </section>
             <section class="card panel">
                 <h3>"Spoiled"</h3>
-                <p class="note about">{move || flagged().unwrap_or("The first few answer as you move the sliders.".to_owned())}</p>
+                <p class="note about">{move || flagged().unwrap_or("While you move the sliders, it tries only the first few images.".to_owned())}</p>
                 {Diagram::plain("shifted", after).view()}
                 <div hidden=move || done.get().is_some()>{preview(scene, live)}</div>
             </section>

@@ -50,9 +50,9 @@ pub(super) fn bench(teach: Teach, summary: AnyView) -> AnyView {
                 <span class="note">"with a folder for each class. Nothing is uploaded, whatever your browser calls it."</span>
             </label>
             <div class="actions" hidden=move || !is_restored.get()>
+                <button class="quiet" data-testid="borrow" hidden=move || !is_empty.get() || !is_idle.get() on:click=move |_| teach.borrow()>"Borrow some pictures"</button>
                 <button class="quiet" data-testid="add-class" on:click=move |_| teach.add_class()>"Add a class"</button>
                 <button class="quiet" data-testid="erase" on:click=erase>"Erase everything"</button>
-                <button class="quiet" data-testid="borrow" hidden=move || !is_empty.get() || !is_idle.get() on:click=move |_| teach.borrow()>"Borrow some pictures"</button>
             </div>
         </div>
         {classes::view(teach)}
