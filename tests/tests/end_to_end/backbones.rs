@@ -9,7 +9,7 @@ use crate::browser::{Page, WebGpu, data};
 use crate::candor::{json_lines, predict, predictions, read_json, shared_run, succeed};
 use crate::parity::assert_matches_predict;
 
-static RUNS: LazyLock<[(Backbone, PathBuf); 8]> =
+static RUNS: LazyLock<[(Backbone, PathBuf); Backbone::ALL.len()]> =
     LazyLock::new(|| Backbone::ALL.map(|backbone| (backbone, train(backbone))));
 
 fn train(backbone: Backbone) -> PathBuf {
