@@ -35,10 +35,13 @@ fn frames(page: &Page, count: usize) -> Vec<f64> {
 fn redraws(page: &Page, id: &str, [low, high]: [f64; 2]) -> Vec<f64> {
     sorted(page, &format!(
         "const slider = document.querySelector('[data-testid={id}]'), times = [];
+         // A run with fewer images has fewer stops.
+         const excess = Math.max(0, {high} - slider.max);
          for (let step = 0; times.length < 100; step++) {{
+             if (step > 1000) throw new Error('the slider does not move');
              await frame();
              const before = slider.value, picture = document.querySelector('main').innerHTML;
-             slider.value = {low} + ({high} - {low}) * (step * 0.618 % 1);
+             slider.value = {low} - excess + ({high} - {low}) * (step * 0.618 % 1);
              if (slider.value == before) continue;
              const start = performance.now();
              slider.dispatchEvent(new Event('input', {{ bubbles: true }}));
