@@ -1,6 +1,7 @@
 //! The benchmarks, and the peers that they install.
 
 use std::ffi::OsStr;
+use std::process::Command;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -25,8 +26,7 @@ pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
         return in_browser("teach", "teach");
     }
     if part != Some(Part::Metrics) {
-        // `cargo bench` would build Burn again, in another profile than the one that users run.
-        let mut bench = command("cargo test --locked --workspace --bench speed --");
+        let mut bench = bench("speed");
         bench.env("CANDOR_PYTHON", scripts::python()?);
         bench.env(
             "CANDOR_ORT_WEB",
@@ -47,9 +47,12 @@ pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
 pub(crate) fn in_browser(name: &str, argument: impl AsRef<OsStr>) -> Result<()> {
     let browser = chromium::install()?;
     WasmTools::install()?.build_page()?;
-    // `cargo bench` would build Burn again, in another profile.
-    let mut bench = command(&format!(
+    run(bench(name).arg(argument).env("CHROME", browser))
+}
+
+/// `cargo bench` would build Burn again, in another profile than the one that users run.
+fn bench(name: &str) -> Command {
+    command(&format!(
         "cargo test --locked --workspace --bench {name} --"
-    ));
-    run(bench.arg(argument).env("CHROME", browser))
+    ))
 }

@@ -3,9 +3,7 @@
 pub mod borrowing;
 mod findings;
 
-use crate::key;
-use crate::key::TAUGHT;
-use crate::key::{OWN_AVERAGE, OWN_TEMPERATURE};
+use crate::key::{self, OWN_AVERAGE, OWN_TEMPERATURE, TAUGHT};
 
 /// A run of ours whose test answers come with the page, so that a lesson shows its effect on any site.
 pub struct Shipped {

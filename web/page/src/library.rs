@@ -1,7 +1,6 @@
 //! The runs that can be chosen: the site's own, the lessons', and those that a visitor brought.
 
-use candor_page_core::key;
-use candor_page_core::key::TAUGHT;
+use candor_page_core::key::{self, TAUGHT};
 use candor_page_core::lessons::{SHIPPED, SHIPPED_PREFIX};
 use candor_page_core::record::Record;
 use leptos::prelude::*;

@@ -16,8 +16,7 @@ mod widgets;
 mod yours;
 
 use candor_page_core::address::View;
-use candor_page_core::key;
-use candor_page_core::key::TAUGHT;
+use candor_page_core::key::{self, TAUGHT};
 use candor_shared::manifest::DatasetCredit;
 use leptos::html::Main;
 use leptos::prelude::*;

@@ -149,7 +149,7 @@ impl Bench {
         let names = chain.read_value().names.clone();
         let very_unsure = move || {
             let images = routing.read().very_unsure.len();
-            let right = count(routing.read().very_unsure_right(&scene.run.record().labels) as u64);
+            let right = count(routing.read().very_unsure_right(&scene.run.record().labels));
             (rules.read().score == Score::Paper).then(|| view! {
                 <p data-testid="very-unsure" data-value=images><b>{count(images)}</b> " answers get through for being very unsure, and " {right} " of them are right."</p>
             })
@@ -204,7 +204,7 @@ impl Bench {
             (Score::Paper, images) => format!(
                 "The paper's score takes a very low confidence for low doubt. It accepts {} such answers, and {} of them are right.",
                 count(images),
-                count(routing.read().very_unsure_right(&scene.run.record().labels) as u64),
+                count(routing.read().very_unsure_right(&scene.run.record().labels)),
             ),
         };
         view! { <p class="sentence">{sentence}</p> {gallery(scene.run, images)} }.into_any()

@@ -1,8 +1,7 @@
 //! What every view is given.
 
 use candor_page_core::address::{Address, View};
-use candor_page_core::key;
-use candor_page_core::key::TAUGHT;
+use candor_page_core::key::{self, TAUGHT};
 use candor_page_core::settings::Settings;
 use leptos::prelude::*;
 use web_sys::File;

@@ -18,7 +18,7 @@ use super::drops;
 use super::glossary::Term;
 use super::run_controls;
 use super::scene::{App, Scene};
-use super::widgets::{self};
+use super::widgets;
 use crate::browser::picked::chosen;
 use crate::bundle::Bundle;
 use crate::run::Live;

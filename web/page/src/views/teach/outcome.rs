@@ -2,8 +2,7 @@
 
 use candor_page_core::address::View;
 use candor_page_core::collection::TARGETS;
-use candor_page_core::key;
-use candor_page_core::key::TAUGHT;
+use candor_page_core::key::{self, TAUGHT};
 use candor_page_core::lab::headline;
 use candor_page_core::record::taught_bins;
 use candor_protocol::teaching::{EPOCHS, Losses, Report, Tested};
