@@ -14,7 +14,8 @@ use crate::preprocessing::Preprocessing;
 use crate::rules::Rules;
 use crate::sheets::Sheets;
 
-pub const FORMAT_VERSION: u32 = 1;
+/// What new bundles are written as. Every earlier version is read too.
+pub const FORMAT_VERSION: u32 = 2;
 
 pub const MAX_MANIFEST_BYTES: u64 = 50_000_000;
 
@@ -22,6 +23,8 @@ pub const MANIFEST_FILE: &str = "manifest.json";
 pub const BACKBONE_FILE: &str = "backbone.safetensors";
 pub const ENSEMBLE_FILE: &str = "ensemble.safetensors";
 pub const EVIDENCE_FILE: &str = "test-answers.json";
+/// Only a model that was trained on 16-bit images has one.
+pub const LEVELS_FILE: &str = "levels.json";
 pub const LOGITS_FILE: &str = "test-logits.safetensors";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,7 +87,7 @@ pub enum BundleError {
     #[error("{file} is damaged: {cause}")]
     Damaged { file: String, cause: String },
     #[error(
-        "{MANIFEST_FILE} has format version {0}, and this Candor reads version {FORMAT_VERSION}; a later Candor opens every earlier format"
+        "{MANIFEST_FILE} has format version {0}, and this Candor reads versions 1 to {FORMAT_VERSION}; a later Candor opens every earlier format"
     )]
     Version(u32),
 }
@@ -105,7 +108,7 @@ impl Manifest {
         let damaged = |cause| BundleError::damaged(MANIFEST_FILE, cause);
         // The version comes first, so that a newer layout is not reported as damage.
         let Versioned { format_version } = serde_json::from_slice(bytes).map_err(damaged)?;
-        if format_version != FORMAT_VERSION {
+        if !(1..=FORMAT_VERSION).contains(&format_version) {
             return Err(BundleError::Version(format_version));
         }
         let manifest: Self = serde_json::from_slice(bytes).map_err(damaged)?;
@@ -122,6 +125,14 @@ impl Manifest {
             _ => true,
         });
         methods
+    }
+
+    /// What users must be told of an assessor from format 1 that can rank a doubtful answer above a clear one.
+    pub fn assessor_warning(&self) -> Option<&'static str> {
+        let misranks = |fitted: &Fitted| matches!(fitted, Fitted::Assessor(assessor) if assessor.misranks(self.classes.len()));
+        self.rules.calibrators.iter().any(misranks).then_some(
+            "This model's assessor was fitted by an earlier Candor. It can give a doubtful answer as high a confidence as a clear one, or higher, and accept it. Train the model again to mend that.",
+        )
     }
 
     /// A bundle without weights still shows its test answers.

@@ -7,10 +7,13 @@ use std::ops::Add;
 use serde::{Deserialize, Serialize};
 
 /// How far from 1 a row may sum, since files round their numbers.
-const SUM_TOLERANCE: f64 = 0.05;
+pub(crate) const SUM_TOLERANCE: f64 = 0.05;
 
 /// What a probability of exactly 0 counts as, wherever its logarithm is needed.
 pub const IN_PLACE_OF_ZERO: f64 = 1e-12;
+
+/// Stands for a logit of minus infinity. At any temperature its probability is exactly 0.
+pub(crate) const RULED_OUT: f32 = -1e30;
 
 /// A number from 0 to 1, such as a confidence or a threshold.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
@@ -159,6 +162,10 @@ impl Logits {
         let total: f64 = weights.iter().sum();
         weights.iter_mut().for_each(|weight| *weight /= total);
         Probabilities(weights)
+    }
+
+    pub(crate) fn rules_out(&self, class: usize) -> bool {
+        self.0[class] <= RULED_OUT
     }
 
     pub(crate) fn largest(&self) -> f64 {

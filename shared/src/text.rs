@@ -57,9 +57,12 @@ pub fn count(count: impl TryInto<u64>) -> String {
 
 /// The first few items, and how many more there are.
 pub fn some_of(items: &[impl Display]) -> String {
-    const SHOWN: usize = 3;
-    let shown = Vec::from_iter(items.iter().take(SHOWN).map(ToString::to_string)).join(", ");
-    match items.len().saturating_sub(SHOWN) {
+    first_of(items, 3)
+}
+
+pub(crate) fn first_of(items: &[impl Display], most: usize) -> String {
+    let shown = Vec::from_iter(items.iter().take(most).map(ToString::to_string)).join(", ");
+    match items.len().saturating_sub(most) {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }

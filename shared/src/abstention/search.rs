@@ -36,6 +36,7 @@ pub fn certify(
     target: Fraction,
 ) -> Result<ErrorBound, Shortfall> {
     let thresholds = falling_thresholds(validation);
+    let doubt = steadied_mistake(validation);
     let promise = |&at| Outlook::of(validation, at, doubt).promise(target.get());
     let first = first_largest(thresholds.iter().map(promise));
     let held_out = Vec::from_iter(certify.iter().flatten().copied());
@@ -83,8 +84,13 @@ fn mistake(outcome: &Outcome) -> f64 {
 }
 
 /// Mistakes are few, so their count is steadied with the one that the confidences foretell.
-fn doubt(outcome: &Outcome) -> f64 {
-    (mistake(outcome) + 1.0 - outcome.confidence.get()) / 2.0
+///
+/// A calibrator that has seen few mistakes stays modest, so what it foretells is scaled down to the number that occurred.
+fn steadied_mistake(images: &[Option<Outcome>]) -> impl Fn(&Outcome) -> f64 + Copy + use<> {
+    let doubt = |outcome: &Outcome| 1.0 - outcome.confidence.get();
+    let total = |of: &dyn Fn(&Outcome) -> f64| 1.0 + images.iter().flatten().map(of).sum::<f64>();
+    let scale = (total(&mistake) / total(&doubt)).min(1.0);
+    move |outcome| (mistake(outcome) + scale * doubt(outcome)) / 2.0
 }
 
 /// What a threshold is heading for.
@@ -95,7 +101,11 @@ struct Outlook {
 }
 
 impl Outlook {
-    fn of(images: &[Option<Outcome>], threshold: Fraction, error: fn(&Outcome) -> f64) -> Self {
+    fn of(
+        images: &[Option<Outcome>],
+        threshold: Fraction,
+        error: impl Fn(&Outcome) -> f64,
+    ) -> Self {
         let accepted = images
             .iter()
             .flatten()

@@ -1,21 +1,43 @@
 //! The assessor: temperature scaling, then a model of whether the answer is right.
+//!
+//! The model is a logistic regression on features that each move one way as the winning logit rises.
+//! Their weights may not change sign, so a clearer answer never gets a lower confidence.
+
+mod format_1;
 
 use serde::{Deserialize, Serialize};
 
 use super::kind::{About, Kind, Training};
-use super::logistic::{self, Example, Features};
+use super::logistic::{self, Example, Features, Ridge};
+use super::support::Support;
+use super::warning::FEW_MISTAKES;
 use super::{FOLDS, Temperature};
 use crate::prediction::Prediction;
-use crate::probability::{Logits, Probabilities, finite_log, first_largest};
+use crate::probability::{Fraction, Logits, Probabilities, finite_log, first_largest};
 
 const FEATURES: usize = 6;
+/// The runner-up's probability and the entropy fall as the winning logit rises.
+const DIRECTIONS: [f64; FEATURES] = [1.0, 1.0, 1.0, 1.0, -1.0, -1.0];
 /// From almost plain temperature scaling to almost no restraint.
 const RIDGES: [f64; 5] = [1000.0, 100.0, 10.0, 1.0, 0.1];
+/// Answers past the cap share this part of the doubt that it leaves, so that they stay in order.
+const ROOM_UNDER_CAP: f64 = 0.02;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Assessor {
     temperature: Temperature,
     weights: [f64; FEATURES],
+    /// An assessor from format 1 has none. It keeps its answers, since its threshold was certified on them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    limits: Option<Limits>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Limits {
+    #[serde(flatten)]
+    support: Support,
+    /// (n + 1) / (n + 2) for n rows: Laplace's estimate after n right answers.
+    cap: Fraction,
 }
 
 impl Kind for Assessor {
@@ -27,27 +49,40 @@ impl Kind for Assessor {
         }
     }
 
-    /// Cross-validation chooses the ridge.
+    /// Cross-validation chooses the ridge, if there are enough right and wrong answers to choose by.
     fn fit(training: &Training) -> Self {
         let (rows, temperature) = (training.logits, training.temperature);
         let answers = training.rows.iter().map(|(row, _)| row.answer.class);
-        let row = |(&(logits, label), class): (&(&Logits, usize), usize)| {
-            (features(&temperature.apply(logits), class), class == label)
+        let example = |(&(logits, label), class): (&(&Logits, usize), usize)| {
+            let features = features(&temperature.apply(logits), class);
+            (directed(features), f64::from(class == label))
         };
-        let mut examples = logistic::smoothed(&Vec::from_iter(rows.iter().zip(answers).map(row)));
+        let mut examples = Vec::from_iter(rows.iter().zip(answers).map(example));
         // In order of confidence, every fold gets the same mix, however the rows were sorted.
         examples.sort_by(|(a, s), (b, t)| a[1].total_cmp(&b[1]).then(s.total_cmp(t)));
-        let ridge = RIDGES[first_largest(RIDGES.map(|ridge| -held_out_loss(&examples, ridge)))];
+        let ridge = match training.mistakes.min(rows.len() - training.mistakes) < FEW_MISTAKES {
+            true => RIDGES[0],
+            false => RIDGES[first_largest(RIDGES.map(|ridge| -held_out_loss(&examples, ridge)))],
+        };
+        let weights = fit_weights(&examples, ridge);
+        let before_and_after = |(row, _): &Example<FEATURES>| {
+            (Fraction::clamped(row[2]), logistic::predict(&weights, row))
+        };
+        let limits = Limits {
+            support: Support::of(examples.iter().map(before_and_after)),
+            cap: Fraction::clamped((rows.len() + 1) as f64 / (rows.len() + 2) as f64),
+        };
         Self {
             temperature,
-            weights: logistic::fit(&examples, ridge),
+            weights: directed(weights),
+            limits: Some(limits),
         }
     }
 
     /// It gives one confidence. The scores beside it are the scaled probabilities.
     fn calibrate(&self, row: &Prediction) -> Option<Prediction> {
         let (scaled, class) = (self.temperature.apply(&*row.logits()?), row.answer.class);
-        let confidence = logistic::predict(&self.weights, &features(&scaled, class));
+        let confidence = self.confidence(&scaled, class);
         let mut prediction = Prediction::for_class(class, scaled);
         prediction.answer.confidence = confidence;
         Some(prediction)
@@ -62,6 +97,24 @@ impl Kind for Assessor {
     }
 }
 
+impl Assessor {
+    fn confidence(&self, scaled: &Probabilities, class: usize) -> Fraction {
+        let fitted = logistic::predict(&self.weights, &features(scaled, class));
+        self.limits.map_or(fitted, |Limits { support, cap }| {
+            capped(
+                support.fall_back(scaled.answer(class).confidence, fitted),
+                cap,
+            )
+        })
+    }
+}
+
+fn capped(confidence: Fraction, cap: Fraction) -> Fraction {
+    let (doubt, least) = (1.0 - confidence.get(), 1.0 - cap.get());
+    let squeezed = least + doubt * ROOM_UNDER_CAP / (1.0 + ROOM_UNDER_CAP);
+    Fraction::clamped(confidence.get().min(1.0 - squeezed))
+}
+
 fn features(scaled: &Probabilities, class: usize) -> Features<FEATURES> {
     let values = scaled.values();
     let others = values[..class].iter().chain(&values[class + 1..]);
@@ -69,6 +122,16 @@ fn features(scaled: &Probabilities, class: usize) -> Features<FEATURES> {
     let entropy = values.iter().map(|&p| -p * finite_log(p)).sum();
     let log_odds = logistic::log_odds(first);
     [1.0, log_odds, first, first * first, second, entropy]
+}
+
+/// Turns features so that all of them rise with the winning logit, or turns their weights back.
+fn directed(values: [f64; FEATURES]) -> [f64; FEATURES] {
+    std::array::from_fn(|i| values[i] * DIRECTIONS[i])
+}
+
+fn fit_weights(examples: &[Example<FEATURES>], strength: f64) -> [f64; FEATURES] {
+    let towards = logistic::unchanged();
+    logistic::fit(examples, Ridge { strength, towards })
 }
 
 fn held_out_loss(examples: &[Example<FEATURES>], ridge: f64) -> f64 {
@@ -80,10 +143,7 @@ fn held_out_loss(examples: &[Example<FEATURES>], ridge: f64) -> f64 {
                 false => others.push(example),
             }
         }
-        match others.is_empty() {
-            true => 0.0,
-            false => logistic::loss(&logistic::fit(&others, ridge), &held_out),
-        }
+        logistic::loss(&fit_weights(&others, ridge), &held_out)
     };
     (0..FOLDS).map(loss).sum()
 }

@@ -28,7 +28,8 @@ impl Kind for Histogram {
         };
         let ranking = Ranking::new(training.outcomes());
         let bins = ranking.equal_mass_bins(BinCount::default());
-        Self(Knots(bins.into_iter().map(knot).collect()))
+        let lowest = bins[0][0].confidence;
+        Self(Knots::fitted(bins.into_iter().map(knot).collect(), lowest))
     }
 
     fn calibrate(&self, row: &Prediction) -> Option<Prediction> {

@@ -51,7 +51,7 @@ impl Kind for Isotonic {
         };
         let mut knots = Vec::from_iter(pools.iter().flat_map(knots));
         knots.dedup();
-        Self(Knots(knots))
+        Self(Knots::fitted(knots, pools[0].ends[0]))
     }
 
     fn calibrate(&self, row: &Prediction) -> Option<Prediction> {

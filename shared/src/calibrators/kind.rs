@@ -18,6 +18,8 @@ pub(super) struct Training<'a> {
     pub(super) logits: &'a [(&'a Logits, usize)],
     /// The best for those logits.
     pub(super) temperature: Temperature,
+    /// How many of the rows are wrong.
+    pub(super) mistakes: usize,
 }
 
 impl Training<'_> {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Temperature;
 use super::kind::{About, Kind, Training};
+use super::warning::FEW_MISTAKES;
 use crate::prediction::Prediction;
 use crate::probability::{Logits, Probabilities};
 
@@ -57,7 +58,11 @@ impl Kind for ParameterisedTemperature {
             temperature,
             network: network.into(),
         };
-        let steps = (EPOCHS * rows.len() / BATCH).min(MAX_STEPS);
+        // With few mistakes, the best score comes from being certain of everything.
+        let steps = match training.mistakes < FEW_MISTAKES {
+            true => 0,
+            false => (EPOCHS * rows.len() / BATCH).min(MAX_STEPS),
+        };
         let mut moments = [(0.0, 0.0); PARAMETERS];
         for step in 0..steps {
             let mut gradient = Network::default();

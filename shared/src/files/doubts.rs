@@ -35,17 +35,29 @@ impl PredictionFile {
     }
 
     fn confidence_is_one_classes(&self) -> Option<String> {
-        let is_low = |row: &Prediction| row.answer.confidence.get() < 0.5;
-        let unsure_class = self.rows.iter().find(|row| is_low(row))?.answer.class;
-        let fits = |row: &Prediction| {
-            is_low(row) == (row.answer.class == unsure_class) || row.answer.confidence.get() == 0.5
+        let span = |class: usize| {
+            let own = self.rows.iter().filter(|row| row.answer.class == class);
+            let own = own.map(|row| row.answer.confidence.get());
+            Some((own.clone().reduce(f64::min)?, own.reduce(f64::max)?))
         };
-        (self.classes.len() == 2 && self.rows.iter().all(fits)).then(|| {
-            format!(
-                "the confidence is under 0.5 exactly where the answer is {}. It must be the predicted class's own probability, not the other's",
-                quoted(&self.classes[unsure_class])
-            )
-        })
+        // The second class's probability parts the answers cleanly, wherever the cut was made.
+        let cut_under = |class: usize| {
+            let (lowest, highest) = span(class)?;
+            let others = span(1 - class).map_or(0.5, |(lowest, _)| lowest);
+            let cut = if (highest..=others).contains(&0.5) {
+                0.5
+            } else {
+                others
+            };
+            (lowest < 0.5 && highest <= others).then_some((class, cut))
+        };
+        let (class, cut) = (0..2)
+            .filter(|_| self.classes.len() == 2)
+            .find_map(cut_under)?;
+        Some(format!(
+            "the confidence is under {cut} exactly where the answer is {}. It must be the predicted class's own probability, not the other's",
+            quoted(&self.classes[class])
+        ))
     }
 
     fn a_column_is_no_class(&self) -> Option<String> {
@@ -53,7 +65,7 @@ impl PredictionFile {
         let absent = self.classes_without_rows_in(self);
         (is_large && !absent.is_empty()).then(|| {
             format!(
-                "no true label is {}. If such a column is not a class, take it out",
+                "no true label is {}. If such a column is not a class, take it out, or list the classes with --score-columns on the command line",
                 some_of(&absent)
             )
         })

@@ -30,7 +30,7 @@ fn fit_top_label(calibrator: Calibrator, rows: &[(f64, bool)]) -> impl Fn(f64) -
 #[test]
 fn finds_the_temperature_that_matches_the_accuracy() {
     let (fitted, warning) = fit(Calibrator::Temperature, [0, 0, 0, 1]);
-    assert_eq!(warning, None);
+    assert_eq!(warning, Some(FitWarning::FewMistakes));
     assert_close(
         fitted.temperature().unwrap().get(),
         2.0 / 3.0_f64.ln(),
@@ -59,7 +59,7 @@ fn without_a_mistake_the_temperature_stays_one_and_the_assessor_below_certainty(
     );
     let (assessor, warning) = fit(Calibrator::Assessor, [0; 4]);
     assert_eq!(warning, Some(FitWarning::NoMistakes));
-    // Platt's target for four right answers is 5 / 6.
+    // The cap for four rows is 5 / 6.
     assert_close(confidence(&assessor, logits(&[2.0, 0.0])), 5.0 / 6.0, 0.01);
     assert!(confidence(&assessor, logits(&[1e4, -1e4])) < 1.0);
 }
@@ -159,7 +159,7 @@ fn each_richer_method_mends_a_fault_that_one_temperature_cannot() {
 
 #[test]
 fn a_confidence_alone_allows_only_some_methods_and_cross_validation_chooses() {
-    // The accuracy falls as the confidence rises, which only Platt's curve and the bins can follow.
+    // The accuracy falls as the confidence rises, which only the bins can follow.
     let rows = Vec::from_iter((0..300).map(|row| answer(1, 0.5 + f64::from(row) / 1000.0).into()));
     let labels = Vec::from_iter((0..300).map(|row| usize::from(row < 150)));
     let rows = labelled(&rows, &labels);

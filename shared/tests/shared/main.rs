@@ -3,12 +3,14 @@
 mod abstention;
 mod augmentation;
 mod bundle;
+mod calibrator_order;
 mod calibrators;
 mod cascade;
 mod combiners;
 mod comparison;
 mod corruption;
 mod evidence;
+mod file_columns;
 mod files;
 mod images;
 mod likeness;

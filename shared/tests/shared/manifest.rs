@@ -90,7 +90,7 @@ fn files_are_checked_by_size_and_hash() {
 fn a_manifest_that_contradicts_itself_is_refused() {
     let file = Checksum::of(b"");
     for (pointer, value, cause) in [
-        ("/format_version", json!(2), "format version 2"),
+        ("/format_version", json!(3), "format version 3"),
         ("/classes", json!([]), "fewer than two classes"),
         ("/architecture/heads", json!(0), "number of heads"),
         (

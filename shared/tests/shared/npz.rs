@@ -126,3 +126,63 @@ fn arrays_are_read_in_any_type_and_order() {
         "more than the limit",
     );
 }
+
+/// Two rows, whose second and first columns win.
+fn with_labels(labels: (&str, Vec<u8>), classes: Option<(&str, Vec<u8>)>) -> Vec<u8> {
+    let header = |kind: &str, rows| format!("'{kind}', 'fortran_order': False, 'shape': {rows}");
+    let scores = [0.25, 0.75, 0.875, 0.125].map(f32::to_le_bytes).concat();
+    let mut arrays = vec![
+        ("probs", header("<f4", "(2, 2)"), scores),
+        ("labels", header(labels.0, "(2,)"), labels.1),
+    ];
+    arrays.extend(classes.map(|(kind, bytes)| ("classes", header(kind, "(2,)"), bytes)));
+    npz(&Vec::from_iter(arrays.iter().map(
+        |(name, header, bytes)| (*name, header.as_str(), bytes.clone()),
+    )))
+}
+
+#[test]
+fn labels_may_be_text_and_an_array_may_name_the_columns() {
+    let text = |names: &str| {
+        (
+            "<U3",
+            Vec::from_iter(names.chars().flat_map(|c| u32::from(c).to_le_bytes())),
+        )
+    };
+    let numbers = |numbers: [u8; 2]| ("|u1", numbers.to_vec());
+    for (file, classes) in [
+        (with_labels(text("ox\0cat"), None), ["cat", "ox"]),
+        (
+            with_labels(("|S3", b"ox\0cat".to_vec()), None),
+            ["cat", "ox"],
+        ),
+        (
+            with_labels(text("catox\0"), Some(text("ox\0cat"))),
+            ["ox", "cat"],
+        ),
+        (
+            with_labels(numbers([0, 1]), Some(numbers([1, 0]))),
+            ["1", "0"],
+        ),
+        (
+            with_labels(numbers([1, 0]), Some(text("ox\0cat"))),
+            ["0", "1"],
+        ),
+        (
+            with_labels(numbers([1, 0]), Some(text("1\0\x000\0\0"))),
+            ["0", "1"],
+        ),
+    ] {
+        let file = read(file).unwrap();
+        assert_eq!(
+            (file.classes, file.labels.unwrap()),
+            (classes.map(String::from).to_vec(), vec![1, 0])
+        );
+    }
+    for labels in ["catox\0", "catcat"] {
+        assert_refused(
+            with_labels(text(labels), None),
+            "add an array named classes",
+        );
+    }
+}

@@ -105,7 +105,8 @@ fn over_random_halvings_the_assessor_keeps_up_with_temperature_scaling() {
     let Some(folder) = candor_test_data::path("predictions") else {
         return;
     };
-    for name in WITH_SCORES {
+    // With the mean ECE of format 1's assessor, whose weights were free.
+    for (name, unrestrained) in WITH_SCORES.into_iter().zip([0.0102, 0.0153]) {
         let file = read(&folder, name);
         let [assessor, temperature] =
             [Calibrator::Assessor, Calibrator::Temperature].map(|calibrator| {
@@ -120,6 +121,8 @@ fn over_random_halvings_the_assessor_keeps_up_with_temperature_scaling() {
             "{name}: the assessor's ECE is {assessor}, and temperature scaling's {temperature}"
         );
         assert!(assessor.mean <= temperature.mean + 0.002);
+        // The margin is one standard error of a mean of 20 halvings.
+        assert!(assessor.mean <= unrestrained + 0.0005);
     }
 }
 

@@ -177,8 +177,8 @@ pub(crate) const DAMAGES: [Damage; 6] = [
         "manifest.json is damaged",
     ),
     (
-        |run| edit_manifest(run, |manifest| manifest["format_version"] = 2.into()),
-        "format version 2",
+        |run| edit_manifest(run, |manifest| manifest["format_version"] = 99.into()),
+        "format version 99",
     ),
     (
         |run| fs::remove_file(run.join("bundle/ensemble.safetensors")).unwrap(),

@@ -7,9 +7,9 @@ use candor_shared::method::Method;
 use candor_shared::outputs::Outputs;
 use candor_shared::recommend;
 use candor_shared::rules::{HeldOut, Rules};
+use candor_shared::text::count;
 
 use super::Run;
-use crate::data::audit::FEW_TO_FIT;
 use crate::progress::Progress;
 use crate::recipe::Recommend;
 
@@ -84,12 +84,14 @@ pub(crate) fn fit(calibrators: &[Calibrator], rows: &[Labelled]) -> Result<Vec<F
     }
     progress.finish();
     if let Some(warning) = first_warning {
-        eprintln!("warning: {warning}");
-    }
-    if rows.len() < FEW_TO_FIT {
+        let mistakes = rows
+            .iter()
+            .filter(|(row, label)| row.answer.class != *label)
+            .count();
         eprintln!(
-            "note: a calibrator that is fitted on only {} answers may do harm",
-            rows.len()
+            "warning: {warning} (answers: {}; wrong: {})",
+            count(rows.len()),
+            count(mistakes)
         );
     }
     Ok(all)

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use candor_protocol::teaching::{Course, FEWEST_SHOTS, Labelled, Sample};
-use candor_shared::manifest::Checksum;
+use candor_shared::manifest::{Checksum, FORMAT_VERSION};
 use candor_shared::text::{count, some_of};
 use serde::{Deserialize, Serialize};
 
@@ -180,12 +180,12 @@ impl Collection {
         }
     }
 
-    /// Changes whenever the course does.
+    /// Changes whenever the course or the format does, and a stored model is then trained again.
     pub fn fingerprint(&self) -> String {
         let photo =
             |photo: &Arc<Photo>| (photo.id, self.class(photo.class).map(|class| &class.name));
         let all = format!(
-            "{} {:?}",
+            "{FORMAT_VERSION} {} {:?}",
             self.target,
             Vec::from_iter(self.photos.iter().map(photo))
         );

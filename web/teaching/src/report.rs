@@ -2,6 +2,7 @@
 
 use candor_protocol::teaching::{FOLDS, Report, Tested};
 use candor_shared::abstention::Shortfall;
+use candor_shared::calibrators::FitWarning;
 use candor_shared::metrics::FEW_TO_JUDGE;
 use candor_shared::sentences;
 use candor_shared::text::{self, count, percent, some_of};
@@ -71,10 +72,11 @@ fn no_threshold(
 
 fn caveats(data: &Data, Tested { labels, raw, .. }: &Tested) -> Vec<String> {
     let (photos, tested) = (data.photos.len(), labels.len());
-    let has_no_mistakes = raw
+    let wrong = raw
         .iter()
         .zip(labels)
-        .all(|(answer, &label)| answer.class == label);
+        .filter(|&(answer, &label)| answer.class != label);
+    let warning = FitWarning::of_counts(tested, wrong.count());
     let caveats = [
         (tested < FEW_TO_JUDGE).then(|| {
             format!("Too little data to judge its calibration: that takes about {FEW_TO_JUDGE} separate photos or bursts, and there are {tested}. Calibrating on so few can even do harm.")
@@ -87,7 +89,8 @@ fn caveats(data: &Data, Tested { labels, raw, .. }: &Tested) -> Vec<String> {
             )
         }),
         data.has_bursts.then(|| "Bursts from one sitting share a room and its light, so expect it to do worse elsewhere.".to_owned()),
-        has_no_mistakes.then(|| "No held-out answer was wrong, so the calibrators had little to learn from. Add harder photos.".to_owned()),
+        (warning == Some(FitWarning::NoMistakes)).then(|| "No held-out answer was wrong, so the calibrators had little to learn from. Add harder photos.".to_owned()),
+        (warning == Some(FitWarning::FewMistakes)).then(|| "Few held-out answers were wrong, so the calibrators had little to learn from. Add harder photos.".to_owned()),
         (data.conflicts > 0).then(|| format!("Pairs of photos that show the same picture in two classes: {}.", count(data.conflicts))),
         (!data.crowded.is_empty()).then(|| {
             format!("Many photos of {} look alike. If they show one object, the figures flatter.", some_of(&data.crowded))

@@ -96,3 +96,15 @@ fn names_must_differ_and_limits_are_named() {
             .contains("10,001 photos")
     );
 }
+
+#[test]
+fn a_model_that_was_stored_in_format_1_no_longer_fits_its_photos() {
+    let collection = of(&[(0, None)]);
+    let as_stored = format!(r#"{} [(0, Some("cat"))]"#, collection.target);
+    let fingerprint = |text: String| candor_shared::manifest::Checksum::of(text.as_bytes()).sha256;
+    assert_eq!(
+        collection.fingerprint(),
+        fingerprint(format!("2 {as_stored}"))
+    );
+    assert_ne!(collection.fingerprint(), fingerprint(as_stored));
+}
