@@ -48,7 +48,8 @@ impl Score {
 
     /// An image moves on only when its score is strictly above the threshold.
     fn is_unsure(self, answer: Answer, threshold: Fraction) -> bool {
-        self.of(answer) > threshold.get()
+        // In floating point, 1 − 0.95 is a rounding error above 0.05.
+        self.of(answer) > threshold.get() + f64::EPSILON
     }
 }
 

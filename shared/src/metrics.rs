@@ -14,6 +14,7 @@ mod smooth;
 
 pub use bin::{BadBinCount, Bin, BinCount};
 pub use binned::BinnedErrors;
+pub(crate) use binomial::lower_tail;
 pub use distribution::{DistributionErrors, brier};
 pub(crate) use ece_interval::ece_difference_interval;
 pub use noise_floor::{NoiseFloor, Verdict};

@@ -3,9 +3,8 @@
 use std::fmt;
 
 use serde::Serialize;
-use statrs::function::beta::inv_beta_reg;
 
-use crate::metrics::Outcome;
+use crate::metrics::{Outcome, lower_tail};
 use crate::probability::Fraction;
 use crate::text::{count, percent};
 
@@ -43,11 +42,22 @@ impl ErrorBound {
     }
 }
 
+/// The rate at which so few hits would be seen once in twenty times.
+///
+/// It is found by bisection, because statrs's inverse beta function fails at millions of trials.
 pub(super) fn upper_bound(hits: u64, trials: u64) -> f64 {
-    match trials - hits {
-        0 => 1.0,
-        misses => inv_beta_reg((hits + 1) as f64, misses as f64, CONFIDENCE),
+    if hits == trials {
+        return 1.0;
     }
+    let (mut low, mut high) = (hits as f64 / trials as f64, 1.0);
+    while high - low > 1e-13 * high {
+        let middle = low.midpoint(high);
+        match lower_tail(hits, trials, middle) > 1.0 - CONFIDENCE {
+            true => low = middle,
+            false => high = middle,
+        }
+    }
+    high
 }
 
 /// The bound that this many answers give, if all of them are accepted and right.

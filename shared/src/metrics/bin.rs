@@ -109,6 +109,11 @@ impl Bin {
         self.mean_confidence() - self.accuracy()
     }
 
+    /// The standard error of its gap.
+    pub(super) fn error(&self) -> f64 {
+        (self.variance() / self.count as f64).sqrt()
+    }
+
     /// Of one answer's being right. Agresti and Coull's four extra answers keep it above 0.
     pub(super) fn variance(&self) -> f64 {
         let accuracy = (self.correct + 2) as f64 / (self.count + 4) as f64;

@@ -50,7 +50,16 @@ pub(super) fn weighted_mean(bins: &[Bin], of: impl Fn(&Bin) -> f64) -> f64 {
 /// By Stein's lemma, z ψ(z) − ψ′(z) has the mean μ E[ψ(z)] for a normal z around μ.
 /// Here ψ is a sine that levels off at ±1: a smooth stand-in for the gap's sign.
 pub(super) fn debiased_gap(bin: &Bin) -> f64 {
-    let error = (bin.variance() / bin.count() as f64).sqrt();
-    let (sign, slope) = (bin.gap() / error).clamp(-FRAC_PI_2, FRAC_PI_2).sin_cos();
-    bin.gap() * sign - error * slope
+    debiased_gap_with_sign_from(bin, bin.gap() / bin.error(), 1.0)
+}
+
+/// The same, where the sign is judged from a `score` in which this bin's own z has the given `weight`.
+pub(super) fn debiased_gap_with_sign_from(bin: &Bin, score: f64, weight: f64) -> f64 {
+    let (sign, slope) = smooth_sign(score);
+    bin.gap() * sign - bin.error() * weight * slope
+}
+
+/// ψ and ψ′.
+pub(super) fn smooth_sign(score: f64) -> (f64, f64) {
+    score.clamp(-FRAC_PI_2, FRAC_PI_2).sin_cos()
 }

@@ -1,9 +1,12 @@
-//! A binomial's quantiles. Shuffled, they stand in for random draws, and cost far less.
+//! The binomial distribution, at any number of trials.
+
+use statrs::function::factorial::ln_binomial;
 
 /// Beside the likeliest count's chance.
 const NEGLIGIBLE: f64 = 1e-12;
 
 /// The numbers of successes at the middles of `slices` equal slices of probability, in rising order.
+/// Shuffled, they stand in for random draws, and cost far less.
 pub(super) fn quantiles(trials: u64, chance: f64, slices: usize) -> Vec<f64> {
     let likeliest = (((trials + 1) as f64 * chance) as u64).min(trials);
     // The chance of one more success, relative to that of this many.
@@ -22,6 +25,16 @@ pub(super) fn quantiles(trials: u64, chance: f64, slices: usize) -> Vec<f64> {
         quantiles.resize((so_far / slice).round() as usize, count as f64);
     }
     quantiles
+}
+
+/// The chance of `hits` successes or fewer. `chance` must be above `hits / trials`, and under 1.
+pub(crate) fn lower_tail(hits: u64, trials: u64, chance: f64) -> f64 {
+    let exactly = ln_binomial(trials, hits)
+        + hits as f64 * chance.ln()
+        + (trials - hits) as f64 * (-chance).ln_1p();
+    // The chance of one success fewer, relative to that of this many.
+    let step = |count: u64| count as f64 * (1.0 - chance) / ((trials - count + 1) as f64 * chance);
+    exactly.exp() * (1.0 + falling((1..=hits).rev().map(step)).iter().sum::<f64>())
 }
 
 /// The running products of the ratios, for as long as they matter.

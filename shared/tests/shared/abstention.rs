@@ -1,6 +1,8 @@
 //! The certified threshold: by hand, and in simulations where the truth is known.
 
-use candor_shared::abstention::{Abstention, Standing, Triage, certify, lowest_certifiable_error};
+use candor_shared::abstention::{
+    Abstention, ErrorBound, Standing, Triage, certify, lowest_certifiable_error,
+};
 use candor_shared::metrics::Outcome;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
@@ -167,4 +169,42 @@ fn simulations_keep_the_bound_where_confidence_tells_little_or_nothing() {
     for (name, model) in [("weak", weak), ("blind", blind)] {
         assert!(rates(name, &model)[0] <= 0.05, "{name}");
     }
+}
+
+#[test]
+fn the_bound_agrees_with_scipy_up_to_millions_of_rows() {
+    assert_close(
+        lowest_certifiable_error(7_000_000) / 4.279_616_617_9e-7,
+        1.0,
+        1e-6,
+    );
+    assert_close(
+        lowest_certifiable_error(8_000_000) / 3.744_664_640_8e-7,
+        1.0,
+        1e-6,
+    );
+    for (wrong, rows, expected) in [
+        (3, 100, 0.075_710_793_750),
+        (99, 100, 0.999_487_198_584),
+        (5, 10_000_000, 1.051_303_201_1e-6),
+        (1_000_000, 20_000_000, 0.050_080_233_357),
+    ] {
+        let confidence = fraction(0.9);
+        let outcomes = Vec::from_iter((0..rows).map(|row| Outcome {
+            confidence,
+            correct: row >= wrong,
+        }));
+        assert_close(
+            ErrorBound::new(&outcomes, confidence, fraction(0.01)).bound / expected,
+            1.0,
+            1e-6,
+        );
+    }
+}
+
+#[test]
+fn a_modest_model_that_is_always_right_gets_a_threshold() {
+    let levels = Vec::from_iter((0..60).map(|step| (0.5 + f64::from(step) / 120.0, 1, 0)));
+    let bound = certify(&images(&levels), &images(&levels), fraction(0.1));
+    assert!(bound.is_ok_and(|bound| bound.accepted == 60));
 }

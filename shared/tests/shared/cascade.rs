@@ -23,6 +23,25 @@ fn a_score_equal_to_the_threshold_is_accepted() {
 }
 
 #[test]
+fn a_score_on_the_threshold_is_accepted_however_its_decimals_round() {
+    for (thousandths, score) in (1..500).flat_map(|at| [(at, Score::OneMinusP), (at, Score::Paper)])
+    {
+        let thresholds = vec![fraction(f64::from(thousandths) / 1000.0); 2];
+        let cascade = Cascade {
+            score,
+            consensus: Consensus::Last,
+            thresholds,
+        };
+        let route = |confidence| cascade.route(&[answer(0, confidence), answer(0, 1.0)]);
+        let on_it = f64::from(1000 - thousandths) / 1000.0;
+        assert_eq!(
+            [route(on_it), route(on_it - 1e-9)],
+            [Route::Accepted(0), Route::Accepted(1)]
+        );
+    }
+}
+
+#[test]
 fn the_papers_score_accepts_a_very_unsure_answer() {
     assert_eq!(
         route(Score::Paper, Consensus::Last, [0.15, 0.9, 0.9]),

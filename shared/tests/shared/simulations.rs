@@ -188,6 +188,89 @@ fn paired_intervals_cover_the_true_difference_and_find_a_real_one() {
     }
 }
 
+/// The hard cases are gaps of about one standard error, which no estimate can tell from chance.
+#[test]
+fn the_paired_interval_of_ece_is_possible_and_covers_small_differences() {
+    type Rows = Vec<(f64, [f64; 2])>;
+    let true_difference = |all: &Rows| {
+        let ece = |side: usize| {
+            let mut excess = [0.0; 15];
+            for (chance, claims) in all {
+                excess[(claims[side] * 15.0).min(14.0) as usize] += claims[side] - chance;
+            }
+            excess.map(f64::abs).iter().sum::<f64>() / all.len() as f64
+        };
+        ece(0) - ece(1)
+    };
+    for rows in [20, 100, 1000, 10_000] {
+        let error = |chance: f64| (chance * (1.0 - chance) * 11.0 / rows as f64).sqrt();
+        let off = |chance: f64, errors: f64| (chance + errors * error(chance)).clamp(0.0, 1.0);
+        let in_one_bin = |chance: f64| {
+            if (0.4..0.467).contains(&chance) {
+                off(chance, -8.0)
+            } else {
+                chance
+            }
+        };
+        let even = |claims: &dyn Fn(f64) -> [f64; 2]| -> Rows {
+            (0..100_000)
+                .map(|step| 0.3 + 0.7 * f64::from(step) / 1e5)
+                .map(|p| (p, claims(p)))
+                .collect()
+        };
+        let accurate = (0..100_000).map(|step| 1.0 - 0.3 * (f64::from(step) / 1e5).powi(30));
+        for (name, all) in [
+            (
+                "off in every bin, against calibrated",
+                even(&|p| [off(p, 1.0), p]),
+            ),
+            (
+                "off in every bin, against one bin",
+                even(&|p| [off(p, 1.0), in_one_bin(p)]),
+            ),
+            (
+                "off in opposite ways",
+                even(&|p| [off(p, 1.0), off(p, -1.0)]),
+            ),
+            (
+                "99% right",
+                accurate.map(|p| (p, [p, p.powf(0.3)])).collect(),
+            ),
+        ] {
+            let truth = true_difference(&all);
+            let [covered] = rates(RUNS, |seed| {
+                let random = &mut random(seed);
+                let drawn =
+                    Vec::from_iter((0..rows).map(|_| all[random.random_range(0..all.len())]));
+                let labels = Vec::from_iter(
+                    drawn
+                        .iter()
+                        .map(|&(p, _)| usize::from(random.random_bool(p))),
+                );
+                let [ours, theirs] = [0, 1].map(|side| {
+                    Vec::from_iter(drawn.iter().map(|(_, claims)| answer(1, claims[side])))
+                });
+                let found = Difference::new(&ours, &theirs, &labels, BinCount::default()).unwrap();
+                if seed < 20 {
+                    let [ours, theirs] = [&ours, &theirs].map(|answers| {
+                        Headline::from(
+                            Reliability::of_answers(answers, &labels, BinCount::default()).unwrap(),
+                        )
+                        .ece_interval
+                    });
+                    assert!(
+                        found.ece_interval.low >= -theirs.high
+                            && found.ece_interval.high <= ours.high
+                    );
+                }
+                [found.ece_interval.contains(truth)]
+            });
+            println!("{name}, {rows} rows: a difference of {truth:.4} covered {covered}");
+            assert!(covered >= 0.95 - SLACK, "{name}, {rows} rows: {covered}");
+        }
+    }
+}
+
 #[test]
 fn the_paired_interval_of_accuracy_covers_the_true_difference() {
     let [covered] = rates(RUNS, |seed| {

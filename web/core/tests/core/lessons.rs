@@ -2,7 +2,7 @@
 
 use candor_page_core::address::{Address, View};
 use candor_page_core::choices::Side;
-use candor_page_core::lab::{Question, headline};
+use candor_page_core::lab::{Question, comparison, headline};
 use candor_page_core::lessons::Lesson;
 use candor_page_core::routing::Routing;
 use candor_page_core::settings::Settings;
@@ -49,6 +49,25 @@ fn only_many_images_tell_a_small_error_from_none() {
     assert_ne!(many[0].verdict, Verdict::NotDistinguishable);
     assert_eq!(many[1].verdict, Verdict::NotDistinguishable);
     assert!(ece(&few[1]) > 3.0 * ece(&many[1]));
+}
+
+#[test]
+fn all_of_the_images_show_that_the_assessor_is_better_calibrated() {
+    let (record, _) = shipped(&Address::from(View::Lesson(Lesson::Noise)));
+    let said = |images: usize| {
+        let answers = |method| &record.methods[record.position(method).unwrap()].answers[..images];
+        comparison(
+            ["temperature", "assessor"].map(answers),
+            &record.labels,
+            BinCount::default(),
+        )
+        .unwrap()
+    };
+    assert!(said(100).starts_with("Too close to tell"));
+    assert_eq!(
+        said(10_000),
+        "B is. Its ECE is 1.1 points lower (95% interval: 0.1 to 3.0)."
+    );
 }
 
 #[test]
