@@ -12,6 +12,8 @@ use crate::shell::{command, output, root, run, tools_folder, with_clippy};
 const TARGET: &str = "wasm32-unknown-unknown";
 /// Trunk 0.22 needs a newer compiler than ours.
 const TRUNK: &str = "0.21.14";
+/// Trunk's locked libdeflate uses an AVX-512 attribute that GCC 16 has dropped. These leave that code out.
+const WITHOUT_AVX512: &str = "-DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_AVX512VNNI -DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_VPCLMULQDQ";
 /// For machines whose own Rust cannot get the wasm target.
 const CONDA_RUST: &str = "1.96.0";
 
@@ -35,15 +37,17 @@ impl WasmTools {
         if !tools.has("trunk", TRUNK) {
             // A ready-made one saves five minutes of compiling.
             if conda::install("trunk", "trunk", &format!("trunk={TRUNK}")).is_err() {
-                cargo_install(&format!("trunk --version {TRUNK} --locked"))?;
+                let mut install = cargo_install(&format!("trunk --version {TRUNK} --locked"));
+                let flags = env::var("CFLAGS").unwrap_or_default();
+                run(install.env("CFLAGS", format!("{flags} {WITHOUT_AVX512}")))?;
             }
         }
         // The tool and the library must be of exactly the same version.
         let bindgen = locked_version("wasm-bindgen")?;
         if !tools.has("wasm-bindgen", &bindgen) {
-            cargo_install(&format!(
+            run(&mut cargo_install(&format!(
                 "wasm-bindgen-cli --version {bindgen} --bin wasm-bindgen"
-            ))?;
+            )))?;
         }
         Ok(tools)
     }
@@ -96,8 +100,10 @@ fn install_from_conda() -> Result<()> {
 }
 
 /// Unoptimised, because compiling a tool takes far longer than running it.
-fn cargo_install(package: &str) -> Result<()> {
-    run(command(&format!("cargo install {package} --debug --root")).arg(tools_folder()))
+fn cargo_install(package: &str) -> Command {
+    let mut install = command(&format!("cargo install {package} --debug --root"));
+    install.arg(tools_folder());
+    install
 }
 
 fn locked_version(package: &str) -> Result<String> {
