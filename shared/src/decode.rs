@@ -1,11 +1,17 @@
 //! From a file's bytes to an upright, opaque picture.
 
+mod levels;
+mod tiff_tags;
+
 use std::io::Cursor;
 
 use image::metadata::Orientation;
 use image::{
     DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage, RgbaImage,
 };
+
+pub use levels::{Histogram, Levels, Range, is_16_bit};
+use tiff_tags::TiffTags;
 
 pub const MAX_FILE_BYTES: u64 = 500_000_000;
 const MAX_PIXELS: u64 = 250_000_000;
@@ -24,10 +30,25 @@ pub enum DecodeError {
     NotAnImage,
     #[error("Candor cannot read {0} images; open it in a photo app and export it as JPEG or PNG")]
     Unsupported(String),
+    #[error(
+        "this is a camera's raw photo, or another TIFF that starts with a thumbnail; open it in a photo app and export it as JPEG or PNG"
+    )]
+    Raw,
+    #[error(
+        "Candor cannot read this {0}-bit grey TIFF; save it as an unsigned 16-bit TIFF or PNG, with the same scale for every image"
+    )]
+    GreyDepth(u8),
     #[error("the image is cut off before its end")]
     CutOff,
     #[error("the image cannot be read: {0}")]
     Unreadable(String),
+}
+
+impl DecodeError {
+    /// Whether the file may be sound, so that a browser's own decoder is worth a try.
+    pub fn is_unsupported(&self) -> bool {
+        matches!(self, Self::Unsupported(_) | Self::Raw | Self::GreyDepth(_))
+    }
 }
 
 impl From<ImageError> for DecodeError {
@@ -47,6 +68,22 @@ pub fn check_file_size(bytes: u64) -> Result<(), DecodeError> {
 
 /// Decodes by content, whatever the file is called. Applies EXIF orientation, and puts alpha over white.
 pub fn decode(bytes: &[u8]) -> Result<RgbImage, DecodeError> {
+    decode_with(bytes, Levels::Fixed(Range::FULL))
+}
+
+/// As `decode`, with a choice of how a 16-bit image comes down to 8 bits.
+pub fn decode_with(bytes: &[u8], levels: Levels) -> Result<RgbImage, DecodeError> {
+    let (picture, tags) = open(bytes)?;
+    let is_premultiplied = tags.is_some_and(|tags| tags.is_premultiplied);
+    Ok(over_white(levels.apply(picture), is_premultiplied))
+}
+
+/// The values of a 16-bit image, for measuring a data set's `Range`.
+pub fn histogram(bytes: &[u8]) -> Result<Histogram, DecodeError> {
+    Ok(Histogram::of(&open(bytes)?.0))
+}
+
+fn open(bytes: &[u8]) -> Result<(DynamicImage, Option<TiffTags>), DecodeError> {
     check_file_size(bytes.len() as u64)?;
     let format = image::guess_format(bytes).ok();
     let format = format.filter(ImageFormat::reading_enabled);
@@ -54,18 +91,32 @@ pub fn decode(bytes: &[u8]) -> Result<RgbImage, DecodeError> {
     if format == ImageFormat::Jpeg && is_cut_off_jpeg(bytes) {
         return Err(DecodeError::CutOff);
     }
+    let tags = (format == ImageFormat::Tiff)
+        .then(|| TiffTags::of(bytes))
+        .flatten();
+    if infer::image::is_cr2(bytes) || tags.as_ref().is_some_and(|tags| tags.starts_with_thumbnail) {
+        return Err(DecodeError::Raw);
+    }
+    let explain = |error: ImageError| match (&error, &tags) {
+        (ImageError::Unsupported(_), Some(tags)) => tags.refusal(),
+        (ImageError::Unsupported(_), None) => DecodeError::Unsupported(format!(
+            "this kind of {}",
+            format!("{format:?}").to_uppercase()
+        )),
+        _ => error.into(),
+    };
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut limits = image::Limits::no_limits();
     limits.max_alloc = Some(MAX_PIXELS * 8);
     reader.limits(limits);
-    let mut decoder = reader.into_decoder()?;
+    let mut decoder = reader.into_decoder().map_err(explain)?;
     let (width, height) = decoder.dimensions();
     check_dimensions(width, height)?;
     // Viewers show a photo whose metadata is broken, so we read it too.
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    let mut picture = DynamicImage::from_decoder(decoder)?;
+    let mut picture = DynamicImage::from_decoder(decoder).map_err(explain)?;
     picture.apply_orientation(orientation);
-    Ok(over_white(picture))
+    Ok((picture, tags))
 }
 
 /// How many pixels a file's header states, if it has one that we can read.
@@ -102,7 +153,7 @@ fn is_cut_off_jpeg(bytes: &[u8]) -> bool {
 pub fn from_pixels(width: u32, height: u32, rgba: Vec<u8>) -> Result<RgbImage, DecodeError> {
     check_dimensions(width, height)?;
     let picture = RgbaImage::from_raw(width, height, rgba).ok_or(DecodeError::CutOff)?;
-    Ok(over_white(picture.into()))
+    Ok(over_white(picture.into(), false))
 }
 
 pub fn check_dimensions(width: u32, height: u32) -> Result<(), DecodeError> {
@@ -113,13 +164,16 @@ pub fn check_dimensions(width: u32, height: u32) -> Result<(), DecodeError> {
     }
 }
 
-fn over_white(picture: DynamicImage) -> RgbImage {
+fn over_white(picture: DynamicImage, is_premultiplied: bool) -> RgbImage {
     if !picture.has_alpha() {
         return picture.into_rgb8();
     }
     let picture = picture.into_rgba8();
     RgbImage::from_fn(picture.width(), picture.height(), |x, y| {
         let [red, green, blue, alpha] = picture[(x, y)].0.map(u32::from);
-        Rgb([red, green, blue].map(|value| (255 - ((255 - value) * alpha + 127) / 255) as u8))
+        Rgb([red, green, blue].map(|value| match is_premultiplied {
+            true => (value + 255 - alpha).min(255) as u8,
+            false => (255 - ((255 - value) * alpha + 127) / 255) as u8,
+        }))
     })
 }

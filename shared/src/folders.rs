@@ -21,6 +21,27 @@ pub fn split_named(name: &str) -> Option<usize> {
         .position(|names| names.contains(&name.as_str()))
 }
 
+/// Of the folders beside one another, those that hold test or unlabelled images, and so are no class.
+///
+/// `test` is a class where only one other would remain, as it is beside `control`.
+pub fn named_like_no_class<'a>(names: &[&'a str]) -> Vec<&'a str> {
+    const NAMES: &str =
+        "test testing val validation nolabel nolabels unlabeled unlabelled unsorted";
+    let is_listed = |name: &&str| {
+        let letters = name.to_lowercase().replace(['_', '-', ' '], "");
+        NAMES.split(' ').any(|listed| listed == letters)
+    };
+    // Beside `train` and `bus`, nothing shows whether these are splits or classes.
+    let has_train = names.iter().any(|name| split_named(name) == Some(0));
+    let is_sure = |name: &&str| is_listed(name) && !(has_train && split_named(name).is_some());
+    let found = Vec::from_iter(names.iter().copied().filter(is_sure));
+    if names.len() - found.len() >= 2 {
+        found
+    } else {
+        Vec::new()
+    }
+}
+
 /// What systems and editors leave in folders.
 pub fn is_named_like_clutter(name: &OsStr) -> bool {
     const FOLDERS: [&str; 5] = [
@@ -35,14 +56,20 @@ pub fn is_named_like_clutter(name: &OsStr) -> bool {
 
 /// Formats that we cannot read count too, so that such a photo is reported and not passed over.
 pub fn is_named_like_an_image(file: &Path) -> bool {
-    const OTHER_PHOTOS: [&str; 9] = [
-        "heic", "heif", "jpe", "jxl", "dng", "cr2", "cr3", "nef", "arw",
-    ];
-    let extension = file.extension().unwrap_or_default();
-    ImageFormat::from_extension(extension).is_some()
-        || OTHER_PHOTOS
-            .iter()
-            .any(|other| extension.eq_ignore_ascii_case(other))
+    ImageFormat::from_path(file).is_ok()
+        || has_extension(file, "heic heif jpe jxl")
+        || is_named_raw(file)
+}
+
+pub fn is_named_raw(file: &Path) -> bool {
+    has_extension(file, "dng cr2 cr3 nef nrw arw orf rw2 raf pef srw")
+}
+
+fn has_extension(file: &Path, extensions: &str) -> bool {
+    let own = file.extension().unwrap_or_default();
+    extensions
+        .split(' ')
+        .any(|extension| own.eq_ignore_ascii_case(extension))
 }
 
 fn is_named_readable(file: &Path) -> bool {

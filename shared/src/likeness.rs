@@ -46,6 +46,33 @@ pub struct Sketch {
 }
 
 impl Sketch {
+    /// How many bytes `to_bytes` gives.
+    pub const BYTES: usize = 4 * COARSE + 2 * INNER * INNER;
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let edges = self
+            .edges
+            .as_flattened()
+            .as_flattened()
+            .iter()
+            .map(|slope| slope.cast_unsigned());
+        self.coarse
+            .iter()
+            .flat_map(|value| value.to_le_bytes())
+            .chain(edges)
+            .collect()
+    }
+
+    pub fn from_bytes(bytes: &[u8; Self::BYTES]) -> Self {
+        let (coarse, edges) = bytes.split_at(4 * COARSE);
+        let slope =
+            |plane: usize, y: usize, x: usize| edges[(plane * INNER + y) * INNER + x].cast_signed();
+        Self {
+            coarse: from_fn(|at| f32::from_le_bytes(coarse.as_chunks().0[at])),
+            edges: from_fn(|plane| from_fn(|y| from_fn(|x| slope(plane, y, x)))),
+        }
+    }
+
     pub fn of(picture: &RgbImage) -> Self {
         let grey = imageops::grayscale(&imageops::thumbnail(picture, SIDE as u32, SIDE as u32));
         let at = |x: usize, y: usize| f32::from(grey[(x as u32, y as u32)][0]);
@@ -101,41 +128,56 @@ impl Sketch {
 /// The pairs that are worth a `likeness`, each once: every picture with the few that look most like it from afar.
 pub fn likely_pairs(sketches: &[&Sketch]) -> Vec<[usize; 2]> {
     let mut random = ChaCha8Rng::seed_from_u64(0);
-    let (mut pairs, mut all) = (Vec::new(), Vec::from_iter(0..sketches.len()));
+    let mut all = Vec::from_iter(0..sketches.len());
+    // The trees share one list for each picture, so that more trees do not mean more pairs.
+    let mut nearest = vec![[NO_NEIGHBOUR; NEIGHBOURS]; sketches.len()];
     for _ in 0..if all.len() > MAX_LEAF { TREES } else { 1 } {
-        add_pairs(sketches, &mut all, &mut random, &mut pairs);
+        find_neighbours(sketches, &mut all, &mut random, &mut nearest);
     }
+    let pairs = nearest.iter().enumerate().flat_map(|(image, neighbours)| {
+        let found = neighbours
+            .iter()
+            .filter(|&&neighbour| neighbour != NO_NEIGHBOUR);
+        found.map(move |&(_, other)| [image.min(other), image.max(other)])
+    });
+    let mut pairs = Vec::from_iter(pairs);
     pairs.sort_unstable();
     pairs.dedup();
     pairs
 }
 
+/// The most similar other pictures so far, each with its coarse similarity, the least similar first.
+type Neighbours = [(f32, usize); NEIGHBOURS];
+const NO_NEIGHBOUR: (f32, usize) = (f32::NEG_INFINITY, 0);
+
 /// A random projection tree, which keeps the time near to linear.
-fn add_pairs(
+fn find_neighbours(
     sketches: &[&Sketch],
     part: &mut [usize],
     random: &mut ChaCha8Rng,
-    pairs: &mut Vec<[usize; 2]>,
+    nearest: &mut [Neighbours],
 ) {
     if part.len() > MAX_LEAF {
         let direction = from_fn(|_| random.random_range(-1.0..1.0));
         part.sort_by_cached_key(|&image| (dot(&sketches[image].coarse, &direction) * 1e6) as i32);
         let (low, high) = part.split_at_mut(part.len() / 2);
-        add_pairs(sketches, low, random, pairs);
-        return add_pairs(sketches, high, random, pairs);
+        find_neighbours(sketches, low, random, nearest);
+        return find_neighbours(sketches, high, random, nearest);
     }
     let coarse = Vec::from_iter(part.iter().map(|&image| sketches[image].coarse));
-    for (&image, own) in part.iter().zip(&coarse) {
-        let others = part
-            .iter()
-            .zip(&coarse)
-            .filter(|&(&other, _)| other != image);
-        let mut others = Vec::from_iter(others.map(|(&other, its)| (dot(own, its), other)));
-        if others.len() > NEIGHBOURS {
-            others.select_nth_unstable_by(NEIGHBOURS, |a, b| b.0.total_cmp(&a.0));
+    for (at, (&image, own)) in part.iter().zip(&coarse).enumerate() {
+        for (&other, its) in part[..at].iter().zip(&coarse) {
+            let similarity = dot(own, its);
+            offer(&mut nearest[image], similarity, other);
+            offer(&mut nearest[other], similarity, image);
         }
-        let nearest = others.iter().take(NEIGHBOURS);
-        pairs.extend(nearest.map(|&(_, other)| [image.min(other), image.max(other)]));
+    }
+}
+
+fn offer(neighbours: &mut Neighbours, similarity: f32, other: usize) {
+    if similarity > neighbours[0].0 && !neighbours.contains(&(similarity, other)) {
+        neighbours[0] = (similarity, other);
+        neighbours.sort_by(|a, b| a.0.total_cmp(&b.0));
     }
 }
 

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use candor_nets::{Device, Model, Rows};
 use candor_shared::bundle::BundleFiles;
-use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manifest};
+use candor_shared::decode::Levels;
+use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, LEVELS_FILE, MANIFEST_FILE, Manifest};
 use candor_shared::outputs::Outputs;
 use futures::executor::block_on;
 use rayon::prelude::*;
@@ -19,6 +20,7 @@ use crate::study::CELLS;
 
 pub(crate) struct Bundle {
     pub(crate) manifest: Manifest,
+    pub(crate) levels: Levels,
     model: Model,
 }
 
@@ -72,7 +74,11 @@ impl Bundle {
     /// Checks every file, and then that the networks give the reference output.
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let (manifest, files) = files::read_checked(path)?;
-        Self::load(manifest, files).with_context(|| path.display().to_string())
+        let bundle = Self::load(manifest, files).with_context(|| path.display().to_string())?;
+        if let Some(warning) = bundle.manifest.assessor_warning() {
+            eprintln!("warning: {}: {warning}", path.display());
+        }
+        Ok(bundle)
     }
 
     fn load(manifest: Manifest, mut files: BundleFiles) -> Result<Self> {
@@ -88,6 +94,11 @@ impl Bundle {
         )?;
         block_on(model.check(&manifest))
             .with_context(|| format!("{MANIFEST_FILE} does not match the weights"))?;
-        Ok(Self { manifest, model })
+        let levels = Levels::of_bundle(&manifest, files.0.get(LEVELS_FILE).map(Vec::as_slice))?;
+        Ok(Self {
+            manifest,
+            levels,
+            model,
+        })
     }
 }

@@ -4,6 +4,7 @@ pub(crate) mod audit;
 pub(crate) mod calibrate;
 pub(crate) mod cascade;
 pub(crate) mod completions;
+mod destinations;
 pub(crate) mod evaluate;
 mod options;
 pub(crate) mod predict;

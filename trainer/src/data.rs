@@ -5,9 +5,12 @@ mod catalogue;
 mod cifar;
 mod duplicates;
 mod folders;
+mod label_tables;
 pub(crate) mod labelled;
 mod layouts;
+mod levels;
 mod listing;
+mod picture;
 mod sample;
 mod scan;
 mod splitting;
@@ -20,17 +23,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::likeness::Hash;
+use candor_shared::decode::{Levels, Range};
+use candor_shared::likeness::{Hash, Sketch};
 use candor_shared::manifest::DatasetCredit;
-use candor_shared::preprocessing::central_square;
-use image::RgbImage;
 use sha2::{Digest, Sha256};
 
 use crate::cache::Key;
-use crate::image_files::with_image;
 use crate::recipe::{DataRecipe, Recipe};
 use audit::Audit;
-use listing::Listing;
+use listing::{Listing, Untrained};
+pub(crate) use picture::Picture;
 use scan::{Keep, Scanned};
 
 /// In the order of every array of splits.
@@ -42,6 +44,8 @@ pub(crate) struct Dataset {
     /// The side that every image is brought to before it is scaled to the network's input.
     pub(crate) image_size: u32,
     pub(crate) input_size: u32,
+    /// The scale of its 16-bit images, if it has any.
+    pub(crate) range: Option<Range>,
     pub(crate) audit: Audit,
     /// Fits weights.
     pub(crate) train: Arc<Split>,
@@ -68,25 +72,8 @@ pub(crate) struct Origin {
     pub(crate) hash: Hash,
     /// The same for images that must stay together, and as good as random.
     pub(crate) group: Hash,
-}
-
-pub(crate) enum Picture {
-    InMemory(RgbImage),
-    OnDisk(PathBuf),
-}
-
-impl Picture {
-    /// The full picture is in memory only while `keep` runs.
-    pub(crate) fn with<T>(&self, keep: impl FnOnce(&RgbImage) -> T) -> Result<T> {
-        match self {
-            Self::InMemory(pixels) => Ok(keep(pixels)),
-            Self::OnDisk(file) => with_image(file, keep),
-        }
-    }
-
-    pub(crate) fn square(&self, size: u32) -> Result<RgbImage> {
-        self.with(|pixels| central_square(pixels, size))
-    }
+    /// For finding near-duplicates.
+    pub(crate) sketch: Option<Box<Sketch>>,
 }
 
 impl Split {
@@ -192,7 +179,17 @@ pub(crate) fn load(recipe: &Recipe) -> Result<Dataset> {
         .as_deref()
         .map_or_else(sample::list, Listing::of_folder);
     let mut listing = listing.with_context(|| root.display().to_string())?;
+    listing
+        .notes
+        .extend(listing.untrained.iter().map(Untrained::note));
     listing.keep_share(data.share);
+    let range = listing.measure_range();
+    listing.set_levels(range.map_or(Levels::OwnRange, Levels::Fixed));
+    if let Some([black, white]) = range.filter(|&range| range != Range::FULL).map(Range::ends) {
+        listing.notes.push(format!(
+            "The 16-bit images use only part of their range, so {black} is read as black and {white} as white. The model keeps that scale."
+        ));
+    }
 
     let side = scan::typical_side(&listing.splits[0]);
     let input_size = input.for_side(side);
@@ -202,10 +199,11 @@ pub(crate) fn load(recipe: &Recipe) -> Result<Dataset> {
     let keep = Keep {
         size: image_size,
         memory_mb: data.memory_mb,
-        sketches: data.group_near_duplicates,
+        // `evaluate` needs those of a user's own photos, to tell them from new ones.
+        sketches: data.group_near_duplicates || is_own(&listing.credit),
     };
     let (mut listing, unreadable) = scan::scan(listing, keep);
-    let duplicates = duplicates::group(&mut listing);
+    let duplicates = duplicates::group(&mut listing, data.group_near_duplicates);
     let leaks = splitting::split(&mut listing, data);
     let audit = Audit::new(root, &listing, &files, unreadable, duplicates, leaks);
     let [train, validation, certify, test] = listing.splits.map(Split::new);
@@ -214,6 +212,7 @@ pub(crate) fn load(recipe: &Recipe) -> Result<Dataset> {
         classes: listing.classes,
         image_size,
         input_size,
+        range,
         audit,
         train,
         validation,

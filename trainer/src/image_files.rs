@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex};
 
 use anyhow::{Context, Result, anyhow};
-use candor_shared::decode::{MAX_FILE_BYTES, check_file_size, decode, stated_pixels};
-use candor_shared::folders::{is_named_like_an_image, is_named_like_clutter};
+use candor_shared::decode::{
+    DecodeError, Levels, MAX_FILE_BYTES, check_file_size, decode_with, stated_pixels,
+};
+use candor_shared::folders::{is_named_like_an_image, is_named_like_clutter, is_named_raw};
 use candor_shared::manifest::EVIDENCE_FILE;
-use image::RgbImage;
+use image::{ImageFormat, RgbImage};
 use serde::Serialize;
 use walkdir::WalkDir;
 
@@ -63,12 +65,27 @@ pub(crate) fn is_image(file: &Path) -> bool {
 }
 
 /// Decodes a file, and lets go of its pixels once `keep` has taken what it needs.
-pub(crate) fn with_image<T>(file: &Path, keep: impl FnOnce(&RgbImage) -> T) -> Result<T> {
+pub(crate) fn with_image<T>(
+    file: &Path,
+    levels: Levels,
+    keep: impl FnOnce(&RgbImage) -> T,
+) -> Result<T> {
+    with_contents(file, |bytes| Ok(keep(&decode_with(bytes, levels)?)))
+}
+
+/// Reads an image file, and waits until there is memory for `decode` to hold its pixels.
+pub(crate) fn with_contents<T>(file: &Path, decode: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let read = || -> Result<T> {
         check_file_size(fs::metadata(file)?.len())?;
         let bytes = read_bytes(file, MAX_FILE_BYTES)?;
+        // Not every camera's tags say that its first picture is a thumbnail.
+        if is_named_raw(file)
+            && !image::guess_format(&bytes).is_ok_and(|format| format != ImageFormat::Tiff)
+        {
+            return Err(DecodeError::Raw.into());
+        }
         let _room = Room::wait_for(stated_pixels(&bytes).unwrap_or_default());
-        Ok(keep(&decode(&bytes)?))
+        decode(&bytes)
     };
     read().with_context(|| file.display().to_string())
 }

@@ -1,8 +1,11 @@
 //! The `candor` command: trains runs and studies, and predicts with a run or serves it.
 
-// The standard one panics when its reader has gone, which would end a long run.
-#[macro_use(eprintln)]
-extern crate anstream;
+/// The standard one panics when its reader has gone, and would pass a name's escape codes to the terminal.
+macro_rules! eprintln {
+    ($($arguments:tt)*) => {
+        anstream::eprintln!("{}", $crate::wording::printable_lines(&format!($($arguments)*)))
+    };
+}
 
 mod bundle;
 mod cache;
@@ -21,6 +24,7 @@ mod pipeline;
 mod progress;
 mod recipe;
 mod run_folder;
+mod seen;
 mod site;
 mod splits_file;
 mod stages;

@@ -2,6 +2,7 @@
 
 pub(crate) mod abstention;
 pub(crate) mod audit;
+pub(crate) mod caveats;
 pub(crate) mod classes;
 pub(crate) mod findings;
 pub(crate) mod html;
@@ -21,9 +22,11 @@ use candor_shared::evidence::Evidence;
 use candor_shared::manifest::Manifest;
 use candor_shared::probability::Answer;
 
-use crate::run_folder::{BUNDLE, Files, RECIPE, REPORT, RESULTS, SPLITS_FILE, predictions_file};
+use crate::run_folder::{
+    BUNDLE, Files, RECIPE, REPORT, RESULTS, SEEN_FILE, SPLITS_FILE, predictions_file,
+};
 use crate::stages::Run;
-use crate::{data, splits_file};
+use crate::{data, seen, splits_file};
 use results::Results;
 
 pub(crate) fn run_files(
@@ -44,6 +47,7 @@ pub(crate) fn run_files(
     files.insert(RECIPE.into(), toml::to_string(run.recipe)?.into());
     if data::is_own(&run.dataset.credit) {
         files.insert(SPLITS_FILE.into(), splits_file::write(&run.dataset)?);
+        files.insert(SEEN_FILE.into(), seen::write(&run.dataset));
     }
     files.insert(REPORT.into(), report::render(results)?.into());
     Ok(files)

@@ -6,7 +6,9 @@ use anyhow::Result;
 use candor_nets::{Device, Ensemble, Model, Weights};
 use candor_shared::bundle::BundleFiles;
 use candor_shared::evidence::Evidence;
-use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, FORMAT_VERSION, Manifest};
+use candor_shared::manifest::{
+    BACKBONE_FILE, ENSEMBLE_FILE, FORMAT_VERSION, LEVELS_FILE, Manifest,
+};
 use candor_shared::method::Method;
 use candor_shared::order::shuffled;
 use candor_shared::outputs::Outputs;
@@ -75,6 +77,9 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     let mut files = BundleFiles::default();
     for (name, contents) in [BACKBONE_FILE, ENSEMBLE_FILE].into_iter().zip(weights) {
         files.add(name, contents);
+    }
+    if let Some(range) = run.dataset.range {
+        files.add(LEVELS_FILE, serde_json::to_vec(&range)?);
     }
     let order = shuffled(images.len(), 0);
     files.add_evidence(&evidence, &images, &order);

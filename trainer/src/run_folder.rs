@@ -10,6 +10,7 @@ use std::fs::{self, DirEntry, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use candor_shared::manifest::{EVIDENCE_FILE, MANIFEST_FILE};
 
 use crate::whole_file::remove_leftovers;
 pub(crate) use swap::{bundle_of, is_swapping};
@@ -19,6 +20,7 @@ pub(crate) const RECIPE: &str = "recipe.toml";
 pub(crate) const REPORT: &str = "report.html";
 pub(crate) const RESULTS: &str = "results.json";
 pub(crate) const SPLITS_FILE: &str = "splits.csv";
+pub(crate) const SEEN_FILE: &str = "seen-images.bin";
 const PREDICTIONS: &str = "predictions";
 const CHECKSUMS: &str = "checksums.json";
 const CACHE: &str = "cache";
@@ -29,6 +31,18 @@ pub(crate) type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 pub(crate) fn predictions_file(method: &str) -> PathBuf {
     Path::new(PREDICTIONS).join(format!("{method}.csv"))
+}
+
+/// Whether `file` is one of a bundle's, or one that training wrote beside a bundle.
+pub(crate) fn is_part_of_a_run(file: &Path) -> bool {
+    let is_entry = |entry: &Path| {
+        swap::ENTRIES.iter().any(|name| entry.ends_with(name))
+            && entry.parent().is_some_and(ownership::holds_a_run)
+    };
+    let is_in_bundle = [MANIFEST_FILE, EVIDENCE_FILE]
+        .iter()
+        .all(|name| file.with_file_name(name).exists());
+    file.exists() && (is_in_bundle || file.ancestors().take(2).any(is_entry))
 }
 
 /// A folder that no other training run is writing to.
@@ -74,12 +88,22 @@ fn lock(folder: &Path) -> Result<File> {
     );
     fs::create_dir_all(folder.join(CACHE))?;
     let lock = File::create(lock_path)?;
-    match lock.try_lock() {
-        Ok(()) => Ok(lock),
+    if let Some(warning) = judge_lock(lock.try_lock())? {
+        eprintln!("warning: {}: {warning}", folder.display());
+    }
+    Ok(lock)
+}
+
+/// Some clusters' file systems, such as Lustre, have no locks. That is worth a warning, but no refusal.
+fn judge_lock(attempt: Result<(), TryLockError>) -> Result<Option<String>> {
+    match attempt {
+        Ok(()) => Ok(None),
         Err(TryLockError::WouldBlock) => bail!(
             "another training run is writing to this folder; wait for it, or choose another with --out"
         ),
-        Err(TryLockError::Error(cause)) => Err(cause.into()),
+        Err(TryLockError::Error(cause)) => Ok(Some(format!(
+            "the folder cannot be locked ({cause}), so make sure that no other run writes to it"
+        ))),
     }
 }
 

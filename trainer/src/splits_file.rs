@@ -9,7 +9,7 @@ use candor_shared::likeness::Hash;
 use data_encoding::HEXLOWER;
 
 use crate::data::{Dataset, SPLITS};
-use crate::run_folder::{BUNDLE, SPLITS_FILE};
+use crate::run_folder::SPLITS_FILE;
 
 pub(crate) fn write(dataset: &Dataset) -> Result<Vec<u8>> {
     let mut csv = csv::Writer::from_writer(Vec::new());
@@ -26,12 +26,6 @@ pub(crate) fn write(dataset: &Dataset) -> Result<Vec<u8>> {
 
 /// The images that a run trained or calibrated on, as far as its folder tells.
 pub(crate) fn seen(run: &Path) -> HashSet<Hash> {
-    // A model may be named by its bundle, within the run's folder.
-    let run = &run.canonicalize().unwrap_or_default();
-    let run = run
-        .parent()
-        .filter(|_| run.ends_with(BUNDLE))
-        .unwrap_or(run);
     let rows = csv::Reader::from_path(run.join(SPLITS_FILE)).into_iter();
     let hash = |(_, _, split, hash): (String, String, String, String)| {
         let hash = HEXLOWER.decode(hash.as_bytes()).ok()?;

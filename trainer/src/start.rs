@@ -1,16 +1,15 @@
 //! The weights that networks start from: random ones, a file that the user names, or a download.
 
-use std::io::Write;
-use std::{env, fs};
+use std::fs;
 
 use anyhow::{Context, Result, anyhow, bail};
 use candor_nets::{Device, Network, Precision, Pretrained, Random, Weights};
 use candor_shared::architecture::{Backbone, GENERAL, Stem};
 
-use crate::download::{self, Expected};
+use crate::download::Expected;
+use crate::download::hub::HubModel;
 use crate::recipe::Recipe;
 use crate::user_file::read_bytes;
-use crate::whole_file::write_whole;
 
 /// The largest backbone has 180 MB in f32.
 const MAX_FILE_BYTES: u64 = 500_000_000;
@@ -107,16 +106,18 @@ impl Start {
     }
 }
 
-/// timm's name for a backbone's ImageNet weights, and their checksum.
-fn on_hub(backbone: Backbone) -> Result<(&'static str, Expected<'static>)> {
-    let (model, bytes, sha256) = match backbone {
+/// A backbone's ImageNet weights.
+fn on_hub(backbone: Backbone) -> Result<HubModel> {
+    let (name, revision, bytes, sha256) = match backbone {
         Backbone::Resnet18 => (
             "resnet18.a1_in1k",
+            "491b427b45c94c7fb0e78b5474cc919aff584bbf",
             46_807_446,
             "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
         ),
         Backbone::Resnet50 => (
             "resnet50.a1_in1k",
+            "767268603ca0cb0bfe326fa87277f19c419566ef",
             102_469_840,
             "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
         ),
@@ -125,27 +126,15 @@ fn on_hub(backbone: Backbone) -> Result<(&'static str, Expected<'static>)> {
              a safetensors file of torchvision's or timm's weights, or train with --weights scratch"
         ),
     };
-    Ok((model, Expected { bytes, sha256 }))
+    Ok(HubModel {
+        name,
+        revision,
+        expected: Expected { bytes, sha256 },
+    })
 }
 
 fn from_hub(backbone: Backbone) -> Result<Vec<u8>> {
-    let (model, expected) = on_hub(backbone)?;
-    let path = download::folder()?.join(format!("{model}.safetensors"));
-    if let Ok(bytes) = fs::read(&path)
-        && expected.matches(&bytes)
-    {
-        return Ok(bytes);
-    }
-
-    let hub = env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".to_owned());
-    let url = format!(
-        "{}/timm/{model}/resolve/main/model.safetensors",
-        hub.trim_end_matches('/')
-    );
-    let bytes = download::fetch(&backbone.to_string(), &url, expected)
-        .with_context(|| format!("could not download the pretrained weights from {url}"))?;
-    write_whole(&path, |file| Ok(file.write_all(&bytes)?))?;
-    Ok(bytes)
+    on_hub(backbone)?.weights()
 }
 
 #[cfg(test)]
@@ -169,7 +158,7 @@ mod tests {
 
         // The number is how far timm's own logits move when PyTorch rounds its weights to f16.
         for (backbone, drift) in [(Backbone::Resnet18, 0.02895), (Backbone::Resnet50, 0.12540)] {
-            let model = format!("timm/{}", on_hub(backbone)?.0);
+            let model = format!("timm/{}", on_hub(backbone)?.name);
             let expected: Vec<f32> = serde_json::from_value(expected["logits"][model].clone())?;
             let network = Network::pretrained(
                 backbone,

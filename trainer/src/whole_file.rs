@@ -1,7 +1,10 @@
 //! Writes files that are either whole or absent.
 
 use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -23,10 +26,31 @@ pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> Result<(
             .make_in(folder, |path| File::create_new(path))?;
         write(file.as_file_mut())?;
         file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+        // Closed first, since Windows moves no open file.
+        Ok(rename(&file.into_temp_path(), path)?)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// On Windows a virus scanner or an indexer that has a file open blocks this for a moment, so it tries again.
+pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    patiently(if cfg!(windows) { 8 } else { 0 }, || fs::rename(from, to))
+}
+
+/// Eight retries take five seconds in all.
+fn patiently(retries: u32, mut attempt: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    let is_in_use = |cause: &io::Error| {
+        cause.kind() == ErrorKind::PermissionDenied
+            || cause.raw_os_error() == Some(SHARING_VIOLATION)
+    };
+    for retry in 0..retries {
+        match attempt() {
+            Err(cause) if is_in_use(&cause) => thread::sleep(Duration::from_millis(20 << retry)),
+            result => return result,
+        }
+    }
+    attempt()
 }
 
 /// A run that was killed leaves what it was writing, which may have gigabytes.
@@ -48,6 +72,26 @@ pub(crate) fn remove_leftovers(folder: &Path) -> Result<()> {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_file_that_is_in_use_is_tried_again() {
+        for (kind, failures, expected) in [
+            (ErrorKind::PermissionDenied, 2, (true, 3)),
+            (ErrorKind::PermissionDenied, 9, (false, 4)),
+            (ErrorKind::NotFound, 2, (false, 1)),
+        ] {
+            let mut attempts = 0;
+            let result = patiently(3, || {
+                attempts += 1;
+                if attempts > failures {
+                    Ok(())
+                } else {
+                    Err(kind.into())
+                }
+            });
+            assert_eq!((result.is_ok(), attempts), expected);
+        }
+    }
 
     #[test]
     fn a_file_is_written_through_a_link() -> Result<()> {

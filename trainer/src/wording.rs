@@ -18,8 +18,24 @@ pub(crate) fn nearest<'a>(given: &str, choices: impl IntoIterator<Item = &'a str
         .unwrap_or_default()
 }
 
+/// The nearest choice, if `given` could be a slip for it.
+pub(crate) fn near<'a>(given: &str, choices: &[&'a str]) -> Option<&'a str> {
+    let nearest = nearest(given, choices.iter().copied());
+    (strsim::normalized_damerau_levenshtein(&given.to_lowercase(), nearest) >= 0.5)
+        .then_some(nearest)
+}
+
 pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
     Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(separator)
+}
+
+/// A name in which no control character is left for a terminal to obey.
+pub(crate) fn printable(name: &str) -> String {
+    name.replace(char::is_control, "\u{fffd}")
+}
+
+pub(crate) fn printable_lines(text: &str) -> String {
+    joined(text.split('\n').map(printable), "\n")
 }
 
 /// A name that is safe for a file on any system.

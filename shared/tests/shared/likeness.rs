@@ -44,5 +44,6 @@ fn copies_are_paired_among_more_pictures_than_are_all_compared() {
     let sketches = Vec::from_iter((0..2000).flat_map(pair));
     let pairs = HashSet::<_>::from_iter(likely_pairs(&Vec::from_iter(&sketches)));
     assert!((0..2000).all(|scene| pairs.contains(&[2 * scene, 2 * scene + 1])));
-    assert!(pairs.len() < 24 * sketches.len());
+    // As many for each picture as among few, so that the time grows in step.
+    assert!(pairs.len() <= 8 * sketches.len());
 }

@@ -19,6 +19,7 @@ mod metrics;
 mod novelty;
 mod npz;
 mod published;
+mod scientific_images;
 mod simulations;
 mod text_and_chart;
 

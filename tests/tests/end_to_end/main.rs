@@ -19,6 +19,7 @@ mod parity;
 mod photos;
 mod predict;
 mod prediction_files;
+mod promises;
 mod resume;
 mod serve;
 mod shift;

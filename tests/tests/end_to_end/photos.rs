@@ -23,7 +23,7 @@ const MARKUP: &str = if cfg!(windows) {
 } else {
     "<img src=x onerror=alert(1)>"
 };
-const CLASSES: [&str; 3] = ["=1+1", MARKUP, "crème brûlée"];
+pub(crate) const CLASSES: [&str; 3] = ["=1+1", MARKUP, "crème brûlée"];
 const QUICK: [&str; 6] = [
     "--set=target_error=0.1",
     "--set=base.input_size=32",
@@ -34,7 +34,7 @@ const QUICK: [&str; 6] = [
 ];
 
 /// Random blotches, mostly in the class's own colour.
-fn photo(class: usize, number: u64) -> RgbImage {
+pub(crate) fn photo(class: usize, number: u64) -> RgbImage {
     let mut random = StdRng::seed_from_u64(number * 3 + class as u64);
     let mut value = |channel| random.random_range(0..128) + 127 * u8::from(channel == class);
     let blotches = RgbImage::from_fn(12, 12, |_, _| Rgb([0, 1, 2].map(&mut value)));
@@ -42,7 +42,7 @@ fn photo(class: usize, number: u64) -> RgbImage {
 }
 
 /// Photos that look like `class`, in the folder `label`.
-fn add(folder: &Path, label: &str, class: usize, numbers: std::ops::Range<u64>) {
+pub(crate) fn add(folder: &Path, label: &str, class: usize, numbers: std::ops::Range<u64>) {
     fs::create_dir_all(folder.join(label)).unwrap();
     for number in numbers {
         let file = folder.join(label).join(format!("{number}.png"));
@@ -50,7 +50,7 @@ fn add(folder: &Path, label: &str, class: usize, numbers: std::ops::Range<u64>) 
     }
 }
 
-fn train(folder: &Path) -> Command {
+pub(crate) fn train(folder: &Path) -> Command {
     let mut command = candor();
     command
         .args(["train", "--data", "photos"])
@@ -60,7 +60,7 @@ fn train(folder: &Path) -> Command {
 }
 
 /// The photos, the run, and what training said on standard error.
-static TRAINED: LazyLock<(PathBuf, PathBuf, String)> = LazyLock::new(|| {
+pub(crate) static TRAINED: LazyLock<(PathBuf, PathBuf, String)> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("photos");
     let photos = folder.join("photos");
     fs::remove_dir_all(&folder).ok();
@@ -75,7 +75,7 @@ static TRAINED: LazyLock<(PathBuf, PathBuf, String)> = LazyLock::new(|| {
     (photos, folder.join("runs/default"), said)
 });
 
-fn evaluate(run: &Path, folder: &Path) -> Value {
+pub(crate) fn evaluate(run: &Path, folder: &Path) -> Value {
     let mut command = candor();
     command
         .args(["evaluate", "--json", "--model"])
@@ -85,7 +85,7 @@ fn evaluate(run: &Path, folder: &Path) -> Value {
     json_lines(&succeed(&mut command)).remove(0)
 }
 
-fn files_of(run: &Path, split: &str) -> Vec<(PathBuf, String)> {
+pub(crate) fn files_of(run: &Path, split: &str) -> Vec<(PathBuf, String)> {
     let rows = csv::Reader::from_path(run.join("splits.csv"))
         .unwrap()
         .into_deserialize();
@@ -237,7 +237,7 @@ fn evaluate_tells_a_bound_that_holds_from_one_that_is_broken() {
     // One class is missing and one is new, so positions would mislead.
     add(alike.path(), CLASSES[1], 1, 1000..1080);
     add(alike.path(), "CRÈME BRÛLÉE", 2, 1000..1020);
-    add(alike.path(), "0 new", 0, 1000..1005);
+    add(alike.path(), "0 new", 0, 1000..1002);
     fs::write(alike.path().join(CLASSES[1]).join("zero.png"), "").unwrap();
     let found = evaluate(run, alike.path());
     assert_eq!(
@@ -246,7 +246,7 @@ fn evaluate_tells_a_bound_that_holds_from_one_that_is_broken() {
             &found["unknown_images"],
             &found["seen_images"]
         ],
-        [100, 5, 0]
+        [100, 2, 0]
     );
     assert!(
         found["accuracy"].as_f64() > Some(0.95)
@@ -350,5 +350,34 @@ fn the_page_answers_and_decides_as_predict_does() {
         page.upload(photo);
         assert_matches_predict(&page, run, photo);
         assert_eq!(page.text("decision"), words);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_name_cannot_send_escape_codes_to_the_terminal() {
+    let ((_, run, _), folder) = (&*TRAINED, tempfile::tempdir().unwrap());
+    for name in ["\x1b[31mred", "bell\x07", CLASSES[0]] {
+        add(folder.path(), name, 0, 0..2);
+        fs::write(folder.path().join(name).join("empty.png"), "").unwrap();
+    }
+    let model = run.to_str().unwrap();
+    for arguments in [
+        &["audit"][..],
+        &["predict", "--model", model],
+        &["evaluate", "--model", model, "--data"],
+    ] {
+        // It makes standard error pass codes on, as it does to a terminal.
+        let output = candor()
+            .env("CLICOLOR_FORCE", "1")
+            .args(arguments)
+            .arg(folder.path())
+            .output()
+            .unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(
+            text.contains("[31mred") && !text.contains(['\x1b', '\x07']),
+            "{text:?}"
+        );
     }
 }

@@ -91,6 +91,16 @@ fn goes_on_past_bad_files_and_fails_at_the_end() {
 }
 
 #[test]
+fn a_raw_photo_is_named_even_where_its_tags_do_not_tell() {
+    let folder = tempfile::tempdir().unwrap();
+    let raw = folder.path().join("DSC_1.NEF");
+    image::RgbImage::new(16, 12)
+        .save_with_format(&raw, image::ImageFormat::Tiff)
+        .unwrap();
+    fail(predict(&TINY_RUN).arg(raw), &["DSC_1.NEF", "raw photo"]);
+}
+
+#[test]
 fn an_unknown_method_is_answered_with_the_known_ones() {
     fail(
         predict(&TINY_RUN).args(["--method", "head-6", "photo.jpg"]),

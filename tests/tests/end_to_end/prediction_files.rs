@@ -176,6 +176,57 @@ fn calibrate_writes_predictions_for_rows_without_labels() {
 }
 
 #[test]
+fn calibrate_writes_every_row_and_scores_those_that_have_a_label() {
+    let some = "label,logit_cat,logit_dog,logit_eel\ncat,2,0,-99\n-1,0,2,-99\ncat,0,2,-99";
+    let folder = Folder::with(&[("a.csv", &with_logits(5)), ("some.csv", some)]);
+    let found =
+        folder.json("calibrate --fit a.csv --apply some.csv --method isotonic --out out.csv");
+    assert_eq!(
+        (&found["rows"], &found["accuracy"]),
+        (&2.into(), &0.5.into())
+    );
+    assert_eq!(
+        folder.read("out.csv"),
+        "true_label,pred_label,confidence\ncat,cat,0.75\n,dog,0.75\ncat,dog,0.75\n"
+    );
+}
+
+#[test]
+fn score_takes_no_bound_from_copies_and_says_when_it_cannot_tell() {
+    let rows = String::from_iter((0..300).map(|row| format!("{}.png,0,0,0.99\n", row % 30)));
+    let [named, unnamed] = ["file", "remark"].map(|heading| format!("{heading},{HEADER}{rows}"));
+    let folder = Folder::with(&[("named.csv", &named), ("unnamed.csv", &unnamed)]);
+    let line = |file| format!("score {file} --accept 0.9 --target-error 0.01");
+    let bound = &folder.json(&line("named.csv"))["error_bound"];
+    assert_eq!([&bound["accepted"], &bound["repeated_rows"]], [30, 270]);
+    assert_eq!(bound["is_met"], false);
+    assert!(
+        folder
+            .warnings(&line("named.csv"))
+            .contains("270 of its rows repeat")
+    );
+    assert!(succeed(&mut folder.command(&line("unnamed.csv"))).contains("cannot tell"));
+}
+
+#[test]
+fn flags_name_the_columns() {
+    let folder = Folder::with(&[("a.csv", "Art;Antwort;Wert;x;y\n0;0;0,9;0,2;0,8")]);
+    let accuracy =
+        |flags| folder.json(&format!("score a.csv --label-column Art {flags}"))["accuracy"].clone();
+    assert_eq!(
+        accuracy("--prediction-column Antwort --confidence-column Wert"),
+        1.0
+    );
+    assert_eq!(
+        [
+            accuracy("--score-columns x,y"),
+            accuracy("--score-columns y,x")
+        ],
+        [0.0, 1.0]
+    );
+}
+
+#[test]
 fn cascade_routes_at_a_threshold_and_recommends_one_from_costs() {
     // The small model knows when it is wrong, and the large one never is.
     let small = HEADER.to_owned() + &"0,0,0.9\n0,0,0.9\n0,0,0.9\n1,0,0.6\n".repeat(50);
@@ -228,6 +279,15 @@ fn bad_input_gets_one_error_and_no_input_is_overwritten() {
             "calibrate --fit good.csv --apply other.csv --out other.csv",
             "other.csv is an input",
         ),
+        (
+            "calibrate --fit gone.csv --apply gone.csv --out x --report ./x",
+            "named for two outputs",
+        ),
+        (
+            "calibrate --fit gone.csv --apply gone.csv --out plain/x.csv",
+            "plain is a file, not a folder",
+        ),
+        ("score gone.csv --svg plain", "cannot write to plain"),
         (
             "calibrate --fit good.csv --apply other.csv --method assessor",
             "good.csv: assessor needs a logit",

@@ -11,9 +11,13 @@ const SECRET: &str = "not for the page";
 
 /// The path is sent as it is, which a browser would not do.
 fn get(address: &str, path: &str) -> String {
+    get_with(address, path, "")
+}
+
+fn get_with(address: &str, path: &str, headers: &str) -> String {
     let host = address.trim_start_matches("http://").trim_end_matches('/');
     let mut connection = TcpStream::connect(host).unwrap();
-    write!(connection, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+    write!(connection, "GET {path} HTTP/1.0\r\n{headers}\r\n").unwrap();
     let mut response = Vec::new();
     connection.read_to_end(&mut response).unwrap();
     String::from_utf8_lossy(&response).into_owned()
@@ -48,6 +52,25 @@ fn only_the_page_and_the_files_that_a_manifest_lists_are_served() {
     ] {
         let response = get(&address, &format!("/{folder}/{path}"));
         assert!(response.starts_with("HTTP/1.0 404"), "{path}: {response}");
+    }
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn a_request_that_names_another_host_is_refused() {
+    let (_server, address) = Server::start(&TINY_RUN);
+    let photo = format!("/{}/example-1.png", run_folder(&address));
+    for (host, status) in [
+        ("localhost:9000", 200),
+        ("127.0.0.1", 200),
+        ("other.example", 403),
+        ("localhost.other.example:8080", 403),
+    ] {
+        let response = get_with(&address, &photo, &format!("Host: {host}\r\n"));
+        assert!(
+            response.starts_with(&format!("HTTP/1.0 {status}")),
+            "{host}"
+        );
     }
 }
 

@@ -18,7 +18,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::presentation::output_path;
-use super::scoring::{Input, Scoring, check_apart, number};
+use super::scoring::{Input, Scoring, number};
 use crate::figures::{Figures, Scorer};
 use crate::output::findings::{Findings, Section};
 use crate::output::measures::{FURTHER, HEADLINE, side_by_side};
@@ -65,19 +65,33 @@ struct Json<'a> {
 
 impl Calibrate {
     pub(crate) fn run(&self) -> Result<()> {
-        let (fit, apply) = (self.read(&self.fit)?, self.read(&self.apply)?);
+        let inputs = [&self.fit, &self.apply].into_iter().chain(&self.certify);
+        let inputs = Vec::from_iter(inputs.map(PathBuf::as_path));
+        self.scoring
+            .presentation
+            .check(self.out.as_deref(), &inputs)?;
+        let fit = self.scoring.read(&self.fit)?;
+        let apply = self.scoring.read_unlabelled(&self.apply)?;
+        // Every row is written, but only those with a label can be scored.
+        let labelled = apply.file.labelled_rows().map(|file| Input {
+            name: apply.name.clone(),
+            file,
+        });
+        let scored = labelled.as_ref().unwrap_or(&apply);
         let rows = Vec::from_iter(fit.file.rows.iter().zip(fit.labels()?.iter().copied()));
         check_pair(&fit, &apply)?;
         warn_of_absent_classes(&fit, &apply);
         let certify = self
             .certify
             .as_ref()
-            .map(|path| self.read(path))
+            .map(|path| self.scoring.read(path))
             .transpose()?;
-        let sets = certify
-            .map(|certify| Sets::new([&fit, &certify, &apply], &rows, self.coverage))
-            .transpose()?;
-        let is_scored = apply.file.labels.is_some();
+        let sets_of = |input: &Input| {
+            let sets = |certify| Sets::new([&fit, certify, input], &rows, self.coverage);
+            certify.as_ref().map(sets).transpose()
+        };
+        let sets = sets_of(&apply)?;
+        let is_scored = scored.file.labels.is_some();
         ensure!(
             is_scored || (self.out.is_some() && !self.scoring.presentation.wants_charts()),
             "{} has no true labels, so it cannot be scored or drawn; --out alone writes its calibrated predictions",
@@ -98,12 +112,8 @@ impl Calibrate {
             let json = serde_json::json!({ "method": chosen.calibrator().to_string(), "rows": apply.file.rows.len() });
             return self.scoring.presentation.print("", &json);
         }
-        self.present([&fit, &apply], &fitted, chosen, sets.as_ref())
-    }
-
-    fn read(&self, path: &Path) -> Result<Input> {
-        check_apart(self.out.as_deref(), path)?;
-        self.scoring.read(path)
+        let sets = labelled.as_ref().map_or(Ok(sets), sets_of)?;
+        self.present([&fit, scored], &fitted, chosen, sets.as_ref())
     }
 
     /// The calibrators to compare, in their usual order, and the one to use.

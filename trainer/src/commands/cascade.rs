@@ -61,6 +61,8 @@ struct Json<'a> {
 
 impl Cascade {
     pub(crate) fn run(&self) -> Result<()> {
+        let inputs = Vec::from_iter(self.files.iter().map(PathBuf::as_path));
+        self.scoring.presentation.check(None, &inputs)?;
         let members = self.read()?;
         let names = Vec::from_iter(self.files.iter().map(|path| path.display().to_string()));
         let rules = self

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use candor_nets::Rows;
-use candor_shared::abstention::Triage;
+use candor_shared::abstention::{Standing, Triage};
 use candor_shared::metrics::{BinCount, FEW_TO_JUDGE, Outcome};
 use candor_shared::prediction::Prediction;
 use candor_shared::sentences;
-use candor_shared::text::{count, some_of};
+use candor_shared::text::count;
 use clap::Args;
 use serde::Serialize;
 
@@ -20,12 +20,12 @@ use crate::image_files::Unreadable;
 use crate::installation::default_model;
 use crate::output::abstention::AbstentionResult;
 use crate::output::audit;
+use crate::output::caveats::Caveats;
 use crate::output::classes::{ClassResults, Marked};
 use crate::output::findings::{Chart, Findings, Section};
 use crate::output::measures::listed;
 use crate::progress::Progress;
-use crate::splits_file;
-use crate::wording::nearest;
+use crate::seen::Seen;
 
 #[derive(Args)]
 pub(crate) struct Evaluate {
@@ -44,19 +44,11 @@ pub(crate) struct Evaluate {
 struct Answers {
     labels: Vec<usize>,
     predictions: Vec<Prediction>,
+    marked: Vec<Marked>,
+    /// These two have the images of unknown classes too, whose answers are all wrong.
     screened: Vec<Option<Outcome>>,
     /// Whether each is new to the model, and the first of its group.
     is_independent: Vec<bool>,
-    marked: Vec<Marked>,
-}
-
-/// Images that the figures leave out, or should have.
-#[derive(Default, Serialize)]
-struct Caveats {
-    unknown_images: usize,
-    unknown_accepted: usize,
-    /// In training, validation or certifying.
-    seen_images: usize,
 }
 
 #[derive(Serialize)]
@@ -74,9 +66,10 @@ struct Json<'a> {
 
 impl Evaluate {
     pub(crate) fn run(&self) -> Result<()> {
+        self.presentation.check(None, &[&self.model])?;
         let bundle = Bundle::open(&Bundle::locate(&self.model)?)?;
         let (manifest, method) = (&bundle.manifest, bundle.manifest.recommended_method);
-        let folder = labelled::load(&self.data, manifest)?;
+        let folder = labelled::load(&self.data, manifest, bundle.levels)?;
         let (answers, caveats) = self.classify(&bundle, &folder)?;
         let mut faults = audit::faults_of_files(&folder.audit);
         faults.extend(audit::conversion(&folder.audit));
@@ -94,8 +87,12 @@ impl Evaluate {
         let figures =
             &scorer.figures(&method.to_string(), &method.title(), &answers.predictions)?;
         let abstention = manifest.rules.abstention.map(|rule| {
-            let triage = Triage::new(&answers.screened, &answers.is_independent, Some(rule));
-            AbstentionResult::of_new_images(rule, manifest.folds, triage)
+            let mut triage = Triage::new(&answers.screened, &answers.is_independent, Some(rule));
+            // Seen images flatter a model, so they cannot confirm its bound, though they can break it.
+            if !caveats.can_tell_seen && triage.standing == Standing::Confirmed {
+                triage.standing = Standing::Undecided;
+            }
+            AbstentionResult::of_new_images(rule, manifest.folds, triage, caveats)
         });
         let per_class = ClassResults::new(&manifest.classes, answers.marked);
 
@@ -144,11 +141,15 @@ impl Evaluate {
     fn classify(
         &self,
         bundle: &Bundle,
-        Labelled { images, .. }: &Labelled,
+        Labelled {
+            images, crowded, ..
+        }: &Labelled,
     ) -> Result<(Answers, Caveats)> {
         let (manifest, rules) = (&bundle.manifest, &bundle.manifest.rules);
-        let (seen, firsts) = (splits_file::seen(&self.model), images.firsts());
+        let (seen, firsts) = (Seen::of_run(&self.model), images.firsts());
         let (mut answers, mut caveats) = (Answers::default(), Caveats::default());
+        caveats.can_tell_seen = seen.is_complete();
+        let is_seen = seen.find(images, |label| crowded.contains(&label));
         let mut progress = Progress::new("Classifying", images.len());
         for (number, batch) in images.pictures.chunks(Rows::BATCH).enumerate() {
             for (image, outputs) in (number * Rows::BATCH..).zip(bundle.classify(batch)?) {
@@ -156,19 +157,22 @@ impl Evaluate {
                 let prediction = outputs.prediction(manifest.recommended_method, rules);
                 let answer = prediction.answer.class;
                 let is_accepted = outputs.accepts(answer, rules);
-                if label >= manifest.classes.len() {
+                answers
+                    .screened
+                    .push(rules.screen(&outputs.held_out(label)));
+                let is_unknown = label >= manifest.classes.len();
+                // A mistake on an unknown class counts even if the image looks like a seen one.
+                answers
+                    .is_independent
+                    .push(firsts[image] && (is_unknown || !is_seen[image]));
+                if is_unknown {
                     caveats.unknown_images += 1;
                     caveats.unknown_accepted += usize::from(is_accepted);
                     continue;
                 }
-                let is_seen = seen.contains(&images.origins[image].hash);
-                caveats.seen_images += usize::from(is_seen);
+                caveats.seen_images += usize::from(is_seen[image]);
                 answers.labels.push(label);
                 answers.predictions.push(prediction);
-                answers
-                    .screened
-                    .push(rules.screen(&outputs.held_out(label)));
-                answers.is_independent.push(firsts[image] && !is_seen);
                 answers.marked.push(Marked {
                     label,
                     answer,
@@ -180,47 +184,4 @@ impl Evaluate {
         progress.finish();
         Ok((answers, caveats))
     }
-}
-
-impl Caveats {
-    fn sentences(&self, folder: &Labelled, classes: &[String]) -> Vec<String> {
-        let mut sentences = Vec::new();
-        if self.seen_images > 0 {
-            sentences.push(format!(
-                "The model was trained or calibrated on {} of these images, so the figures flatter it. The verdict on the bound leaves them out.",
-                count(self.seen_images)
-            ));
-        }
-        if self.unknown_images > 0 {
-            sentences.push(format!(
-                "The model has no class {}; it has {}. Images left out for that: {}. It would have accepted {} of them, which the bound does not cover.",
-                some_of(&folder.unknown_classes),
-                some_of(&by_likeness(&folder.unknown_classes[0], classes)),
-                count(self.unknown_images),
-                count(self.unknown_accepted)
-            ));
-        }
-        if let repeats @ 1.. = folder
-            .images
-            .firsts()
-            .iter()
-            .filter(|&&first| !first)
-            .count()
-        {
-            sentences.push(format!(
-                "Copies or near-duplicates of other images here: {}. The verdict on the bound leaves them out, but the intervals are too narrow.",
-                count(repeats)
-            ));
-        }
-        sentences.extend(folder.audit.notes.iter().cloned());
-        sentences
-    }
-}
-
-/// With the one that `name` most resembles first, in case it is only misspelt.
-fn by_likeness<'a>(name: &str, classes: &'a [String]) -> Vec<&'a str> {
-    let mut all = Vec::from_iter(classes.iter().map(String::as_str));
-    let nearest = nearest(name, all.iter().copied());
-    all.sort_by_key(|&class| class != nearest);
-    all
 }

@@ -69,7 +69,11 @@ impl Predict {
         format.print_header()?;
         let mut progress = Progress::new("Classifying", files.len());
         for batch in files.chunks(Rows::BATCH) {
-            let pictures = Vec::from_iter(batch.iter().cloned().map(Picture::OnDisk));
+            let pictures = Vec::from_iter(
+                batch
+                    .iter()
+                    .map(|file| Picture::of_file(file.clone(), bundle.levels)),
+            );
             let results = bundle.classify(&pictures)?;
             progress.aside(|| {
                 for (file, result) in batch.iter().zip(results) {

@@ -8,6 +8,7 @@ use candor_shared::chart::standalone;
 use clap::Args;
 use serde::Serialize;
 
+use super::destinations;
 use crate::output::findings::Findings;
 use crate::whole_file::write_whole;
 
@@ -18,13 +19,19 @@ pub(super) struct Presentation {
     json: bool,
     /// Write an HTML report to this file
     #[arg(long, value_name = "FILE", value_parser = html_path)]
-    pub(super) report: Option<PathBuf>,
+    report: Option<PathBuf>,
     /// Write each diagram into this folder, as SVG
     #[arg(long, value_name = "DIR")]
     svg: Option<PathBuf>,
 }
 
 impl Presentation {
+    /// `out` is the command's own output, if it has one.
+    pub(super) fn check(&self, out: Option<&Path>, inputs: &[&Path]) -> Result<()> {
+        let files = Vec::from_iter(out.into_iter().chain(self.report.as_deref()));
+        destinations::check(&files, self.svg.as_deref(), inputs)
+    }
+
     pub(super) fn wants_charts(&self) -> bool {
         self.report.is_some() || self.svg.is_some()
     }

@@ -11,7 +11,7 @@ use candor_shared::text::count;
 use clap::Args;
 use serde::Serialize;
 
-use super::scoring::{Scoring, number};
+use super::scoring::{Input, Scoring, number};
 use crate::figures::{Figures, Scorer};
 use crate::output::findings::{Chart, Findings, Section};
 use crate::output::measures::{binnings, listed};
@@ -38,13 +38,78 @@ struct Json<'a> {
     #[serde(flatten)]
     figures: &'a Figures,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error_bound: Option<ErrorBound>,
+    error_bound: Option<Bound>,
+}
+
+#[derive(Serialize)]
+struct Bound {
+    #[serde(flatten)]
+    bound: ErrorBound,
+    /// The rows that the bound leaves out, because they repeat an image. It is unknown if no column names the images.
+    repeated_rows: Option<usize>,
+    /// What was done about copies, in words.
+    #[serde(skip)]
+    copies: String,
+}
+
+impl Bound {
+    fn new(input: &Input, mut outcomes: Vec<Outcome>, [threshold, target]: [Fraction; 2]) -> Self {
+        let mut copies = "No column such as file or id names the images, so Candor cannot tell whether some rows are copies.".to_owned();
+        let repeated_rows = input.file.firsts().map(|(headings, firsts)| {
+            let mut is_first = firsts.iter();
+            outcomes.retain(|_| is_first.next() == Some(&true));
+            let repeated = firsts.len() - outcomes.len();
+            copies = format!(
+                "Rows that repeat an earlier row's {}, and are left out: {}.",
+                headings.join(" and "),
+                count(repeated)
+            );
+            repeated
+        });
+        let bound = ErrorBound::new(&outcomes, threshold, target);
+        Self {
+            bound,
+            repeated_rows,
+            copies,
+        }
+    }
+
+    fn section(&self) -> Section {
+        let conditions = "A bound holds only if each row is a different image, on which the model was neither trained nor calibrated.";
+        let heading = format!(
+            "Answers with a confidence of {} or more",
+            self.bound.threshold
+        );
+        Section::of_words(
+            &heading,
+            &[
+                self.bound.to_string(),
+                conditions.to_owned(),
+                self.copies.clone(),
+            ],
+        )
+    }
 }
 
 impl Score {
     pub(crate) fn run(&self) -> Result<()> {
+        let inputs = Vec::from_iter(
+            [&self.file]
+                .into_iter()
+                .chain(&self.against)
+                .map(PathBuf::as_path),
+        );
+        self.scoring.presentation.check(None, &inputs)?;
         let input = self.scoring.read(&self.file)?;
         let labels = input.labels()?;
+        let (_, firsts) = input.file.firsts().unwrap_or_default();
+        if let repeats @ 1.. = firsts.iter().filter(|&&is_first| !is_first).count() {
+            eprintln!(
+                "warning: {}: {} of its rows repeat an earlier row's image. The intervals are too narrow, and an error bound leaves these copies out",
+                input.name,
+                count(repeats)
+            );
+        }
         let other = self
             .against
             .as_ref()
@@ -64,10 +129,10 @@ impl Score {
             .accept
             .zip(self.target_error)
             .map(|(threshold, target)| {
-                ErrorBound::new(
-                    &Outcome::of_answers(&figures.answers, labels),
-                    threshold,
-                    target,
+                Bound::new(
+                    &input,
+                    Outcome::of_answers(&figures.answers, labels),
+                    [threshold, target],
                 )
             });
 
@@ -82,10 +147,7 @@ impl Score {
             Section::risk_coverage(figures),
         ];
         sections.extend(other.map(|other| Section::differences(&other.name, "File", &[figures])));
-        sections.extend(error_bound.map(|bound| {
-            let heading = format!("Answers with a confidence of {} or more", bound.threshold);
-            Section::of_words(&heading, &[bound.to_string()])
-        }));
+        sections.extend(error_bound.as_ref().map(Bound::section));
         let findings = Findings {
             title: "Candor score",
             basis: format!(

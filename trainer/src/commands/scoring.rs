@@ -1,11 +1,10 @@
 //! The flags that the commands for prediction files share: how to read and bin them.
 
 use std::fmt::Display;
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use candor_shared::files::{MAX_BYTES, PredictionFile, ScoreKind};
+use anyhow::{Context, Result, anyhow};
+use candor_shared::files::{MAX_BYTES, PredictionFile, ReadOptions, ScoreKind};
 use candor_shared::metrics::BinCount;
 use candor_shared::probability::Answer;
 use clap::Args;
@@ -21,6 +20,18 @@ pub(super) struct Scoring {
     /// They are probabilities
     #[arg(long)]
     probabilities: bool,
+    /// The column, or npz array, of true labels
+    #[arg(long, value_name = "NAME")]
+    label_column: Option<String>,
+    /// The column of predicted labels
+    #[arg(long, value_name = "NAME")]
+    prediction_column: Option<String>,
+    /// The column with the probability that is claimed for the predicted label
+    #[arg(long, value_name = "NAME")]
+    confidence_column: Option<String>,
+    /// A column for each class, from class 0 up if the labels are numbers; or one npz array
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    score_columns: Vec<String>,
     /// How many bins divide the confidences
     #[arg(long, value_name = "N", default_value = "15", value_parser = bin_count)]
     pub(super) bins: BinCount,
@@ -48,19 +59,36 @@ impl Input {
 
 impl Scoring {
     pub(super) fn read(&self, path: &Path) -> Result<Input> {
-        check_apart(self.presentation.report.as_deref(), path)?;
-        let declared = [
-            (self.logits, ScoreKind::Logits),
-            (self.probabilities, ScoreKind::Probabilities),
-        ];
-        let declared = declared
-            .into_iter()
-            .find_map(|(is_set, kind)| is_set.then_some(kind));
+        self.read_with(path, &self.options())
+    }
+
+    /// For a file in which some rows, or all, may have no true label.
+    pub(super) fn read_unlabelled(&self, path: &Path) -> Result<Input> {
+        let mut options = self.options();
+        options.allows_missing_labels = true;
+        self.read_with(path, &options)
+    }
+
+    fn options(&self) -> ReadOptions {
+        let mut options = ReadOptions::default();
+        options.kind = match (self.logits, self.probabilities) {
+            (true, _) => Some(ScoreKind::Logits),
+            (_, true) => Some(ScoreKind::Probabilities),
+            _ => None,
+        };
+        options.label_column = self.label_column.clone();
+        options.prediction_column = self.prediction_column.clone();
+        options.confidence_column = self.confidence_column.clone();
+        options.score_columns = self.score_columns.clone();
+        options
+    }
+
+    fn read_with(&self, path: &Path, options: &ReadOptions) -> Result<Input> {
         let name = path.display().to_string();
         let read = || {
-            anyhow::Ok(PredictionFile::read(
+            anyhow::Ok(PredictionFile::read_with(
                 &read_bytes(path, MAX_BYTES)?,
-                declared,
+                options,
             )?)
         };
         let file = read().context(name.clone())?;
@@ -72,17 +100,6 @@ impl Scoring {
         }
         Ok(Input { name, file })
     }
-}
-
-/// Keeps an output from replacing an input.
-pub(super) fn check_apart(output: Option<&Path>, input: &Path) -> Result<()> {
-    let [output, real] = [output, Some(input)].map(|path| fs::canonicalize(path?).ok());
-    ensure!(
-        output.is_none() || output != real,
-        "{} is an input, so it cannot be the output too; choose another name",
-        input.display()
-    );
-    Ok(())
 }
 
 fn bin_count(text: &str) -> Result<BinCount> {

@@ -9,7 +9,8 @@ use anyhow::{Context, Result};
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, HOST};
+use axum::http::uri::Authority;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use clap::Args;
@@ -78,7 +79,22 @@ impl Serve {
     }
 }
 
+/// Another site can point its own name at this computer, and would then be free to read the user's photos.
+fn names_this_computer(request: &Request) -> bool {
+    request.headers().get_all(HOST).iter().all(|host| {
+        Authority::try_from(host.as_bytes()).is_ok_and(|authority| {
+            let name = authority.host().to_lowercase();
+            ["127.0.0.1", "localhost", "[::1]"].contains(&name.as_str())
+                || name.ends_with(".localhost")
+        })
+    })
+}
+
 async fn respond(State(served): State<Arc<Served>>, request: Request) -> Response {
+    if !names_this_computer(&request) {
+        let advice = "candor serve answers only at localhost and 127.0.0.1. To publish the page under another name, use candor site.";
+        return (StatusCode::FORBIDDEN, advice).into_response();
+    }
     let mut site = served.site.lock().await;
     let response = match request.uri().path().trim_start_matches('/') {
         // A run may have been trained again since the last visit.

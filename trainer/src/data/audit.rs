@@ -79,7 +79,9 @@ impl Audit {
         listing: &Listing<Scanned>,
         files: &[usize],
         unreadable: Vec<Unreadable>,
-        Duplicates { conflicts, groups }: Duplicates,
+        Duplicates {
+            conflicts, groups, ..
+        }: Duplicates,
         leaks: Vec<Pair>,
     ) -> Self {
         let splits = listing.splits.each_ref();

@@ -1,6 +1,5 @@
 //! The data sets that `--data` knows by name.
 
-use std::fs;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +8,8 @@ use candor_shared::manifest::DatasetCredit;
 use flate2::read::GzDecoder;
 
 use super::sample;
-use crate::download::{self, Expected};
+use crate::download::{self, Download, Expected};
+use crate::whole_file::rename;
 use crate::wording::nearest;
 
 pub(super) struct Archive<'a> {
@@ -116,11 +116,7 @@ impl Archive<'_> {
         if folder.is_dir() {
             return Ok(folder);
         }
-        let bytes = download::fetch(name, url, expected).map_err(|cause| {
-            anyhow!("could not download {name}: {cause:#}\nFetch {url}\non a computer that is online, unpack it, and give --data its folder")
-        })?;
-        let unpack = || -> Result<()> {
-            fs::create_dir_all(downloads)?;
+        let unpack = |bytes: Vec<u8>| {
             // Aside, so that a folder of this name is always whole.
             let aside = tempfile::tempdir_in(downloads)?;
             if url.ends_with(".zip") {
@@ -129,42 +125,31 @@ impl Archive<'_> {
                 tar::Archive::new(GzDecoder::new(bytes.as_slice())).unpack(&aside)?;
             }
             // Another cell of a study may have got there first.
-            Ok(fs::rename(&aside, &folder)
+            Ok(rename(aside.path(), &folder)
                 .or_else(|cause| folder.is_dir().then_some(()).ok_or(cause))?)
         };
-        unpack().with_context(|| format!("cannot unpack {name} into {}", downloads.display()))?;
+        let unpacked = Download::new(name, url, expected).fetch(downloads, unpack).map_err(|cause| {
+            anyhow!("could not download {name}: {cause:#}\nFetch {url}\non a computer that is online, unpack it, and give --data its folder")
+        })?;
+        unpacked.with_context(|| format!("cannot unpack {name} into {}", downloads.display()))?;
         Ok(folder)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::{BufRead, BufReader, Write};
-    use std::net::TcpListener;
-    use std::thread;
+    use std::fs;
+    use std::io::Write;
 
     use candor_shared::manifest::Checksum;
 
     use super::*;
+    use crate::download::tests::{self as server, Act};
 
     /// A server on loopback that redirects once, as CIFAR's has done, then sends `body` and stops.
-    fn serve(file: &str, body: Vec<u8>) -> Result<String> {
-        let server = TcpListener::bind("127.0.0.1:0")?;
-        let url = format!("http://{}/{file}", server.local_addr()?);
-        let moved = "HTTP/1.1 301 Moved\r\nLocation: /moved\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
-        let found = format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", body.len());
-        thread::spawn(move || -> Result<()> {
-            for response in [moved.into(), [found.into_bytes(), body].concat()] {
-                let (mut connection, _) = server.accept()?;
-                BufReader::new(&connection)
-                    .lines()
-                    .map_while(Result::ok)
-                    .find(String::is_empty);
-                connection.write_all(&response)?;
-            }
-            Ok(())
-        });
-        Ok(url)
+    fn serve(file: &str, body: &[u8]) -> Result<String> {
+        let (address, _) = server::serve(body, &[Act::Redirect, Act::Send])?;
+        Ok(format!("{address}/{file}"))
     }
 
     fn archives() -> Result<[(&'static str, Vec<u8>); 2]> {
@@ -192,7 +177,7 @@ mod tests {
             let unpack =
                 |url: &str| archive("set", url, bytes.len(), &sha256).unpacked_in(downloads.path());
 
-            let refusal = unpack(&serve(file, bytes[1..].to_vec())?)
+            let refusal = unpack(&serve(file, &bytes[1..])?)
                 .expect_err("a damaged archive")
                 .to_string();
             assert!(
@@ -201,7 +186,7 @@ mod tests {
             );
             assert_eq!(fs::read_dir(&downloads)?.count(), 0);
 
-            let url = serve(file, bytes.clone())?;
+            let url = serve(file, &bytes)?;
             // The server has stopped by the second time.
             for _ in 0..2 {
                 assert_eq!(fs::read(unpack(&url)?.join("set/names.txt"))?, b"apple");

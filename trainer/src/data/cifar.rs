@@ -108,6 +108,7 @@ pub(super) fn list(folder: &Path) -> Result<Option<Listing>> {
         classes,
         splits,
         notes: Vec::new(),
+        untrained: Vec::new(),
     }))
 }
 

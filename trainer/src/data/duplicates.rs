@@ -1,5 +1,7 @@
 //! Marks the copies and repeated shots of a data set, for splitting and the audit.
 
+use std::collections::BTreeSet;
+
 use candor_shared::likeness::{Groups, Hash, Sketch, Subject};
 use candor_shared::text::some_of;
 use rayon::prelude::*;
@@ -14,6 +16,8 @@ pub(super) struct Duplicates {
     pub(super) conflicts: Vec<Pair>,
     /// The files of each group that has more than one.
     pub(super) groups: Vec<Vec<String>>,
+    /// The classes of which too many images look alike to stay together.
+    pub(super) crowded: BTreeSet<usize>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -32,13 +36,13 @@ impl Pair {
     }
 }
 
-/// Sets each image's `group`.
-pub(super) fn group(listing: &mut Listing<Scanned>) -> Duplicates {
+/// Sets each image's `group`. Unless `near` is set, only exact copies share one.
+pub(super) fn group(listing: &mut Listing<Scanned>, near: bool) -> Duplicates {
     let mut images = Vec::from_iter(listing.splits.iter_mut().flatten());
     let subjects = Vec::from_iter(images.iter().map(|image| Subject {
         hash: image.origin.hash,
         label: image.label,
-        sketch: image.sketch.as_deref(),
+        sketch: image.origin.sketch.as_deref().filter(|_| near),
     }));
     let found = Groups::find(&subjects, listing.classes.len(), compare);
     let conflict = |pair: &[usize; 2]| Pair::of(pair.map(|image| &*images[image]));
@@ -64,7 +68,11 @@ pub(super) fn group(listing: &mut Listing<Scanned>) -> Duplicates {
                 .map(|&image| images[image].origin.name.clone()),
         ));
     }
-    Duplicates { conflicts, groups }
+    Duplicates {
+        conflicts,
+        groups,
+        crowded: found.crowded,
+    }
 }
 
 fn compare(pairs: &[[&Sketch; 2]]) -> Vec<f32> {

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use candor_shared::folders::{remove_originals, split_named};
+use candor_shared::folders::{named_like_no_class, remove_originals, split_named};
 use candor_shared::manifest::DatasetCredit;
-use candor_shared::text::some_of;
+use candor_shared::text::{count, some_of};
 use unicode_normalization::UnicodeNormalization;
 
 use super::catalogue;
-use super::listing::{Entry, Listing};
+use super::listing::{Entry, Listing, Untrained};
 use crate::image_files::{conversion, find_images, is_clutter, is_image};
 
 /// Each folder's split, if these are splits. One such name alone is a class, as "train" is beside "bus".
@@ -23,12 +23,15 @@ fn splits_of(folders: &[(String, PathBuf)]) -> Option<Vec<Option<usize>>> {
     }
     // A word, as in `seg_train`, counts only where most folders have one, and hold class folders.
     let by_word = Vec::from_iter(folders.iter().map(|(name, path)| {
-        let split = name
-            .split(|c: char| !c.is_alphabetic())
-            .find_map(split_named);
-        split.filter(|_| subfolders(&unwrapped(path)).is_ok_and(|inner| inner.len() > 1))
+        split_in_words(name)
+            .filter(|_| subfolders(&unwrapped(path)).is_ok_and(|inner| inner.len() > 1))
     }));
     (found(&by_word) > 1.max(folders.len() / 2)).then_some(by_word)
+}
+
+pub(super) fn split_in_words(name: &str) -> Option<usize> {
+    name.split(|c: char| !c.is_alphabetic())
+        .find_map(split_named)
 }
 
 /// Unpacking often leaves a folder inside another of the same name.
@@ -99,37 +102,73 @@ pub(super) fn list(root: &Path) -> Result<Listing> {
         split_folders[0]
             .as_ref()
             .context("it has no folder called train")?,
+        &[],
         &mut notes,
     )?;
-    let mut splits = [train, Vec::new(), Vec::new(), Vec::new()];
-    for (entries, folder) in splits.iter_mut().zip(split_folders).skip(1) {
-        *entries = folder.map_or(Ok(Vec::new()), |folder| {
-            held_out_images(&folder, &classes, &mut notes)
-        })?;
+    split_folders[1..3]
+        .iter()
+        .flatten()
+        .try_for_each(|folder| check_sorted(folder))?;
+    let (mut splits, mut untrained) = ([train, Vec::new(), Vec::new(), Vec::new()], Vec::new());
+    for (split, folder) in split_folders.iter().enumerate().skip(1) {
+        if let Some(folder) = folder {
+            let (entries, others) = held_out_images(folder, split, &classes, &mut notes)?;
+            splits[split] = entries;
+            untrained.extend(others);
+        }
     }
+    let (credit, classes) = catalogue::imagenette(&classes).unwrap_or((own_credit(root)?, classes));
+    Ok(Listing {
+        credit,
+        classes,
+        splits,
+        notes,
+        untrained,
+    })
+}
+
+pub(super) fn own_credit(root: &Path) -> Result<DatasetCredit> {
     let name = root
         .canonicalize()?
         .file_name()
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned();
-    let (credit, classes) =
-        catalogue::imagenette(&classes).unwrap_or((DatasetCredit { name, credit: None }, classes));
-    Ok(Listing {
-        credit,
-        classes,
-        splits,
-        notes,
-    })
+    Ok(DatasetCredit { name, credit: None })
 }
 
-/// The classes, in the order of their names, and their images.
+/// Loose test images are usual, and have no labels. Loose validation images do, and must not be passed over.
+fn check_sorted(split: &Path) -> Result<()> {
+    let loose = loose_images(split)?;
+    ensure!(
+        loose == 0 || !subfolders(split)?.is_empty(),
+        "{} holds {} images in no class folder, so their labels are unknown. Sort them into a folder for each class, \
+         named as the training folders are, or move that folder away to go without it. \
+         ImageNet's labels are in LOC_val_solution.csv or its devkit, and the script valprep.sh sorts by them",
+        split.display(),
+        count(loose)
+    );
+    Ok(())
+}
+
+/// The classes, in the order of their names, and their images. A `known` class is one whatever its name.
 pub(super) fn training_images(
     split: &Path,
+    known: &[String],
     notes: &mut Vec<String>,
 ) -> Result<(Vec<String>, Vec<Entry>)> {
     let (mut classes, mut entries, mut spellings) = (Vec::new(), Vec::new(), HashMap::new());
-    for (name, files) in class_folders(split, notes)? {
+    let folders = class_folders(split, notes)?;
+    let names = Vec::from_iter(folders.iter().map(|(name, _)| name.as_str()));
+    let no_classes = Vec::from_iter(named_like_no_class(&names).into_iter().map(str::to_owned));
+    for (name, files) in folders {
+        if no_classes.contains(&name) && class_named(&name, known).is_none() {
+            notes.push(format!(
+                "{} is named like a folder of test or unlabelled images, and is left out. If it is a class, rename it.",
+                split.join(name).display()
+            ));
+            continue;
+        }
         entries.extend(
             files
                 .into_iter()
@@ -147,23 +186,29 @@ pub(super) fn training_images(
 
 /// Classes are matched by name, so one that a split lacks shifts no label.
 pub(super) fn held_out_images(
-    split: &Path,
+    folder: &Path,
+    split: usize,
     classes: &[String],
     notes: &mut Vec<String>,
-) -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for (name, files) in class_folders(split, notes)? {
-        match class_named(&name, classes) {
+) -> Result<(Vec<Entry>, Vec<Untrained>)> {
+    let (mut entries, mut untrained) = (Vec::new(), Vec::new());
+    for (class, files) in class_folders(folder, notes)? {
+        match class_named(&class, classes) {
             Some(label) => {
                 entries.extend(files.into_iter().map(|file| Entry::of_file(file, label)))
             }
-            None => notes.push(format!(
-                "{} is left out, because that class has no training images.",
-                split.join(name).display()
-            )),
+            None => {
+                let place = folder.join(&class).display().to_string();
+                untrained.push(Untrained {
+                    split,
+                    class,
+                    place,
+                    files,
+                });
+            }
         }
     }
-    Ok(entries)
+    Ok((entries, untrained))
 }
 
 /// The class of that very name, or else the only one that is spelt alike.
@@ -177,7 +222,7 @@ pub(super) fn class_named(name: &str, classes: &[String]) -> Option<usize> {
 }
 
 /// Without letter case, or the way in which a file system stores accents: a Mac's keeps them apart from their letters.
-fn folded(name: &str) -> String {
+pub(super) fn folded(name: &str) -> String {
     name.trim().to_lowercase().nfc().collect()
 }
 
@@ -244,7 +289,7 @@ fn has_only_folders(folder: &Path) -> bool {
         && subfolders(folder).is_ok_and(|folders| folders.len() > 1)
 }
 
-fn children(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     let with_kind = |entry: io::Result<fs::DirEntry>| {
         entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))
     };

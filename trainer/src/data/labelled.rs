@@ -1,9 +1,11 @@
 //! New labelled images for a trained model, whose classes are matched by name.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use candor_shared::decode::Levels;
 use candor_shared::manifest::Manifest;
 use candor_shared::text::some_of;
 
@@ -20,21 +22,25 @@ pub(crate) struct Labelled {
     /// Labels count through the model's classes, and then through the unknown ones.
     pub(crate) images: Arc<Split>,
     pub(crate) unknown_classes: Vec<String>,
+    /// The classes in which most images look alike.
+    pub(crate) crowded: BTreeSet<usize>,
     pub(crate) audit: Audit,
 }
 
 /// From a folder for each of one or more classes, or the last held-out split of any layout that training reads.
-pub(crate) fn load(folder: &Path, model: &Manifest) -> Result<Labelled> {
+pub(crate) fn load(folder: &Path, model: &Manifest, levels: Levels) -> Result<Labelled> {
     let mut notes = Vec::new();
     let found = list(folder, &model.classes, &mut notes);
     let (classes, entries) = found.with_context(|| folder.display().to_string())?;
     let splits = [Vec::new(), Vec::new(), Vec::new(), entries];
-    let listing = Listing {
+    let mut listing = Listing {
         credit: model.dataset.clone(),
         classes,
         splits,
         notes,
+        untrained: Vec::new(),
     };
+    listing.set_levels(levels);
     let files = listing.class_sizes();
     let keep = Keep {
         size: model.preprocessing.source_size,
@@ -42,12 +48,14 @@ pub(crate) fn load(folder: &Path, model: &Manifest) -> Result<Labelled> {
         sketches: true,
     };
     let (mut listing, unreadable) = scan(listing, keep);
-    let duplicates = duplicates::group(&mut listing);
+    let duplicates = duplicates::group(&mut listing, true);
+    let crowded = duplicates.crowded.clone();
     let audit = Audit::new(folder, &listing, &files, unreadable, duplicates, Vec::new());
     let [.., images] = listing.splits;
     Ok(Labelled {
         images: Split::new(images),
         unknown_classes: listing.classes.split_off(model.classes.len()),
+        crowded,
         audit,
     })
 }
@@ -67,16 +75,31 @@ pub(super) fn list(
     let is_a_class = |(name, _): &(String, _)| class_named(name, known).is_some();
     // CIFAR-100 has a class called train, so splits come first.
     let (names, mut entries) = if held_out.is_none() && children.iter().any(is_a_class) {
-        training_images(folder, notes)?
+        training_images(folder, known, notes)?
     } else if let Ok(mut listing) = Listing::of_folder(folder) {
         let split = listing.splits.iter().rposition(|split| !split.is_empty());
         let split = split.unwrap_or_default();
         notes.append(&mut listing.notes);
         notes.extend((split > 0).then(|| format!("Only its {} split is scored.", SPLITS[split])));
-        (listing.classes, std::mem::take(&mut listing.splits[split]))
+        let mut entries = std::mem::take(&mut listing.splits[split]);
+        for other in listing
+            .untrained
+            .into_iter()
+            .filter(|other| other.split == split)
+        {
+            let label = listing.classes.len();
+            entries.extend(
+                other
+                    .files
+                    .into_iter()
+                    .map(|file| Entry::of_file(file, label)),
+            );
+            listing.classes.push(other.class);
+        }
+        (listing.classes, entries)
     } else if let Some(split) = held_out {
         notes.push(format!("Only {} is scored.", split.display()));
-        training_images(&split, notes)?
+        training_images(&split, known, notes)?
     } else {
         Default::default()
     };

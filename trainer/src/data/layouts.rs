@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use candor_shared::architecture::MAX_CLASSES;
 
 use super::listing::Listing;
-use super::{cifar, folders, tiny_imagenet};
+use super::{cifar, folders, label_tables, tiny_imagenet};
 
 impl Listing {
     /// Recognises the layout, also where unpacking has wrapped it in more folders.
@@ -16,21 +16,27 @@ impl Listing {
             folder.is_dir(),
             "this is a file, not a folder; if it is an archive, unpack it first"
         );
-        let mut root = folder.to_owned();
+        let (mut root, mut notes) = (folder.to_owned(), Vec::new());
         for _ in 0..=MAX_WRAPPERS {
             if let Some(listing) = cifar::list(&root)? {
                 return listing.checked();
             } else if let Some(listing) = tiny_imagenet::list(&root)? {
                 return listing.checked();
+            } else if let Some(listing) = label_tables::list(&root, &mut notes)? {
+                return listing.checked();
             }
             match <[_; 1]>::try_from(folders::subfolders(&root)?) {
                 Ok([(_, only)]) => root = only,
                 Err(none) if none.is_empty() => break,
-                Err(_) => return folders::list(&root)?.checked(),
+                Err(_) => {
+                    let mut listing = folders::list(&root)?;
+                    listing.notes.append(&mut notes);
+                    return listing.checked();
+                }
             }
         }
         bail!(
-            "it needs a folder of images for each of two or more classes, or CIFAR's binary files"
+            "it needs a folder of images for each of two or more classes, or a metadata.csv or train.csv that gives each image's file and label, or CIFAR's binary files"
         )
     }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use candor_shared::classes::class_sizes;
+use candor_shared::decode::Levels;
 use candor_shared::manifest::DatasetCredit;
 use candor_shared::probability::Fraction;
 
@@ -15,6 +16,16 @@ pub(super) struct Listing<T = Entry> {
     pub(super) splits: [Vec<T>; 4],
     /// Sentences on what was left out or assumed.
     pub(super) notes: Vec<String>,
+    pub(super) untrained: Vec<Untrained>,
+}
+
+/// A class that only a held-out split has. Training leaves it out, and `evaluate` counts its accepted images as mistakes.
+pub(super) struct Untrained {
+    pub(super) split: usize,
+    pub(super) class: String,
+    /// Where its images are, for messages.
+    pub(super) place: String,
+    pub(super) files: Vec<PathBuf>,
 }
 
 pub(super) struct Entry {
@@ -28,9 +39,18 @@ impl Entry {
     pub(super) fn of_file(file: PathBuf, label: usize) -> Self {
         Self {
             name: file.display().to_string(),
-            picture: Picture::OnDisk(file),
+            picture: Picture::of_file(file, Levels::OwnRange),
             label,
         }
+    }
+}
+
+impl Untrained {
+    pub(super) fn note(&self) -> String {
+        format!(
+            "{} is left out, because that class has no training images.",
+            self.place
+        )
     }
 }
 

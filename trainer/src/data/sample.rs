@@ -35,5 +35,6 @@ pub(super) fn list() -> Result<Listing> {
                 .collect()
         }),
         notes: Vec::new(),
+        untrained: Vec::new(),
     })
 }

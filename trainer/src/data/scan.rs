@@ -13,8 +13,6 @@ pub(super) struct Scanned {
     pub(super) picture: Picture,
     pub(super) label: usize,
     pub(super) origin: Origin,
-    /// For finding near-duplicates.
-    pub(super) sketch: Option<Box<Sketch>>,
 }
 
 /// Pictures are shrunk to `size`, or stay on disk if even those would outgrow `memory_mb`.
@@ -47,14 +45,14 @@ pub(super) fn scan(
         });
         let (hash, sketch, square) = kept.map_err(|error| Unreadable::new(&name, &error))?;
         Ok(Scanned {
-            picture: square.map_or(picture, Picture::InMemory),
+            picture: square.map_or(picture.pinned_to(hash), Picture::InMemory),
             label,
             origin: Origin {
                 name,
                 hash,
                 group: hash,
+                sketch: sketch.map(Box::new),
             },
-            sketch: sketch.map(Box::new),
         })
     };
 
@@ -87,6 +85,7 @@ pub(super) fn scan(
             classes,
             splits,
             notes,
+            untrained: Vec::new(),
         },
         unreadable,
     )

@@ -1,9 +1,10 @@
 mod audit;
+mod layouts;
 
 use std::fs;
 
 use candor_shared::classes::class_sizes;
-use image::{ImageFormat, Rgb};
+use image::{ImageFormat, Rgb, RgbImage};
 use tempfile::TempDir;
 
 use super::*;

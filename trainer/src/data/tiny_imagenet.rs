@@ -8,7 +8,7 @@ use candor_shared::manifest::DatasetCredit;
 use candor_shared::text::some_of;
 
 use super::folders::training_images;
-use super::listing::{Entry, Listing};
+use super::listing::{Entry, Listing, Untrained};
 use crate::image_files::find_images;
 use crate::user_file::read_text;
 
@@ -21,7 +21,7 @@ pub(super) fn list(root: &Path) -> Result<Option<Listing>> {
         return Ok(None);
     }
     let mut notes = Vec::new();
-    let (ids, train) = training_images(&root.join("train"), &mut notes)?;
+    let (ids, train) = training_images(&root.join("train"), &[], &mut notes)?;
     let validation = held_out_images(root, &ids, &mut notes).context(ANNOTATIONS)?;
     let words = root.join(WORDS);
     let classes = if words.exists() {
@@ -40,6 +40,7 @@ pub(super) fn list(root: &Path) -> Result<Option<Listing>> {
         classes,
         splits: [train, validation, Vec::new(), Vec::new()],
         notes,
+        untrained: Vec::new(),
     }))
 }
 
@@ -47,7 +48,10 @@ fn held_out_images(root: &Path, ids: &[String], notes: &mut Vec<String>) -> Resu
     let flat = root.join("val/images");
     // A common script sorts these images into class folders, and leaves the annotations behind.
     if !flat.is_dir() {
-        return super::folders::held_out_images(&root.join("val"), ids, notes);
+        let (entries, untrained) =
+            super::folders::held_out_images(&root.join("val"), 1, ids, notes)?;
+        notes.extend(untrained.iter().map(Untrained::note));
+        return Ok(entries);
     }
     let annotations = read_text(&root.join(ANNOTATIONS))?;
     let mut entries = Vec::new();

@@ -6,6 +6,7 @@ use candor_shared::sentences;
 use candor_shared::text::{self, count};
 use serde::Serialize;
 
+use super::caveats::Caveats;
 use super::findings::Section;
 use crate::data::audit::Audit;
 
@@ -60,14 +61,33 @@ impl AbstentionResult {
         }
     }
 
-    pub(crate) fn of_new_images(rule: Abstention, folds: Option<usize>, triage: Triage) -> Self {
+    pub(crate) fn of_new_images(
+        rule: Abstention,
+        folds: Option<usize>,
+        triage: Triage,
+        caveats: Caveats,
+    ) -> Self {
+        let is_within = triage.error <= Some(rule.target_error.get());
+        let unknown = match caveats.unknown_accepted {
+            0 => String::new(),
+            images => format!(
+                " Of those mistakes, {} are images of a class that the model lacks.",
+                count(images)
+            ),
+        };
         let standing = match triage.standing {
             Standing::Confirmed => "The bound holds: these images show the same by themselves.",
+            Standing::Broken if caveats.unknown_accepted > 0 => {
+                "The bound does not hold on these images: chance cannot explain so many mistakes. Train again with every class that occurs."
+            }
             Standing::Broken => {
                 "The bound does not hold on these images: chance cannot explain so many mistakes. Train again with images like them."
             }
             Standing::Undecided if triage.independent == 0 => "That says nothing of the bound.",
-            Standing::Undecided if triage.error <= Some(rule.target_error.get()) => {
+            Standing::Undecided if is_within && !caveats.can_tell_seen => {
+                "That is within the bound, but it confirms nothing, because Candor cannot tell whether the model has seen these photos."
+            }
+            Standing::Undecided if is_within => {
                 "That is within the bound, though too few of them are new and different to confirm it."
             }
             Standing::Undecided => {
@@ -80,7 +100,7 @@ impl AbstentionResult {
             certify: None,
             triage,
             message: format!(
-                "{}\nThese images: {triage}.\n{standing}",
+                "{}\nThese images: {triage}.{unknown}\n{standing}",
                 promise(rule, folds)
             ),
         }

@@ -8,6 +8,7 @@ use super::html::{chart_card, page};
 use super::measures::{self, DIFFERENCES, DIFFERENCES_MEANING};
 use super::table::{Row, Table};
 use crate::figures::Figures;
+use crate::wording::printable_lines;
 
 pub(crate) struct Findings<'a> {
     pub(crate) title: &'static str,
@@ -145,7 +146,7 @@ impl Section {
                 .map(|sentence| format!("{sentence}\n")),
         );
         text.extend(self.list.iter().map(|item| format!("- {item}\n")));
-        text
+        printable_lines(&text)
     }
 }
 
@@ -161,7 +162,7 @@ impl Chart {
 
 impl Findings<'_> {
     pub(crate) fn to_text(&self) -> String {
-        let mut text = format!("{}\n", self.basis);
+        let mut text = printable_lines(&self.basis) + "\n";
         text.extend(self.sections.iter().map(Section::to_text));
         text
     }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use unicode_width::UnicodeWidthStr;
 
 use super::html;
-use crate::wording::padding;
+use crate::wording::{padding, printable};
 
 pub(crate) struct Table {
     /// The first is over the rows' names.
@@ -50,6 +50,7 @@ impl Table {
         let mut lines = vec![String::new(); self.rows.len() + 1];
         let mut add = |heading: &str, texts: Vec<String>, is_left: bool, gap: &str| {
             let texts = [vec![heading.to_owned()], texts].concat();
+            let texts = Vec::from_iter(texts.iter().map(|text| printable(text)));
             let width = texts.iter().map(|text| text.width()).max();
             let width = width.unwrap_or_default();
             for (line, text) in lines.iter_mut().zip(texts).filter(|_| width > 0) {

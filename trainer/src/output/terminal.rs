@@ -8,6 +8,7 @@ use super::measures::{HEADLINE, side_by_side};
 use super::results::Results;
 use super::sentences;
 use crate::data;
+use crate::wording::printable_lines;
 
 pub(crate) fn render(results: &Results) -> String {
     let Results {
@@ -57,7 +58,7 @@ pub(crate) fn render(results: &Results) -> String {
             sentences::chosen_route(sweep),
         ]);
     }
-    let mut text = lines.join("\n") + "\n";
+    let mut text = printable_lines(&lines.join("\n")) + "\n";
     if data::is_own(dataset) && results.classes.len() <= MOST_SHOWN {
         text += &results.per_class.section().to_text();
     }

@@ -8,7 +8,7 @@ use toml::{Table, Value};
 
 use super::{Recipe, limits};
 use crate::user_file::read_text;
-use crate::wording::nearest;
+use crate::wording::{near, nearest};
 
 macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../recipes/", $name, ".toml")))),*] };
@@ -41,6 +41,16 @@ impl Draft {
         let path = folder.join(source);
         let built_in = BUILT_IN.iter().find(|&&(name, _)| name == source);
         let names = BUILT_IN.map(|(name, _)| name);
+        let choices = format!("give a TOML file, or one of {}", names.join(", "));
+        ensure!(
+            !source.trim().is_empty(),
+            "the recipe's name is empty; {choices}"
+        );
+        ensure!(
+            built_in.is_some() || !path.is_dir(),
+            "{} is a folder, not a recipe; {choices}",
+            path.display()
+        );
         ensure!(
             built_in.is_some() || path.exists(),
             "there is no recipe file {}; the nearest built-in recipe is {} (of {})",
@@ -63,7 +73,10 @@ impl Draft {
                     depth < MAX_EXTENSIONS,
                     "its `extends` goes round in a circle"
                 );
-                let parent = parent.as_str().context("`extends` must name a recipe")?;
+                let parent = parent.as_str().filter(|name| !name.trim().is_empty());
+                let parent = parent.with_context(|| {
+                    format!("`extends` is empty, or is not a name; take it out, or {choices}")
+                })?;
                 self.extend(parent, path.parent().unwrap_or(folder), depth + 1)?;
             }
             self.set_all(table)
@@ -176,11 +189,13 @@ fn with_advice(message: &str) -> String {
     match quoted.next() {
         Some(given) if message.starts_with("unknown variant") => {
             let choices = Vec::from_iter(quoted);
-            format!(
-                "there is no `{given}`; the nearest is {} (of {})",
-                nearest(given, choices.iter().copied()),
-                choices.join(", ")
-            )
+            let all = choices.join(", ");
+            match near(given, &choices) {
+                Some(nearest) => {
+                    format!("there is no `{given}`; the nearest is {nearest} (of {all})")
+                }
+                None => format!("there is no `{given}`; the choices are {all}"),
+            }
         }
         _ => message
             .replace("expected f64", "expected a number such as 0.05")
@@ -269,6 +284,8 @@ mod tests {
                 "extends = 'cifar100-tuned'\nbase.epochs = 4\nseed = 5",
             ),
             ("c.toml", "extends = 'c.toml'"),
+            ("d.toml", "extends = ''"),
+            ("e.toml", "extends = '.'"),
         ] {
             fs::write(folder.path().join(name), text)?;
         }
@@ -280,7 +297,13 @@ mod tests {
             (base.epochs.get(), seed, base.input_size.for_side(32)),
             (3, 5, 64)
         );
-        assert!(format!("{:#}", open("c.toml").expect_err("a circle")).contains("circle"));
+        for (name, cause) in [
+            ("c.toml", "circle"),
+            ("d.toml", "`extends` is empty"),
+            ("e.toml", "is a folder"),
+        ] {
+            assert!(format!("{:#}", open(name).expect_err(cause)).contains(cause));
+        }
         Ok(())
     }
 
@@ -301,6 +324,10 @@ mod tests {
             ("base.learning_rate=nan", "not a number above 0"),
             ("base.input_size=8", "the nearest valid value is 32"),
             ("base.backbone=ResNeXt-50", "the nearest is resnext50"),
+            (
+                "base.backbone=vit_small",
+                "no `vit_small`; the choices are resnet18, ",
+            ),
             ("base.augmentation=[flips]", "the nearest is flip"),
             ("base.milestones=[4]", "no effect unless"),
             ("target_error=5", "5 is not a number from 0 to 1"),

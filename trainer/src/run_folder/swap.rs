@@ -10,17 +10,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::ownership::{checksums, foreign_files, manifest};
-use super::{BUNDLE, CHECKSUMS, Files, PREDICTIONS, RECIPE, REPORT, RESULTS, SPLITS_FILE};
-use crate::whole_file::{PARTIAL, remove_leftovers};
+use super::{
+    BUNDLE, CHECKSUMS, Files, PREDICTIONS, RECIPE, REPORT, RESULTS, SEEN_FILE, SPLITS_FILE,
+};
+use crate::whole_file::{PARTIAL, remove_leftovers, rename};
 
 /// They leave in this order and arrive in reverse, so a folder with results has all the rest.
-const ENTRIES: [&str; 7] = [
+pub(super) const ENTRIES: [&str; 8] = [
     RESULTS,
     BUNDLE,
     PREDICTIONS,
     REPORT,
     RECIPE,
     SPLITS_FILE,
+    SEEN_FILE,
     CHECKSUMS,
 ];
 /// It exists only during a swap. It is not in the cache, which users delete or link to another disk.
@@ -58,7 +61,7 @@ pub(super) fn write_aside(run: &Path, files: &Files) -> Result<()> {
         .iter()
         .try_for_each(|(name, contents)| write(name, contents))?;
     write(CHECKSUMS.as_ref(), &checksums(files)?)?;
-    Ok(fs::rename(&new, run.join(SWAP).join(WAITING))?)
+    Ok(rename(&new, &run.join(SWAP).join(WAITING))?)
 }
 
 /// Also clears away a run that was only partly written.
@@ -77,7 +80,7 @@ pub(super) fn step(run: &Path) -> Result<()> {
     }
     renames.iter().try_for_each(|[from, to]| {
         fs::create_dir_all(to.parent().unwrap_or(run))
-            .and_then(|()| fs::rename(from, to))
+            .and_then(|()| rename(from, to))
             .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
     })
 }

@@ -177,3 +177,13 @@ fn a_file_that_was_edited_or_written_after_a_kill_is_kept() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_file_system_without_locks_gets_a_warning() -> Result<()> {
+    let unsupported = TryLockError::Error(std::io::ErrorKind::Unsupported.into());
+    assert!(
+        judge_lock(Err(unsupported))?.is_some_and(|warning| warning.contains("cannot be locked"))
+    );
+    assert!(judge_lock(Err(TryLockError::WouldBlock)).is_err());
+    Ok(())
+}

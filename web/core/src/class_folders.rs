@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use candor_shared::folders::{
-    is_named_like_an_image, is_named_like_clutter, remove_originals, split_named,
+    is_named_like_an_image, is_named_like_clutter, named_like_no_class, remove_originals,
+    split_named,
 };
 use candor_shared::text::some_of;
 
@@ -66,9 +67,11 @@ impl ClassFolders {
             ));
             unwrap(&mut images);
         }
-        let mut loose = Vec::new();
+        let no_classes = named_like_no_class(&Vec::from_iter(outermost(&images)));
+        let (mut loose, mut unlabelled) = (Vec::new(), Vec::new());
         for (file, folders) in images {
             match folders.first() {
+                Some(name) if no_classes.contains(name) => unlabelled.push(file),
                 Some(&class) => found
                     .classes
                     .entry(class.to_owned())
@@ -78,6 +81,11 @@ impl ClassFolders {
             }
         }
         found.leave_out("In no class folder", &loose, paths);
+        found.leave_out(
+            "In a folder of test or unlabelled images",
+            &unlabelled,
+            paths,
+        );
         found
     }
 

@@ -1,12 +1,15 @@
 //! A bundle's files, from the page's own server or from the visitor's disk.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use candor_protocol::Networks;
 use candor_shared::bundle::{BundleFiles, check_archive_size};
+use candor_shared::decode::Levels;
 use candor_shared::evidence::Evidence;
 use candor_shared::manifest::{
-    BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE, MANIFEST_FILE, MAX_MANIFEST_BYTES, Manifest,
+    BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE, LEVELS_FILE, MANIFEST_FILE, MAX_MANIFEST_BYTES,
+    Manifest,
 };
 use candor_shared::text::count;
 use futures::StreamExt;
@@ -93,6 +96,8 @@ pub(crate) struct Bundle {
     pub(crate) manifest: Manifest,
     /// As it was sent, for the worker.
     manifest_json: Vec<u8>,
+    /// Read once, and not for each of a camera's frames.
+    levels: OnceLock<Levels>,
 }
 
 impl Bundle {
@@ -106,6 +111,7 @@ impl Bundle {
             source,
             manifest,
             manifest_json,
+            levels: OnceLock::new(),
         };
         let evidence = Evidence::from_json(&bundle.read(EVIDENCE_FILE).await?, &bundle.manifest);
         Ok((bundle, evidence.map_err(|error| error.to_string())?))
@@ -128,6 +134,19 @@ impl Bundle {
         checked
             .map(|()| contents)
             .map_err(|error| error.to_string())
+    }
+
+    pub(crate) async fn levels(&self) -> Result<Levels, String> {
+        if let Some(&levels) = self.levels.get() {
+            return Ok(levels);
+        }
+        let file = match self.manifest.files.contains_key(LEVELS_FILE) {
+            true => Some(self.read(LEVELS_FILE).await?),
+            false => None,
+        };
+        let levels = Levels::of_bundle(&self.manifest, file.as_deref())
+            .map_err(|error| error.to_string())?;
+        Ok(*self.levels.get_or_init(|| levels))
     }
 
     /// `on_progress` gets the bytes received so far, and their total. The bundle must have weights.

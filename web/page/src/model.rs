@@ -60,8 +60,10 @@ impl Model {
     }
 
     pub(crate) async fn open(self, picture: Picture) -> Result<Vec<Square>, Refusal> {
-        let side = self.bundle().manifest.preprocessing.source_size;
-        opening::squares(self.ask(Request::Open(picture, side)).await?)
+        let bundle = self.bundle();
+        let side = bundle.manifest.preprocessing.source_size;
+        let levels = bundle.levels().await.map_err(Refusal::Unreadable)?;
+        opening::squares(self.ask(Request::Open(picture, side, levels)).await?)
     }
 
     pub(crate) async fn classify(

@@ -3,6 +3,7 @@
 pub mod teaching;
 
 use candor_shared::corruption::Corruption;
+use candor_shared::decode::Levels;
 use candor_shared::outputs::Outputs;
 use candor_shared::sheets::Sheets;
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use teaching::{Course, Progress, Sample, Taught};
 pub enum Request {
     Load(Networks, Preference),
     /// Into squares of this side. It needs no model.
-    Open(Picture, u32),
+    Open(Picture, u32, Levels),
     /// One or more squares. Each one's noise is drawn with the next number from `first_seed` on.
     Classify {
         squares: Vec<Square>,

@@ -60,7 +60,7 @@ enum Loaded {
 async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
     let plain = |cause: Box<dyn std::error::Error + Send + Sync>| cause.to_string();
     match (serde_wasm_bindgen::from_value(message)?, &loaded) {
-        (Request::Open(picture, side), _) => Ok(pictures::open(picture, side)),
+        (Request::Open(picture, side, levels), _) => Ok(pictures::open(picture, side, levels)),
         (Request::Load(networks, preference), _) => {
             let (device, backend) = device::choose(preference).await?;
             *loaded = Loaded::Classifier(Classifier::load(networks, &device).await?.into());

@@ -1,12 +1,12 @@
 //! From what a visitor brought to the squares that networks read.
 
 use candor_protocol::{Picture, Reply, Square};
-use candor_shared::decode::{DecodeError, decode, from_pixels};
+use candor_shared::decode::{Levels, decode, decode_with, from_pixels};
 use candor_shared::preprocessing::central_square;
 
-pub(crate) fn open(picture: Picture, side: u32) -> Reply {
+pub(crate) fn open(picture: Picture, side: u32, levels: Levels) -> Reply {
     let pictures = match picture {
-        Picture::File(file) => decode(&file).map(|picture| vec![picture]),
+        Picture::File(file) => decode_with(&file, levels).map(|picture| vec![picture]),
         Picture::Pixels {
             width,
             height,
@@ -17,7 +17,7 @@ pub(crate) fn open(picture: Picture, side: u32) -> Reply {
     let square = |picture| Square(central_square(picture, side).into_raw());
     match &pictures {
         Ok(pictures) => Reply::Opened(pictures.iter().map(square).collect()),
-        Err(cause @ DecodeError::Unsupported(_)) => Reply::Unsupported(cause.to_string()),
+        Err(cause) if cause.is_unsupported() => Reply::Unsupported(cause.to_string()),
         Err(cause) => Reply::Unreadable(cause.to_string()),
     }
 }

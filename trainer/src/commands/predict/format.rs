@@ -10,7 +10,7 @@ use candor_shared::text;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::wording::{joined, padding};
+use crate::wording::{joined, padding, printable};
 
 #[derive(Serialize)]
 pub(super) struct Line<'a> {
@@ -48,7 +48,7 @@ pub(super) enum Format {
 
 impl Format {
     pub(super) fn table(classes: &[String]) -> Self {
-        let widths = classes.iter().map(|class| class.width());
+        let widths = classes.iter().map(|class| printable(class).width());
         Self::Table {
             label_width: widths.fold("Label".len(), usize::max),
         }
@@ -115,10 +115,11 @@ impl Format {
 }
 
 fn table_row(label_width: usize, [label, confidence, decision, file]: [&str; 4]) -> Result<()> {
+    let [label, file] = [label, file].map(printable);
     Ok(writeln!(
         stdout(),
         "{label}{}  {confidence:>10}  {decision:8}  {file}",
-        padding(label, label_width)
+        padding(&label, label_width)
     )?)
 }
 

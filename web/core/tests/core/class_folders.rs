@@ -37,6 +37,11 @@ fn what_is_left_out_or_merged_is_named() {
             "Not images, so left out: p/dog/a.txt.",
         ),
         (
+            "p/cat/1.jpg p/dog/1.jpg p/no_label/1.jpg",
+            "cat:1 dog:1",
+            "In a folder of test or unlabelled images, so left out: p/no_label/1.jpg.",
+        ),
+        (
             "p/cat/1.jpg p/dog/1.jpg p/cover.jpg",
             "cat:1 dog:1",
             "In no class folder, so left out: p/cover.jpg.",

@@ -2,6 +2,7 @@
 
 use candor_protocol::teaching::{Course, Progress, SIDE, Sample, Taught};
 use candor_protocol::{Picture, Reply, Request, Square};
+use candor_shared::decode::Levels;
 
 use crate::engine::OUT_OF_TURN;
 use crate::opening::{self, Refusal};
@@ -23,7 +24,10 @@ impl Tutor {
     }
 
     pub(super) async fn open(&mut self, picture: Picture) -> Result<Vec<Square>, Refusal> {
-        opening::squares(self.ask(&Request::Open(picture, SIDE)).await?)
+        opening::squares(
+            self.ask(&Request::Open(picture, SIDE, Levels::OwnRange))
+                .await?,
+        )
     }
 
     pub(super) async fn examine(&mut self, square: Square) -> Result<Sample, Refusal> {

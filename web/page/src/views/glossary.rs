@@ -61,7 +61,7 @@ const ENTRIES: [(Term, &str, &str); 11] = [
     (
         Term::Decision,
         "Error bound",
-        "An answer is accepted if the assessor is sure enough of it to keep a promised error rate. Otherwise a person should review it. The promise holds only for images like the test images.",
+        "An answer is accepted if the assessor is sure enough of it to keep a promised error rate. Otherwise a person should review it. The promise holds only for images of its own classes that are like the test images. Candor cannot check that for your photo.",
     ),
     (
         Term::Cascade,

@@ -3,6 +3,7 @@
 mod answer;
 mod inside;
 mod picker;
+mod promise;
 mod record;
 
 use std::sync::Arc;

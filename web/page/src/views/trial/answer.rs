@@ -2,12 +2,11 @@
 
 use candor_page_core::key;
 use candor_shared::corruption::Distortion;
-use candor_shared::manifest::Manifest;
 use candor_shared::method::Method;
 use candor_shared::text;
 use leptos::prelude::*;
 
-use super::Lens;
+use super::{Lens, promise};
 use crate::trial::Classified;
 use crate::views::glossary::Term;
 use crate::views::run_controls;
@@ -42,6 +41,7 @@ pub(super) fn card(lens: Lens, has_photo: Memo<bool>) -> AnyView {
     };
     view! {
         <section class="card answer" class:stale=move || waiting.read().is_some() aria-label="The answer">
+            {promise::old_assessor(lens)}
             {content}
             {move || waiting.get().map(|name| view! { <p class="waiting" role="status">"Working on " {name} "…"</p> })}
         </section>
@@ -107,6 +107,7 @@ fn result(lens: Lens) -> AnyView {
         });
     };
     view! {
+        {promise::condition(lens)}
         <div class="result" data-testid="answer" data-file=move || trial.shown().map(|shown| shown.photo.name.clone()) data-label=label
             data-confidence=move || answer().map(|answer| answer.confidence.get()) data-none-of-these=move || is_flagged().to_string()
             aria-busy=move || is_behind().to_string()>
@@ -115,7 +116,7 @@ fn result(lens: Lens) -> AnyView {
                 {move || is_flagged().then(|| view! { <p class="flag">"None of these?"</p> })}
                 <p class="label">{label}</p>
                 <p class="confidence">{move || answer().map(|answer| text::confidence(answer.confidence))} " sure"</p>
-                {move || trial.shown().and_then(|shown| decision(lens, &shown))}
+                {move || trial.shown().and_then(|shown| promise::decision(lens, &shown))}
                 {move || trial.shown().and_then(|shown| truth(lens, &shown))}
             </div>
         </div>
@@ -128,30 +129,6 @@ fn result(lens: Lens) -> AnyView {
         </fieldset>
     }
     .into_any()
-}
-
-/// A model with no certified threshold makes none.
-fn decision(lens: Lens, shown: &Classified) -> Option<AnyView> {
-    let Manifest { rules, folds, .. } = &lens.bundle.get_value().manifest;
-    let (rule, class) = (
-        rules.abstention?,
-        lens.answer(shown, lens.method.get()).class,
-    );
-    let is_accepted = shown.classification.outputs.accepts(class, rules);
-    let promise = match rule.broken_on_test {
-        true => " failed on the test images".to_owned(),
-        false if folds.is_some() => {
-            format!(" of {}, estimated", text::percent(rule.target_error.get()))
-        }
-        false => format!(" of {}", text::percent(rule.target_error.get())),
-    };
-    let view = view! {
-        <p class="decision" class:review=!is_accepted>
-            <b data-testid="decision">{if is_accepted { "Accepted" } else { "For review" }}</b>
-            <span class="note">{Term::Decision.said("Error bound")} {promise}</span>
-        </p>
-    };
-    Some(view.into_any())
 }
 
 /// Only an example's is known.

@@ -8,6 +8,7 @@ use candor_shared::text;
 use leptos::prelude::*;
 
 use super::Lens;
+use super::promise::Origin;
 use crate::views::widgets::controls;
 use crate::views::widgets::diagram::{Diagram, legend};
 
@@ -52,8 +53,11 @@ pub(super) fn meaning(lens: Lens) -> AnyView {
     };
     let caveat = move || {
         let shown = lens.comparable_confidence().and(lens.trial.shown())?;
-        let is_unusual = shown.photo.true_label.is_none() || !shown.corruption.is_none();
-        is_unusual.then_some("On other kinds of photo it can be sure and wrong.")
+        match Origin::of(&shown) {
+            Origin::TestImage => None,
+            Origin::Visitor => Some("On other kinds of photo it can be sure and wrong."),
+            Origin::Spoiled => Some("That record does not hold for a spoiled picture."),
+        }
     };
     view! {
         <div class="meaning">

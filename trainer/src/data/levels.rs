@@ -1,0 +1,53 @@
+//! Measures one scale for all of a data set's 16-bit images.
+
+use std::path::Path;
+
+use candor_shared::decode::{Histogram, Levels, Range, histogram, is_16_bit};
+use image::{ImageDecoder, ImageFormat, ImageReader};
+use rayon::prelude::*;
+
+use super::Picture;
+use super::listing::Listing;
+use crate::image_files::with_contents;
+
+/// So many images, from all parts of the list, are measured.
+const MEASURED: usize = 200;
+
+impl Listing {
+    /// There is none if no image in the training folder has 16 bits.
+    pub(super) fn measure_range(&self) -> Option<Range> {
+        let files = self.splits[0]
+            .par_iter()
+            .filter_map(|entry| match &entry.picture {
+                Picture::OnDisk(stored) => Some(stored.file.as_path()),
+                Picture::InMemory(_) => None,
+            });
+        let files: Vec<_> = files
+            .filter(|file| has_16_bits(file).unwrap_or(false))
+            .collect();
+        let some = files
+            .par_iter()
+            .step_by(files.len().div_ceil(MEASURED).max(1));
+        let counts =
+            some.filter_map(|file| with_contents(file, |bytes| Ok(histogram(bytes)?)).ok());
+        counts
+            .reduce_with(|all, one| all.merge(&one))
+            .as_ref()
+            .map(Histogram::range)
+    }
+
+    pub(super) fn set_levels(&mut self, levels: Levels) {
+        for entry in self.splits.iter_mut().flatten() {
+            if let Picture::OnDisk(stored) = &mut entry.picture {
+                stored.levels = levels;
+            }
+        }
+    }
+}
+
+/// By its header alone.
+fn has_16_bits(file: &Path) -> Option<bool> {
+    let reader = ImageReader::open(file).ok()?.with_guessed_format().ok()?;
+    let may_have = matches!(reader.format()?, ImageFormat::Png | ImageFormat::Tiff);
+    Some(may_have && is_16_bit(reader.into_decoder().ok()?.color_type()))
+}
