@@ -1,6 +1,6 @@
 //! Chooses among methods, on the rows that they are fitted on and never on test rows.
 
-use crate::calibrators::{CalibrationError, Calibrator, Labelled};
+use crate::calibrators::{CalibrationError, Calibrator, FitWarning, Labelled};
 use crate::method::Method;
 use crate::metrics::{Outcome, brier};
 use crate::outputs::Outputs;
@@ -41,12 +41,27 @@ pub fn best(scores: &[(Method, Option<f64>)]) -> Method {
 }
 
 /// The assessor if it is among the `candidates`, or else the one with the lowest cross-validated top-label Brier score.
+///
+/// With few mistakes it is Platt scaling, since a table would win by being certain of everything, even of a coin toss.
 pub fn calibrator(
     candidates: &[Calibrator],
     rows: &[Labelled],
 ) -> Result<Calibrator, CalibrationError> {
     if candidates.contains(&Calibrator::Assessor) {
         return Ok(Calibrator::Assessor);
+    }
+    let mistakes = rows
+        .iter()
+        .filter(|(row, label)| row.answer.class != *label)
+        .count();
+    let warning = FitWarning::of_counts(rows.len(), mistakes);
+    if candidates.contains(&Calibrator::Platt)
+        && matches!(
+            warning,
+            Some(FitWarning::NoMistakes | FitWarning::FewMistakes)
+        )
+    {
+        return Ok(Calibrator::Platt);
     }
     let mut merits = Vec::new();
     for candidate in candidates {

@@ -185,11 +185,6 @@ pub(crate) fn load(recipe: &Recipe) -> Result<Dataset> {
     listing.keep_share(data.share);
     let range = listing.measure_range();
     listing.set_levels(range.map_or(Levels::OwnRange, Levels::Fixed));
-    if let Some([black, white]) = range.filter(|&range| range != Range::FULL).map(Range::ends) {
-        listing.notes.push(format!(
-            "The 16-bit images use only part of their range, so {black} is read as black and {white} as white. The model keeps that scale."
-        ));
-    }
 
     let side = scan::typical_side(&listing.splits[0]);
     let input_size = input.for_side(side);

@@ -19,8 +19,9 @@ pub struct Triage {
     pub coverage: f64,
     /// Among those, if there were any.
     pub error: Option<f64>,
-    /// How many accepted answers the standing rests on.
+    /// How many accepted answers the standing rests on, and how many of those are wrong.
     pub independent: u64,
+    pub independent_mistakes: u64,
     pub standing: Standing,
 }
 
@@ -62,6 +63,7 @@ impl Triage {
             coverage: accepted as f64 / images.len() as f64,
             error: (accepted > 0).then(|| mistakes as f64 / accepted as f64),
             independent: independent.map_or(0, |bound| bound.accepted),
+            independent_mistakes: independent.map_or(0, |bound| bound.mistakes),
             standing: match independent {
                 Some(bound) if bound.is_met => Standing::Confirmed,
                 Some(bound) if least_error(bound) > bound.target_error.get() => Standing::Broken,

@@ -135,6 +135,24 @@ fn platt_is_level_where_it_has_seen_one_confidence() {
 }
 
 #[test]
+fn one_lucky_row_does_not_get_a_table_recommended() {
+    let confidences = (0..60)
+        .map(|row| 0.95 + f64::from(row) / 1200.0)
+        .chain([0.52]);
+    let rows: Rows = confidences
+        .map(|given| (answer(0, given).into(), 0))
+        .unzip();
+    let candidates = [
+        Calibrator::Platt,
+        Calibrator::Histogram,
+        Calibrator::Isotonic,
+    ];
+    let chosen = candor_shared::recommend::calibrator(&candidates, &labelled(&rows.0, &rows.1));
+    let toss = fit(chosen.unwrap(), &rows).0.apply(&answer(0, 0.55).into());
+    assert!(toss.unwrap().answer.confidence.get() < 0.6);
+}
+
+#[test]
 fn one_narrow_mistake_does_not_make_a_temperature_tiny() {
     let margins = [-0.001, 0.05, 3.0, 5.0];
     let rows = margins.map(|margin| (Prediction::from(logits(&[margin, 0.0])), 0));

@@ -188,6 +188,29 @@ fn an_image_is_named_by_all_of_its_columns_together() {
 }
 
 #[test]
+fn a_fold_is_no_images_id_and_a_row_that_is_resampled_is_a_copy() {
+    let file = read(table(
+        "id,.row,obs,pred,conf / Fold1,1,a,a,1 / Fold1,2,b,a,1 / Fold2,1,a,a,1",
+    ))
+    .unwrap();
+    assert_eq!(file.firsts(), Some((vec![".row"], vec![true, true, false])));
+}
+
+#[test]
+fn a_label_that_always_equals_the_answer_is_questioned() {
+    let file = read(table(&format!(
+        "class,species,cat,dog{}",
+        " / cat,dog,.9,.1 / dog,dog,.2,.8".repeat(10)
+    )));
+    assert!(
+        file.unwrap()
+            .notes
+            .iter()
+            .any(|note| note.contains("--label-column"))
+    );
+}
+
+#[test]
 fn other_columns_are_no_logits_either() {
     let text = "age,label,cat,dog,eel,fare / 61,cat,2.5,0.3,-9.5,7.25 / 35,dog,0.1,1.5,-8.5,71.3";
     assert_refused(table(text), "list the classes' own with --score-columns");

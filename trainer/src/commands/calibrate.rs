@@ -181,7 +181,7 @@ impl Calibrate {
         );
         if mark.is_some() && !chosen.calibrator().needs_scores() {
             words.push(format!(
-                "It is recommended by cross-validation on {}. The other methods need a score for every class.",
+                "It is recommended by cross-validation on {}, or is Platt scaling if that has few mistakes. The other methods need a score for every class.",
                 fit.name
             ));
         }

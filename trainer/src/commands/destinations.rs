@@ -22,8 +22,10 @@ pub(super) fn check(files: &[&Path], folder: Option<&Path>, inputs: &[&Path]) ->
             !inputs.iter().any(|input| resolved(input) == real),
             "{name} is an input, so it cannot be the output too; choose another name"
         );
+        let is_a_diagram = real.extension().is_some_and(|ending| ending == "svg")
+            && real.parent() == folder.map(resolved).as_deref();
         ensure!(
-            !taken.contains(&real),
+            !taken.contains(&real) && !is_a_diagram,
             "{name} is named for two outputs; choose another name for one"
         );
         ensure!(!real.is_dir(), "{name} is a folder; name a file in it");

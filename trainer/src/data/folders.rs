@@ -164,7 +164,7 @@ pub(super) fn training_images(
     for (name, files) in folders {
         if no_classes.contains(&name) && class_named(&name, known).is_none() {
             notes.push(format!(
-                "{} is named like a folder of test or unlabelled images, and is left out. If it is a class, rename it.",
+                "{} is named like a folder of test or unlabelled images, and is left out. If it is a class, rename it. If it is a split, move the class folders beside it into a folder train.",
                 split.join(name).display()
             ));
             continue;

@@ -102,15 +102,18 @@ fn list_labelled(
     }
     // The order of a table's rows must not matter.
     rows.sort_by(|a, b| a.file.cmp(&b.file));
-    let mut spellings = BTreeMap::new();
+    let mut counts = BTreeMap::<_, usize>::new();
     for row in rows.iter().filter(|row| row.split == 0) {
-        let first = spellings
-            .entry(folded(&row.label))
-            .or_insert(row.label.clone());
-        let note = format!("The labels {first} and {} count as one class.", row.label);
-        if *first != row.label && !notes.contains(&note) {
-            notes.push(note);
-        }
+        *counts.entry(&row.label).or_default() += 1;
+    }
+    let mut commonest_first = Vec::from_iter(counts);
+    commonest_first.sort_by_key(|&(_, rows)| Reverse(rows));
+    let mut spellings = BTreeMap::new();
+    for (label, _) in commonest_first {
+        let name = spellings.entry(folded(label)).or_insert(label.clone());
+        notes.extend(
+            (name != label).then(|| format!("The labels {name} and {label} count as one class.")),
+        );
     }
     let labels = HashMap::<_, _>::from_iter(spellings.keys().zip(0..));
     let (mut splits, mut unknown) = ([const { Vec::new() }; 4], BTreeMap::<_, Vec<_>>::new());
@@ -210,6 +213,11 @@ fn read(
         .iter()
         .find(|column| column.heading.eq_ignore_ascii_case("split"));
 
+    // −1 marks a missing label, unless the classes are −1 and 1.
+    let is_signed = columns[labels]
+        .cells
+        .iter()
+        .all(|label| ["-1", "1", ""].contains(&label.as_str()));
     let (mut rows, mut unlabelled) = (Vec::new(), 0);
     for (row, (name, label)) in columns[files]
         .cells
@@ -227,7 +235,8 @@ fn read(
                 second.display()
             ),
         };
-        if ["", "na", "n/a", "nan", "null"].contains(&label.to_lowercase().as_str()) {
+        let is_missing = ["", "na", "n/a", "nan", "null"].contains(&label.to_lowercase().as_str());
+        if is_missing || (label == "-1" && !is_signed) {
             unlabelled += 1;
             continue;
         }

@@ -14,8 +14,8 @@ use crate::image_files::with_contents;
 const MEASURED: usize = 200;
 
 impl Listing {
-    /// There is none if no image in the training folder has 16 bits.
-    pub(super) fn measure_range(&self) -> Option<Range> {
+    /// There is none if no image in the training folder has 16 bits. A note says what was found.
+    pub(super) fn measure_range(&mut self) -> Option<Range> {
         let files = self.splits[0]
             .par_iter()
             .filter_map(|entry| match &entry.picture {
@@ -30,10 +30,20 @@ impl Listing {
             .step_by(files.len().div_ceil(MEASURED).max(1));
         let counts =
             some.filter_map(|file| with_contents(file, |bytes| Ok(histogram(bytes)?)).ok());
-        counts
-            .reduce_with(|all, one| all.merge(&one))
-            .as_ref()
-            .map(Histogram::range)
+        // Each narrow image counts 1, and each other one −1.
+        let votes = counts.map(|one| (if one.range() == Range::FULL { -1 } else { 1 }, one));
+        let (narrow, all) = votes.reduce_with(|(a, all), (b, one)| (a + b, all.merge(&one)))?;
+        let (range, [black, white]) = (all.range(), all.range().ends());
+        if range != Range::FULL {
+            self.notes.push(format!(
+                "The 16-bit images use only part of their range, so {black} is read as black and {white} as white. The model keeps that scale."
+            ));
+        } else if narrow > 0 {
+            self.notes.push(
+                "Most 16-bit images use a small part of the range that they span together, so they lose detail. If they come from different devices, bring them to one scale.".to_owned(),
+            );
+        }
+        Some(range)
     }
 
     pub(super) fn set_levels(&mut self, levels: Levels) {

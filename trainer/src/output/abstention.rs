@@ -67,7 +67,20 @@ impl AbstentionResult {
         triage: Triage,
         caveats: Caveats,
     ) -> Self {
-        let is_within = triage.error <= Some(rule.target_error.get());
+        let Triage {
+            independent,
+            independent_mistakes,
+            ..
+        } = triage;
+        let is_within = independent_mistakes as f64 <= rule.target_error.get() * independent as f64;
+        let counted = match independent == triage.accepted {
+            true => String::new(),
+            false => format!(
+                "\nThe verdict leaves out copies and seen photos. Of the {} accepted answers that remain, {} were wrong.",
+                count(independent),
+                count(independent_mistakes)
+            ),
+        };
         let unknown = match caveats.unknown_accepted {
             0 => String::new(),
             images => format!(
@@ -76,7 +89,7 @@ impl AbstentionResult {
             ),
         };
         let standing = match triage.standing {
-            Standing::Confirmed => "The bound holds: these images show the same by themselves.",
+            Standing::Confirmed => "The bound holds: with 95% confidence, their error is under it.",
             Standing::Broken if caveats.unknown_accepted > 0 => {
                 "The bound does not hold on these images: chance cannot explain so many mistakes. Train again with every class that occurs."
             }
@@ -100,7 +113,7 @@ impl AbstentionResult {
             certify: None,
             triage,
             message: format!(
-                "{}\nThese images: {triage}.{unknown}\n{standing}",
+                "{}\nThese images: {triage}.{unknown}{counted}\n{standing}",
                 promise(rule, folds)
             ),
         }

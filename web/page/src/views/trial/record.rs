@@ -44,7 +44,9 @@ pub(super) fn card(lens: Lens) -> AnyView {
 pub(super) fn meaning(lens: Lens) -> AnyView {
     let sentence = move || {
         let (dataset, figures) = (&lens.scene.run.record().dataset, lens.record.read());
+        let is_spoiled = Origin::of(&*lens.trial.shown()?) == Origin::Spoiled;
         Some(match lens.comparable_confidence() {
+            Some(_) if is_spoiled => "This picture is spoiled. The model's record is for clean test images, so it says nothing of this answer.".to_owned(),
             Some(confidence) => {
                 sentences::track_record(dataset, &figures.as_ref()?.reliability, confidence)
             }
@@ -56,7 +58,7 @@ pub(super) fn meaning(lens: Lens) -> AnyView {
         match Origin::of(&shown) {
             Origin::TestImage => None,
             Origin::Visitor => Some("On other kinds of photo it can be sure and wrong."),
-            Origin::Spoiled => Some("That record does not hold for a spoiled picture."),
+            Origin::Spoiled => Some("It can be sure and wrong here."),
         }
     };
     view! {
