@@ -144,10 +144,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn logits_match_timm() -> Result<()> {
-        let Some(expected) = candor_test_data::path("timm-logits.json") else {
-            return Ok(());
-        };
+    #[ignore = "needs CANDOR_TEST_DATA"]
+    fn on_real_data_logits_match_timm() -> Result<()> {
+        let expected = candor_test_data::real("timm-logits.json");
         let expected: serde_json::Value = serde_json::from_slice(&fs::read(expected)?)?;
         let value = |i: usize| {
             let [c, h, w] = [i / (96 * 96), i / 96 % 96, i % 96].map(|index| index as f64);

@@ -127,5 +127,13 @@ fn check() -> Result<()> {
     // Tests that need the page and a browser are ignored by a plain `cargo test`.
     let mut test = command("cargo test --locked --workspace --no-fail-fast -- --include-ignored");
     test.env("CHROME", browser).env("CANDOR_AXE", axe);
-    run(with_clippy(&mut test))
+    let mut without_data = vec!["beside_pytorch_"];
+    if std::env::var_os("CANDOR_TEST_DATA").is_none_or(|folder| folder.is_empty()) {
+        without_data.push("on_real_data_");
+    }
+    test.args(without_data.iter().flat_map(|name| ["--skip", name]));
+    run(with_clippy(&mut test))?;
+    // This lists them as ignored, so that nobody takes them for passed.
+    let mut list = command("cargo test --locked --workspace --tests --");
+    run(with_clippy(list.args(without_data)))
 }

@@ -64,10 +64,10 @@ fn lint_javascript() -> Result<()> {
 
 pub(crate) fn compare_with_pytorch() -> Result<()> {
     let folder = run_with_pytorch(PYTORCH_SCRIPT, "target/pytorch-data")?;
-    run(
-        command("cargo test --locked --workspace --test nets pytorch -- --nocapture")
-            .env("CANDOR_PYTORCH_DATA", folder),
+    run(command(
+        "cargo test --locked --workspace --test nets pytorch -- --include-ignored --nocapture",
     )
+    .env("CANDOR_PYTORCH_DATA", folder))
 }
 
 pub(crate) fn bench_metrics() -> Result<()> {

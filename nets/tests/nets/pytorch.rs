@@ -94,10 +94,9 @@ fn largest(values: impl Iterator<Item = f32>) -> f32 {
 }
 
 #[test]
-fn backbones_match_torchvision_in_evaluation_and_in_training() {
-    let Some(folder) = candor_test_data::folder("CANDOR_PYTORCH_DATA") else {
-        return;
-    };
+#[ignore = "run `cargo xtask reference`"]
+fn beside_pytorch_backbones_match_torchvision_in_evaluation_and_in_training() {
+    let folder = candor_test_data::pytorch();
     for backbone in Backbone::ALL {
         for stem in [Stem::Imagenet, Stem::Small] {
             let (reference, weights) = Reference::read(&folder, &format!("{backbone:?}-{stem:?}"));
@@ -125,10 +124,9 @@ fn backbones_match_torchvision_in_evaluation_and_in_training() {
 }
 
 #[test]
-fn optimisers_take_the_reference_implementations_steps() {
-    let Some(folder) = candor_test_data::folder("CANDOR_PYTORCH_DATA") else {
-        return;
-    };
+#[ignore = "run `cargo xtask reference`"]
+fn beside_pytorch_optimisers_take_the_reference_implementations_steps() {
+    let folder = candor_test_data::pytorch();
     for optimiser in [Optimiser::Sgd, Optimiser::AdamW, Optimiser::AdaBelief] {
         let (reference, weights) = Reference::read(&folder, &format!("{optimiser:?}"));
         let head = Head::new(

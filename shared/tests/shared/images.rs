@@ -89,10 +89,9 @@ fn other_files_get_a_message_that_names_the_cause() {
 }
 
 #[test]
-fn ordinary_files_have_pillows_size_and_colours() {
-    let Some(folder) = candor_test_data::path("ordinary-images") else {
-        return;
-    };
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn on_real_data_ordinary_files_have_pillows_size_and_colours() {
+    let folder = candor_test_data::real("ordinary-images");
     let (mut section, mut files) = ("", 0);
     let sources = fs::read_to_string(folder.join("SOURCES.md")).unwrap();
     for line in sources.lines() {

@@ -45,10 +45,9 @@ fn calibrate(calibrator: Option<Calibrator>, rows: &[Labelled]) -> (Option<f64>,
 }
 
 #[test]
-fn every_figure_matches() {
-    let Some(folder) = candor_test_data::path("predictions") else {
-        return;
-    };
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn on_real_data_every_figure_matches() {
+    let folder = candor_test_data::real("predictions");
     let expected = expected(&folder);
     assert_eq!(expected.as_object().unwrap().len(), 8);
     for (name, expected) in expected.as_object().unwrap() {
@@ -74,10 +73,9 @@ fn every_figure_matches() {
 }
 
 #[test]
-fn temperature_scaling_and_isotonic_regression_match() {
-    let Some(folder) = candor_test_data::path("predictions") else {
-        return;
-    };
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn on_real_data_temperature_scaling_and_isotonic_regression_match() {
+    let folder = candor_test_data::real("predictions");
     for name in WITH_SCORES {
         let file = read(&folder, name);
         let rows = labelled(&file.rows, file.true_labels().unwrap());
@@ -101,10 +99,9 @@ fn temperature_scaling_and_isotonic_regression_match() {
 }
 
 #[test]
-fn over_random_halvings_the_assessor_keeps_up_with_temperature_scaling() {
-    let Some(folder) = candor_test_data::path("predictions") else {
-        return;
-    };
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn on_real_data_over_random_halvings_the_assessor_keeps_up_with_temperature_scaling() {
+    let folder = candor_test_data::real("predictions");
     // With the mean ECE of format 1's assessor, whose weights were free.
     for (name, unrestrained) in WITH_SCORES.into_iter().zip([0.0102, 0.0153]) {
         let file = read(&folder, name);
@@ -147,7 +144,8 @@ fn imagenet(folder: &Path, costs: &[f64]) -> Members {
 }
 
 #[test]
-fn cascades_match() {
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn on_real_data_cascades_match() {
     #[derive(Debug, Deserialize)]
     struct Case {
         members: usize,
@@ -158,9 +156,7 @@ fn cascades_match() {
         deferred_by_first: usize,
         ece: f64,
     }
-    let Some(folder) = candor_test_data::path("predictions") else {
-        return;
-    };
+    let folder = candor_test_data::real("predictions");
     let mut table = csv::ReaderBuilder::new()
         .delimiter(b'\t')
         .from_path(folder.join("expected-cascade.tsv"))
@@ -193,10 +189,10 @@ fn cascades_match() {
 }
 
 #[test]
-fn over_random_halvings_the_recommended_cascade_matches_the_larger_model_at_half_its_cost() {
-    let Some(folder) = candor_test_data::path("predictions") else {
-        return;
-    };
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn on_real_data_over_random_halvings_the_recommended_cascade_matches_the_larger_model_at_half_its_cost()
+ {
+    let folder = candor_test_data::real("predictions");
     let members = imagenet(&folder, &[0.22, 4.26]);
     let halving = |seed| {
         let [first, second] = members.halves(seed);

@@ -1,21 +1,27 @@
 //! Finds the data that some tests read. It is too large, or not ours, to keep in the repository.
+//!
+//! Those tests are marked as ignored, and fail if they are run without it. `cargo xtask check` knows them by their names.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-/// The path of `name` under `CANDOR_TEST_DATA`.
+/// The path of `name` under `CANDOR_TEST_DATA`, for a test whose name starts with `on_real_data_`.
+pub fn real(name: &str) -> PathBuf {
+    let folder = folder("CANDOR_TEST_DATA");
+    folder.expect("this test needs CANDOR_TEST_DATA").join(name)
+}
+
+/// What PyTorch wrote, for a test whose name starts with `beside_pytorch_`.
+pub fn pytorch() -> PathBuf {
+    folder("CANDOR_PYTORCH_DATA").expect("this test is run by `cargo xtask reference`")
+}
+
+/// The path of `name` under `CANDOR_TEST_DATA`, if that is set.
 pub fn path(name: &str) -> Option<PathBuf> {
     Some(folder("CANDOR_TEST_DATA")?.join(name))
 }
 
-/// The folder that a variable names. Where it is unset, reports the test as skipped.
+/// The folder that a variable names, if it is set.
 pub fn folder(variable: &str) -> Option<PathBuf> {
     let folder = std::env::var_os(variable).filter(|folder| !folder.is_empty());
-    if folder.is_none() {
-        let thread = std::thread::current();
-        let test = thread.name().unwrap_or("a test");
-        // Not `eprintln!`, which the test harness would swallow.
-        writeln!(std::io::stderr(), "skipped {test}: {variable} is not set").ok();
-    }
     folder.map(PathBuf::from)
 }

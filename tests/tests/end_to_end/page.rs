@@ -182,11 +182,9 @@ fn the_webcam_is_answered_live_and_is_switched_off() {
 }
 
 #[test]
-#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
-fn the_browser_reads_avif_and_heic_gets_advice() {
-    let Some(folder) = candor_test_data::path("ordinary-images") else {
-        return;
-    };
+#[ignore = "needs CANDOR_TEST_DATA, the page and Chromium"]
+fn on_real_data_the_browser_reads_avif_and_heic_gets_advice() {
+    let folder = candor_test_data::real("ordinary-images");
     let page = Page::open(&TINY_RUN, WebGpu::Missing, "");
     page.upload(&folder.join("avif/abc_color_irot_alpha_irot.avif"));
     page.answer("abc_color_irot_alpha_irot.avif");

@@ -310,10 +310,9 @@ fn the_sample_is_balanced() -> Result<()> {
 }
 
 #[test]
-fn the_real_tiny_imagenet_is_read_whole() -> Result<()> {
-    let Some(folder) = candor_test_data::path("tiny-imagenet-200") else {
-        return Ok(());
-    };
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn on_real_data_the_real_tiny_imagenet_is_read_whole() -> Result<()> {
+    let folder = candor_test_data::real("tiny-imagenet-200");
     let Dataset {
         classes,
         image_size,

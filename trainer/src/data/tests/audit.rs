@@ -334,10 +334,9 @@ fn a_photo_needs_no_extension_and_neither_a_run_nor_a_nas_adds_a_class() -> Resu
 }
 
 #[test]
-fn trashnets_three_conflicts_are_found() -> Result<()> {
-    let Some(folder) = candor_test_data::path("trashnet") else {
-        return Ok(());
-    };
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn on_real_data_trashnets_three_conflicts_are_found() -> Result<()> {
+    let folder = candor_test_data::real("trashnet");
     let Dataset {
         audit, input_size, ..
     } = photos(&folder)?;
