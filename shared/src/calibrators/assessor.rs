@@ -1,7 +1,7 @@
 //! The assessor: temperature scaling, then a model of whether the answer is right.
 //!
-//! The model is a logistic regression on features that each move one way as the winning logit rises.
-//! Their weights may not change sign, so a clearer answer never gets a lower confidence.
+//! The model is a logistic regression. Three of its features rise with the winning logit, and their weights may not be negative.
+//! The other two do not depend on that logit at all. So a clearer answer never gets a lower confidence.
 
 mod format_1;
 
@@ -13,11 +13,11 @@ use super::support::Support;
 use super::warning::FEW_MISTAKES;
 use super::{FOLDS, Temperature};
 use crate::prediction::Prediction;
-use crate::probability::{Fraction, Logits, Probabilities, finite_log, first_largest};
+use crate::probability::{Fraction, Logits, Probabilities, first_largest};
 
 const FEATURES: usize = 6;
-/// The runner-up's probability and the entropy fall as the winning logit rises.
-const DIRECTIONS: [f64; FEATURES] = [1.0, 1.0, 1.0, 1.0, -1.0, -1.0];
+/// So many features, after the intercept, rise with the winning logit.
+const RISING: usize = 3;
 /// From almost plain temperature scaling to almost no restraint.
 const RIDGES: [f64; 5] = [1000.0, 100.0, 10.0, 1.0, 0.1];
 /// Answers past the cap share this part of the doubt that it leaves, so that they stay in order.
@@ -55,7 +55,7 @@ impl Kind for Assessor {
         let answers = training.rows.iter().map(|(row, _)| row.answer.class);
         let example = |(&(logits, label), class): (&(&Logits, usize), usize)| {
             let features = features(&temperature.apply(logits), class);
-            (directed(features), f64::from(class == label))
+            (features, f64::from(class == label))
         };
         let mut examples = Vec::from_iter(rows.iter().zip(answers).map(example));
         // In order of confidence, every fold gets the same mix, however the rows were sorted.
@@ -74,7 +74,7 @@ impl Kind for Assessor {
         };
         Self {
             temperature,
-            weights: directed(weights),
+            weights,
             limits: Some(limits),
         }
     }
@@ -99,13 +99,14 @@ impl Kind for Assessor {
 
 impl Assessor {
     fn confidence(&self, scaled: &Probabilities, class: usize) -> Fraction {
+        let Some(Limits { support, cap }) = self.limits else {
+            return logistic::predict(&self.weights, &format_1::features(scaled, class));
+        };
         let fitted = logistic::predict(&self.weights, &features(scaled, class));
-        self.limits.map_or(fitted, |Limits { support, cap }| {
-            capped(
-                support.fall_back(scaled.answer(class).confidence, fitted),
-                cap,
-            )
-        })
+        capped(
+            support.fall_back(scaled.answer(class).confidence, fitted),
+            cap,
+        )
     }
 }
 
@@ -115,23 +116,32 @@ fn capped(confidence: Fraction, cap: Fraction) -> Fraction {
     Fraction::clamped(confidence.get().min(1.0 - squeezed))
 }
 
+/// The last two say how the other classes share what is left: the runner-up's part of it, and their entropy.
 fn features(scaled: &Probabilities, class: usize) -> Features<FEATURES> {
     let values = scaled.values();
-    let others = values[..class].iter().chain(&values[class + 1..]);
-    let (first, second) = (values[class], others.copied().fold(0.0, f64::max));
-    let entropy = values.iter().map(|&p| -p * finite_log(p)).sum();
-    let log_odds = logistic::log_odds(first);
-    [1.0, log_odds, first, first * first, second, entropy]
-}
-
-/// Turns features so that all of them rise with the winning logit, or turns their weights back.
-fn directed(values: [f64; FEATURES]) -> [f64; FEATURES] {
-    std::array::from_fn(|i| values[i] * DIRECTIONS[i])
+    let others = || {
+        values[..class]
+            .iter()
+            .chain(&values[class + 1..])
+            .filter(|&&p| p > 0.0)
+    };
+    let (first, rest) = (values[class], others().sum::<f64>());
+    let shares = || others().map(|p| p / rest);
+    let runner_up = shares().reduce(f64::max).unwrap_or(1.0);
+    let entropy = shares().map(|share| -share * share.ln()).sum();
+    [
+        1.0,
+        logistic::log_odds(first),
+        first,
+        first * first,
+        runner_up,
+        entropy,
+    ]
 }
 
 fn fit_weights(examples: &[Example<FEATURES>], strength: f64) -> [f64; FEATURES] {
     let towards = logistic::unchanged();
-    logistic::fit(examples, Ridge { strength, towards })
+    logistic::fit(examples, Ridge { strength, towards }, RISING)
 }
 
 fn held_out_loss(examples: &[Example<FEATURES>], ridge: f64) -> f64 {
