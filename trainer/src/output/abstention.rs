@@ -76,7 +76,7 @@ impl AbstentionResult {
         let counted = match independent == triage.accepted {
             true => String::new(),
             false => format!(
-                "\nThe verdict leaves out copies and seen photos. Of the {} accepted answers that remain, {} were wrong.",
+                "\nThe verdict leaves out copies and seen photos. That leaves {} accepted, with {} wrong.",
                 count(independent),
                 count(independent_mistakes)
             ),
