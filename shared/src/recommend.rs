@@ -1,6 +1,6 @@
 //! Chooses among methods, on the rows that they are fitted on and never on test rows.
 
-use crate::calibrators::{CalibrationError, Calibrator, FitWarning, Labelled};
+use crate::calibrators::{CalibrationError, Calibrator, FitWarning, Labelled, mistakes};
 use crate::method::Method;
 use crate::metrics::{Outcome, brier};
 use crate::outputs::Outputs;
@@ -50,11 +50,7 @@ pub fn calibrator(
     if candidates.contains(&Calibrator::Assessor) {
         return Ok(Calibrator::Assessor);
     }
-    let mistakes = rows
-        .iter()
-        .filter(|(row, label)| row.answer.class != *label)
-        .count();
-    let warning = FitWarning::of_counts(rows.len(), mistakes);
+    let warning = FitWarning::of_counts(rows.len(), mistakes(rows));
     if candidates.contains(&Calibrator::Platt)
         && matches!(
             warning,

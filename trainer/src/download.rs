@@ -122,7 +122,7 @@ impl<'a> Download<'a> {
         let (size, start) = (self.expected.bytes as u64, file.metadata()?.len());
         let task = format!("Downloading {}, {:.0} MB", self.name, size as f64 / 1e6);
         let mut progress = Progress::resumed(&task, [start as usize, size as usize]);
-        let (mut most, mut failures, mut has_answered) = (start, 0, false);
+        let (mut most, mut failures) = (start, 0);
         while file.metadata()?.len() < size {
             let Err(failure) = self.attempt(file, &mut progress) else {
                 break;
@@ -130,12 +130,12 @@ impl<'a> Download<'a> {
             let (cause, wait) = match failure {
                 Failure::Passing { cause, wait } => (cause, wait),
                 // A network that was there a moment ago may come back.
-                Failure::NoConnection(cause) if has_answered => (cause, None),
+                Failure::NoConnection(cause) if failures > 0 => (cause, None),
                 Failure::NoConnection(cause) | Failure::Lasting(cause) => return Err(cause),
             };
             let length = file.metadata()?.len();
             failures = if length > most { 1 } else { failures + 1 };
-            (most, has_answered) = (most.max(length), true);
+            most = most.max(length);
             if failures == ATTEMPTS {
                 let kept = if length > 0 {
                     "; the same command will go on where it stopped"

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use super::{Result, fault};
 
+/// Arithmetic in f32 can leave a probability this far outside 0 to 1.
+const ROUNDING_ERROR: f64 = 1e-6;
+
 /// Reads one file's numbers, which must agree on their decimal mark.
 #[derive(Default)]
 pub(super) struct Numbers {
@@ -54,4 +57,13 @@ pub(super) fn quoted(cell: &str) -> String {
     let start = String::from_iter(cell.chars().take(40).take_while(|c| !c.is_control()));
     let more = if start.len() < cell.len() { "…" } else { "" };
     format!("`{start}{more}`")
+}
+
+pub(super) fn rounded_into_range(value: f64) -> f64 {
+    let inside = value.clamp(0.0, 1.0);
+    if (value - inside).abs() <= ROUNDING_ERROR {
+        inside
+    } else {
+        value
+    }
 }

@@ -11,7 +11,7 @@ use candor_shared::text::count;
 use clap::Args;
 use serde::Serialize;
 
-use super::scoring::{Input, Scoring, number};
+use super::scoring::{Scoring, number};
 use crate::figures::{Figures, Scorer};
 use crate::output::findings::{Chart, Findings, Section};
 use crate::output::measures::{binnings, listed};
@@ -41,6 +41,18 @@ struct Json<'a> {
     error_bound: Option<Bound>,
 }
 
+/// What the columns that name the images say of the rows.
+struct Copies<'a> {
+    headings: Vec<&'a str>,
+    firsts: Vec<bool>,
+}
+
+impl Copies<'_> {
+    fn count(&self) -> usize {
+        self.firsts.iter().filter(|&&is_first| !is_first).count()
+    }
+}
+
 #[derive(Serialize)]
 struct Bound {
     #[serde(flatten)]
@@ -53,19 +65,24 @@ struct Bound {
 }
 
 impl Bound {
-    fn new(input: &Input, mut outcomes: Vec<Outcome>, [threshold, target]: [Fraction; 2]) -> Self {
-        let mut copies = "No column such as file or id names the images, so Candor cannot tell whether some rows are copies.".to_owned();
-        let repeated_rows = input.file.firsts().map(|(headings, firsts)| {
-            let mut is_first = firsts.iter();
-            outcomes.retain(|_| is_first.next() == Some(&true));
-            let repeated = firsts.len() - outcomes.len();
-            copies = format!(
-                "Rows that repeat an earlier row's {}, and are left out: {}.",
-                headings.join(" and "),
-                count(repeated)
-            );
-            repeated
-        });
+    fn new(
+        copies: Option<&Copies>,
+        mut outcomes: Vec<Outcome>,
+        [threshold, target]: [Fraction; 2],
+    ) -> Self {
+        let repeated_rows = copies.map(Copies::count);
+        let copies = match copies {
+            Some(copies) => {
+                let mut is_first = copies.firsts.iter();
+                outcomes.retain(|_| is_first.next() == Some(&true));
+                format!(
+                    "Rows that repeat an earlier row's {}, and are left out: {}.",
+                    copies.headings.join(" and "),
+                    count(copies.count())
+                )
+            }
+            None => "No column such as file or id names the images, so Candor cannot tell whether some rows are copies.".to_owned(),
+        };
         let bound = ErrorBound::new(&outcomes, threshold, target);
         Self {
             bound,
@@ -102,8 +119,11 @@ impl Score {
         self.scoring.presentation.check(None, &inputs)?;
         let input = self.scoring.read(&self.file)?;
         let labels = input.labels()?;
-        let (_, firsts) = input.file.firsts().unwrap_or_default();
-        if let repeats @ 1.. = firsts.iter().filter(|&&is_first| !is_first).count() {
+        let copies = input
+            .file
+            .firsts()
+            .map(|(headings, firsts)| Copies { headings, firsts });
+        if let Some(repeats @ 1..) = copies.as_ref().map(Copies::count) {
             eprintln!(
                 "warning: {}: {} of its rows repeat an earlier row's image. The intervals are too narrow, and an error bound leaves these copies out",
                 input.name,
@@ -130,7 +150,7 @@ impl Score {
             .zip(self.target_error)
             .map(|(threshold, target)| {
                 Bound::new(
-                    &input,
+                    copies.as_ref(),
                     Outcome::of_answers(&figures.answers, labels),
                     [threshold, target],
                 )
