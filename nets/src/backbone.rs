@@ -13,7 +13,7 @@ mod training;
 use burn::module::Module;
 use burn::nn::Linear;
 use burn::tensor::{Device, Tensor};
-use candor_shared::architecture::{Backbone, Stem};
+use candor_bundle::architecture::{Backbone, Stem};
 
 use crate::random::dropout;
 use crate::{Frozen, Net, Random, WeightsError};

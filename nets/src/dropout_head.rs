@@ -3,7 +3,7 @@
 use burn::module::{Module, Param};
 use burn::tensor::activation::softmax;
 use burn::tensor::{Device, Tensor};
-use candor_shared::probability::IN_PLACE_OF_ZERO;
+use candor_calibration::probability::IN_PLACE_OF_ZERO;
 
 use crate::random::dropout;
 use crate::{Head, Net, Random};

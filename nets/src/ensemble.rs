@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
-use candor_shared::architecture::Architecture;
-use candor_shared::method::{Metamodel, Method};
-use candor_shared::rules::Rules;
+use candor_bundle::architecture::Architecture;
+use candor_bundle::method::{Metamodel, Method};
+use candor_bundle::rules::Rules;
 
 use crate::{
     DropoutHead, Head, MetamodelNet, Net, Network, Novelty, Random, Weights, WeightsError,

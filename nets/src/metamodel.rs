@@ -4,8 +4,8 @@ use burn::module::{Module, Param};
 use burn::nn::Linear;
 use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
-use candor_shared::architecture::Architecture;
-use candor_shared::method::Metamodel;
+use candor_bundle::architecture::Architecture;
+use candor_bundle::method::Metamodel;
 
 use crate::random::dropout;
 use crate::{Net, Random};
@@ -84,7 +84,7 @@ impl Net for MetamodelNet {
 
 #[cfg(test)]
 mod tests {
-    use candor_shared::architecture::{Backbone, Stem};
+    use candor_bundle::architecture::{Backbone, Stem};
 
     use super::*;
     use crate::Rows;

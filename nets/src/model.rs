@@ -1,11 +1,11 @@
 //! A bundle's networks, ready to classify.
 
 use burn::tensor::{Device, Tensor};
-use candor_shared::architecture::Architecture;
-use candor_shared::manifest::{BACKBONE_FILE, BundleError, ENSEMBLE_FILE, Manifest};
-use candor_shared::outputs::Outputs;
-use candor_shared::preprocessing::Preprocessing;
-use candor_shared::probability::{BadLogits, Logits};
+use candor_bundle::architecture::Architecture;
+use candor_bundle::manifest::{BACKBONE_FILE, BundleError, ENSEMBLE_FILE, Manifest};
+use candor_bundle::outputs::Outputs;
+use candor_calibration::probability::{BadLogits, Logits};
+use candor_images::preprocessing::Preprocessing;
 
 use crate::{Ensemble, Frozen, Net, Network, Rows, Weights};
 

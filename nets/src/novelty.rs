@@ -3,7 +3,7 @@
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor, TensorData};
-use candor_shared::novelty::whitening;
+use candor_calibration::novelty::whitening;
 
 use crate::{Labelled, Net, Random, ReadError, Rows};
 

@@ -1,7 +1,7 @@
 //! A batch of numbers in ordinary memory, with one row for each image.
 
 use burn::tensor::{Device, Tensor, TensorData};
-use candor_shared::probability::{BadLogits, Logits};
+use candor_calibration::probability::{BadLogits, Logits};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rows {

@@ -14,7 +14,7 @@ use std::time::Instant;
 
 use browser::{Page, WebGpu};
 use candor::{TINY_RUN, candor, json_lines, predict, read_json, succeed};
-use candor_shared::order::shuffled;
+use candor_calibration::order::shuffled;
 use serde_json::Value;
 
 /// The three that look most alike, and the other three.
@@ -233,7 +233,7 @@ fn many(data: &Path) {
 }
 
 fn main() {
-    let Some(data) = candor_test_data::path("trashnet")
+    let Some(data) = candor_test_support::path("trashnet")
         .filter(|_| std::env::args().any(|argument| argument == "teach"))
     else {
         return println!("run `cargo xtask bench teach`, with CANDOR_TEST_DATA set");

@@ -5,11 +5,11 @@ pub(crate) mod files;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use candor_bundle::files::BundleFiles;
+use candor_bundle::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, LEVELS_FILE, MANIFEST_FILE, Manifest};
+use candor_bundle::outputs::Outputs;
+use candor_images::decode::Levels;
 use candor_nets::{Device, Model, Rows};
-use candor_shared::bundle::BundleFiles;
-use candor_shared::decode::Levels;
-use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, LEVELS_FILE, MANIFEST_FILE, Manifest};
-use candor_shared::outputs::Outputs;
 use futures::executor::block_on;
 use rayon::prelude::*;
 
@@ -94,7 +94,7 @@ impl Bundle {
         )?;
         block_on(model.check(&manifest))
             .with_context(|| format!("{MANIFEST_FILE} does not match the weights"))?;
-        let levels = Levels::of_bundle(&manifest, files.0.get(LEVELS_FILE).map(Vec::as_slice))?;
+        let levels = manifest.levels(files.0.get(LEVELS_FILE).map(Vec::as_slice))?;
         Ok(Self {
             manifest,
             levels,

@@ -5,7 +5,7 @@ use std::io::{BufReader, BufWriter, Read, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use candor_shared::manifest::Checksum;
+use candor_bundle::manifest::Checksum;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

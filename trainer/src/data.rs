@@ -23,9 +23,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::decode::{Levels, Range};
-use candor_shared::likeness::{Hash, Sketch};
-use candor_shared::manifest::DatasetCredit;
+use candor_bundle::manifest::DatasetCredit;
+use candor_images::decode::{Levels, Range};
+use candor_images::near_duplicates::{Hash, Sketch};
 use sha2::{Digest, Sha256};
 
 use crate::cache::Key;

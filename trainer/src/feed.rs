@@ -6,11 +6,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
+use candor_images::augmentation::{Augmentation, Jitter};
+use candor_images::preprocessing::Preprocessing;
 use candor_nets::{
     Device, Examples, Frozen, Labelled, Net, Precision, Random, ReadError, Rows, Weights,
 };
-use candor_shared::augmentation::{Augmentation, Jitter};
-use candor_shared::preprocessing::Preprocessing;
 use rayon::prelude::*;
 
 use crate::cache::Key;

@@ -1,10 +1,10 @@
 //! How one way of answering did on labelled rows.
 
 use anyhow::Result;
-use candor_shared::comparison::Difference;
-use candor_shared::metrics::{BinCount, Headline, Scorecard};
-use candor_shared::prediction::Prediction;
-use candor_shared::probability::Answer;
+use candor_calibration::comparison::Difference;
+use candor_calibration::metrics::{BinCount, Headline, Scorecard};
+use candor_calibration::prediction::Prediction;
+use candor_calibration::probability::Answer;
 use serde::Serialize;
 
 #[derive(Serialize)]

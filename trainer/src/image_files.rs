@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex};
 
 use anyhow::{Context, Result, anyhow};
-use candor_shared::decode::{
+use candor_bundle::manifest::TEST_ANSWERS_FILE;
+use candor_images::decode::{
     DecodeError, Levels, MAX_FILE_BYTES, check_file_size, decode_with, stated_pixels,
 };
-use candor_shared::folders::{is_named_like_an_image, is_named_like_clutter, is_named_raw};
-use candor_shared::manifest::EVIDENCE_FILE;
+use candor_images::folders::{is_named_like_an_image, is_named_like_clutter, is_named_raw};
 use image::{ImageFormat, RgbImage};
 use serde::Serialize;
 use walkdir::WalkDir;
@@ -51,7 +51,7 @@ pub(crate) fn find_images(folder: &Path) -> impl Iterator<Item = Result<PathBuf>
 /// What systems and editors leave in folders, and our own bundles, whose pictures are copies.
 pub(crate) fn is_clutter(path: &Path, kind: FileType) -> bool {
     is_named_like_clutter(path.file_name().unwrap_or_default())
-        || (!kind.is_file() && path.join(EVIDENCE_FILE).exists())
+        || (!kind.is_file() && path.join(TEST_ANSWERS_FILE).exists())
 }
 
 /// By its extension, or by its first bytes where it has none.

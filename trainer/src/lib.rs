@@ -3,7 +3,7 @@
 /// The standard one panics when its reader has gone, and would pass a name's escape codes to the terminal.
 macro_rules! eprintln {
     ($($arguments:tt)*) => {
-        anstream::eprintln!("{}", $crate::wording::printable_lines(&format!($($arguments)*)))
+        anstream::eprintln!("{}", candor_report::terminal::printable_lines(&format!($($arguments)*)))
     };
 }
 

@@ -11,16 +11,15 @@ pub(crate) mod pictures;
 mod report;
 pub(crate) mod results;
 mod sentences;
-pub(crate) mod table;
 pub(crate) mod terminal;
 
 use std::path::Path;
 
 use anyhow::Result;
-use candor_shared::bundle::BundleFiles;
-use candor_shared::evidence::Evidence;
-use candor_shared::manifest::Manifest;
-use candor_shared::probability::Answer;
+use candor_bundle::files::BundleFiles;
+use candor_bundle::manifest::Manifest;
+use candor_bundle::test_predictions::TestPredictions;
+use candor_calibration::probability::Answer;
 
 use crate::run_folder::{
     BUNDLE, Files, RECIPE, REPORT, RESULTS, SEEN_FILE, SPLITS_FILE, predictions_file,
@@ -32,7 +31,7 @@ use results::Results;
 pub(crate) fn run_files(
     mut bundle: BundleFiles,
     manifest: &Manifest,
-    evidence: &Evidence,
+    evidence: &TestPredictions,
     results: &Results,
     run: &Run,
 ) -> Result<Files> {

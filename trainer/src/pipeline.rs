@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use anyhow::Result;
-use candor_nets::{Device, Ensemble, Model, Weights};
-use candor_shared::bundle::BundleFiles;
-use candor_shared::evidence::Evidence;
-use candor_shared::manifest::{
+use candor_bundle::files::BundleFiles;
+use candor_bundle::manifest::{
     BACKBONE_FILE, ENSEMBLE_FILE, FORMAT_VERSION, LEVELS_FILE, Manifest,
 };
-use candor_shared::method::Method;
-use candor_shared::order::shuffled;
-use candor_shared::outputs::Outputs;
-use candor_shared::preprocessing::Preprocessing;
-use candor_shared::text::count;
+use candor_bundle::method::Method;
+use candor_bundle::outputs::Outputs;
+use candor_bundle::test_predictions::TestPredictions;
+use candor_calibration::order::shuffled;
+use candor_calibration::text::count;
+use candor_images::preprocessing::Preprocessing;
+use candor_nets::{Device, Ensemble, Model, Weights};
 use futures::executor::block_on;
 
 use crate::cache::Cache;
@@ -61,7 +61,7 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     let test = base.depths(run, "test", &run.dataset.test)?;
     let images = outputs(run, &model, "Testing the bundle", &test)?;
     let methods = Method::all(run.architecture.heads);
-    let evidence = Evidence::new(
+    let evidence = TestPredictions::new(
         &images,
         &run.dataset.test.labels,
         &methods,

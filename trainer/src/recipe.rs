@@ -3,14 +3,14 @@
 mod draft;
 mod limits;
 
-use candor_nets::{FitSettings, Optimiser, Precision, Schedule};
-use candor_shared::architecture::{
+use candor_bundle::architecture::{
     Architecture, Backbone, MAX_DROPOUT_PASSES, MAX_HEADS, MAX_WIDTH, STAGES, Stem,
 };
-use candor_shared::augmentation::Augmentation;
-use candor_shared::cascade::{Cascade, Consensus, Score, SubsetRule};
-use candor_shared::conformal::Coverage;
-use candor_shared::probability::Fraction;
+use candor_calibration::cascade::{Cascade, Consensus, Score, SubsetRule};
+use candor_calibration::conformal::Coverage;
+use candor_calibration::probability::Fraction;
+use candor_images::augmentation::Augmentation;
+use candor_nets::{FitSettings, Optimiser, Precision, Schedule};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use draft::Draft;

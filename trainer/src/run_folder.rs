@@ -10,7 +10,7 @@ use std::fs::{self, DirEntry, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use candor_shared::manifest::{EVIDENCE_FILE, MANIFEST_FILE};
+use candor_bundle::manifest::{MANIFEST_FILE, TEST_ANSWERS_FILE};
 
 use crate::whole_file::remove_leftovers;
 pub(crate) use swap::{bundle_of, is_swapping};
@@ -39,7 +39,7 @@ pub(crate) fn is_part_of_a_run(file: &Path) -> bool {
         swap::ENTRIES.iter().any(|name| entry.ends_with(name))
             && entry.parent().is_some_and(ownership::holds_a_run)
     };
-    let is_in_bundle = [MANIFEST_FILE, EVIDENCE_FILE]
+    let is_in_bundle = [MANIFEST_FILE, TEST_ANSWERS_FILE]
         .iter()
         .all(|name| file.with_file_name(name).exists());
     file.exists() && (is_in_bundle || file.ancestors().take(2).any(is_entry))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use candor_shared::likeness::{COPY, Hash, REPEATED_SHOT, Sketch, likely_pairs};
+use candor_images::near_duplicates::{COPY, Hash, REPEATED_SHOT, Sketch, likely_pairs};
 use rayon::prelude::*;
 
 use crate::data::{Dataset, Split};

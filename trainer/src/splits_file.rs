@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
-use candor_shared::files::spreadsheet_text;
-use candor_shared::likeness::Hash;
+use candor_calibration::files::spreadsheet_text;
+use candor_images::near_duplicates::Hash;
 use data_encoding::HEXLOWER;
 
 use crate::data::{Dataset, SPLITS};

@@ -11,12 +11,12 @@ pub(crate) mod suspects;
 pub(crate) mod sweep;
 
 use anyhow::{Context, Result};
+use candor_bundle::architecture::Architecture;
+use candor_calibration::classes::balanced;
+use candor_calibration::metrics::BinCount;
+use candor_calibration::probability::{Answer, Probabilities};
+use candor_images::preprocessing::Preprocessing;
 use candor_nets::{Device, Net, Rows};
-use candor_shared::architecture::Architecture;
-use candor_shared::classes::balanced;
-use candor_shared::metrics::BinCount;
-use candor_shared::preprocessing::Preprocessing;
-use candor_shared::probability::{Answer, Probabilities};
 
 use crate::cache::Cache;
 use crate::data::Dataset;

@@ -3,8 +3,8 @@
 use std::fs;
 
 use anyhow::{Context, Result, anyhow, bail};
+use candor_bundle::architecture::{Backbone, GENERAL, Stem};
 use candor_nets::{Device, Network, Precision, Pretrained, Random, Weights};
-use candor_shared::architecture::{Backbone, GENERAL, Stem};
 
 use crate::download::Expected;
 use crate::download::hub::HubModel;
@@ -146,7 +146,7 @@ mod tests {
     #[test]
     #[ignore = "needs CANDOR_TEST_DATA"]
     fn on_real_data_logits_match_timm() -> Result<()> {
-        let expected = candor_test_data::real("timm-logits.json");
+        let expected = candor_test_support::real("timm-logits.json");
         let expected: serde_json::Value = serde_json::from_slice(&fs::read(expected)?)?;
         let value = |i: usize| {
             let [c, h, w] = [i / (96 * 96), i / 96 % 96, i % 96].map(|index| index as f64);

@@ -5,8 +5,8 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use candor_shared::files::decode_text;
-use candor_shared::text::count;
+use candor_calibration::files::decode_text;
+use candor_calibration::text::count;
 
 /// The largest that users bring is Tiny ImageNet's `words.txt`, of 2.7 MB.
 const MAX_BYTES: u64 = 20_000_000;

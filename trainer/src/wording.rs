@@ -3,8 +3,6 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use unicode_width::UnicodeWidthStr;
-
 /// The choice that `given` most resembles, whatever its letter case.
 pub(crate) fn nearest<'a>(given: &str, choices: impl IntoIterator<Item = &'a str>) -> &'a str {
     let given = given.to_lowercase();
@@ -29,26 +27,12 @@ pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>, separator: &
     Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(separator)
 }
 
-/// A name in which no control character is left for a terminal to obey.
-pub(crate) fn printable(name: &str) -> String {
-    name.replace(char::is_control, "\u{fffd}")
-}
-
-pub(crate) fn printable_lines(text: &str) -> String {
-    joined(text.split('\n').map(printable), "\n")
-}
-
 /// A name that is safe for a file on any system.
 pub(crate) fn file_name(text: &str) -> String {
     let words = text
         .split(|c: char| !c.is_alphanumeric() && c != '.')
         .map(|word| word.trim_matches('.'));
     joined(words.filter(|word| !word.is_empty()), "-")
-}
-
-/// The spaces that bring a text to this many of a terminal's columns. A Chinese character takes two.
-pub(crate) fn padding(text: &str, width: usize) -> String {
-    " ".repeat(width.saturating_sub(text.width()))
 }
 
 /// A relative path with `/` between its parts, on any system.

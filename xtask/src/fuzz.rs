@@ -9,8 +9,10 @@ use crate::shell::{command, root, run};
 
 /// Set while Cargo calls xtask in place of rustc.
 const WRAPPING: &str = "CANDOR_INSTRUMENT";
-const INSTRUMENTED: [&str; 4] = [
-    "candor_shared",
+const INSTRUMENTED: [&str; 6] = [
+    "candor_bundle",
+    "candor_calibration",
+    "candor_images",
     "candor_page_core",
     "trainer",
     "candor_fuzz",

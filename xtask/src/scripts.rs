@@ -9,7 +9,7 @@ use crate::shell::{command, root, run};
 use crate::{conda, npm};
 
 const PYTORCH_SCRIPT: &str = "nets/tests/pytorch.py";
-const PEER_SCRIPT: &str = "shared/benches/peer.py";
+const PEER_SCRIPT: &str = "shared/calibration/benches/peer.py";
 const SPEED_SCRIPT: &str = "tests/benches/speed/peers.py";
 const WORKFLOW: &str = ".github/workflows/ci.yml";
 const SERVICE_WORKER: &str = "web/page/service-worker.js";
@@ -71,7 +71,7 @@ pub(crate) fn compare_with_pytorch() -> Result<()> {
 }
 
 pub(crate) fn bench_metrics() -> Result<()> {
-    let bench = "cargo bench --locked -p candor-shared --bench metrics";
+    let bench = "cargo bench --locked -p candor-calibration --bench metrics";
     // Built first, so that the two are timed one just after the other.
     run(command(bench).arg("--no-run"))?;
     let folder = run_with_pytorch(PEER_SCRIPT, "target/peer-data")?;

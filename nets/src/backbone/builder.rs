@@ -4,7 +4,7 @@ use burn::module::{Param, RunningState};
 use burn::nn::conv::Conv2dConfig;
 use burn::nn::{BatchNormConfig, Linear, LinearConfig, PaddingConfig2d};
 use burn::tensor::{Device, Tensor};
-use candor_shared::architecture::Stem;
+use candor_bundle::architecture::Stem;
 
 use super::layer::Layer;
 use super::torch_file::TorchFile;

@@ -1,6 +1,6 @@
 //! GoogLeNet (Szegedy et al. 2015) as torchvision builds it: with batch norm, and 3 × 3 in place of 5 × 5.
 
-use candor_shared::architecture::Stem;
+use candor_bundle::architecture::Stem;
 
 use super::builder::{Builder, STEM_CHANNELS};
 use super::layer::Layer;

@@ -1,6 +1,6 @@
 //! ResNet (He et al. 2016) and ResNeXt (Xie et al. 2017).
 
-use candor_shared::architecture::{STAGES, Stem};
+use candor_bundle::architecture::{STAGES, Stem};
 
 use super::builder::{Builder, STEM_CHANNELS};
 use super::layer::Layer;

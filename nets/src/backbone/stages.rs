@@ -88,8 +88,8 @@ impl Net for Stages {
 mod tests {
     use burn::module::{ModuleMapper, ModuleVisitor, Param};
     use burn::tensor::Gradients;
-    use candor_shared::architecture::Backbone::*;
-    use candor_shared::architecture::Stem;
+    use candor_bundle::architecture::Backbone::*;
+    use candor_bundle::architecture::Stem;
 
     use super::*;
     use crate::weights::save_exactly;

@@ -1,6 +1,6 @@
+use candor_bundle::architecture::Backbone::*;
+use candor_bundle::architecture::{STAGES, Stem};
 use candor_nets::{Device, Net, Network, Random, Rows, Weights};
-use candor_shared::architecture::Backbone::*;
-use candor_shared::architecture::{STAGES, Stem};
 
 #[test]
 fn parameter_counts_are_the_published_ones() {

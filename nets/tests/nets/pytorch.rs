@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use candor_bundle::architecture::{Backbone, Stem};
 use candor_nets::{
     Device, Fit, FitSettings, Head, Labelled, Net, Network, Optimiser, Random, Rows, Schedule,
     Weights,
 };
-use candor_shared::architecture::{Backbone, Stem};
 use serde::Deserialize;
 
 use crate::fit::run_to_end;
@@ -96,7 +96,7 @@ fn largest(values: impl Iterator<Item = f32>) -> f32 {
 #[test]
 #[ignore = "run `cargo xtask reference`"]
 fn beside_pytorch_backbones_match_torchvision_in_evaluation_and_in_training() {
-    let folder = candor_test_data::pytorch();
+    let folder = candor_test_support::pytorch();
     for backbone in Backbone::ALL {
         for stem in [Stem::Imagenet, Stem::Small] {
             let (reference, weights) = Reference::read(&folder, &format!("{backbone:?}-{stem:?}"));
@@ -126,7 +126,7 @@ fn beside_pytorch_backbones_match_torchvision_in_evaluation_and_in_training() {
 #[test]
 #[ignore = "run `cargo xtask reference`"]
 fn beside_pytorch_optimisers_take_the_reference_implementations_steps() {
-    let folder = candor_test_data::pytorch();
+    let folder = candor_test_support::pytorch();
     for optimiser in [Optimiser::Sgd, Optimiser::AdamW, Optimiser::AdaBelief] {
         let (reference, weights) = Reference::read(&folder, &format!("{optimiser:?}"));
         let head = Head::new(

@@ -1,6 +1,6 @@
+use candor_bundle::architecture::{Backbone, Stem};
 use candor_nets::Precision::{F16, Int8};
 use candor_nets::{Device, Head, Net, Network, Random, Rows, Weights, WeightsError};
-use candor_shared::architecture::{Backbone, Stem};
 
 fn head(classes: usize, seed: u64, purpose: &str) -> Head {
     Head::new(

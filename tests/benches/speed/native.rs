@@ -5,8 +5,8 @@ use std::process::Command;
 use std::thread::available_parallelism;
 use std::time::Instant;
 
+use candor_bundle::architecture::{Backbone, Stem};
 use candor_nets::{Device, Fit, FitSettings, Labelled, Network, Optimiser, Random, Rows, Schedule};
-use candor_shared::architecture::{Backbone, Stem};
 use serde_json::Value;
 
 use crate::candor::{DEFAULT_RUN, predict, succeed, test_pictures};

@@ -6,8 +6,8 @@
 use std::fs;
 use std::path::Path;
 
+use candor_bundle::files::png;
 use candor_page_core::class_folders::ClassFolders;
-use candor_shared::bundle::png;
 use image::RgbImage;
 
 const MOST_FILES: usize = 40;

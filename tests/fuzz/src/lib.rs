@@ -6,18 +6,18 @@ mod layout;
 use std::fs;
 use std::sync::LazyLock;
 
+use candor_bundle::files::BundleFiles;
+use candor_bundle::manifest::Manifest;
+use candor_bundle::test_predictions::{TestLogits, TestPredictions};
+use candor_calibration::calibrators::Calibrator;
+use candor_calibration::files::PredictionFile;
+use candor_calibration::metrics::{BinCount, Scorecard};
 use candor_page_core::address::Address;
 use candor_page_core::choices::Side;
 use candor_page_core::lab::{Question, headline};
 use candor_page_core::record::Record;
 use candor_page_core::routing::Routing;
 use candor_page_core::settings::Settings;
-use candor_shared::bundle::BundleFiles;
-use candor_shared::calibrators::Calibrator;
-use candor_shared::evidence::{Evidence, TestLogits};
-use candor_shared::files::PredictionFile;
-use candor_shared::manifest::Manifest;
-use candor_shared::metrics::{BinCount, Scorecard};
 
 /// It gives nothing if the parser refused the bytes.
 pub type Target = fn(&[u8]) -> Option<()>;
@@ -67,7 +67,7 @@ fn manifest(bytes: &[u8]) -> Option<()> {
     if let Ok(rule) = rules.certified.at(rules.coverage) {
         rule.set(&image.scaled(rules));
     }
-    let evidence = Evidence::from_json(answers.as_bytes(), &manifest).ok()?;
+    let evidence = TestPredictions::from_json(answers.as_bytes(), &manifest).ok()?;
     show(
         &Address::parse("#/lab")?,
         &Record::of_bundle(&manifest, &evidence),
@@ -105,7 +105,7 @@ fn address(bytes: &[u8]) -> Option<()> {
             .unwrap()
             .0;
         let manifest = Manifest::from_json(&files["manifest.json"]).unwrap();
-        let evidence = Evidence::from_json(&files["test-answers.json"], &manifest).unwrap();
+        let evidence = TestPredictions::from_json(&files["test-answers.json"], &manifest).unwrap();
         let logits = TestLogits::read(
             &files["test-logits.safetensors"],
             &manifest,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use candor_shared::architecture::Backbone;
+use candor_bundle::architecture::Backbone;
 
 use crate::browser::{Page, WebGpu, data};
 use crate::candor::{json_lines, predict, predictions, read_json, shared_run, succeed};

@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use candor_shared::metrics::{NoiseFloor, Reliability};
+use candor_calibration::metrics::{NoiseFloor, Reliability};
 use data_encoding::BASE64;
 use headless_chrome::protocol::cdp::Page::AddScriptToEvaluateOnNewDocument;
 use headless_chrome::util::Wait;

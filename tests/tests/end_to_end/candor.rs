@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use candor_shared::manifest::Manifest;
-use candor_shared::metrics::{Outcome, Reliability};
-use candor_shared::order::shuffled;
+use candor_bundle::manifest::Manifest;
+use candor_calibration::metrics::{Outcome, Reliability};
+use candor_calibration::order::shuffled;
 use image::RgbImage;
 use serde_json::Value;
 use tempfile::TempDir;

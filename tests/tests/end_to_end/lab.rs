@@ -1,6 +1,6 @@
 //! Lab and Cascade, against the trainer's own predictions. Neither may need the weights.
 
-use candor_shared::text::percent;
+use candor_calibration::text::percent;
 use headless_chrome::browser::tab::point::Point;
 
 use crate::browser::{Page, WebGpu, data};
@@ -138,7 +138,7 @@ fn the_cascade_follows_its_thresholds() {
     let sure = rows("base").iter().filter(|row| 1.0 - row.2 <= 0.2).count();
     assert!(page.text("flow").contains(&format!(
         "Member 1 answers: {}",
-        candor_shared::text::count(sure)
+        candor_calibration::text::count(sure)
     )));
 
     page.set("threshold-1", "1");

@@ -22,7 +22,7 @@ fn auroc(strangers: &[Value], familiar: &[Value], score: fn(&Value) -> f64) -> f
 #[test]
 #[ignore = "needs CANDOR_TEST_DATA"]
 fn on_real_data_novelty_tells_cifar_100s_people_from_cifar_10s_test_images() {
-    let cifar_100 = candor_test_data::real("cifar100/test");
+    let cifar_100 = candor_test_support::real("cifar100/test");
     let folder = tempfile::tempdir().unwrap();
     for (number, picture) in test_pictures(&DEFAULT_RUN).enumerate() {
         picture

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use candor_shared::corruption::{Corruption, Distortion};
-use candor_shared::sentences;
-use candor_shared::text;
+use candor_calibration::text;
+use candor_images::corruption::{Corruption, Distortion};
+use candor_report::sentences;
 use serde_json::json;
 
 use crate::browser::{DROP, PASTE, Page, WebGpu, data};
@@ -184,7 +184,7 @@ fn the_webcam_is_answered_live_and_is_switched_off() {
 #[test]
 #[ignore = "needs CANDOR_TEST_DATA, the page and Chromium"]
 fn on_real_data_the_browser_reads_avif_and_heic_gets_advice() {
-    let folder = candor_test_data::real("ordinary-images");
+    let folder = candor_test_support::real("ordinary-images");
     let page = Page::open(&TINY_RUN, WebGpu::Missing, "");
     page.upload(&folder.join("avif/abc_color_irot_alpha_irot.avif"));
     page.answer("abc_color_irot_alpha_irot.avif");

@@ -54,7 +54,7 @@ fn test_images_get_predicts_answers() {
 #[test]
 #[ignore = "needs CANDOR_TEST_DATA, the page and Chromium"]
 fn on_real_data_real_photos_get_predicts_answers() {
-    let folder = candor_test_data::real("ordinary-images");
+    let folder = candor_test_support::real("ordinary-images");
     // The first has 12 megapixels and is stored on its side.
     let photos = [
         "jpeg/dog_exif_extended_xmp_icc.jpg",

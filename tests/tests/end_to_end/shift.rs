@@ -1,7 +1,7 @@
 //! Shift, against `candor predict` on the same corrupted images.
 
-use candor_shared::corruption::{Corruption, Distortion};
-use candor_shared::metrics::{Headline, Verdict};
+use candor_calibration::metrics::{Headline, Verdict};
+use candor_images::corruption::{Corruption, Distortion};
 
 use crate::browser::{Page, WebGpu, data};
 use crate::candor::{

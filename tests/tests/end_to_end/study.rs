@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use candor_shared::metrics::BinCount;
+use candor_calibration::metrics::BinCount;
 
 use crate::candor::{TINY, candor, fail, succeed};
 use crate::train::score;

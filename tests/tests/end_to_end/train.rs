@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use candor_shared::metrics::{BinCount, Reliability};
+use candor_calibration::metrics::{BinCount, Reliability};
 
 use serde_json::Value;
 

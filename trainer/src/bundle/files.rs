@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::bundle::{BundleFiles, MAX_ARCHIVE_BYTES};
-use candor_shared::manifest::{MANIFEST_FILE, MAX_MANIFEST_BYTES, Manifest};
+use candor_bundle::files::{BundleFiles, MAX_ARCHIVE_BYTES};
+use candor_bundle::manifest::{MANIFEST_FILE, MAX_MANIFEST_BYTES, Manifest};
 
 use crate::user_file::read_bytes;
 

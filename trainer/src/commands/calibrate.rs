@@ -6,14 +6,14 @@ use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::calibrators::{Calibrator, Fitted, Labelled, Temperature};
-use candor_shared::conformal::{Coverage, SetFigures};
-use candor_shared::files::PredictionFile;
-use candor_shared::method::Method;
-use candor_shared::prediction::{Prediction, Scores};
-use candor_shared::sentences;
-use candor_shared::text::count;
-use candor_shared::{recommend, text};
+use candor_bundle::method::Method;
+use candor_calibration::calibrators::{Calibrator, Fitted, Labelled, Temperature};
+use candor_calibration::conformal::{Coverage, SetFigures};
+use candor_calibration::files::PredictionFile;
+use candor_calibration::prediction::{Prediction, Scores};
+use candor_calibration::text::count;
+use candor_calibration::{recommend, text};
+use candor_report::sentences;
 use clap::Args;
 use serde::Serialize;
 

@@ -5,10 +5,10 @@ mod tradeoff;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::cascade::{self, Consensus, Members, Plan, Score};
-use candor_shared::probability::Fraction;
-use candor_shared::sentences;
-use candor_shared::text::{self, count, percent};
+use candor_calibration::cascade::{self, Consensus, Members, Plan, Score};
+use candor_calibration::probability::Fraction;
+use candor_calibration::text::{self, count, percent};
+use candor_report::sentences;
 use clap::Args;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,7 +17,7 @@ use super::scoring::{Scoring, number};
 use crate::figures::{Figures, Scorer};
 use crate::output::findings::{Findings, Section};
 use crate::output::measures::{HEADLINE, side_by_side};
-use crate::output::table::{Row, Table};
+use candor_report::table::{Row, Table};
 use tradeoff::Tradeoff;
 
 #[derive(Args)]

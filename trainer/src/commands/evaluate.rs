@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use candor_calibration::abstention::{Standing, Triage};
+use candor_calibration::metrics::{BinCount, FEW_TO_JUDGE, Outcome};
+use candor_calibration::prediction::Prediction;
+use candor_calibration::text::count;
 use candor_nets::Rows;
-use candor_shared::abstention::{Standing, Triage};
-use candor_shared::metrics::{BinCount, FEW_TO_JUDGE, Outcome};
-use candor_shared::prediction::Prediction;
-use candor_shared::sentences;
-use candor_shared::text::count;
+use candor_report::sentences;
 use clap::Args;
 use serde::Serialize;
 

@@ -5,14 +5,14 @@ mod format;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use candor_bundle::manifest::Manifest;
+use candor_bundle::method::Method;
+use candor_bundle::outputs::Outputs;
+use candor_calibration::conformal::{Coverage, SetRule};
+use candor_calibration::text::count;
+use candor_images::folders::remove_originals;
 use candor_nets::Rows;
-use candor_shared::conformal::{Coverage, SetRule};
-use candor_shared::folders::remove_originals;
-use candor_shared::manifest::Manifest;
-use candor_shared::method::Method;
-use candor_shared::outputs::Outputs;
-use candor_shared::sentences;
-use candor_shared::text::count;
+use candor_report::sentences;
 use clap::Args;
 
 use super::scoring::number;

@@ -4,7 +4,7 @@ use std::io::{Write, stdout};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use candor_shared::chart::standalone;
+use candor_report::chart::standalone;
 use clap::Args;
 use serde::Serialize;
 

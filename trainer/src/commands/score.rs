@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use candor_shared::abstention::ErrorBound;
-use candor_shared::metrics::Outcome;
-use candor_shared::probability::Fraction;
-use candor_shared::sentences;
-use candor_shared::text::count;
+use candor_calibration::abstention::ErrorBound;
+use candor_calibration::metrics::Outcome;
+use candor_calibration::probability::Fraction;
+use candor_calibration::text::count;
+use candor_report::sentences;
 use clap::Args;
 use serde::Serialize;
 

@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use candor_shared::files::{MAX_BYTES, PredictionFile, ReadOptions, ScoreKind};
-use candor_shared::metrics::BinCount;
-use candor_shared::probability::Answer;
+use candor_calibration::files::{MAX_BYTES, PredictionFile, ReadOptions, ScoreKind};
+use candor_calibration::metrics::BinCount;
+use candor_calibration::probability::Answer;
 use clap::Args;
 
 use super::presentation::Presentation;

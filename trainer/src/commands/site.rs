@@ -41,7 +41,7 @@ impl Site {
             bytes / 1_000_000
         )?;
         if pictures > 0 {
-            let pictures = candor_shared::text::count(pictures);
+            let pictures = candor_calibration::text::count(pictures);
             eprintln!(
                 "note: it shows {pictures} test images to anyone who visits. Train with --set bundle.pictures=false to leave them out"
             );

@@ -4,7 +4,7 @@ use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::text::some_of;
+use candor_calibration::text::some_of;
 use clap::Args;
 
 use super::options::Options;

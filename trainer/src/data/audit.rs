@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use candor_shared::abstention::lowest_certifiable_error;
-use candor_shared::classes::class_sizes;
-use candor_shared::probability::Fraction;
-use candor_shared::text::count;
+use candor_calibration::abstention::lowest_certifiable_error;
+use candor_calibration::classes::class_sizes;
+use candor_calibration::probability::Fraction;
+use candor_calibration::text::count;
 use serde::Serialize;
 
 use super::duplicates::Duplicates;

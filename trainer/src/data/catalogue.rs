@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use candor_shared::manifest::DatasetCredit;
+use candor_bundle::manifest::DatasetCredit;
 use flate2::read::GzDecoder;
 
 use super::sample;
@@ -141,7 +141,7 @@ mod tests {
     use std::fs;
     use std::io::Write;
 
-    use candor_shared::manifest::Checksum;
+    use candor_bundle::manifest::Checksum;
 
     use super::*;
     use crate::download::tests::{self as server, Act};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::manifest::DatasetCredit;
+use candor_bundle::manifest::DatasetCredit;
 use image::RgbImage;
 use rayon::prelude::*;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use candor_shared::likeness::{Groups, Hash, Sketch, Subject};
-use candor_shared::text::some_of;
+use candor_calibration::text::some_of;
+use candor_images::near_duplicates::{Groups, Hash, Sketch, Subject};
 use rayon::prelude::*;
 use serde::Serialize;
 

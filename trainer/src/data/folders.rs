@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use candor_shared::folders::{named_like_no_class, remove_originals, split_named};
-use candor_shared::manifest::DatasetCredit;
-use candor_shared::text::{count, some_of};
+use candor_bundle::manifest::DatasetCredit;
+use candor_calibration::text::{count, some_of};
+use candor_images::folders::{named_like_no_class, remove_originals, split_named};
 use unicode_normalization::UnicodeNormalization;
 
 use super::catalogue;

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use candor_shared::files::{Column, read_columns};
-use candor_shared::folders::split_named;
-use candor_shared::text::{count, some_of};
+use candor_calibration::files::{Column, read_columns};
+use candor_calibration::text::{count, some_of};
+use candor_images::folders::split_named;
 
 use super::SPLITS;
 use super::folders::{children, folded, own_credit, split_in_words, subfolders};

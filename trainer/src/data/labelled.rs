@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::decode::Levels;
-use candor_shared::manifest::Manifest;
-use candor_shared::text::some_of;
+use candor_bundle::manifest::Manifest;
+use candor_calibration::text::some_of;
+use candor_images::decode::Levels;
 
 use super::audit::Audit;
 use super::folders::{class_named, held_out_folder, subfolders, training_images};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use candor_shared::architecture::MAX_CLASSES;
+use candor_bundle::architecture::MAX_CLASSES;
 
 use super::listing::Listing;
 use super::{cifar, folders, label_tables, tiny_imagenet};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use candor_shared::decode::{Levels, Range, histogram, is_16_bit};
+use candor_images::decode::{Levels, Range, histogram, is_16_bit};
 use image::{ImageDecoder, ImageFormat, ImageReader};
 use rayon::prelude::*;
 

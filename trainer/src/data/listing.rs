@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use candor_shared::classes::class_sizes;
-use candor_shared::decode::Levels;
-use candor_shared::manifest::DatasetCredit;
-use candor_shared::probability::Fraction;
+use candor_bundle::manifest::DatasetCredit;
+use candor_calibration::classes::class_sizes;
+use candor_calibration::probability::Fraction;
+use candor_images::decode::Levels;
 
 use super::Picture;
 

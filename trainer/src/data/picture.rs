@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use candor_shared::decode::Levels;
-use candor_shared::likeness::{Hash, hash_of};
-use candor_shared::preprocessing::central_square;
+use candor_images::decode::Levels;
+use candor_images::near_duplicates::{Hash, hash_of};
+use candor_images::preprocessing::central_square;
 use image::RgbImage;
 
 use crate::image_files::with_image;

@@ -3,7 +3,7 @@
 mod layout;
 
 use anyhow::Result;
-use candor_shared::decode::decode;
+use candor_images::decode::decode;
 use image::imageops::crop_imm;
 
 use super::listing::{Entry, Listing};

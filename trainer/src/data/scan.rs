@@ -1,7 +1,7 @@
 //! Decodes every image once, in parallel, to skip what is unreadable and to hash the rest.
 
-use candor_shared::likeness::{Sketch, hash_of};
-use candor_shared::preprocessing::{Preprocessing, central_square};
+use candor_images::near_duplicates::{Sketch, hash_of};
+use candor_images::preprocessing::{Preprocessing, central_square};
 use rayon::prelude::*;
 
 use super::listing::{Entry, Listing};

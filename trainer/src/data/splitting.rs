@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use candor_shared::classes::class_sizes;
+use candor_calibration::classes::class_sizes;
 
 use super::duplicates::Pair;
 use super::listing::{Listing, share_of};

@@ -3,7 +3,7 @@ mod layouts;
 
 use std::fs;
 
-use candor_shared::classes::class_sizes;
+use candor_calibration::classes::class_sizes;
 use image::{ImageFormat, Rgb, RgbImage};
 use tempfile::TempDir;
 
@@ -312,7 +312,7 @@ fn the_sample_is_balanced() -> Result<()> {
 #[test]
 #[ignore = "needs CANDOR_TEST_DATA"]
 fn on_real_data_the_real_tiny_imagenet_is_read_whole() -> Result<()> {
-    let folder = candor_test_data::real("tiny-imagenet-200");
+    let folder = candor_test_support::real("tiny-imagenet-200");
     let Dataset {
         classes,
         image_size,

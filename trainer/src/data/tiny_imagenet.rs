@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::manifest::DatasetCredit;
-use candor_shared::text::some_of;
+use candor_bundle::manifest::DatasetCredit;
+use candor_calibration::text::some_of;
 
 use super::folders::training_images;
 use super::listing::{Entry, Listing, Untrained};

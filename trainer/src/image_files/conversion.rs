@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use candor_shared::folders::is_named_unreadable;
-use candor_shared::text::count;
+use candor_calibration::text::count;
+use candor_images::folders::is_named_unreadable;
 
 use super::Unreadable;
 use crate::wording::joined;

@@ -1,9 +1,9 @@
 //! Which answers a model accepts by itself, and what is promised of them.
 
-use candor_shared::abstention::{Abstention, ErrorBound, Shortfall, Standing, Triage};
-use candor_shared::probability::Fraction;
-use candor_shared::sentences;
-use candor_shared::text::{self, count};
+use candor_calibration::abstention::{Abstention, ErrorBound, Shortfall, Standing, Triage};
+use candor_calibration::probability::Fraction;
+use candor_calibration::text::{self, count};
+use candor_report::sentences;
 use serde::Serialize;
 
 use super::caveats::Caveats;

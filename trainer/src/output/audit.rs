@@ -1,14 +1,14 @@
 //! An audit in words.
 
-use candor_shared::metrics::FEW_TO_JUDGE;
-use candor_shared::probability::Fraction;
-use candor_shared::text::{count, percent, some_of};
+use candor_calibration::metrics::FEW_TO_JUDGE;
+use candor_calibration::probability::Fraction;
+use candor_calibration::text::{count, percent, some_of};
 
 use super::findings::Section;
-use super::table::{Row, Table};
 use crate::data::SPLITS;
 use crate::data::audit::{Audit, FEW_TO_FIT, Pair, SMALL_CLASS, SplitSizes};
 use crate::image_files::conversion;
+use candor_report::table::{Row, Table};
 
 /// The counts, and what they allow.
 pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {

@@ -1,6 +1,6 @@
 //! What limits the worth of the images that a model is evaluated on.
 
-use candor_shared::text::{count, some_of};
+use candor_calibration::text::{count, some_of};
 use serde::Serialize;
 
 use crate::data::labelled::Labelled;

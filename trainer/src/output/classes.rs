@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use candor_shared::interval::Interval;
-use candor_shared::text::{count, percent};
+use candor_calibration::interval::Interval;
+use candor_calibration::text::{count, percent};
 use maud::{Markup, html};
 use serde::Serialize;
 
 use super::findings::Section;
 use super::measures::share;
-use super::table::{Cell, Row, Table};
+use candor_report::table::{Cell, Row, Table};
 
 /// With more classes, a matrix cannot be read, and a terminal lists none.
 pub(crate) const MOST_SHOWN: usize = 30;
@@ -95,7 +95,7 @@ impl ClassResults {
                 h2 { "Confusion matrix" }
                 p.note { "A row is a true class, and a column an answer." }
                 div.confusion {
-                    (super::html::table(
+                    (candor_report::table::scrolling(
                         &html! { tr { td {} @for answer in &self.0 { th scope="col" { span title=(answer.class) { (answer.class) } } } } },
                         &html! {
                             @for truth in self.0.iter().filter(|class| class.images > 0) {
@@ -136,9 +136,8 @@ impl ClassResult {
                 count(self.accepted)
             )
             .into(),
-            commonest.map_or(Cell::default(), |(class, &images)| Cell {
-                value: class.clone(),
-                aside: Some(count(images)),
+            commonest.map_or(Cell::default(), |(class, &images)| {
+                Cell::from(class.clone()).with_aside(count(images))
             }),
         ];
         Row::new(&self.class, cells)

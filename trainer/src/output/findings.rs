@@ -1,14 +1,14 @@
 //! What a command found in its files, as text, as a report and as charts.
 
-use candor_shared::chart::{legend, reliability_diagram, risk_coverage};
-use candor_shared::text::{self, count, percent};
+use candor_calibration::text::{self, count, percent};
+use candor_report::chart::{legend, reliability_diagram, risk_coverage};
 use maud::{Markup, html};
 
 use super::html::{chart_card, page};
 use super::measures::{self, DIFFERENCES, DIFFERENCES_MEANING};
-use super::table::{Row, Table};
 use crate::figures::Figures;
-use crate::wording::printable_lines;
+use candor_report::table::{Row, Table};
+use candor_report::terminal::printable_lines;
 
 pub(crate) struct Findings<'a> {
     pub(crate) title: &'static str,

@@ -1,9 +1,9 @@
 //! What the reports of a run and of a study have in common. Each is one file that needs no network and no script.
 
-use candor_shared::chart::{Dot, DotPlot, STYLESHEET};
-use candor_shared::interval::Spread;
-use candor_shared::manifest::DatasetCredit;
-use candor_shared::method::Method;
+use candor_bundle::manifest::DatasetCredit;
+use candor_bundle::method::Method;
+use candor_calibration::interval::Spread;
+use candor_report::chart::{Dot, DotPlot, STYLESHEET};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 const LAYOUT: &str = include_str!("../../assets/report.css");
@@ -30,11 +30,6 @@ pub(crate) fn page(title: &str, note: &str, main: &Markup, datasets: &[&DatasetC
         }
     };
     page.into_string()
-}
-
-/// A table that scrolls by itself where the screen is too narrow for it.
-pub(crate) fn table(head: &Markup, rows: &Markup) -> Markup {
-    html! { div.scrolls tabindex="0" { table { thead { (head) } tbody { (rows) } } } }
 }
 
 pub(crate) fn headings(names: &[&str]) -> Markup {

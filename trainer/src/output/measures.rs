@@ -1,14 +1,14 @@
 //! Each figure's name, meaning and cell, and the tables that are made of them.
 
-use candor_shared::comparison::Difference;
-use candor_shared::interval::Interval;
-use candor_shared::metrics::BinnedErrors;
-use candor_shared::sentences;
-use candor_shared::text::{self, millions, percent};
+use candor_calibration::comparison::Difference;
+use candor_calibration::interval::Interval;
+use candor_calibration::metrics::BinnedErrors;
+use candor_calibration::text::{self, millions, percent};
+use candor_report::sentences;
 use maud::{Markup, html};
 
-use super::table::{Cell, Row, Table};
 use crate::figures::Figures;
+use candor_report::table::{Cell, Row, Table};
 
 pub(crate) struct Measure {
     name: &'static str,
@@ -121,25 +121,16 @@ pub(crate) const DIFFERENCES: [Measure; 3] = [
 pub(crate) const DIFFERENCES_MEANING: &str = "In percentage points, with 95% intervals that pair the answers row by row. One that spans 0 may be chance.";
 
 pub(crate) fn share(value: f64, Interval { low, high }: Interval) -> Cell {
-    Cell {
-        value: percent(value),
-        aside: Some(format!("{:.1}–{:.1}", low * 100.0, high * 100.0)),
-    }
+    Cell::from(percent(value)).with_aside(format!("{:.1}–{:.1}", low * 100.0, high * 100.0))
 }
 
 pub(crate) fn noise_floor(figures: &Figures) -> Cell {
     let floor = &figures.headline().noise_floor;
-    Cell {
-        value: percent(floor.median),
-        aside: Some(format!("up to {:.1}", floor.p95 * 100.0)),
-    }
+    Cell::from(percent(floor.median)).with_aside(format!("up to {:.1}", floor.p95 * 100.0))
 }
 
 fn decimal(value: f64, Interval { low, high }: Interval) -> Cell {
-    Cell {
-        value: format!("{value:.3}"),
-        aside: Some(format!("{low:.3}–{high:.3}")),
-    }
+    Cell::from(format!("{value:.3}")).with_aside(format!("{low:.3}–{high:.3}"))
 }
 
 fn change(figures: &Figures, of: fn(Difference) -> (f64, Interval)) -> Option<Cell> {
@@ -148,8 +139,7 @@ fn change(figures: &Figures, of: fn(Difference) -> (f64, Interval)) -> Option<Ce
         return Some("same".to_owned().into());
     }
     let [value, low, high] = [value, low, high].map(text::points);
-    let aside = Some(format!("{low} to {high}"));
-    Some(Cell { value, aside })
+    Some(Cell::from(value).with_aside(format!("{low} to {high}")))
 }
 
 /// A row for each of `figures`, and a column for each measure, unless it would be empty.

@@ -1,9 +1,9 @@
 //! The test images that a bundle shows.
 
 use anyhow::Result;
-use candor_shared::bundle::{BundleFiles, png};
-use candor_shared::manifest::Example;
-use candor_shared::sheets::Sheets;
+use candor_bundle::files::{BundleFiles, png};
+use candor_bundle::manifest::Example;
+use candor_images::sheets::Sheets;
 
 use crate::data::Dataset;
 use crate::stages::Run;

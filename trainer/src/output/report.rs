@@ -4,16 +4,17 @@ mod suspects;
 mod sweep;
 
 use anyhow::Result;
-use candor_shared::chart::{Scale, legend, reliability_diagram};
-use candor_shared::interval::Spread;
-use candor_shared::sentences::{SET_MEANING, verdict};
-use candor_shared::text::{count, percent, percent_range};
+use candor_calibration::interval::Spread;
+use candor_calibration::text::{count, percent, percent_range};
+use candor_report::chart::{Scale, legend, reliability_diagram};
+use candor_report::sentences::{SET_MEANING, verdict};
+use candor_report::table::scrolling;
 use maud::{Markup, html};
 
 use super::abstention::AbstentionResult;
 use super::audit;
 use super::findings::Section;
-use super::html::{chart_card, combiners_legend, combiners_plot, headings, page, table};
+use super::html::{chart_card, combiners_legend, combiners_plot, headings, page};
 use super::measures::{FURTHER, HEADLINE, glossary, side_by_side};
 use super::results::{MethodResult, Results};
 use super::sentences;
@@ -145,7 +146,7 @@ fn cascade(results: &Results) -> Markup {
     html! {
         section.card {
             h2 { "The cascade" }
-            (table(&headings(&["Member", "Training images", "Of which filler", "Classes", "Test images answered"]), &rows))
+            (scrolling(&headings(&["Member", "Training images", "Of which filler", "Classes", "Test images answered"]), &rows))
             p.note {
                 (results.architecture.describe_members())
                 " Those are the ones that the member before was unsure of. "

@@ -1,22 +1,21 @@
 //! A run's figures: `results.json`, and all that the table and the report show.
 
 use anyhow::Result;
-use candor_shared::abstention::{ErrorBound, Shortfall, Triage};
-use candor_shared::architecture::Architecture;
-use candor_shared::calibrators::Temperature;
-use candor_shared::comparison::disagreement;
-use candor_shared::conformal::{ConformalError, SetFigures};
-use candor_shared::evidence::Evidence;
-use candor_shared::manifest::{DatasetCredit, Manifest};
-use candor_shared::method::Method;
-use candor_shared::metrics::BinCount;
-use candor_shared::outputs::Outputs;
+use candor_bundle::architecture::Architecture;
+use candor_bundle::manifest::{DatasetCredit, Manifest};
+use candor_bundle::method::Method;
+use candor_bundle::outputs::Outputs;
+use candor_bundle::test_predictions::TestPredictions;
+use candor_calibration::abstention::{ErrorBound, Shortfall, Triage};
+use candor_calibration::calibrators::Temperature;
+use candor_calibration::comparison::disagreement;
+use candor_calibration::conformal::{ConformalError, SetFigures};
+use candor_calibration::metrics::BinCount;
 use serde::{Serialize, Serializer};
 
 use super::abstention::AbstentionResult;
 use super::classes::{ClassResults, Marked};
 use super::measures::{Measure, side_by_side};
-use super::table::Table;
 use crate::data::audit::{Audit, SplitSizes};
 use crate::figures::{Figures, Scorer};
 use crate::stages::Run;
@@ -24,6 +23,7 @@ use crate::stages::base::Base;
 use crate::stages::cascade::{Member, TrainingSet};
 use crate::stages::suspects::Suspect;
 use crate::stages::sweep::Sweep;
+use candor_report::table::Table;
 
 /// What a run's stages made.
 pub(crate) struct Trained {
@@ -88,7 +88,7 @@ impl Results {
     pub(crate) fn new(
         run: &Run,
         manifest: &Manifest,
-        evidence: &Evidence,
+        evidence: &TestPredictions,
         test: &[Outputs],
         trained: Trained,
     ) -> Result<Self> {

@@ -1,10 +1,10 @@
 //! Findings that the terminal and the report both state.
 
-use candor_shared::comparison::{Gain, could_be_guessing};
-use candor_shared::method::Method;
-use candor_shared::recommend;
-use candor_shared::sentences;
-use candor_shared::text::{self, percent};
+use candor_bundle::method::Method;
+use candor_bundle::recommend;
+use candor_calibration::comparison::{Gain, could_be_guessing};
+use candor_calibration::text::{self, percent};
+use candor_report::sentences;
 
 use super::results::{MethodResult, Results};
 use crate::stages::sweep::Sweep;

@@ -1,6 +1,6 @@
 //! A run's figures, for the terminal.
 
-use candor_shared::text::count;
+use candor_calibration::text::count;
 
 use super::abstention::AbstentionResult;
 use super::classes::MOST_SHOWN;
@@ -8,7 +8,7 @@ use super::measures::{HEADLINE, side_by_side};
 use super::results::Results;
 use super::sentences;
 use crate::data;
-use crate::wording::printable_lines;
+use candor_report::terminal::printable_lines;
 
 pub(crate) fn render(results: &Results) -> String {
     let Results {

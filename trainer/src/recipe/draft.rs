@@ -209,8 +209,8 @@ fn with_advice(message: &str) -> String {
 mod tests {
     use std::fs;
 
-    use candor_shared::augmentation::Augmentation::{Crop, Flip};
-    use candor_shared::cascade::{Consensus, Score, SubsetRule};
+    use candor_calibration::cascade::{Consensus, Score, SubsetRule};
+    use candor_images::augmentation::Augmentation::{Crop, Flip};
 
     use super::*;
 

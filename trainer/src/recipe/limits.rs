@@ -1,9 +1,9 @@
 //! Which values a recipe may hold, alone and together.
 
 use anyhow::{Result, ensure};
-use candor_shared::architecture::{MAX_CASCADE_MEMBERS, MAX_HEAD_LAYERS};
-use candor_shared::method::Method;
-use candor_shared::preprocessing::Preprocessing;
+use candor_bundle::architecture::{MAX_CASCADE_MEMBERS, MAX_HEAD_LAYERS};
+use candor_bundle::method::Method;
+use candor_images::preprocessing::Preprocessing;
 use serde::{Deserialize, Serialize};
 
 use super::{BaseSchedule, HeadTraining, Recipe};

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use candor_shared::manifest::{Checksum, MANIFEST_FILE};
+use candor_bundle::manifest::{Checksum, MANIFEST_FILE};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use walkdir::WalkDir;

@@ -1,13 +1,13 @@
 //! What follows the networks: calibrators and the recommendation from validation images, and the guarantees from certify images.
 
 use anyhow::Result;
-use candor_shared::abstention::{ErrorBound, Shortfall, Standing, Triage};
-use candor_shared::calibrators::{Calibrator, Fitted, Labelled};
-use candor_shared::method::Method;
-use candor_shared::outputs::Outputs;
-use candor_shared::recommend;
-use candor_shared::rules::{HeldOut, Rules};
-use candor_shared::text::count;
+use candor_bundle::method::Method;
+use candor_bundle::outputs::Outputs;
+use candor_bundle::recommend;
+use candor_bundle::rules::{HeldOut, Rules};
+use candor_calibration::abstention::{ErrorBound, Shortfall, Standing, Triage};
+use candor_calibration::calibrators::{Calibrator, Fitted, Labelled};
+use candor_calibration::text::count;
 
 use super::Run;
 use crate::progress::Progress;

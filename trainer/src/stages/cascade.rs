@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use candor_calibration::cascade::{Subset, SubsetSelection};
+use candor_calibration::probability::Fraction;
 use candor_nets::Network;
-use candor_shared::cascade::{Subset, SubsetSelection};
-use candor_shared::probability::Fraction;
 use serde::Serialize;
 
 use super::Run;

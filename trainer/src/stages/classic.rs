@@ -1,9 +1,9 @@
 //! Classic ensembles, which average whole models. They are measured for comparison, and not bundled.
 
 use anyhow::Result;
+use candor_calibration::combiners::average;
+use candor_calibration::prediction::Prediction;
 use candor_nets::{Network, Weights};
-use candor_shared::combiners::average;
-use candor_shared::prediction::Prediction;
 
 use super::base::{Base, Depths};
 use super::fitting::Job;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use candor_nets::{Fit, FitSettings, Labelled, Net, Network, Random, Rows};
 use indicatif::HumanDuration;
 
-use candor_shared::text::count;
+use candor_calibration::text::count;
 
 use super::Run;
 use super::base::NAME;

@@ -1,8 +1,8 @@
 //! The classifier ensemble: heads on the frozen features, and metamodels on the heads.
 
 use anyhow::Result;
+use candor_bundle::method::{Metamodel, Method};
 use candor_nets::{Committee, DropoutHead, Head, MetamodelNet, Random};
-use candor_shared::method::{Metamodel, Method};
 
 use super::Run;
 use super::base::Base;

@@ -1,10 +1,10 @@
 //! The likeliest wrong labels: images that a classifier which never trained on them puts in another class.
 
 use anyhow::Result;
+use candor_bundle::outputs::Outputs;
+use candor_bundle::rules::Rules;
+use candor_calibration::probability::Probabilities;
 use candor_nets::Head;
-use candor_shared::outputs::Outputs;
-use candor_shared::probability::Probabilities;
-use candor_shared::rules::Rules;
 use image::RgbImage;
 use serde::Serialize;
 

@@ -1,11 +1,11 @@
 //! The second paper's experiment: several cascades, each under every threshold and consensus rule.
 
 use anyhow::Result;
+use candor_calibration::cascade::{Cascade, Consensus};
+use candor_calibration::comparison::{Gain, accuracy_gain};
+use candor_calibration::metrics::{BinCount, Reliability};
+use candor_calibration::probability::{Answer, Fraction};
 use candor_nets::{Network, Weights};
-use candor_shared::cascade::{Cascade, Consensus};
-use candor_shared::comparison::{Gain, accuracy_gain};
-use candor_shared::metrics::{BinCount, Reliability};
-use candor_shared::probability::{Answer, Fraction};
 use serde::Serialize;
 
 use super::Run;

@@ -1,11 +1,12 @@
 //! A study's `report.html`: the first paper's tables and its Figure 1.
 
-use candor_shared::chart::Scale;
-use candor_shared::sentences;
+use candor_report::chart::Scale;
+use candor_report::sentences;
+use candor_report::table::scrolling;
 use maud::{Markup, html};
 
 use super::summary::{COLUMNS, Row, Summary, Variant};
-use crate::output::html::{chart_card, combiners_legend, combiners_plot, page, table};
+use crate::output::html::{chart_card, combiners_legend, combiners_plot, page};
 
 /// More would not fit a screen.
 const VARIANTS_PER_TABLE: usize = 2;
@@ -69,7 +70,7 @@ fn side_by_side(variants: &[Variant]) -> Markup {
             }
         }
     };
-    table(&head, &rows)
+    scrolling(&head, &rows)
 }
 
 /// One row for each method. One that only a later variant has, such as a sixth head, follows its predecessor.

@@ -1,15 +1,15 @@
 //! Means and spreads over a study's seeds.
 
 use anyhow::Result;
-use candor_shared::files::spreadsheet_text;
-use candor_shared::interval::Spread;
-use candor_shared::manifest::DatasetCredit;
-use candor_shared::metrics::{NoiseFloor, Verdict};
-use candor_shared::text::millions;
+use candor_bundle::manifest::DatasetCredit;
+use candor_calibration::files::spreadsheet_text;
+use candor_calibration::interval::Spread;
+use candor_calibration::metrics::{NoiseFloor, Verdict};
+use candor_calibration::text::millions;
 use serde::Deserialize;
 
 use super::Cell;
-use crate::output::table::{self, Table};
+use candor_report::table::{self, Table};
 
 pub(super) const COLUMNS: [&str; 6] = [
     "Accuracy",

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use candor_shared::folders::{
+use candor_calibration::text::some_of;
+use candor_images::folders::{
     is_named_like_an_image, is_named_like_clutter, named_like_no_class, remove_originals,
     split_named,
 };
-use candor_shared::text::some_of;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct ClassFolders {

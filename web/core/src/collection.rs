@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use candor_bundle::manifest::{Checksum, FORMAT_VERSION};
+use candor_calibration::text::{count, some_of};
 use candor_protocol::teaching::{Course, FEWEST_SHOTS, Labelled, Sample};
-use candor_shared::manifest::{Checksum, FORMAT_VERSION};
-use candor_shared::text::{count, some_of};
 use serde::{Deserialize, Serialize};
 
 const MAX_CLASSES: usize = 100;

@@ -1,6 +1,6 @@
 //! The names of settings in an address, and their few fixed values. Links rely on them.
 
-use candor_shared::corruption::Distortion;
+use candor_images::corruption::Distortion;
 
 pub const RUN: &str = "run";
 pub const THEME: &str = "theme";

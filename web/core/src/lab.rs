@@ -2,16 +2,16 @@
 
 use std::ops::Deref;
 
-use candor_shared::calibrators::Temperature;
-use candor_shared::comparison::Difference;
-use candor_shared::evidence::{ProbabilityTable, TestLogits};
-use candor_shared::metrics::{BinCount, Headline, Outcome, Ranking, Reliability};
-use candor_shared::probability::Answer;
+use candor_bundle::test_predictions::{ProbabilityTable, TestLogits};
+use candor_calibration::calibrators::Temperature;
+use candor_calibration::comparison::Difference;
+use candor_calibration::metrics::{BinCount, Headline, Outcome, Ranking, Reliability};
+use candor_calibration::probability::Answer;
 
 use crate::choices::{Side, Subject};
 use crate::record::Record;
 use crate::settings::Settings;
-use crate::table::{Cell, Table};
+use candor_report::table::{Cell, Row, Table};
 
 /// All that one side's answers depend on, so that other settings cost it nothing.
 #[derive(Clone, Debug, PartialEq)]
@@ -95,12 +95,14 @@ pub fn bin_span(bins: BinCount, bin: usize) -> String {
 /// A row for each bin that holds an answer.
 pub fn bin_table(reliability: &Reliability) -> Table {
     let rows = reliability.bins().map(|(index, bin)| {
-        vec![
-            Cell::Text(bin_span(reliability.bin_count(), index)),
-            Cell::Count(bin.count()),
-            Cell::Share(bin.mean_confidence()),
-            Cell::Share(bin.accuracy()),
-        ]
+        Row::new(
+            &bin_span(reliability.bin_count(), index),
+            [
+                Cell::count(bin.count()),
+                Cell::share(bin.mean_confidence()),
+                Cell::share(bin.accuracy()),
+            ],
+        )
     });
     Table {
         headings: vec!["Bin", "Images", "Said", "Right"],
@@ -128,18 +130,20 @@ pub struct Standing {
 pub fn ranking_table(standings: &[Standing], record: &Record) -> Table {
     let row = |Standing { method, headline }: &Standing| {
         let method = &record.methods[*method];
-        vec![
-            Cell::Text(method.title.clone()),
-            Cell::Share(headline.equal_width.ece),
-            Cell::Share(headline.ece_interval.low),
-            Cell::Share(headline.ece_interval.high),
-            Cell::Share(headline.noise_floor.p95),
-            Cell::Text(headline.verdict.brief().to_owned()),
-            Cell::Share(headline.accuracy),
-            method
-                .parameters
-                .map_or(Cell::Empty, |count| Cell::Count(count as u64)),
-        ]
+        Row::new(
+            &method.title,
+            [
+                Cell::share(headline.equal_width.ece),
+                Cell::share(headline.ece_interval.low),
+                Cell::share(headline.ece_interval.high),
+                Cell::share(headline.noise_floor.p95),
+                Cell::from(headline.verdict.brief().to_owned()),
+                Cell::share(headline.accuracy),
+                method
+                    .parameters
+                    .map_or(Cell::default(), |count| Cell::count(count as u64)),
+            ],
+        )
     };
     Table {
         headings: vec![

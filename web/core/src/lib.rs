@@ -11,4 +11,3 @@ pub mod quiz;
 pub mod record;
 pub mod routing;
 pub mod settings;
-pub mod table;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use candor_shared::metrics::{BinCount, Headline};
-use candor_shared::text::percent;
+use candor_calibration::metrics::{BinCount, Headline};
+use candor_calibration::text::percent;
 
 const QUESTIONS: usize = 20;
 /// What a student can say, in percent. Each is the only one in its bin.

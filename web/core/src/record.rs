@@ -2,12 +2,12 @@
 
 mod files;
 
-use candor_shared::cascade::{Cascade, Members};
-use candor_shared::evidence::Evidence;
-use candor_shared::manifest::{LOGITS_FILE, Manifest};
-use candor_shared::method::Method;
-use candor_shared::metrics::{BinCount, FEW_TO_JUDGE};
-use candor_shared::probability::Answer;
+use candor_bundle::manifest::{LOGITS_FILE, Manifest};
+use candor_bundle::method::Method;
+use candor_bundle::test_predictions::TestPredictions;
+use candor_calibration::cascade::{Cascade, Members};
+use candor_calibration::metrics::{BinCount, FEW_TO_JUDGE};
+use candor_calibration::probability::Answer;
 
 pub use files::Opened;
 
@@ -62,7 +62,7 @@ pub fn taught_bins(answers: usize) -> BinCount {
 
 impl Record {
     /// Its methods are the manifest's, in the same order.
-    pub fn of_bundle(manifest: &Manifest, evidence: &Evidence) -> Self {
+    pub fn of_bundle(manifest: &Manifest, evidence: &TestPredictions) -> Self {
         let (methods, rules) = (manifest.methods(), &manifest.rules.cascade);
         let recorded = |&method: &Method| {
             let labels = match method.fits_on_validation() {

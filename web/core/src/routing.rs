@@ -1,12 +1,12 @@
 //! What a cascade does with the test images under some rules.
 
-use candor_shared::cascade::{Cascade, Plan, Route, Score};
-use candor_shared::chart::Stop;
-use candor_shared::metrics::Reliability;
-use candor_shared::probability::Answer;
+use candor_calibration::cascade::{Cascade, Plan, Route, Score};
+use candor_calibration::metrics::Reliability;
+use candor_calibration::probability::Answer;
+use candor_report::chart::Stop;
 
 use crate::record::Chain;
-use crate::table::{Cell, Table};
+use candor_report::table::{Cell, Row, Table};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Routing {
@@ -62,11 +62,10 @@ impl Routing {
 
     pub fn table(&self) -> Table {
         let row = |stop: &Stop| {
-            vec![
-                Cell::Text(stop.title.clone()),
-                Cell::Count(stop.right),
-                Cell::Count(stop.wrong),
-            ]
+            Row::new(
+                &stop.title,
+                [Cell::count(stop.right), Cell::count(stop.wrong)],
+            )
         };
         Table {
             headings: vec!["Step", "Right", "Wrong"],

@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use candor_shared::calibrators::Temperature;
-use candor_shared::cascade::{Cascade, Consensus, Score};
-use candor_shared::corruption::{Corruption, Distortion};
-use candor_shared::metrics::BinCount;
-use candor_shared::probability::Fraction;
+use candor_calibration::calibrators::Temperature;
+use candor_calibration::cascade::{Cascade, Consensus, Score};
+use candor_calibration::metrics::BinCount;
+use candor_calibration::probability::Fraction;
+use candor_images::corruption::{Corruption, Distortion};
 
 use crate::address::Address;
 use crate::choices::{Detail, Side, Subject};

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use candor_protocol::Networks;
-use candor_shared::bundle::{BundleFiles, check_archive_size};
-use candor_shared::decode::Levels;
-use candor_shared::evidence::Evidence;
-use candor_shared::manifest::{
-    BACKBONE_FILE, ENSEMBLE_FILE, EVIDENCE_FILE, LEVELS_FILE, MANIFEST_FILE, MAX_MANIFEST_BYTES,
-    Manifest,
+use candor_bundle::files::{BundleFiles, check_archive_size};
+use candor_bundle::manifest::{
+    BACKBONE_FILE, ENSEMBLE_FILE, LEVELS_FILE, MANIFEST_FILE, MAX_MANIFEST_BYTES, Manifest,
+    TEST_ANSWERS_FILE,
 };
-use candor_shared::text::count;
+use candor_bundle::test_predictions::TestPredictions;
+use candor_calibration::text::count;
+use candor_images::decode::Levels;
+use candor_protocol::Networks;
 use futures::StreamExt;
 use gloo_net::http::Request;
 use js_sys::Uint8Array;
@@ -102,7 +102,7 @@ pub(crate) struct Bundle {
 
 impl Bundle {
     /// Fetches only what the figures need. The rest waits until it is asked for.
-    pub(crate) async fn open(source: Source) -> Result<(Self, Evidence), String> {
+    pub(crate) async fn open(source: Source) -> Result<(Self, TestPredictions), String> {
         let manifest_json = source
             .fetch(MANIFEST_FILE, MAX_MANIFEST_BYTES, |_| ())
             .await?;
@@ -113,7 +113,8 @@ impl Bundle {
             manifest_json,
             levels: OnceLock::new(),
         };
-        let evidence = Evidence::from_json(&bundle.read(EVIDENCE_FILE).await?, &bundle.manifest);
+        let evidence =
+            TestPredictions::from_json(&bundle.read(TEST_ANSWERS_FILE).await?, &bundle.manifest);
         Ok((bundle, evidence.map_err(|error| error.to_string())?))
     }
 
@@ -144,7 +145,9 @@ impl Bundle {
             true => Some(self.read(LEVELS_FILE).await?),
             false => None,
         };
-        let levels = Levels::of_bundle(&self.manifest, file.as_deref())
+        let levels = self
+            .manifest
+            .levels(file.as_deref())
             .map_err(|error| error.to_string())?;
         Ok(*self.levels.get_or_init(|| levels))
     }

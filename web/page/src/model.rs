@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use candor_images::corruption::Corruption;
 use candor_protocol::{
     Backend, Classification, CpuReason, Picture, Preference, Reply, Request, Square,
 };
-use candor_shared::corruption::Corruption;
 use futures::lock::Mutex;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;

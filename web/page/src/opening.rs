@@ -1,7 +1,7 @@
 //! Asks a worker for a picture's squares, and says why there are none.
 
+use candor_images::decode::check_file_size;
 use candor_protocol::{Picture, Reply, Square};
-use candor_shared::decode::check_file_size;
 use web_sys::File;
 
 use crate::browser::{self, pixels};

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use candor_bundle::manifest::LOGITS_FILE;
+use candor_bundle::test_predictions::{TestLogits, TestPredictions};
+use candor_calibration::probability::Answer;
 use candor_page_core::record::{Opened, Record};
-use candor_shared::evidence::{Evidence, TestLogits};
-use candor_shared::manifest::LOGITS_FILE;
-use candor_shared::probability::Answer;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
@@ -44,7 +44,7 @@ impl PartialEq for Run {
 }
 
 impl Run {
-    pub(crate) fn of_bundle(bundle: Bundle, evidence: &Evidence) -> Self {
+    pub(crate) fn of_bundle(bundle: Bundle, evidence: &TestPredictions) -> Self {
         let bundle = Arc::new(bundle);
         let model = bundle
             .manifest

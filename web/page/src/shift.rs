@@ -1,8 +1,8 @@
 //! Runs corrupted test images through the network, a few at a time.
 
+use candor_bundle::outputs::Outputs;
+use candor_images::corruption::Corruption;
 use candor_protocol::{Classification, Picture, Square};
-use candor_shared::corruption::Corruption;
-use candor_shared::outputs::Outputs;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use candor_bundle::manifest::Example;
+use candor_bundle::outputs::Outputs;
+use candor_images::corruption::Corruption;
 use candor_protocol::{Classification, Picture, Square};
-use candor_shared::corruption::Corruption;
-use candor_shared::manifest::Example;
-use candor_shared::outputs::Outputs;
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;

@@ -15,9 +15,9 @@ mod trial;
 mod widgets;
 mod yours;
 
+use candor_bundle::manifest::DatasetCredit;
 use candor_page_core::address::View;
 use candor_page_core::key::{self, TAUGHT};
-use candor_shared::manifest::DatasetCredit;
 use leptos::html::Main;
 use leptos::prelude::*;
 

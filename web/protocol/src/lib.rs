@@ -2,10 +2,10 @@
 
 pub mod teaching;
 
-use candor_shared::corruption::Corruption;
-use candor_shared::decode::Levels;
-use candor_shared::outputs::Outputs;
-use candor_shared::sheets::Sheets;
+use candor_bundle::outputs::Outputs;
+use candor_images::corruption::Corruption;
+use candor_images::decode::Levels;
+use candor_images::sheets::Sheets;
 use serde::{Deserialize, Serialize};
 
 use teaching::{Course, Progress, Sample, Taught};

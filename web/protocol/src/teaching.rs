@@ -1,7 +1,7 @@
 //! What goes into teaching a model in the browser, and what comes out.
 
-use candor_shared::likeness::Hash;
-use candor_shared::probability::{Answer, Fraction};
+use candor_calibration::probability::{Answer, Fraction};
+use candor_images::near_duplicates::Hash;
 use serde::{Deserialize, Serialize};
 
 /// Of every photo's square, as in the trainer's recipe for large photos.

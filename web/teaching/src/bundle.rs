@@ -1,15 +1,15 @@
 //! The taught model as an ordinary bundle.
 
-use candor_nets::{Device, Ensemble, Model, Network, Precision, Weights};
-use candor_protocol::teaching::{Archives, FOLDS, SIDE};
-use candor_shared::bundle::BundleFiles;
-use candor_shared::decode::decode;
-use candor_shared::manifest::{
+use candor_bundle::files::BundleFiles;
+use candor_bundle::manifest::{
     BACKBONE_FILE, DatasetCredit, ENSEMBLE_FILE, FORMAT_VERSION, Manifest,
 };
-use candor_shared::method::Method;
-use candor_shared::order::shuffled;
-use candor_shared::probability::Fraction;
+use candor_bundle::method::Method;
+use candor_calibration::order::shuffled;
+use candor_calibration::probability::Fraction;
+use candor_images::decode::decode;
+use candor_nets::{Device, Ensemble, Model, Network, Precision, Weights};
+use candor_protocol::teaching::{Archives, FOLDS, SIDE};
 use futures::executor::block_on;
 
 use crate::networks::architecture;

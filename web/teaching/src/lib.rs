@@ -8,12 +8,12 @@ mod shots;
 mod tests;
 mod validation;
 
+use candor_bundle::architecture::GENERAL;
+use candor_bundle::files::jpeg;
+use candor_images::near_duplicates::hash_of;
+use candor_images::preprocessing::Preprocessing;
 use candor_nets::{Device, Frozen, Net, Network, Rows, Stages, Weights};
 use candor_protocol::teaching::{Course, Progress, SIDE, Sample, Taught};
-use candor_shared::architecture::GENERAL;
-use candor_shared::bundle::jpeg;
-use candor_shared::likeness::hash_of;
-use candor_shared::preprocessing::Preprocessing;
 use image::RgbImage;
 
 use networks::Workshop;

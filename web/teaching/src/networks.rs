@@ -2,16 +2,16 @@
 
 use std::cell::{Cell, RefCell};
 
+use candor_bundle::architecture::{Architecture, GENERAL, STAGES};
+use candor_bundle::method::{Metamodel, Method};
+use candor_calibration::cascade::{Cascade, SubsetRule, SubsetSelection};
+use candor_calibration::classes::balanced;
+use candor_calibration::probability::Answer;
 use candor_nets::{
     Device, DropoutHead, Ensemble, Fit, FitSettings, Head, Labelled, MetamodelNet, Net, Network,
     Novelty, Optimiser, Precision, Random, Rows, Schedule, Weights,
 };
 use candor_protocol::teaching::{EPOCHS, FOLDS, Losses, Progress};
-use candor_shared::architecture::{Architecture, GENERAL, STAGES};
-use candor_shared::cascade::{Cascade, SubsetRule, SubsetSelection};
-use candor_shared::classes::balanced;
-use candor_shared::method::{Metamodel, Method};
-use candor_shared::probability::Answer;
 
 use crate::Result;
 use crate::shots::Data;

@@ -1,11 +1,11 @@
 //! What the figures mean, and what they leave open, in words.
 
+use candor_calibration::abstention::Shortfall;
+use candor_calibration::calibrators::FitWarning;
+use candor_calibration::metrics::FEW_TO_JUDGE;
+use candor_calibration::text::{self, count, percent, some_of};
 use candor_protocol::teaching::{FOLDS, Report, Tested};
-use candor_shared::abstention::Shortfall;
-use candor_shared::calibrators::FitWarning;
-use candor_shared::metrics::FEW_TO_JUDGE;
-use candor_shared::sentences;
-use candor_shared::text::{self, count, percent, some_of};
+use candor_report::sentences;
 
 use crate::shots::Data;
 use crate::validation::{CHOOSING, Validated, answers};

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use candor_calibration::classes::class_sizes;
+use candor_calibration::order::by_class;
+use candor_images::decode::decode;
+use candor_images::near_duplicates::{Groups, Sketch, Subject};
 use candor_nets::Rows;
 use candor_protocol::teaching::{Course, FEWEST_SHOTS, FOLDS, Labelled};
-use candor_shared::classes::class_sizes;
-use candor_shared::decode::decode;
-use candor_shared::likeness::{Groups, Sketch, Subject};
-use candor_shared::order::by_class;
 
 use crate::Result;
 

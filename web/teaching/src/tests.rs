@@ -1,9 +1,9 @@
 use std::cell::RefCell;
 
+use candor_bundle::files::BundleFiles;
+use candor_bundle::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manifest};
 use candor_nets::{Model, Random};
 use candor_protocol::teaching::{FOLDS, Labelled, Tested};
-use candor_shared::bundle::BundleFiles;
-use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manifest};
 use futures::executor::block_on;
 use image::Rgb;
 

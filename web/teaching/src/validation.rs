@@ -1,14 +1,14 @@
 //! Nested cross-validation. No network, calibrator or threshold is tested on a shot that had any part in it.
 
+use candor_bundle::method::Method;
+use candor_bundle::outputs::Outputs;
+use candor_bundle::rules::{HeldOut, Rules};
+use candor_bundle::test_predictions::TestPredictions;
+use candor_calibration::abstention::{Abstention, ErrorBound, Shortfall, Standing, Triage};
+use candor_calibration::calibrators::{Calibrator, Labelled};
+use candor_calibration::probability::Fraction;
 use candor_nets::{Model, Net};
 use candor_protocol::teaching::{FOLDS, Losses, Progress, Tested};
-use candor_shared::abstention::{Abstention, ErrorBound, Shortfall, Standing, Triage};
-use candor_shared::calibrators::{Calibrator, Labelled};
-use candor_shared::evidence::Evidence;
-use candor_shared::method::Method;
-use candor_shared::outputs::Outputs;
-use candor_shared::probability::Fraction;
-use candor_shared::rules::{HeldOut, Rules};
 use futures::executor::block_on;
 
 use crate::Result;
@@ -22,7 +22,7 @@ pub(crate) struct Validated {
     /// The positions of the tested photos, in the order of the two below.
     pub(crate) photos: Vec<usize>,
     pub(crate) outputs: Vec<Outputs>,
-    pub(crate) evidence: Evidence,
+    pub(crate) evidence: TestPredictions,
     pub(crate) losses: Losses,
     /// For the model that learns from every photo.
     pub(crate) rules: Rules,
@@ -35,7 +35,7 @@ pub(crate) fn cross_validate(workshop: &Workshop, target_error: Fraction) -> Res
     let data = workshop.data;
     let methods = Method::all(architecture(data.classes.len()).heads);
     let mut inner: [Vec<HeldOut>; FOLDS] = Default::default();
-    let mut evidence = Evidence::default();
+    let mut evidence = TestPredictions::default();
     let (mut photos, mut outputs, mut outer, mut accepted) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for fold in 0..FOLDS {
@@ -51,7 +51,7 @@ pub(crate) fn cross_validate(workshop: &Workshop, target_error: Fraction) -> Res
         let own = block_on(Model::new(base, 0, ensemble, &workshop.device).outputs(rows))?;
 
         let (rules, _) = fit_rules(&inner[fold], target_error)?;
-        evidence.append(Evidence::new(&own, &labels, &methods, &rules)?);
+        evidence.append(TestPredictions::new(&own, &labels, &methods, &rules)?);
         for (image, label) in own.iter().zip(labels) {
             let held_out = image.held_out(label);
             let is_accepted = image.accepts(image.answer(Method::ASSESSOR, &rules).class, &rules);
@@ -84,7 +84,7 @@ pub(crate) fn cross_validate(workshop: &Workshop, target_error: Fraction) -> Res
     })
 }
 
-pub(crate) fn answers(evidence: &Evidence) -> Tested {
+pub(crate) fn answers(evidence: &TestPredictions) -> Tested {
     Tested {
         labels: evidence.labels().to_vec(),
         raw: evidence.answers(Method::Base, &cascade()),

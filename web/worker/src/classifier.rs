@@ -1,9 +1,9 @@
 //! A loaded model that has passed its start-up check.
 
+use candor_bundle::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, Manifest};
+use candor_images::corruption::Corruption;
 use candor_nets::{Device, Model, Rows};
 use candor_protocol::{Classification, Networks, Reply, Square};
-use candor_shared::corruption::Corruption;
-use candor_shared::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, Manifest};
 use image::RgbImage;
 
 use crate::Result;

@@ -1,8 +1,8 @@
 //! From what a visitor brought to the squares that networks read.
 
+use candor_images::decode::{Levels, decode, decode_with, from_pixels};
+use candor_images::preprocessing::central_square;
 use candor_protocol::{Picture, Reply, Square};
-use candor_shared::decode::{Levels, decode, decode_with, from_pixels};
-use candor_shared::preprocessing::central_square;
 
 pub(crate) fn open(picture: Picture, side: u32, levels: Levels) -> Reply {
     let pictures = match picture {

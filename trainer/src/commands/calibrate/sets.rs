@@ -1,11 +1,11 @@
 //! Conformal sets for a file's rows.
 
 use anyhow::{Context, Result, ensure};
-use candor_shared::calibrators::{Calibrator, Labelled};
-use candor_shared::conformal::{Certified, Coverage, SetFigures, SetRule};
-use candor_shared::files::Column;
-use candor_shared::prediction::Prediction;
-use candor_shared::probability::Probabilities;
+use candor_calibration::calibrators::{Calibrator, Labelled};
+use candor_calibration::conformal::{Certified, Coverage, SetFigures, SetRule};
+use candor_calibration::files::Column;
+use candor_calibration::prediction::Prediction;
+use candor_calibration::probability::Probabilities;
 
 use super::check_pair;
 use crate::commands::scoring::Input;

@@ -3,14 +3,15 @@
 use std::io::{Write, stdout};
 
 use anyhow::Result;
-use candor_shared::files::spreadsheet_text;
-use candor_shared::method::Method;
-use candor_shared::probability::Fraction;
-use candor_shared::text;
+use candor_bundle::method::Method;
+use candor_calibration::files::spreadsheet_text;
+use candor_calibration::probability::Fraction;
+use candor_calibration::text;
+use candor_report::terminal::{padding, printable};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::wording::{joined, padding, printable};
+use crate::wording::joined;
 
 #[derive(Serialize)]
 pub(super) struct Line<'a> {

@@ -70,7 +70,7 @@ fn each_class_is_split_alike_and_a_small_one_is_repeated() -> Result<()> {
     // The mean class has 48 images, four times the small one's.
     for (balance, expected) in [(0.0, [84, 12]), (0.5, [84, 24]), (1.0, [84, 48])] {
         let images =
-            candor_shared::classes::balanced(&dataset.train.labels, 2, balance).into_iter();
+            candor_calibration::classes::balanced(&dataset.train.labels, 2, balance).into_iter();
         let labels = images.map(|image| dataset.train.labels[image]);
         assert_eq!(class_sizes(labels, 2), expected);
     }
@@ -336,7 +336,7 @@ fn a_photo_needs_no_extension_and_neither_a_run_nor_a_nas_adds_a_class() -> Resu
 #[test]
 #[ignore = "needs CANDOR_TEST_DATA"]
 fn on_real_data_trashnets_three_conflicts_are_found() -> Result<()> {
-    let folder = candor_test_data::real("trashnet");
+    let folder = candor_test_support::real("trashnet");
     let Dataset {
         audit, input_size, ..
     } = photos(&folder)?;

@@ -3,7 +3,7 @@
 use std::path::MAIN_SEPARATOR;
 
 use anyhow::Result;
-use candor_shared::bundle::jpeg;
+use candor_bundle::files::jpeg;
 use data_encoding::BASE64;
 use maud::{Markup, html};
 

@@ -1,18 +1,19 @@
 //! The second paper's Figures 2 to 6, and the tables behind them.
 
-use candor_shared::cascade::Consensus;
-use candor_shared::chart::{Dot, DotPlot, Scale, histogram};
-use candor_shared::probability::Fraction;
-use candor_shared::text::{count, percent};
+use candor_calibration::cascade::Consensus;
+use candor_calibration::probability::Fraction;
+use candor_calibration::text::{count, percent};
+use candor_report::chart::{Dot, DotPlot, Scale, histogram};
+use candor_report::table::scrolling;
 use maud::{Markup, html};
 
-use crate::output::html::{chart_card, floor_legend, headings, table};
+use crate::output::html::{chart_card, floor_legend, headings};
 use crate::output::results::Results;
 use crate::output::sentences;
-use crate::output::table::{Row, Table};
 use crate::stages::cascade::TrainingSet;
 use crate::stages::sweep::{Route, Sweep};
 use crate::wording::joined;
+use candor_report::table::{Row, Table};
 
 pub(super) fn render(sweep: &Sweep, results: &Results) -> Markup {
     let base = results.base().headline();
@@ -82,7 +83,7 @@ fn members(sweep: &Sweep) -> Markup {
             }
         }
     };
-    table(
+    scrolling(
         &headings(&[
             "Member",
             "Training images",

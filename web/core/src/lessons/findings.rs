@@ -1,10 +1,10 @@
 //! What to notice in each lesson. Every number is computed from the lesson's run.
 
-use candor_shared::cascade::Score;
-use candor_shared::comparison::disagreement;
-use candor_shared::method::Method;
-use candor_shared::metrics::{BinCount, Headline};
-use candor_shared::text::{count, percent};
+use candor_bundle::method::Method;
+use candor_calibration::cascade::Score;
+use candor_calibration::comparison::disagreement;
+use candor_calibration::metrics::{BinCount, Headline};
+use candor_calibration::text::{count, percent};
 
 use super::Lesson;
 use crate::lab::headline;

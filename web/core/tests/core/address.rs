@@ -1,13 +1,13 @@
 use std::sync::LazyLock;
 
+use candor_bundle::test_predictions::TestLogits;
+use candor_calibration::cascade::Consensus;
+use candor_images::corruption::Distortion;
 use candor_page_core::address::{Address, View};
 use candor_page_core::choices::{Side, Subject};
 use candor_page_core::lab::Question;
 use candor_page_core::lessons::Lesson;
 use candor_page_core::record::Record;
-use candor_shared::cascade::Consensus;
-use candor_shared::corruption::Distortion;
-use candor_shared::evidence::TestLogits;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 

@@ -1,6 +1,6 @@
+use candor_calibration::metrics::BinCount;
+use candor_calibration::probability::Answer;
 use candor_page_core::lab::comparison;
-use candor_shared::metrics::BinCount;
-use candor_shared::probability::Answer;
 
 #[test]
 fn the_comparison_names_the_better_side_or_neither() {

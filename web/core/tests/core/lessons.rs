@@ -1,12 +1,12 @@
 //! Each lesson that ships its run must show the effect that its words claim.
 
+use candor_calibration::metrics::{BinCount, Headline, Verdict};
 use candor_page_core::address::{Address, View};
 use candor_page_core::choices::Side;
 use candor_page_core::lab::{Question, comparison, headline};
 use candor_page_core::lessons::Lesson;
 use candor_page_core::routing::Routing;
 use candor_page_core::settings::Settings;
-use candor_shared::metrics::{BinCount, Headline, Verdict};
 
 use crate::shipped;
 

@@ -10,13 +10,13 @@ mod lessons;
 use std::fs;
 use std::path::Path;
 
+use candor_bundle::manifest::{LOGITS_FILE, MANIFEST_FILE, Manifest, TEST_ANSWERS_FILE};
+use candor_bundle::test_predictions::{TestLogits, TestPredictions};
 use candor_page_core::address::Address;
 use candor_page_core::key;
 use candor_page_core::lessons::SHIPPED_PREFIX;
 use candor_page_core::record::Record;
 use candor_page_core::settings::Settings;
-use candor_shared::evidence::{Evidence, TestLogits};
-use candor_shared::manifest::{EVIDENCE_FILE, LOGITS_FILE, MANIFEST_FILE, Manifest};
 
 /// One of the runs that the lessons ship, as the page would load it for this address.
 fn shipped(address: &Address) -> (Record, Option<TestLogits>) {
@@ -36,7 +36,7 @@ fn shipped(address: &Address) -> (Record, Option<TestLogits>) {
     };
     let record = Record::of_bundle(
         &manifest,
-        &Evidence::from_json(&read(EVIDENCE_FILE), &manifest).unwrap(),
+        &TestPredictions::from_json(&read(TEST_ANSWERS_FILE), &manifest).unwrap(),
     );
     let logits = record
         .has_logits

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use candor_shared::bundle::{ArchiveError, bundle_folder};
-use candor_shared::files::MAX_BYTES;
+use candor_bundle::files::{ArchiveError, bundle_folder};
+use candor_calibration::files::MAX_BYTES;
 use js_sys::{Array, Promise, Reflect};
 use leptos::prelude::event_target;
 use wasm_bindgen::{JsCast, JsValue};

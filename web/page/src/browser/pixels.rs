@@ -1,7 +1,7 @@
 //! Pixels into and out of a canvas, always at their own size: a canvas's resizing differs between browsers.
 
+use candor_images::decode::check_dimensions;
 use candor_protocol::Picture;
-use candor_shared::decode::check_dimensions;
 use leptos::prelude::{document, window};
 use wasm_bindgen::{Clamped, JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;

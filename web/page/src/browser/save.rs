@@ -1,6 +1,6 @@
 //! Hands the visitor a file.
 
-use candor_shared::chart::standalone;
+use candor_report::chart::standalone;
 use gloo_timers::callback::Timeout;
 use leptos::prelude::document;
 use wasm_bindgen::{JsCast, JsValue};

@@ -1,8 +1,8 @@
 //! A worker with the general backbone loaded. Dropping it ends whatever it is doing.
 
+use candor_images::decode::Levels;
 use candor_protocol::teaching::{Course, Progress, SIDE, Sample, Taught};
 use candor_protocol::{Picture, Reply, Request, Square};
-use candor_shared::decode::Levels;
 
 use crate::engine::OUT_OF_TURN;
 use crate::opening::{self, Refusal};

@@ -1,8 +1,8 @@
 //! The one task that reads waiting photos and then trains.
 
+use candor_bundle::manifest::BACKBONE_FILE;
 use candor_page_core::collection::Photo;
 use candor_protocol::teaching::{Archives, Losses, Progress, Taught, Tested};
-use candor_shared::manifest::BACKBONE_FILE;
 use futures::FutureExt;
 use futures::future::abortable;
 use leptos::prelude::*;

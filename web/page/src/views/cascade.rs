@@ -1,14 +1,14 @@
 //! Cascade: where the test images stop, under thresholds and rules that the visitor sets.
 
+use candor_calibration::cascade::{Cascade, Plan, Score};
+use candor_calibration::probability::Answer;
+use candor_calibration::text::{count, percent};
 use candor_page_core::key;
 use candor_page_core::lab::headline;
 use candor_page_core::record::Chain;
 use candor_page_core::routing::{Routing, histograms};
 use candor_page_core::settings::{CONSENSUS_RULES, SCORES};
-use candor_shared::cascade::{Cascade, Plan, Score};
-use candor_shared::chart::{flow, histogram};
-use candor_shared::probability::Answer;
-use candor_shared::text::{count, percent};
+use candor_report::chart::{flow, histogram};
 use leptos::prelude::*;
 
 use super::glossary::Term;

@@ -1,6 +1,6 @@
 //! Terms that explain themselves when they are clicked.
 
-use candor_shared::sentences;
+use candor_report::sentences;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;

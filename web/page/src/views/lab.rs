@@ -3,13 +3,13 @@
 pub(super) mod details;
 pub(super) mod sliders;
 
+use candor_calibration::metrics::{BinCount, Headline};
+use candor_calibration::probability::Answer;
+use candor_calibration::text;
 use candor_page_core::choices::{Detail, Side, Subject};
 use candor_page_core::key;
 use candor_page_core::lab::{self, Question};
-use candor_shared::chart::Mark;
-use candor_shared::metrics::{BinCount, Headline};
-use candor_shared::probability::Answer;
-use candor_shared::text;
+use candor_report::chart::Mark;
 use leptos::prelude::*;
 
 use super::glossary::Term;

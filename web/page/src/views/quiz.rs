@@ -1,9 +1,9 @@
 //! "Are you calibrated?": a student labels test images, and sees their diagram beside the network's.
 
+use candor_calibration::probability::{Answer, Fraction};
 use candor_page_core::key;
 use candor_page_core::lab::headline;
 use candor_page_core::quiz::{self, CONFIDENCES};
-use candor_shared::probability::{Answer, Fraction};
 use leptos::html::Div;
 use leptos::prelude::*;
 

@@ -1,9 +1,9 @@
 //! The controls that several views offer for a run's settings.
 
+use candor_calibration::text;
+use candor_images::corruption::Distortion;
 use candor_page_core::key;
 use candor_page_core::settings::BIN_COUNTS;
-use candor_shared::corruption::Distortion;
-use candor_shared::text;
 use leptos::prelude::*;
 
 use super::scene::Scene;

@@ -1,9 +1,9 @@
 //! Shift: the same test images as they are, and corrupted.
 
+use candor_calibration::metrics::Headline;
+use candor_calibration::text::{count, percent};
 use candor_page_core::key;
 use candor_page_core::lab::headline;
-use candor_shared::metrics::Headline;
-use candor_shared::text::{count, percent};
 use leptos::prelude::*;
 
 use super::glossary::Term;

@@ -8,11 +8,11 @@ mod record;
 
 use std::sync::Arc;
 
+use candor_bundle::method::Method;
+use candor_calibration::metrics::Headline;
+use candor_calibration::probability::{Answer, Fraction};
 use candor_page_core::key;
 use candor_page_core::lab::headline;
-use candor_shared::method::Method;
-use candor_shared::metrics::Headline;
-use candor_shared::probability::{Answer, Fraction};
 use leptos::prelude::*;
 
 use super::drops;

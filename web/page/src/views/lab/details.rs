@@ -1,10 +1,10 @@
 //! What opens under Lab's diagrams.
 
+use candor_calibration::text::{self, count, percent};
 use candor_page_core::choices::{Detail, Side, Subject};
 use candor_page_core::key;
 use candor_page_core::lab::{self, Standing};
-use candor_shared::chart::compared_risk_coverage;
-use candor_shared::text::{self, count, percent};
+use candor_report::chart::compared_risk_coverage;
 use gloo_timers::future::TimeoutFuture;
 use leptos::ev::PointerEvent;
 use leptos::prelude::*;

@@ -1,8 +1,8 @@
 //! A card for each class: its name, its photos, and the ways to add more.
 
+use candor_calibration::text;
 use candor_page_core::collection::{Id, Shot};
 use candor_protocol::teaching::FEWEST_SHOTS;
-use candor_shared::text;
 use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 

@@ -1,15 +1,15 @@
 //! The taught model's held-out figures, as they form and once it is done.
 
+use candor_calibration::metrics::Headline;
+use candor_calibration::probability::Answer;
+use candor_calibration::text::{count, percent, percent_range};
 use candor_page_core::address::View;
 use candor_page_core::collection::TARGETS;
 use candor_page_core::key::{self, TAUGHT};
 use candor_page_core::lab::headline;
 use candor_page_core::record::taught_bins;
 use candor_protocol::teaching::{EPOCHS, Losses, Report, Tested};
-use candor_shared::chart;
-use candor_shared::metrics::Headline;
-use candor_shared::probability::Answer;
-use candor_shared::text::{count, percent, percent_range};
+use candor_report::chart;
 use leptos::prelude::*;
 
 use crate::browser::save;

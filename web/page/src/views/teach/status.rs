@@ -1,7 +1,7 @@
 //! How far reading and training have come, and what stands in their way.
 
+use candor_calibration::text::{count, some_of};
 use candor_protocol::teaching::{FEWEST_SHOTS, FOLDS};
-use candor_shared::text::{count, some_of};
 use leptos::prelude::*;
 
 use crate::teach::{Remarks, Stage, Teach};

@@ -1,9 +1,9 @@
 //! The photo, what the network saw of it, and the chosen method's answer.
 
+use candor_bundle::method::Method;
+use candor_calibration::text;
+use candor_images::corruption::Distortion;
 use candor_page_core::key;
-use candor_shared::corruption::Distortion;
-use candor_shared::method::Method;
-use candor_shared::text;
 use leptos::prelude::*;
 
 use super::{Lens, promise};

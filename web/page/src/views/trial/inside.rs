@@ -1,11 +1,11 @@
 //! What each method and each of the cascade's members says about the photo.
 
+use candor_bundle::method::Method;
+use candor_calibration::cascade::{Cascade, Consensus, Route};
+use candor_calibration::probability::Answer;
+use candor_calibration::text;
 use candor_page_core::key;
-use candor_page_core::table::{Cell, Table};
-use candor_shared::cascade::{Cascade, Consensus, Route};
-use candor_shared::method::Method;
-use candor_shared::probability::Answer;
-use candor_shared::text;
+use candor_report::table::{Cell, Row, Table};
 use leptos::prelude::*;
 
 use super::Lens;
@@ -18,11 +18,13 @@ pub(super) fn methods(lens: Lens) -> AnyView {
     let answers = Signal::derive(move || {
         let row = |method: Method| {
             let answer = lens.answer(&*lens.trial.shown()?, method);
-            Some(vec![
-                Cell::Text(method.title()),
-                Cell::Text(lens.name(answer.class)),
-                Cell::Confidence(answer.confidence),
-            ])
+            Some(Row::new(
+                &method.title(),
+                [
+                    Cell::from(lens.name(answer.class)),
+                    Cell::confidence(answer.confidence),
+                ],
+            ))
         };
         Table {
             headings: vec!["Method", "Answer", "Confidence"],

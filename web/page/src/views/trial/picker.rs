@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use candor_bundle::manifest::Example;
 use candor_page_core::key;
-use candor_shared::manifest::Example;
 use leptos::html::Video;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;

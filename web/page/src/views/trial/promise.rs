@@ -1,7 +1,7 @@
 //! What may be promised of an answer. The error bound is stated only for a picture that it covers.
 
-use candor_shared::abstention::Abstention;
-use candor_shared::text;
+use candor_calibration::abstention::Abstention;
+use candor_calibration::text;
 use leptos::prelude::*;
 
 use super::Lens;

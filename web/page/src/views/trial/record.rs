@@ -1,10 +1,10 @@
 //! The chosen method's record: on the test images, and on the visitor's own photos.
 
+use candor_calibration::text;
 use candor_page_core::lab::headline;
 use candor_page_core::quiz;
-use candor_shared::chart::Mark;
-use candor_shared::sentences;
-use candor_shared::text;
+use candor_report::chart::Mark;
+use candor_report::sentences;
 use leptos::prelude::*;
 
 use super::Lens;

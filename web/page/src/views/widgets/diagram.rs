@@ -1,9 +1,9 @@
 //! A reliability diagram with its figures.
 
-use candor_shared::chart::{self, Mark, reliability_diagram};
-use candor_shared::metrics::Headline;
-use candor_shared::probability::Fraction;
-use candor_shared::text::{percent, percent_range};
+use candor_calibration::metrics::Headline;
+use candor_calibration::probability::Fraction;
+use candor_calibration::text::{percent, percent_range};
+use candor_report::chart::{self, Mark, reliability_diagram};
 use leptos::prelude::*;
 
 use super::exhibits::{chart_downloads, pointed_at};

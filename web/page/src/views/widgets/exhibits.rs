@@ -1,6 +1,6 @@
 //! Charts and tables, each with its downloads.
 
-use candor_page_core::table::{Cell, Table};
+use candor_report::table::{Cell, Row, Table};
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -9,7 +9,7 @@ use web_sys::Element;
 
 use crate::browser::save;
 
-/// `name` is its test id, and its files' name. `svg` comes from `candor_shared::chart`, which escapes all text.
+/// `name` is its test id, and its files' name. `svg` comes from `candor_report::chart`, which escapes all text.
 pub(crate) fn chart(name: &str, svg: Signal<String>) -> AnyView {
     view! {
         <div class="chart" data-testid=name.to_owned() inner_html=svg></div>
@@ -38,7 +38,7 @@ pub(crate) fn chart_downloads(name: &str, svg: Signal<String>) -> AnyView {
 pub(crate) fn pointed_at(event: &MouseEvent) -> Option<f64> {
     let chart: Element = event.current_target()?.unchecked_into();
     let bounds = chart.get_bounding_client_rect();
-    Some(candor_shared::chart::axis_share(
+    Some(candor_report::chart::axis_share(
         (f64::from(event.client_x()) - bounds.left()) / bounds.width(),
     ))
 }
@@ -62,17 +62,19 @@ pub(crate) fn table(
     };
     let body = move || {
         let chosen = rows.and_then(|rows| rows.chosen.get());
-        let row = |(position, cells): (usize, &Vec<Cell>)| {
-            let (title, is_chosen) = (cells[0].shown(), chosen == Some(position));
+        let row = |(position, Row { title, cells, .. }): (usize, &Row)| {
+            let (title, is_chosen) = (title.clone(), chosen == Some(position));
             let title = match rows {
                 Some(rows) => view! { <button aria-pressed=is_chosen.to_string() on:click=move |_| rows.choose.run(position)>{title}</button> }.into_any(),
                 None => title.into_any(),
             };
-            let cell = |(cell, heading): (&Cell, &'static str)| view! { <td data-heading=heading>{cell.shown()}</td> };
+            let cell = |(cell, heading): (&Cell, &'static str)| {
+                let shown = Some(cell.shown()).filter(|shown| !shown.is_empty());
+                view! { <td data-heading=heading>{shown.unwrap_or("–").to_owned()}</td> }
+            };
             let figures = cells
                 .iter()
-                .zip(table.read().headings.clone())
-                .skip(1)
+                .zip(table.read().headings[1..].to_vec())
                 .map(cell);
             view! { <tr class:chosen=is_chosen><th scope="row">{title}</th>{figures.collect_view()}</tr> }
         };

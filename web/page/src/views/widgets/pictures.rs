@@ -1,8 +1,8 @@
 //! Test images from the bundle's sheets, and what the network saw.
 
-use candor_shared::probability::Answer;
-use candor_shared::sheets::Place;
-use candor_shared::text;
+use candor_calibration::probability::Answer;
+use candor_calibration::text;
+use candor_images::sheets::Place;
 use leptos::html::Canvas;
 use leptos::prelude::*;
 

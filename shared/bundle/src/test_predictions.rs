@@ -1,0 +1,141 @@
+//! Every method's answers on the test images: all that live figures need.
+
+mod logits;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::manifest::{BundleError, Manifest, TEST_ANSWERS_FILE};
+use crate::method::Method;
+use crate::outputs::Outputs;
+use crate::rules::Rules;
+use candor_calibration::cascade::Cascade;
+use candor_calibration::metrics::RowError;
+use candor_calibration::probability::{Answer, Fraction};
+pub use logits::{LogitTable, ProbabilityTable, TestLogits};
+
+/// An answer as a pair, which halves the file.
+type Stored = (usize, Fraction);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TestPredictions {
+    labels: Vec<usize>,
+    /// For each method but the cascade, its answer for each image.
+    methods: BTreeMap<Method, Vec<Stored>>,
+    /// For each image, each member's answer, so that the cascade can be rerouted.
+    members: Vec<Vec<Stored>>,
+}
+
+fn store(answer: Answer) -> Stored {
+    (answer.class, answer.confidence)
+}
+
+fn restore(stored: &[Stored]) -> Vec<Answer> {
+    let answer = |&(class, confidence)| Answer { class, confidence };
+    stored.iter().map(answer).collect()
+}
+
+impl TestPredictions {
+    /// `labels` holds each image's true class.
+    pub fn new(
+        images: &[Outputs],
+        labels: &[usize],
+        methods: &[Method],
+        rules: &Rules,
+    ) -> Result<Self, RowError> {
+        RowError::check_shape(images.len(), labels.len())?;
+        let outputs = || images.iter();
+        let answers = |method| outputs().map(|o| store(o.answer(method, rules))).collect();
+        let members = |o: &Outputs| o.member_answers().into_iter().map(store).collect();
+        let fixed = methods.iter().filter(|&&method| method != Method::Cascade);
+        Ok(Self {
+            labels: labels.to_vec(),
+            methods: fixed.map(|&method| (method, answers(method))).collect(),
+            members: outputs().map(members).collect(),
+        })
+    }
+
+    /// Reads a bundle's test answers, and checks that they fit its manifest.
+    pub fn from_json(bytes: &[u8], manifest: &Manifest) -> Result<Self, BundleError> {
+        let evidence: Self = serde_json::from_slice(bytes)
+            .map_err(|cause| BundleError::damaged(TEST_ANSWERS_FILE, cause))?;
+        let images = evidence.labels.len();
+        let is_complete = |method: &Method| match method {
+            Method::Cascade => evidence.members.len() == images,
+            _ => evidence.methods.get(method).map(Vec::len) == Some(images),
+        };
+        let members = manifest.architecture.cascade_members;
+        let answers = evidence.methods.values().chain(&evidence.members).flatten();
+        let mut classes = answers.map(|(class, _)| class).chain(&evidence.labels);
+        let fits = images > 0
+            && classes.all(|&class| class < manifest.classes.len())
+            && manifest.sheets.iter().all(|all| all.pictures <= images)
+            && manifest.methods().iter().all(is_complete)
+            && evidence.members.iter().all(|row| row.len() == members);
+        fits.then_some(evidence)
+            .ok_or_else(|| Self::mismatch(TEST_ANSWERS_FILE))
+    }
+
+    /// Confidences keep six decimals. All of them would double what a visitor waits for.
+    pub(crate) fn into_json(mut self) -> Vec<u8> {
+        let all = self.methods.values_mut().chain(&mut self.members);
+        for (_, confidence) in all.flatten() {
+            // Rounded up to 1, it would pass a threshold that allows no doubt.
+            let most = if confidence.get() < 1.0 {
+                0.999999
+            } else {
+                1.0
+            };
+            *confidence = Fraction::clamped(((confidence.get() * 1e6).round() / 1e6).min(most));
+        }
+        serde_json::to_vec(&self).expect("its keys are text")
+    }
+
+    /// Adds other images, which the same methods answered.
+    pub fn append(&mut self, mut other: Self) {
+        self.labels.append(&mut other.labels);
+        self.members.append(&mut other.members);
+        for (method, answers) in other.methods {
+            self.methods.entry(method).or_default().extend(answers);
+        }
+    }
+
+    fn mismatch(file: &str) -> BundleError {
+        BundleError::damaged(file, "it does not match the manifest")
+    }
+
+    /// With the images at these positions, in this order.
+    pub(crate) fn reordered(&self, order: &[usize]) -> Self {
+        fn pick<T: Clone>(rows: &[T], order: &[usize]) -> Vec<T> {
+            order.iter().map(|&row| rows[row].clone()).collect()
+        }
+        let methods = self.methods.iter();
+        Self {
+            labels: pick(&self.labels, order),
+            methods: methods
+                .map(|(&method, rows)| (method, pick(rows, order)))
+                .collect(),
+            members: pick(&self.members, order),
+        }
+    }
+
+    /// Each image's true class.
+    pub fn labels(&self) -> &[usize] {
+        &self.labels
+    }
+
+    /// `method` must be one of this run's.
+    pub fn answers(&self, method: Method, cascade: &Cascade) -> Vec<Answer> {
+        let route = |members: &Vec<Stored>| cascade.answer(&restore(members));
+        match method {
+            Method::Cascade => self.members.iter().map(route).collect(),
+            _ => restore(&self.methods[&method]),
+        }
+    }
+
+    /// For each image, the answer of each of the cascade's members.
+    pub fn member_answers(&self) -> Vec<Vec<Answer>> {
+        self.members.iter().map(|row| restore(row)).collect()
+    }
+}

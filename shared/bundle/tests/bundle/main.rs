@@ -1,0 +1,7 @@
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod archive;
+mod manifest;
+mod method;
+mod recommend;
+mod test_predictions;

@@ -1,0 +1,143 @@
+//! Methods that mend a model's confidence from labelled rows. None changes the predicted class.
+
+mod assessor;
+mod ensemble_temperature;
+mod histogram;
+mod isotonic;
+mod kind;
+mod knots;
+mod logistic;
+mod parameterised_temperature;
+mod platt;
+mod support;
+mod temperature;
+mod warning;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::metrics::RowError;
+use crate::order::by_class;
+use crate::prediction::Prediction;
+use kind::{Training, calibrators};
+pub use temperature::{BadTemperature, Temperature};
+pub use warning::FitWarning;
+
+/// Number of folds in each cross-validation.
+const FOLDS: usize = 5;
+
+// Each one's type, and its name in files and flags. Tables list them in this order.
+calibrators! {
+    temperature::Temperature "temperature",
+    ensemble_temperature::EnsembleTemperature "ets",
+    parameterised_temperature::ParameterisedTemperature "pts",
+    platt::Platt "platt",
+    histogram::Histogram "histogram",
+    isotonic::Isotonic "isotonic",
+    assessor::Assessor "assessor",
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CalibrationError {
+    #[error("the method {0} needs a logit or a probability for every class")]
+    NeedsScores(Calibrator),
+    #[error(transparent)]
+    Rows(#[from] RowError),
+}
+
+/// A prediction and its true class.
+pub type Labelled<'a> = (&'a Prediction, usize);
+
+pub(crate) fn mistakes(rows: &[Labelled]) -> usize {
+    let is_wrong = |(row, label): &&Labelled| row.answer.class != *label;
+    rows.iter().filter(is_wrong).count()
+}
+
+impl Calibrator {
+    /// Its name for people. `Display` gives the name for files and flags.
+    pub fn title(self) -> &'static str {
+        self.about().title
+    }
+
+    /// What it does, in one sentence.
+    pub fn description(self) -> &'static str {
+        self.about().description
+    }
+
+    /// Whether it reads every class's score, and not only the answer's confidence.
+    pub fn needs_scores(self) -> bool {
+        self.about().needs_scores
+    }
+
+    pub fn fit(self, rows: &[Labelled]) -> Result<(Fitted, Option<FitWarning>), CalibrationError> {
+        if rows.is_empty() {
+            return Err(RowError::NoRows.into());
+        }
+        let mut logits = Vec::new();
+        for (number, &(row, label)) in (1..).zip(rows).filter(|_| self.needs_scores()) {
+            let own = row.logits().ok_or(CalibrationError::NeedsScores(self))?;
+            RowError::check_label(number, label.max(row.answer.class), own.values().len())?;
+            logits.push((own, label));
+        }
+        let logits = Vec::from_iter(logits.iter().map(|(row, label)| (&**row, *label)));
+        let mistakes = mistakes(rows);
+        let (temperature, warning) = Temperature::with_lowest_loss(&logits);
+        let warning = warning.or(FitWarning::of_counts(rows.len(), mistakes));
+        let training = Training {
+            rows,
+            logits: &logits,
+            temperature,
+            mistakes,
+        };
+        Ok((self.fit_to(&training), warning))
+    }
+
+    /// Each row, as calibrated by a fit that did not see it.
+    pub fn cross_validate(self, rows: &[Labelled]) -> Result<Vec<Prediction>, CalibrationError> {
+        let dealt = by_class(&Vec::from_iter(rows.iter().map(|&(_, label)| label)));
+        let mut calibrated = Vec::from_iter(rows.iter().map(|&(row, _)| row.clone()));
+        for fold in 0..FOLDS {
+            let others = dealt.iter().enumerate().filter(|(i, _)| i % FOLDS != fold);
+            let others = Vec::from_iter(others.map(|(_, &row)| rows[row]));
+            // A lone row has no others to learn from, and stays as it is.
+            if !others.is_empty() {
+                let (fitted, _) = self.fit(&others)?;
+                for &row in dealt.iter().skip(fold).step_by(FOLDS) {
+                    calibrated[row] = fitted.apply(rows[row].0)?;
+                }
+            }
+        }
+        Ok(calibrated)
+    }
+}
+
+impl fmt::Display for Calibrator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Fitted {
+    /// The temperature that it starts from, if it scales logits.
+    pub fn temperature(&self) -> Option<Temperature> {
+        self.inner().temperature()
+    }
+
+    /// Whether it is an assessor from format 1 that can rank a doubtful answer above a clear one, among so many classes.
+    pub fn misranks(&self, classes: usize) -> bool {
+        matches!(self, Self::Assessor(assessor) if assessor.misranks(classes))
+    }
+
+    /// How many numbers it has learned.
+    pub fn parameters(&self) -> usize {
+        self.inner().parameters()
+    }
+
+    /// The result has scores only if the calibrator needs them.
+    pub fn apply(&self, row: &Prediction) -> Result<Prediction, CalibrationError> {
+        let calibrated = self.inner().calibrate(row);
+        calibrated.ok_or(CalibrationError::NeedsScores(self.calibrator()))
+    }
+}

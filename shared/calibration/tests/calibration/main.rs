@@ -1,0 +1,15 @@
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod abstention;
+mod calibrator_order;
+mod calibrators;
+mod cascade;
+mod combiners;
+mod comparison;
+mod file_columns;
+mod files;
+mod metrics;
+mod novelty;
+mod npz;
+mod published;
+mod simulations;

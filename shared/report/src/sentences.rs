@@ -1,0 +1,104 @@
+//! What figures mean, in the same words in the terminal, the report and the page.
+
+use candor_calibration::abstention::Abstention;
+use candor_calibration::conformal::SetFigures;
+use candor_calibration::metrics::{Headline, Reliability, Verdict};
+use candor_calibration::probability::Fraction;
+use candor_calibration::text::{percent, percent_range};
+
+pub const ECE_MEANING: &str =
+    "Expected calibration error: the average gap between confidence and accuracy.";
+pub const MCE_MEANING: &str =
+    "Maximum calibration error: the largest gap in any bin, however few images it holds.";
+pub const NOISE_FLOOR_MEANING: &str =
+    "The ECE that these same confidences would show by chance if they were perfectly calibrated.";
+
+pub const SET_MEANING: &str =
+    "A conformal set holds the true class for a chosen share of images like the test images.";
+
+/// In place of the track record, for an image that is none of the classes.
+pub fn none_of_these(dataset: &str) -> String {
+    format!(
+        "This is unlike its training images from {dataset}, so its calibration does not apply to this image."
+    )
+}
+
+/// The verdict, and the figures that it follows from.
+pub fn verdict(headline: &Headline) -> String {
+    let (ece, limit) = (
+        percent(headline.equal_width.ece),
+        percent(headline.noise_floor.p95),
+    );
+    let meaning = match headline.verdict {
+        Verdict::Overconfident => "It is right less often than it says.",
+        Verdict::Underconfident => "It is right more often than it says.",
+        Verdict::Mixed => "It is too sure of some answers, and too modest about others.",
+        Verdict::NotDistinguishable => &format!(
+            "That is no proof: the true error could be up to {}.",
+            percent(headline.ece_interval.high)
+        ),
+    };
+    format!(
+        "{}. Its ECE is {ece}, and chance alone gives up to {limit}. {meaning}",
+        headline.verdict
+    )
+}
+
+/// `folds` is the manifest's.
+pub fn error_bound(rule: Abstention, folds: Option<usize>) -> String {
+    let target = percent(rule.target_error.get());
+    match rule.broken_on_test {
+        false if folds.is_some() => format!(
+            "By cross-validation, at most {target} of accepted answers should be wrong. That is an estimate, not a guarantee."
+        ),
+        false => format!("With 95% confidence, at most {target} of accepted answers are wrong."),
+        true => format!(
+            "Do not rely on that: it was certified for an error of at most {target}, but its own test images broke that bound. They differ from its certify images."
+        ),
+    }
+}
+
+/// What conformal sets promised, and what they did.
+pub fn conformal_sets(figures: &SetFigures) -> String {
+    format!(
+        "Conformal sets made for {} coverage held the true class {} of the time, where chance allows {}. They had {:.2} classes on average, and {} were empty.",
+        percent(figures.rule.coverage.get()),
+        percent(figures.covered),
+        percent_range(figures.expected),
+        figures.mean_size,
+        percent(figures.empty),
+    )
+}
+
+/// How answers with about this confidence fared on the test images.
+pub fn track_record(dataset: &str, reliability: &Reliability, confidence: Fraction) -> String {
+    let says = |confidence: f64| match confidence {
+        0.995.. => "nearly 100%".to_owned(),
+        _ => format!("about {:.0}%", confidence * 100.0),
+    };
+    match reliability.bin_of(confidence) {
+        None => format!(
+            "On test images from {dataset} it never said {}, so there is no record to check this against.",
+            says(confidence.get())
+        ),
+        Some(bin) if bin.is_sparse() => format!(
+            "On test images from {dataset}, when it says {}, it is right {} of {} times: too few to judge.",
+            says(bin.mean_confidence()),
+            bin.correct(),
+            bin.count()
+        ),
+        Some(bin) => {
+            // One mistake in a thousand must not read as "100% of the time".
+            let ceiling = if bin.correct() < bin.count() {
+                0.99
+            } else {
+                1.0
+            };
+            format!(
+                "On test images from {dataset}, when it says {}, it is right {:.0}% of the time.",
+                says(bin.mean_confidence()),
+                bin.accuracy().min(ceiling) * 100.0
+            )
+        }
+    }
+}
