@@ -28,8 +28,8 @@ use candor_images::decode::{Levels, Range};
 use candor_images::near_duplicates::{Hash, Sketch};
 use sha2::{Digest, Sha256};
 
-use crate::cache::Key;
 use crate::recipe::{DataRecipe, Recipe};
+use crate::run::cache::Key;
 use audit::Audit;
 use listing::{Listing, Untrained};
 pub(crate) use picture::Picture;

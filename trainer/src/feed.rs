@@ -13,9 +13,9 @@ use candor_nets::{
 };
 use rayon::prelude::*;
 
-use crate::cache::Key;
 use crate::data::Split;
-use crate::progress::Progress;
+use crate::io::progress::Progress;
+use crate::run::cache::Key;
 pub(crate) use stored::Views;
 
 /// Computes its rows when they are asked for, unless it has been stored.

@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use crate::data;
 use crate::recipe::Draft;
-use crate::study::Plan;
+use crate::study::Grid;
 
 /// Reads a file as a study and as a recipe, and gives the recipe as a run would save it.
 pub fn recipe(file: &Path) -> Result<String> {
-    Plan::read(file, |_| Ok(())).ok();
+    Grid::read(file, |_| Ok(())).ok();
     let recipe = Draft::open(&file.to_string_lossy(), Path::new(""))?.finish()?;
     recipe.changes()?;
     Ok(toml::to_string(&recipe)?)

@@ -7,31 +7,18 @@ macro_rules! eprintln {
     };
 }
 
-mod bundle;
-mod cache;
-mod cli;
 mod commands;
 mod data;
-mod download;
 mod feed;
-mod figures;
 #[doc(hidden)]
 pub mod fuzzing;
-mod image_files;
-mod installation;
-mod output;
+mod io;
 mod pipeline;
-mod progress;
 mod recipe;
-mod run_folder;
-mod seen;
+mod report;
+mod run;
 mod site;
-mod splits_file;
 mod stages;
-mod start;
 mod study;
-mod user_file;
-mod whole_file;
-mod wording;
 
-pub use cli::main;
+pub use commands::main;

@@ -16,21 +16,21 @@ use candor_images::preprocessing::Preprocessing;
 use candor_nets::{Device, Ensemble, Model, Weights};
 use futures::executor::block_on;
 
-use crate::cache::Cache;
 use crate::data::{self, Dataset};
-use crate::output::classes::MOST_SHOWN;
-use crate::output::results::{Results, Trained};
-use crate::output::{self, pictures};
 use crate::recipe::Recipe;
-use crate::run_folder::RunFolder;
+use crate::report::classes::MOST_SHOWN;
+use crate::report::results::{Results, Trained};
+use crate::report::{self, pictures};
+use crate::run::cache::Cache;
+use crate::run::folder::RunFolder;
+use crate::run::initial_weights::InitialWeights;
 use crate::stages::base::{Base, Depths};
 use crate::stages::{Run, calibration, cascade, classic, forecast, heads, suspects, sweep};
-use crate::start::Start;
 
 /// Finds a mistyped path or name in a moment.
 pub(crate) fn check_sources(recipe: &Recipe) -> Result<()> {
     data::check_source(&recipe.data)?;
-    Start::check_source(recipe)
+    InitialWeights::check_source(recipe)
 }
 
 pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Results> {
@@ -113,14 +113,14 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         reference_output,
     };
     let results = Results::new(run, &manifest, &evidence, &images, trained)?;
-    folder.publish(&output::run_files(
+    folder.publish(&report::run_files(
         files, &manifest, &evidence, &results, run,
     )?)?;
     Ok(results)
 }
 
 fn prepare<'a>(recipe: &'a Recipe, folder: &RunFolder, device: &Device) -> Result<Run<'a>> {
-    let start = Start::load(recipe)?;
+    let start = InitialWeights::load(recipe)?;
     let dataset = data::load(recipe)?;
     eprintln!("{}", introduction(recipe, &dataset).trim());
     dataset.check(&recipe.data)?;
@@ -154,7 +154,7 @@ fn introduction(
 ) -> String {
     let [train, validation, _, test] = audit.images.each().map(count);
     let mut text = match data::is_own(credit) {
-        true => output::audit::overview(audit, classes.len() <= MOST_SHOWN).to_text(),
+        true => report::audit::overview(audit, classes.len() <= MOST_SHOWN).to_text(),
         false => format!(
             "{} on {}: {} classes; {train} training, {validation} validation and {test} test images\n",
             recipe.base.backbone,
@@ -163,7 +163,7 @@ fn introduction(
         ),
     };
     text.extend(
-        output::audit::faults(audit, recipe.target_error)
+        report::audit::faults(audit, recipe.target_error)
             .iter()
             .map(|section| section.to_text()),
     );

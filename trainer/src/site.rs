@@ -16,12 +16,12 @@ use data_encoding::{BASE64, HEXLOWER};
 use maud::html;
 use serde_json::json;
 
-use crate::bundle::Bundle;
-use crate::bundle::files::{file_within, read_archive, read_manifest};
-use crate::installation::packed_backbone;
-use crate::run_folder::BUNDLE;
-use crate::start::Start;
-use crate::wording::joined;
+use crate::io::wording::joined;
+use crate::run::folder::BUNDLE;
+use crate::run::initial_weights::InitialWeights;
+use crate::run::installation::packed_backbone;
+use crate::run::saved_model::SavedModel;
+use crate::run::saved_model::files::{file_within, read_archive, read_manifest};
 
 pub(crate) const INDEX: &str = "index.html";
 pub(crate) const SERVICE_WORKER: &str = "service-worker.js";
@@ -65,7 +65,7 @@ impl NamedRun {
     pub(crate) fn locate(runs: &[PathBuf]) -> Result<Vec<Self>> {
         let mut names = HashSet::new();
         let named = |run: &PathBuf| {
-            let bundle = Bundle::locate(run)?;
+            let bundle = SavedModel::locate(run)?;
             let mut path = bundle.canonicalize()?;
             if path.is_file() {
                 path.set_extension("");
@@ -121,7 +121,7 @@ impl Listed {
     pub(crate) fn general_backbone() -> Option<Self> {
         let stages = match packed_backbone() {
             Some(file) => fs::read(&file).with_context(|| file.display().to_string()),
-            None => Start::general_stages(),
+            None => InitialWeights::general_stages(),
         };
         let stages = stages.inspect_err(|cause| {
             eprintln!("warning: the page's Teach view will be off: {cause:#}")

@@ -18,12 +18,12 @@ use candor_calibration::probability::{Answer, Probabilities};
 use candor_images::preprocessing::Preprocessing;
 use candor_nets::{Device, Net, Rows};
 
-use crate::cache::Cache;
 use crate::data::Dataset;
 use crate::feed::Feed;
-use crate::figures::Scorer;
 use crate::recipe::Recipe;
-use crate::start::Start;
+use crate::run::cache::Cache;
+use crate::run::figures::Scorer;
+use crate::run::initial_weights::InitialWeights;
 
 /// What every stage of a run has in common.
 pub(crate) struct Run<'a> {
@@ -31,7 +31,7 @@ pub(crate) struct Run<'a> {
     pub(crate) architecture: Architecture,
     pub(crate) preprocessing: Preprocessing,
     pub(crate) dataset: Dataset,
-    pub(crate) start: Start,
+    pub(crate) start: InitialWeights,
     pub(crate) cache: Cache,
     pub(crate) device: Device,
 }

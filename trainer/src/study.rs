@@ -1,6 +1,6 @@
 //! Studies: grids of runs, their folders, and their gathered figures.
 
-mod plan;
+mod grid;
 mod report;
 mod summary;
 
@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::run_folder::{RECIPE, REPORT, RESULTS, is_empty, is_swapping};
-use crate::whole_file::write_whole;
-pub(crate) use plan::{Cell, Plan};
+use crate::io::whole_file::write_whole;
+use crate::run::folder::CELLS;
+use crate::run::folder::{RECIPE, REPORT, RESULTS, is_empty, is_swapping};
+pub(crate) use grid::{Cell, Grid};
 use summary::CellResults;
 pub(crate) use summary::Summary;
 
-pub(crate) const CELLS: &str = "cells";
 /// An empty file. It is written first, so that no other process finds the folder used and unmarked.
 const MARK: &str = "candor.study";
 

@@ -7,8 +7,8 @@ use clap::Args;
 
 use super::options::Options;
 use crate::data;
-use crate::output::audit::{conversion, faults, overview};
-use crate::output::findings::Section;
+use crate::report::audit::{conversion, faults, overview};
+use crate::report::findings::Section;
 
 #[derive(Args)]
 pub(crate) struct Audit {

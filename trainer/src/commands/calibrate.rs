@@ -19,12 +19,12 @@ use serde::Serialize;
 
 use super::presentation::output_path;
 use super::scoring::{Input, Scoring, number};
-use crate::figures::{Figures, Scorer};
-use crate::output::findings::{Findings, Section};
-use crate::output::measures::{FURTHER, HEADLINE, side_by_side};
+use crate::io::whole_file::write_whole;
+use crate::io::wording::joined;
+use crate::report::findings::{Findings, Section};
+use crate::report::measures::{FURTHER, HEADLINE, side_by_side};
+use crate::run::figures::{Figures, Scorer};
 use crate::stages::calibration;
-use crate::whole_file::write_whole;
-use crate::wording::joined;
 use sets::Sets;
 
 #[derive(Args)]

@@ -14,9 +14,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::scoring::{Scoring, number};
-use crate::figures::{Figures, Scorer};
-use crate::output::findings::{Findings, Section};
-use crate::output::measures::{HEADLINE, side_by_side};
+use crate::report::findings::{Findings, Section};
+use crate::report::measures::{HEADLINE, side_by_side};
+use crate::run::figures::{Figures, Scorer};
 use candor_report::table::{Row, Table};
 use tradeoff::Tradeoff;
 

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::image_files::is_image;
-use crate::run_folder::is_part_of_a_run;
-use crate::whole_file::PARTIAL;
+use crate::io::image_files::is_image;
+use crate::io::whole_file::PARTIAL;
+use crate::run::folder::is_part_of_a_run;
 
 /// No file may replace an input, a model, a photo or another output, and each must be writable.
 pub(super) fn check(files: &[&Path], folder: Option<&Path>, inputs: &[&Path]) -> Result<()> {

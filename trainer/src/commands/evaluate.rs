@@ -13,19 +13,19 @@ use clap::Args;
 use serde::Serialize;
 
 use super::presentation::Presentation;
-use crate::bundle::Bundle;
-use crate::data::labelled::{self, Labelled};
-use crate::figures::{Figures, Scorer};
-use crate::image_files::Unreadable;
-use crate::installation::default_model;
-use crate::output::abstention::AbstentionResult;
-use crate::output::audit;
-use crate::output::caveats::Caveats;
-use crate::output::classes::{ClassResults, Marked};
-use crate::output::findings::{Chart, Findings, Section};
-use crate::output::measures::listed;
-use crate::progress::Progress;
-use crate::seen::Seen;
+use crate::data::labelled::{self, LabelledFolder};
+use crate::io::image_files::Unreadable;
+use crate::io::progress::Progress;
+use crate::report::abstention::AbstentionResult;
+use crate::report::audit;
+use crate::report::caveats::Caveats;
+use crate::report::classes::{ClassResults, Marked};
+use crate::report::findings::{Chart, Findings, Section};
+use crate::report::measures::listed;
+use crate::run::figures::{Figures, Scorer};
+use crate::run::installation::default_model;
+use crate::run::saved_model::SavedModel;
+use crate::run::seen_images::Seen;
 
 #[derive(Args)]
 pub(crate) struct Evaluate {
@@ -67,7 +67,7 @@ struct Json<'a> {
 impl Evaluate {
     pub(crate) fn run(&self) -> Result<()> {
         self.presentation.check(None, &[&self.model])?;
-        let bundle = Bundle::open(&Bundle::locate(&self.model)?)?;
+        let bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
         let (manifest, method) = (&bundle.manifest, bundle.manifest.recommended_method);
         let folder = labelled::load(&self.data, manifest, bundle.levels)?;
         let (answers, caveats) = self.classify(&bundle, &folder)?;
@@ -140,10 +140,10 @@ impl Evaluate {
 
     fn classify(
         &self,
-        bundle: &Bundle,
-        Labelled {
+        bundle: &SavedModel,
+        LabelledFolder {
             images, crowded, ..
-        }: &Labelled,
+        }: &LabelledFolder,
     ) -> Result<(Answers, Caveats)> {
         let (manifest, rules) = (&bundle.manifest, &bundle.manifest.rules);
         let (seen, firsts) = (Seen::of_run(&self.model), images.firsts());

@@ -16,12 +16,12 @@ use candor_report::sentences;
 use clap::Args;
 
 use super::scoring::number;
-use crate::bundle::Bundle;
 use crate::data::Picture;
-use crate::image_files::{conversion, find_images};
-use crate::installation::default_model;
-use crate::output::abstention::NO_THRESHOLD;
-use crate::progress::Progress;
+use crate::io::image_files::{conversion, find_images};
+use crate::io::progress::Progress;
+use crate::report::abstention::NO_THRESHOLD;
+use crate::run::installation::default_model;
+use crate::run::saved_model::SavedModel;
 use format::{Decision, Format, Line};
 
 #[derive(Args)]
@@ -48,7 +48,7 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(crate) fn run(&self) -> Result<()> {
-        let bundle = Bundle::open(&Bundle::locate(&self.model)?)?;
+        let bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
         let manifest = &bundle.manifest;
         let (method, sets) = (self.method(manifest)?, self.set_rule(manifest)?);
         let format = match (self.json, self.csv) {

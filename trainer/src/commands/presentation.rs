@@ -9,8 +9,8 @@ use clap::Args;
 use serde::Serialize;
 
 use super::destinations;
-use crate::output::findings::Findings;
-use crate::whole_file::write_whole;
+use crate::io::whole_file::write_whole;
+use crate::report::findings::Findings;
 
 #[derive(Args)]
 pub(super) struct Presentation {

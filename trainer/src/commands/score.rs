@@ -12,9 +12,9 @@ use clap::Args;
 use serde::Serialize;
 
 use super::scoring::{Scoring, number};
-use crate::figures::{Figures, Scorer};
-use crate::output::findings::{Chart, Findings, Section};
-use crate::output::measures::{binnings, listed};
+use crate::report::findings::{Chart, Findings, Section};
+use crate::report::measures::{binnings, listed};
+use crate::run::figures::{Figures, Scorer};
 
 #[derive(Args)]
 pub(crate) struct Score {

@@ -10,7 +10,7 @@ use candor_calibration::probability::Answer;
 use clap::Args;
 
 use super::presentation::Presentation;
-use crate::user_file::read_bytes;
+use crate::io::user_file::read_bytes;
 
 #[derive(Args)]
 pub(super) struct Scoring {

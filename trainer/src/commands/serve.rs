@@ -18,10 +18,10 @@ use futures::lock::Mutex;
 use tokio::net::TcpListener;
 use tower_http::services::ServeFile;
 
-use crate::bundle::Bundle;
-use crate::installation::default_model;
+use crate::io::wording::joined;
+use crate::run::installation::default_model;
+use crate::run::saved_model::SavedModel;
 use crate::site::{Contents, INDEX, Listed, NamedRun, SERVICE_WORKER, Site};
-use crate::wording::joined;
 
 #[derive(Args)]
 pub(crate) struct Serve {
@@ -47,7 +47,7 @@ impl Serve {
         // Only a warning: the page shows the fault too, and recovers once the run is trained again.
         for error in runs
             .iter()
-            .filter_map(|run| Bundle::open(&run.bundle).err())
+            .filter_map(|run| SavedModel::open(&run.bundle).err())
         {
             eprintln!("warning: {error:#}");
         }

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use crate::bundle::Bundle;
-use crate::installation::default_model;
+use crate::io::whole_file::write_whole;
+use crate::run::installation::default_model;
+use crate::run::saved_model::SavedModel;
 use crate::site::{self, Contents, INDEX, Listed, NamedRun, SERVICE_WORKER};
-use crate::whole_file::write_whole;
 
 #[derive(Args)]
 pub(crate) struct Site {
@@ -27,7 +27,7 @@ impl Site {
         let runs = NamedRun::locate(&self.runs)?;
         let mut pictures = 0;
         for run in &runs {
-            let manifest = Bundle::open(&run.bundle)?.manifest;
+            let manifest = SavedModel::open(&run.bundle)?.manifest;
             pictures += manifest
                 .sheets
                 .map_or(manifest.examples.len(), |sheets| sheets.pictures);

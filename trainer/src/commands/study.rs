@@ -9,8 +9,8 @@ use clap::Args;
 
 use super::options::Options;
 use crate::pipeline;
-use crate::run_folder::REPORT;
-use crate::study::{Cell, Plan, StudyFolder, Summary};
+use crate::run::folder::REPORT;
+use crate::study::{Cell, Grid, StudyFolder, Summary};
 
 #[derive(Args)]
 pub(crate) struct Study {
@@ -38,7 +38,7 @@ impl Study {
             !self.options.sets("seed"),
             "a study's seeds go in its list `seeds`, not in --set"
         );
-        let plan = Plan::read(&self.file, |draft| self.options.apply(draft))?;
+        let plan = Grid::read(&self.file, |draft| self.options.apply(draft))?;
         for cell in plan.cells.iter().filter(|_| !self.gather) {
             pipeline::check_sources(&cell.recipe).with_context(|| format!("cell \"{cell}\""))?;
         }
@@ -92,7 +92,7 @@ impl Study {
         Ok(failed)
     }
 
-    fn publish(&self, plan: &Plan, folder: &StudyFolder, out: &Path) -> Result<()> {
+    fn publish(&self, plan: &Grid, folder: &StudyFolder, out: &Path) -> Result<()> {
         let with_results = |cell| Some((cell, folder.results(cell)?));
         let finished = Vec::from_iter(plan.cells.iter().filter_map(with_results));
         ensure!(

@@ -7,9 +7,11 @@ use anyhow::Result;
 use clap::Args;
 
 use super::options::Options;
-use crate::installation::DEFAULT_RUN;
-use crate::run_folder::REPORT;
-use crate::{data, output, pipeline};
+use crate::data;
+use crate::pipeline;
+use crate::report;
+use crate::run::folder::REPORT;
+use crate::run::installation::DEFAULT_RUN;
 
 #[derive(Args)]
 pub(crate) struct Train {
@@ -34,7 +36,7 @@ impl Train {
         recipe.seed = self.seed.unwrap_or(recipe.seed);
         let results = pipeline::train(&recipe, &self.out, &self.options.device()?)?;
 
-        write!(stdout(), "\n{}", output::terminal::render(&results))?;
+        write!(stdout(), "\n{}", report::terminal::render(&results))?;
         eprintln!("\nThe charts are in {}", self.out.join(REPORT).display());
         if data::is_own(&results.dataset) && recipe.bundle.pictures {
             eprintln!(

@@ -13,7 +13,7 @@ use super::duplicates::Duplicates;
 pub(crate) use super::duplicates::Pair;
 use super::listing::Listing;
 use super::scan::Scanned;
-use crate::image_files::{Unreadable, conversion};
+use crate::io::image_files::{Unreadable, conversion};
 
 /// With fewer in all, a class has only one or two test images.
 pub(crate) const SMALL_CLASS: usize = 20;

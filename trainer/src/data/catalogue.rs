@@ -8,9 +8,9 @@ use candor_bundle::manifest::DatasetCredit;
 use flate2::read::GzDecoder;
 
 use super::sample;
-use crate::download::{self, Download, Expected};
-use crate::whole_file::rename;
-use crate::wording::nearest;
+use crate::io::download::{self, Download, Expected};
+use crate::io::whole_file::rename;
+use crate::io::wording::nearest;
 
 pub(super) struct Archive<'a> {
     name: &'a str,
@@ -144,7 +144,7 @@ mod tests {
     use candor_bundle::manifest::Checksum;
 
     use super::*;
-    use crate::download::tests::{self as server, Act};
+    use crate::io::download::tests::{self as server, Act};
 
     /// A server on loopback that redirects once, as CIFAR's has done, then sends `body` and stops.
     fn serve(file: &str, body: &[u8]) -> Result<String> {

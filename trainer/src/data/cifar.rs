@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Picture;
 use super::listing::{Entry, Listing};
-use crate::user_file::{read_bytes, read_text};
+use crate::io::user_file::{read_bytes, read_text};
 
 const SIDE: u32 = 32;
 const PLANE: usize = (SIDE * SIDE) as usize;

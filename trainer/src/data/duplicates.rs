@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::listing::Listing;
 use super::scan::Scanned;
-use crate::progress::Progress;
+use crate::io::progress::Progress;
 
 pub(super) struct Duplicates {
     /// The same picture under two labels.

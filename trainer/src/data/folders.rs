@@ -12,7 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::catalogue;
 use super::listing::{Entry, Listing, Untrained};
-use crate::image_files::{conversion, find_images, is_clutter, is_image};
+use crate::io::image_files::{conversion, find_images, is_clutter, is_image};
 
 /// Each folder's split, if these are splits. One such name alone is a class, as "train" is beside "bus".
 fn splits_of(folders: &[(String, PathBuf)]) -> Option<Vec<Option<usize>>> {

@@ -14,7 +14,7 @@ use candor_images::folders::split_named;
 use super::SPLITS;
 use super::folders::{children, folded, own_credit, split_in_words, subfolders};
 use super::listing::{Entry, Listing, Untrained};
-use crate::user_file::read_bytes;
+use crate::io::user_file::read_bytes;
 use images::Images;
 
 const MAX_TABLE_BYTES: u64 = 500_000_000;

@@ -18,7 +18,7 @@ use super::{SPLITS, Split, duplicates};
 /// Beyond this, pictures are read a second time.
 const MEMORY_MB: u32 = 1000;
 
-pub(crate) struct Labelled {
+pub(crate) struct LabelledFolder {
     /// Labels count through the model's classes, and then through the unknown ones.
     pub(crate) images: Arc<Split>,
     pub(crate) unknown_classes: Vec<String>,
@@ -28,7 +28,7 @@ pub(crate) struct Labelled {
 }
 
 /// From a folder for each of one or more classes, or the last held-out split of any layout that training reads.
-pub(crate) fn load(folder: &Path, model: &Manifest, levels: Levels) -> Result<Labelled> {
+pub(crate) fn load(folder: &Path, model: &Manifest, levels: Levels) -> Result<LabelledFolder> {
     let mut notes = Vec::new();
     let found = list(folder, &model.classes, &mut notes);
     let (classes, entries) = found.with_context(|| folder.display().to_string())?;
@@ -52,7 +52,7 @@ pub(crate) fn load(folder: &Path, model: &Manifest, levels: Levels) -> Result<La
     let crowded = duplicates.crowded.clone();
     let audit = Audit::new(folder, &listing, &files, unreadable, duplicates, Vec::new());
     let [.., images] = listing.splits;
-    Ok(Labelled {
+    Ok(LabelledFolder {
         images: Split::new(images),
         unknown_classes: listing.classes.split_off(model.classes.len()),
         crowded,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Picture;
 use super::listing::Listing;
-use crate::image_files::with_contents;
+use crate::io::image_files::with_contents;
 
 /// So many images, from all parts of the list, are measured.
 const MEASURED: usize = 200;

@@ -8,7 +8,7 @@ use candor_images::near_duplicates::{Hash, hash_of};
 use candor_images::preprocessing::central_square;
 use image::RgbImage;
 
-use crate::image_files::with_image;
+use crate::io::image_files::with_image;
 
 pub(crate) enum Picture {
     InMemory(RgbImage),

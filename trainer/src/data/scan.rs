@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::listing::{Entry, Listing};
 use super::{Origin, Picture};
-use crate::image_files::Unreadable;
-use crate::progress::Progress;
+use crate::io::image_files::Unreadable;
+use crate::io::progress::Progress;
 
 pub(super) struct Scanned {
     pub(super) picture: Picture,

@@ -9,8 +9,8 @@ use candor_calibration::text::some_of;
 
 use super::folders::training_images;
 use super::listing::{Entry, Listing, Untrained};
-use crate::image_files::find_images;
-use crate::user_file::read_text;
+use crate::io::image_files::find_images;
+use crate::io::user_file::read_text;
 
 const ANNOTATIONS: &str = "val/val_annotations.txt";
 const WORDS: &str = "words.txt";

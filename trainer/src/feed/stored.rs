@@ -11,8 +11,8 @@ use candor_nets::{Examples, Random, ReadError, Rows};
 use serde::Serialize;
 
 use super::Feed;
-use crate::cache::{Cache, Entry, Key};
-use crate::progress::Progress;
+use crate::io::progress::Progress;
+use crate::run::cache::{Cache, Entry, Key};
 
 /// Larger outputs of frozen stages are computed again in each epoch.
 const MAX_OPTIONAL_BYTES: usize = 8_000_000_000;

@@ -7,8 +7,8 @@ use regex::Regex;
 use toml::{Table, Value};
 
 use super::{Recipe, limits};
-use crate::user_file::read_text;
-use crate::wording::{near, nearest};
+use crate::io::user_file::read_text;
+use crate::io::wording::{near, nearest};
 
 macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../recipes/", $name, ".toml")))),*] };

@@ -7,7 +7,7 @@ use candor_images::preprocessing::Preprocessing;
 use serde::{Deserialize, Serialize};
 
 use super::{BaseSchedule, HeadTraining, Recipe};
-use crate::wording::joined;
+use crate::io::wording::joined;
 
 /// A whole number from `MIN` to `MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

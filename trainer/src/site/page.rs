@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use axum::body::Bytes;
 
-use crate::wording::portable;
+use crate::io::wording::portable;
 
 /// By their addresses.
 pub(super) type Files = BTreeMap<String, Bytes>;

@@ -10,7 +10,7 @@ use candor_calibration::calibrators::{Calibrator, Fitted, Labelled};
 use candor_calibration::text::count;
 
 use super::Run;
-use crate::progress::Progress;
+use crate::io::progress::Progress;
 use crate::recipe::Recommend;
 
 pub(crate) struct Calibration {

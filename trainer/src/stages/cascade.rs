@@ -11,8 +11,8 @@ use serde::Serialize;
 use super::Run;
 use super::base::Base;
 use super::fitting::{Fitted, Job};
+use crate::io::wording::joined;
 use crate::recipe::Members;
-use crate::wording::joined;
 
 pub(crate) struct Member {
     pub(crate) fitted: Fitted<Network>,

@@ -8,7 +8,7 @@ use candor_nets::{Network, Weights};
 use super::base::{Base, Depths};
 use super::fitting::Job;
 use super::{Run, probabilities};
-use crate::figures::Figures;
+use crate::run::figures::Figures;
 
 /// One model's name in files, its name for people, and all of it but the frozen stages.
 type Model = (String, String, Network);

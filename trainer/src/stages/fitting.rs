@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::Run;
-use crate::cache::{Entry, Key};
 use crate::feed::Feed;
-use crate::progress::{self, Progress};
+use crate::io::progress::{self, Progress};
+use crate::run::cache::{Entry, Key};
 
 pub(super) struct Job<'a> {
     /// It keys the network's random numbers, so renaming changes results.

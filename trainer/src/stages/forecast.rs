@@ -11,8 +11,8 @@ use candor_calibration::text::count;
 use super::Run;
 use super::base::NAME;
 use crate::feed::Feed;
+use crate::io::wording::joined;
 use crate::recipe::Members;
-use crate::wording::joined;
 
 pub(crate) fn describe(run: &Run) -> Result<String> {
     let base = &run.recipe.base;

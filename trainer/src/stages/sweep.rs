@@ -12,8 +12,8 @@ use super::Run;
 use super::base::{Base, Depths};
 use super::cascade::{TrainingSet, train_members};
 use crate::feed::Feed;
-use crate::figures::Figures;
-use crate::wording::joined;
+use crate::io::wording::joined;
+use crate::run::figures::Figures;
 
 #[derive(Serialize)]
 pub(crate) struct Sweep {

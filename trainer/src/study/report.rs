@@ -6,7 +6,7 @@ use candor_report::table::scrolling;
 use maud::{Markup, html};
 
 use super::summary::{COLUMNS, Row, Summary, Variant};
-use crate::output::html::{chart_card, combiners_legend, combiners_plot, page};
+use crate::report::html::{chart_card, combiners_legend, combiners_plot, page};
 
 /// More would not fit a screen.
 const VARIANTS_PER_TABLE: usize = 2;

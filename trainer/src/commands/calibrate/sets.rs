@@ -9,7 +9,7 @@ use candor_calibration::probability::Probabilities;
 
 use super::check_pair;
 use crate::commands::scoring::Input;
-use crate::wording::joined;
+use crate::io::wording::joined;
 
 pub(super) struct Sets {
     rule: SetRule,

@@ -11,7 +11,7 @@ use candor_report::terminal::{padding, printable};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::wording::joined;
+use crate::io::wording::joined;
 
 #[derive(Serialize)]
 pub(super) struct Line<'a> {

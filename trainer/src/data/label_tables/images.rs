@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::data::folders::{folded, split_in_words};
-use crate::image_files::find_images;
-use crate::wording::portable;
+use crate::io::image_files::find_images;
+use crate::io::wording::portable;
 
 /// More images of one name than this are ambiguous in any case.
 const MAX_NAMESAKES: usize = 20;

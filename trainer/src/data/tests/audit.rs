@@ -4,7 +4,7 @@ use image::imageops::{self, FilterType};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use super::*;
-use crate::output::audit::faults;
+use crate::report::audit::faults;
 
 const HEIC: &[u8] = b"\0\0\0\x18ftypheic\0\0\0\0mif1heic";
 

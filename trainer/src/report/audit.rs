@@ -1,0 +1,161 @@
+//! An audit in words.
+
+use candor_calibration::metrics::FEW_TO_JUDGE;
+use candor_calibration::probability::Fraction;
+use candor_calibration::text::{count, percent, some_of};
+
+use super::findings::Section;
+use crate::data::SPLITS;
+use crate::data::audit::{Audit, FEW_TO_FIT, Pair, SMALL_CLASS, SplitSizes};
+use crate::io::image_files::conversion;
+use candor_report::table::{Row, Table};
+
+/// The counts, and what they allow.
+pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
+    let row = |name: &str, files: usize, sizes: SplitSizes| {
+        let cells = [files]
+            .into_iter()
+            .chain(sizes.each())
+            .chain([files - sizes.total()]);
+        Row::new(name, cells.map(|images| count(images).into()))
+    };
+    let classes = audit.classes.iter().filter(|_| lists_classes);
+    let rows = classes.map(|class| row(&class.class, class.files, class.images));
+    let all = row(
+        &format!("All {}", count(audit.classes.len())),
+        audit.files(),
+        audit.images,
+    );
+    let table = Table {
+        headings: vec![
+            "Class",
+            "Files",
+            "Train",
+            "Validation",
+            "Certify",
+            "Test",
+            "Left out",
+        ],
+        rows: rows.chain([all]).collect(),
+    };
+    let mut sentences = vec![match audit.images.certify {
+        0 => "With no certify images, no error can be certified.".to_owned(),
+        images => format!(
+            "The lowest error that {} certify images could certify is {}, if every answer were accepted and right.",
+            count(images),
+            percent(audit.lowest_certifiable_error)
+        ),
+    }];
+    if !audit.duplicate_groups.is_empty() {
+        sentences.push(format!(
+            "Groups of copies or near-duplicates: {1}, with {0} images in all. Each stays in one split, and certify keeps one image of it.",
+            count(audit.duplicate_groups.iter().map(Vec::len).sum::<usize>()),
+            count(audit.duplicate_groups.len())
+        ));
+    }
+    Section::new("The data", table, &sentences)
+}
+
+/// What is wrong with a data set for training.
+pub(crate) fn faults(audit: &Audit, target_error: Fraction) -> Vec<Section> {
+    let mut sections = faults_of_files(audit);
+    sections.extend(Section::of_list(
+        "Too little data",
+        shortages(audit, target_error),
+    ));
+    sections.extend(Section::of_list("Notes", audit.notes.clone()));
+    sections
+}
+
+pub(crate) fn faults_of_files(audit: &Audit) -> Vec<Section> {
+    let unreadable = audit.unreadable.iter();
+    let unreadable = unreadable.map(|each| format!("{}: {}", each.file, each.cause));
+    let lists = [
+        (
+            "Files that cannot be read",
+            "They cannot be used as they are.",
+            Vec::from_iter(unreadable),
+        ),
+        (
+            "The same picture under two labels",
+            "At least one label of each pair is wrong.",
+            pairs(&audit.conflicts),
+        ),
+        (
+            "Pictures in two splits",
+            "The first of each pair is left out, so that nothing is tested on what it trained on.",
+            pairs(&audit.leaks),
+        ),
+    ];
+    let section = |(heading, sentence, items): (&str, &str, Vec<String>)| {
+        let heading = format!("{heading}: {}", count(items.len()));
+        (!items.is_empty())
+            .then(|| Section::of_words(&heading, &[sentence.to_owned()]).with_list(items))
+    };
+    lists.into_iter().filter_map(section).collect()
+}
+
+pub(crate) fn conversion(audit: &Audit) -> Option<Section> {
+    let advice = conversion::advice(audit.convert_command.as_ref()?);
+    Some(Section::of_words(
+        "Converting the unreadable files",
+        &[advice],
+    ))
+}
+
+fn pairs(pairs: &[Pair]) -> Vec<String> {
+    let line = |Pair {
+                    files: [first, second],
+                    identical,
+                }: &Pair| {
+        let relation = if *identical {
+            "is identical to"
+        } else {
+            "looks like"
+        };
+        format!("{first} {relation} {second}")
+    };
+    pairs.iter().map(line).collect()
+}
+
+fn shortages(audit: &Audit, target_error: Fraction) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if audit.images.certify > 0 && audit.lowest_certifiable_error > target_error.get() {
+        sentences.push(format!(
+            "The certify split is too small for a target_error of {}, so every answer will go to review.",
+            percent(target_error.get())
+        ));
+    }
+    if !audit.small_classes.is_empty() {
+        sentences.push(format!(
+            "Too small to learn or judge well, with fewer than {SMALL_CLASS} images: {}.",
+            some_of(&audit.small_classes)
+        ));
+    }
+    for (split, name) in SPLITS.into_iter().enumerate() {
+        let absent = audit
+            .classes
+            .iter()
+            .filter(|class| class.images.each()[split] == 0);
+        let absent = Vec::from_iter(absent.map(|class| &class.class));
+        if !absent.is_empty() && audit.images.each()[split] > 0 {
+            sentences.push(format!("There is no {name} image of {}.", some_of(&absent)));
+        }
+    }
+    for (name, images, enough, job) in [
+        (
+            "validation",
+            audit.images.validation,
+            FEW_TO_FIT,
+            "calibrate on safely",
+        ),
+        ("test", audit.images.test, FEW_TO_JUDGE, "judge calibration"),
+    ] {
+        if images < enough {
+            sentences.push(format!(
+                "The {name} split is too small to {job}: that takes about {enough} images, and it has {images}."
+            ));
+        }
+    }
+    sentences
+}
