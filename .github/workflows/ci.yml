@@ -14,6 +14,20 @@ concurrency:
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
+  # It needs no Burn, so it finds most slips within minutes.
+  quick:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Install Rust
+        run: |
+          rustup toolchain install 1.95 --profile minimal --component rustfmt,clippy
+          rustup default 1.95
+      - run: cargo xtask check --quick
+
   check:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
@@ -25,6 +39,18 @@ jobs:
         run: |
           rustup toolchain install 1.95 --profile minimal --component rustfmt,clippy
           rustup default 1.95
+      # Cargo builds our own crates again after a checkout, and keeps Burn and the other dependencies.
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cargo/registry
+            ~/.cache/candor
+            target/debug
+            target/tools
+            target/wasm
+            target/xtask
+          key: build-1.95-${{ runner.os }}-${{ hashFiles('Cargo.lock', 'Cargo.toml', '.cargo/config.toml') }}
+          restore-keys: build-1.95-${{ runner.os }}-
       # Without this, Ubuntu keeps Chrome from starting its sandbox.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: cargo xtask check

@@ -4,20 +4,21 @@ use rayon::prelude::*;
 use rten_gemm::{GemmInputB, PackedBMatrix};
 
 use crate::layout::{add, rectified, transpose};
+use crate::lengths::{exactly, whole};
 use crate::patches::Patches;
 use crate::product::{multiply, operand, pack};
-use crate::route::{Geometry, Plan, Results, Route};
+use crate::route::{Geometry, ProductShape, Results, Route};
 use crate::scratch::Scratch;
 use crate::winograd;
 
-/// For weights that change with every batch.
+/// A convolution whose weights change with every batch.
 pub struct Convolution {
     steps: Steps,
     /// `[filter][product][depth]`
     filters: Scratch,
 }
 
-/// For weights that stay: it takes longer to make, and less to apply.
+/// A convolution whose weights stay. It takes longer to make, and less to apply.
 pub struct Packed {
     steps: Steps,
     filters: Vec<PackedBMatrix<f32>>,
@@ -33,6 +34,7 @@ pub struct Finish<'a> {
     pub relu: bool,
 }
 
+/// The gradients of a convolution's weights, and of its input if that was asked for.
 pub struct Gradients {
     pub weights: Vec<f32>,
     pub maps: Option<Vec<f32>>,
@@ -41,6 +43,11 @@ pub struct Gradients {
 impl Convolution {
     /// `weights` are laid out as PyTorch's are: `[filter][channel][row][column]`.
     pub fn new(geometry: Geometry, weights: &[f32]) -> Self {
+        exactly(
+            "weights",
+            weights,
+            geometry.filters * geometry.channels * geometry.kernel.pow(2),
+        );
         // The route with the least work.
         let route = winograd::route(geometry).unwrap_or_else(|| Box::new(Patches(geometry)));
         let (plan, shape) = (route.plan(), [geometry.channels, geometry.kernel.pow(2)]);
@@ -80,7 +87,7 @@ impl Convolution {
             .apply(maps, filters, LARGE_BLOCK, Finish::default())
     }
 
-    /// From the gradient of the output for `maps`. The sums are in a fixed order, whatever the threads do.
+    /// Backpropagates `of_output`, the gradient of the output for `maps`. The sums are in a fixed order, whatever the threads do.
     pub fn gradients(&self, maps: &[f32], of_output: &[f32], wants_maps: bool) -> Gradients {
         let Steps {
             geometry,
@@ -88,12 +95,13 @@ impl Convolution {
             route,
         } = &self.steps;
         let (
-            Plan {
+            ProductShape {
                 products, depth, ..
             },
             filters,
         ) = (*plan, geometry.filters);
         let ([input, output], images) = (geometry.sizes(), LARGE_BLOCK.div_ceil(plan.rows));
+        exactly("of_output", of_output, whole("maps", maps, input) * output);
         let mut of_filters = Scratch::new(self.filters.len());
         let mut of_maps = wants_maps.then(|| vec![0.0; maps.len()]);
         let blocks = maps
@@ -173,7 +181,7 @@ const LARGE_BLOCK: usize = 256;
 
 struct Steps {
     geometry: Geometry,
-    plan: Plan,
+    plan: ProductShape,
     route: Box<dyn Route>,
 }
 
@@ -185,13 +193,21 @@ impl Steps {
         block_rows: usize,
         finish: Finish,
     ) -> Vec<f32> {
-        let Plan {
+        let ProductShape {
             products,
             rows,
             depth,
         } = self.plan;
         let ([input, output], images) = (self.geometry.sizes(), block_rows.div_ceil(rows));
-        let mut all = vec![0.0; maps.len() / input * output];
+        let mut all = vec![0.0; whole("maps", maps, input) * output];
+        finish
+            .bias
+            .iter()
+            .for_each(|bias| exactly("bias", bias, self.geometry.filters));
+        finish
+            .residual
+            .iter()
+            .for_each(|maps| exactly("residual", maps, all.len()));
         let blocks = maps
             .par_chunks(images * input)
             .zip(all.par_chunks_mut(images * output));

@@ -1,9 +1,11 @@
 //! Weights as one byte each, with a scale for each filter.
 
+use crate::lengths::whole;
+
 /// Each row's scale, and its values as multiples of that. Doing this to `expand`'s result changes nothing.
 pub fn quantise(values: &[f32], rows: usize) -> (Vec<f32>, Vec<i8>) {
     let (mut scales, mut steps) = (Vec::new(), Vec::with_capacity(values.len()));
-    for row in values.chunks(values.len() / rows) {
+    for row in values.chunks(whole("values", values, rows)) {
         let largest = row
             .iter()
             .fold(0.0_f32, |largest, value| largest.max(value.abs()));
@@ -18,10 +20,13 @@ pub fn quantise(values: &[f32], rows: usize) -> (Vec<f32>, Vec<i8>) {
     (scales, steps)
 }
 
-/// The number of `steps` must be a multiple of that of `scales`.
+/// Undoes `quantise`.
 pub fn expand(scales: &[f32], steps: &[i8]) -> Vec<f32> {
     let mut values = Vec::with_capacity(steps.len());
-    for (scale, row) in scales.iter().zip(steps.chunks(steps.len() / scales.len())) {
+    for (scale, row) in scales
+        .iter()
+        .zip(steps.chunks(whole("steps", steps, scales.len())))
+    {
         values.extend(row.iter().map(|&step| f32::from(step) * scale));
     }
     values

@@ -2,9 +2,12 @@
 
 use rayon::prelude::*;
 
+use crate::lengths::whole;
+
 /// Transposes each of some matrices of this shape. With pixels and channels, it changes between channels-first and -last.
 pub fn transposed(matrices: &[f32], shape: [usize; 2]) -> Vec<f32> {
     let (mut all, size) = (vec![0.0; matrices.len()], shape[0] * shape[1]);
+    whole("matrices", matrices, size);
     let pairs = matrices.par_chunks(size).zip(all.par_chunks_mut(size));
     pairs.for_each(|(matrix, target)| transpose(matrix, shape, target));
     all
@@ -34,9 +37,9 @@ pub(crate) fn add(sums: &mut [f32], terms: &[f32]) {
 /// Puts the channels of several maps side by side. Each has this many pixels.
 pub fn joined(maps: &[&[f32]], pixels: usize) -> Vec<f32> {
     let mut all = Vec::with_capacity(maps.iter().map(|each| each.len()).sum());
+    let channels = Vec::from_iter(maps.iter().map(|each| whole("maps", each, pixels)));
     for pixel in 0..pixels {
-        for each in maps {
-            let channels = each.len() / pixels;
+        for (each, &channels) in maps.iter().zip(&channels) {
             all.extend_from_slice(&each[pixel * channels..][..channels]);
         }
     }

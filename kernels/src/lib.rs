@@ -1,10 +1,14 @@
 //! The CPU's fast paths for convolutional networks, on plain slices. Nothing here knows Burn.
 //!
 //! A batch of maps is channels-last: `[image][row][column][channel]`. Maps are square.
+//!
+//! # Panics
+//! Every public function panics if the length of a slice does not fit the shapes that it was given.
 
 mod convolution;
 pub mod int8;
 mod layout;
+mod lengths;
 mod norm;
 mod patches;
 mod pool;

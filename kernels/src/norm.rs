@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use crate::layout::rectified;
+use crate::lengths::{exactly, whole};
 
-/// In pixels. Sums are taken over parts of this size and then added in order, so threads cannot change them.
+/// The number of pixels in a part. Sums are taken over parts of this size and then added in order, so threads cannot change them.
 const PART: usize = 256;
 
 /// Each channel times its scale, plus its shift.
@@ -14,7 +15,7 @@ pub struct Affine {
     pub relu: bool,
 }
 
-/// Of each channel, over a batch.
+/// The mean and the variance of each channel, over a batch.
 pub struct Statistics {
     pub mean: Vec<f32>,
     /// Divided by the number of pixels.
@@ -24,12 +25,18 @@ pub struct Statistics {
 
 impl Affine {
     pub fn apply(&self, maps: &[f32]) -> Vec<f32> {
+        self.check(maps);
         each_pixel(maps.len(), self.scale.len(), |start, outputs| {
             let terms = maps[start..].iter().zip(&self.scale).zip(&self.shift);
             for (output, ((value, scale), shift)) in outputs.iter_mut().zip(terms) {
                 *output = rectified(value * scale + shift, self.relu);
             }
         })
+    }
+
+    fn check(&self, maps: &[f32]) {
+        exactly("shift", &self.shift, self.scale.len());
+        whole("maps", maps, self.scale.len());
     }
 
     /// The gradient before the ReLU, for a pixel's channels.
@@ -55,7 +62,7 @@ impl Affine {
 
 impl Statistics {
     pub fn of(maps: &[f32], channels: usize, epsilon: f32) -> Self {
-        let pixels = maps.len() / channels;
+        let pixels = whole("maps", maps, channels);
         let mean = means(pixels, channels, |pixel, sums| {
             crate::layout::add(sums, &maps[pixel * channels..])
         });
@@ -72,6 +79,8 @@ impl Statistics {
     }
 
     pub fn normaliser(&self, gamma: &[f32], beta: &[f32], relu: bool) -> Affine {
+        exactly("gamma", gamma, self.mean.len());
+        exactly("beta", beta, self.mean.len());
         let scale = Vec::from_iter((0..gamma.len()).map(|c| gamma[c] / self.deviation(c)));
         let shift = (0..gamma.len())
             .map(|c| beta[c] - self.mean[c] * scale[c])
@@ -79,10 +88,13 @@ impl Statistics {
         Affine { scale, shift, relu }
     }
 
-    /// Of the maps, gamma and beta, where these are the maps' own statistics and `affine` is their normaliser.
+    /// The gradients of the maps, gamma and beta, where these are the maps' own statistics and `affine` is their normaliser.
     pub fn gradients(&self, affine: &Affine, maps: &[f32], of_output: &[f32]) -> [Vec<f32>; 3] {
         let channels = self.mean.len();
         let pixels = maps.len() / channels;
+        exactly("scale", &affine.scale, channels);
+        exactly("of_output", of_output, maps.len());
+        affine.check(maps);
         let both = means(pixels, 2 * channels, |pixel, sums| {
             let (values, (plain, weighted)) =
                 (&maps[pixel * channels..], sums.split_at_mut(channels));

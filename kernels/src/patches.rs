@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::route::{Geometry, Plan, Results, Route};
+use crate::route::{Geometry, ProductShape, Results, Route};
 
 pub(crate) struct Patches(pub(crate) Geometry);
 
@@ -37,8 +37,8 @@ impl Patches {
 }
 
 impl Route for Patches {
-    fn plan(&self) -> Plan {
-        Plan {
+    fn plan(&self) -> ProductShape {
+        ProductShape {
             products: 1,
             rows: self.0.output_side().pow(2),
             depth: self.0.kernel.pow(2) * self.0.channels,

@@ -3,10 +3,12 @@
 use rayon::prelude::*;
 
 use crate::layout::add;
+use crate::lengths::{exactly, whole};
 
+/// The windows of a pooling layer.
 #[derive(Clone, Copy, Debug)]
 pub struct Pool {
-    /// Of the input.
+    /// The side of the input.
     pub side: usize,
     pub channels: usize,
     pub kernel: usize,
@@ -59,6 +61,8 @@ impl Pool {
     /// Each window's gradient goes to the first pixel that has its `largest` value.
     pub fn max_gradient(self, maps: &[f32], largest: &[f32], of_output: &[f32]) -> Vec<f32> {
         let [input, output] = self.sizes();
+        exactly("largest", largest, whole("maps", maps, input) * output);
+        exactly("of_output", of_output, largest.len());
         let mut all = vec![0.0; maps.len()];
         all.par_chunks_mut(input)
             .enumerate()
@@ -92,7 +96,7 @@ impl Pool {
         include: impl Fn(&mut [f32], &[f32]) + Sync,
     ) -> Vec<f32> {
         let [input, output] = self.sizes();
-        let mut all = vec![start; maps.len() / input * output];
+        let mut all = vec![start; whole("maps", maps, input) * output];
         maps.par_chunks(input)
             .zip(all.par_chunks_mut(output))
             .for_each(|(image, outputs)| {

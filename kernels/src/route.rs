@@ -3,11 +3,11 @@
 /// A convolution without groups, padded to keep the size at stride 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Geometry {
-    /// Of the input.
+    /// The side of the input.
     pub side: usize,
     pub channels: usize,
     pub filters: usize,
-    /// It is odd.
+    /// The side of a filter, which is odd.
     pub kernel: usize,
     pub stride: usize,
 }
@@ -28,7 +28,7 @@ impl Geometry {
 
 /// An image becomes `rows` rows for each of `products` products, and each row has `depth` numbers.
 #[derive(Clone, Copy)]
-pub(crate) struct Plan {
+pub(crate) struct ProductShape {
     pub(crate) products: usize,
     pub(crate) rows: usize,
     pub(crate) depth: usize,
@@ -53,7 +53,7 @@ impl<'a> Results<'a> {
 ///
 /// Operands are laid out as `[row][product][width]`.
 pub(crate) trait Route: Send + Sync {
-    fn plan(&self) -> Plan;
+    fn plan(&self) -> ProductShape;
 
     /// `taps` is one filter, as `[row][column][channel]`.
     fn spread_filter(&self, taps: &[f32], operand: &mut [f32]);

@@ -5,7 +5,7 @@ mod transform;
 use std::marker::PhantomData;
 
 use crate::layout::add;
-use crate::route::{Geometry, Plan, Results, Route};
+use crate::route::{Geometry, ProductShape, Results, Route};
 use transform::{Adjoint, LANES, Transform};
 
 /// Output tiles of side `M`, from input tiles of side `N`.
@@ -148,8 +148,8 @@ where
     I: Transform<N, N>,
     O: Transform<M, N>,
 {
-    fn plan(&self) -> Plan {
-        Plan {
+    fn plan(&self) -> ProductShape {
+        ProductShape {
             products: N * N,
             rows: self.tiles_across().pow(2),
             depth: self.geometry.channels,

@@ -258,3 +258,65 @@ fn int8_is_within_half_a_step_of_each_filters_own_range() {
     }
     assert_eq!(quantise(&rounded, sizes.len()), (scales, steps));
 }
+
+#[test]
+fn a_slice_of_the_wrong_length_is_refused_and_not_cut_short() {
+    let geometry = Geometry {
+        side: 4,
+        channels: 2,
+        filters: 3,
+        kernel: 1,
+        stride: 1,
+    };
+    let (maps, pool) = ([0.0; 64], Pool::global(4, 2));
+    let convolution = || Convolution::new(geometry, &maps[..6]);
+    let finish = |bias, residual| {
+        convolution().pack().apply(
+            &maps[..32],
+            Finish {
+                bias,
+                residual,
+                relu: false,
+            },
+        )
+    };
+    let statistics = || Statistics::of(&maps, 2, 1e-5);
+    let affine = || statistics().normaliser(&maps[..2], &maps[..2], false);
+    let cases: [(&str, &dyn Fn()); 14] = [
+        ("weights", &|| drop(Convolution::new(geometry, &maps[..4]))),
+        ("maps", &|| drop(convolution().apply(&maps[..33]))),
+        ("of_output", &|| {
+            drop(convolution().gradients(&maps, &maps[..48], true))
+        }),
+        ("bias", &|| drop(finish(Some(&maps[..2]), None))),
+        ("residual", &|| drop(finish(None, Some(&maps[..49])))),
+        ("maps", &|| drop(pool.max(&maps[..40]))),
+        ("largest", &|| {
+            drop(pool.max_gradient(&maps, &maps[..5], &maps[..4]))
+        }),
+        ("maps", &|| drop(Statistics::of(&maps[..5], 2, 1e-5))),
+        ("gamma", &|| {
+            drop(statistics().normaliser(&maps[..1], &maps[..2], false))
+        }),
+        ("maps", &|| drop(affine().apply(&maps[..5]))),
+        ("of_output", &|| {
+            drop(statistics().gradients(&affine(), &maps[..8], &maps))
+        }),
+        ("matrices", &|| {
+            drop(candor_kernels::transposed(&maps[..7], [2, 3]))
+        }),
+        ("maps", &|| drop(candor_kernels::joined(&[&maps[..7]], 2))),
+        ("steps", &|| {
+            drop(candor_kernels::int8::expand(&maps[..2], &[0; 5]))
+        }),
+    ];
+    for (name, case) in cases {
+        let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(case)).expect_err(name);
+        assert!(
+            panic
+                .downcast_ref::<String>()
+                .is_some_and(|message| message.starts_with(name)),
+            "{name}"
+        );
+    }
+}

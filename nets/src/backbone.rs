@@ -11,7 +11,7 @@ mod torch_file;
 mod training;
 
 use burn::module::Module;
-use burn::nn::Linear;
+use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
 use candor_bundle::architecture::{Backbone, Stem};
 
@@ -32,6 +32,7 @@ pub struct Network {
     classifier: Linear,
 }
 
+/// A network that was read from a PyTorch file.
 pub struct Pretrained {
     /// It has the file's own classes.
     pub network: Network,
@@ -49,6 +50,7 @@ impl Network {
         )
     }
 
+    /// A network with random weights, drawn as PyTorch draws them.
     pub fn untrained(
         backbone: Backbone,
         stem: Stem,
@@ -83,6 +85,11 @@ impl Network {
         })
     }
 
+    /// A network of no stages, which reads features.
+    pub(crate) fn linear(features: usize, device: &Device) -> Self {
+        Self::of(Vec::new(), 0.0, LinearConfig::new(features, 1).init(device))
+    }
+
     fn build(backbone: Backbone, stem: Stem, builder: &mut Builder) -> Self {
         match backbone {
             Backbone::Resnet18 => resnet::build(builder, stem, Block::Basic, [2, 2, 2, 2]),
@@ -113,8 +120,9 @@ impl Network {
         self.classifier.weight.lazy_shape()[0]
     }
 
-    pub(crate) fn classes(&self) -> usize {
-        self.classifier.weight.lazy_shape()[1]
+    /// Its last layer, as a bundle stores it.
+    pub fn last_layer(&self) -> Linear {
+        self.classifier.clone()
     }
 
     /// Replaces the classifier with an untrained one.

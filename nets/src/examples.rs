@@ -14,18 +14,19 @@ pub trait Examples {
 
 impl Examples for Rows {
     fn rows(&self, images: &[usize], _: Option<&mut Random>) -> Result<Rows, ReadError> {
-        Ok(images.iter().map(|&image| self.row(image)).collect())
+        Ok(self.select(images))
     }
 }
 
+/// Examples with their true classes.
 #[derive(Clone, Copy)]
-pub struct Labelled<'a> {
+pub struct LabelledExamples<'a> {
     pub examples: &'a dyn Examples,
     /// One for each image.
     pub labels: &'a [usize],
 }
 
-impl Labelled<'_> {
+impl LabelledExamples<'_> {
     pub(crate) fn loss(
         &self,
         network: &impl Net,

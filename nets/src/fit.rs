@@ -8,14 +8,15 @@ use serde_bytes::ByteBuf;
 use crate::optimiser::{Moments, Step};
 use crate::schedule::Plateau;
 use crate::weights::save_exactly;
-use crate::{Labelled, Net, Optimiser, Random, ReadError, Schedule, Weights, WeightsError};
+use crate::{LabelledExamples, Net, Optimiser, Random, ReadError, Schedule, Weights, WeightsError};
 
+/// The optimiser, the schedule and the length of one fit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct FitSettings {
     pub optimiser: Optimiser,
     pub schedule: Schedule,
     pub learning_rate: f64,
-    /// Only SGD has any.
+    /// Only SGD uses momentum.
     pub momentum: f64,
     pub weight_decay: f64,
     pub epochs: usize,
@@ -37,6 +38,15 @@ impl FitSettings {
     }
 }
 
+/// The examples that a fit reads.
+#[derive(Clone, Copy)]
+pub struct FitData<'a> {
+    pub train: LabelledExamples<'a>,
+    /// Only a plateau schedule reads these. Without them it follows the loss on `train`.
+    pub validation: Option<LabelledExamples<'a>>,
+}
+
+/// Why a fit stopped early.
 #[derive(Debug, thiserror::Error)]
 pub enum FitError {
     #[error("the loss became {loss} in epoch {epoch}; the learning rate is probably too high")]
@@ -119,7 +129,7 @@ impl<M: Net> Fit<M> {
     /// `on_step` gets each batch's loss.
     pub fn run_epoch(
         mut self,
-        [train, validation]: [Labelled; 2],
+        FitData { train, validation }: FitData,
         mut on_step: impl FnMut(f32),
     ) -> Result<Self, FitError> {
         let epoch = self.losses().len() + 1;
@@ -162,10 +172,10 @@ impl<M: Net> Fit<M> {
 
         let current = self.network.valid();
         if let Schedule::Plateau { patience, .. } = settings.schedule {
-            history.plateau.observe(
-                finite(validation.mean_loss(&current, &self.device)?)?,
-                patience,
-            );
+            let loss = validation
+                .unwrap_or(train)
+                .mean_loss(&current, &self.device)?;
+            history.plateau.observe(finite(loss)?, patience);
         }
         if history.plateau.epochs_since_best == 0 {
             self.kept = current;

@@ -1,9 +1,13 @@
 //! Candor's networks: the only Burn definitions, for the trainer and the page's worker alike.
+//!
+//! An [`Encoder`] turns pictures into features, and the [`Classifiers`] turn those into logits.
+//! [`Model`] loads both from a bundle. [`Fit`] trains any [`Net`], one epoch at a time.
 
 mod backbone;
+mod classifiers;
 mod custom;
 mod dropout_head;
-mod ensemble;
+mod encoder;
 mod examples;
 mod fit;
 pub mod gpu;
@@ -17,24 +21,27 @@ mod optimiser;
 mod random;
 mod rows;
 mod schedule;
+mod weight_files;
 mod weights;
 mod weights_error;
 
 pub use burn::tensor::Device;
 
 pub use backbone::{Network, Pretrained, Stages};
+pub use classifiers::{Classifiers, InferenceError};
 pub use dropout_head::DropoutHead;
-pub use ensemble::Ensemble;
-pub use examples::{Examples, Labelled, ReadError};
-pub use fit::{Checkpoint, Fit, FitError, FitSettings};
+pub use encoder::{Cnn, Encoder, load_encoder};
+pub use examples::{Examples, LabelledExamples, ReadError};
+pub use fit::{Checkpoint, Fit, FitData, FitError, FitSettings};
 pub use head::{Committee, Head};
 pub use metamodel::MetamodelNet;
-pub use model::{InferenceError, Model};
+pub use model::Model;
 pub use net::{Frozen, Net};
 pub use novelty::Novelty;
 pub use optimiser::Optimiser;
 pub use random::Random;
 pub use rows::Rows;
 pub use schedule::Schedule;
+pub use weight_files::WeightFiles;
 pub use weights::{Precision, Weights};
 pub use weights_error::WeightsError;

@@ -4,7 +4,6 @@ use burn::module::{Module, Param};
 use burn::nn::Linear;
 use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
-use candor_bundle::architecture::Architecture;
 use candor_bundle::method::Metamodel;
 
 use crate::random::dropout;
@@ -12,6 +11,7 @@ use crate::{Net, Random};
 
 const DROPOUT: f32 = 0.5;
 
+/// A small network that learns to combine the heads.
 #[derive(Module, Debug)]
 pub enum MetamodelNet {
     Single(Linear),
@@ -34,18 +34,14 @@ pub struct LayerPerClass {
 }
 
 impl MetamodelNet {
+    /// `width` is that of DL's hidden layer. DLL's is twice as wide.
     pub fn new(
         kind: Metamodel,
-        architecture: &Architecture,
-        classes: usize,
+        [heads, classes]: [usize; 2],
+        width: usize,
         random: &mut Random,
         device: &Device,
     ) -> Self {
-        let &Architecture {
-            heads,
-            metamodel_width,
-            ..
-        } = architecture;
         let mut double = |width| {
             Self::Double(DoubleLayer {
                 hidden: random.linear(heads * classes, width, device),
@@ -53,8 +49,8 @@ impl MetamodelNet {
             })
         };
         match kind {
-            Metamodel::Dl => double(metamodel_width),
-            Metamodel::Dll => double(2 * metamodel_width),
+            Metamodel::Dl => double(width),
+            Metamodel::Dll => double(2 * width),
             Metamodel::Sl => Self::Single(random.linear(heads * classes, classes, device)),
             Metamodel::Slpc => Self::PerClass(LayerPerClass {
                 weight: random.parameter([heads, classes], heads, device),
@@ -84,25 +80,13 @@ impl Net for MetamodelNet {
 
 #[cfg(test)]
 mod tests {
-    use candor_bundle::architecture::{Backbone, Stem};
-
     use super::*;
     use crate::Rows;
 
     #[test]
     fn parameter_counts_follow_the_papers_shapes() {
-        let architecture = Architecture {
-            backbone: Backbone::Resnet18,
-            stem: Stem::Small,
-            head_layers: Vec::new(),
-            shared_stages: 0,
-            heads: 5,
-            metamodel_width: 250,
-            cascade_members: 1,
-            dropout_passes: 1,
-        };
         let (random, device) = (&mut Random::new(0, "test"), &Device::flex());
-        let count = |kind| MetamodelNet::new(kind, &architecture, 100, random, device).num_params();
+        let count = |kind| MetamodelNet::new(kind, [5, 100], 250, random, device).num_params();
         let expected = [
             501 * 100,
             501 * 250 + 251 * 100,

@@ -2,139 +2,147 @@
 
 use burn::tensor::{Device, Tensor};
 use candor_bundle::architecture::Architecture;
-use candor_bundle::manifest::{BACKBONE_FILE, BundleError, ENSEMBLE_FILE, Manifest};
+use candor_bundle::files::BundleFiles;
+use candor_bundle::integrity::BundleError;
 use candor_bundle::outputs::Outputs;
-use candor_calibration::probability::{BadLogits, Logits};
 use candor_images::preprocessing::Preprocessing;
+use image::RgbImage;
+use rayon::prelude::*;
 
-use crate::{Ensemble, Frozen, Net, Network, Rows, Weights};
+use crate::weight_files::read;
+use crate::{Classifiers, Frozen, InferenceError, Net, Rows, load_encoder};
 
 /// Far above the rounding that separates two working back ends, and far below a fault.
 /// It is a share of the largest logit, or of 10 if that is more.
 const REFERENCE_TOLERANCE: f32 = 0.001;
 
+/// A model's encoders, and the networks that read their features.
 pub struct Model {
-    /// The stages that all of the cascade's members read from.
-    shared: Frozen,
-    /// The base model's other stages, and its classifier.
-    body: Frozen,
-    classifier: Network,
-    later_members: Vec<Frozen>,
-    ensemble: Ensemble,
-    classes: usize,
+    /// The first stages of a CNN that several encoders have in common, so that they run once.
+    shared_stages: Option<(Preprocessing, Frozen)>,
+    encoders: Vec<(Input, Frozen)>,
+    /// The position of each member's encoder.
+    members: Vec<usize>,
+    classifiers: Classifiers,
     device: Device,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum InferenceError {
-    #[error("the device failed: {0}")]
-    Device(String),
-    #[error("the network's output is unusable: {0}")]
-    Output(#[from] BadLogits),
-    #[error("the result for the bundle's reference image is off by {0:.3}")]
-    Reference(f32),
+/// What an encoder reads.
+#[derive(Clone, Copy)]
+enum Input {
+    Pictures(Preprocessing),
+    SharedStages,
 }
 
 impl Model {
-    /// Reads the contents of a bundle's two weight files.
+    /// Builds every network that `architecture` describes. [`Architecture::with_only`] leaves out the parts that are not needed.
     pub fn load(
         architecture: &Architecture,
         classes: usize,
-        backbone: Vec<u8>,
-        ensemble: Vec<u8>,
+        files: &BundleFiles,
         device: &Device,
     ) -> Result<Self, BundleError> {
-        let base = Network::blank(architecture.backbone, architecture.stem, classes, device)
-            .load(backbone);
-        let base = base.map_err(|cause| BundleError::damaged(BACKBONE_FILE, cause))?;
-        let ensemble = Ensemble::read(ensemble, architecture, [base.features(), classes], device);
-        let ensemble = ensemble.map_err(|cause| BundleError::damaged(ENSEMBLE_FILE, cause))?;
-        Ok(Self::new(
-            base,
-            architecture.shared_stages,
-            ensemble,
-            device,
-        ))
-    }
-
-    /// `base` may have lost its first stages. Of those that it has, `shared_stages` also feed the later members.
-    pub fn new(base: Network, shared_stages: usize, ensemble: Ensemble, device: &Device) -> Self {
-        let (shared, rest) = base.split(shared_stages);
-        let (body, classifier) = rest.split_off_classifier();
-        let members = ensemble.later_members.iter();
-        Self {
-            classes: classifier.classes(),
-            shared: shared.frozen(device),
-            body: body.frozen(device),
-            classifier,
-            later_members: members.map(|member| member.frozen(device)).collect(),
-            ensemble,
-            device: device.clone(),
+        let specs = &architecture.encoders;
+        let first = read(files, &specs[0].weights, |weights| {
+            load_encoder(specs[0].kind, weights, device)
+        })?;
+        let shared = specs
+            .iter()
+            .map(|spec| spec.shared_stages)
+            .find(|&stages| stages > 0);
+        let (mut shared_stages, mut widths) = (None, vec![first.features()]);
+        let mut encoders = vec![match first.as_cnn().zip(shared) {
+            Some((cnn, stages)) => {
+                let (early, rest) = cnn.split(stages);
+                shared_stages = Some((specs[0].preprocessing, early.frozen(device)));
+                (Input::SharedStages, rest.body().frozen(device))
+            }
+            None => (
+                Input::Pictures(specs[0].preprocessing),
+                first.frozen(device),
+            ),
+        }];
+        for spec in &specs[1..] {
+            let (encoder, width) = read(files, &spec.weights, |weights| {
+                Ok(match first.as_cnn().filter(|_| spec.shared_stages > 0) {
+                    Some(cnn) => {
+                        let own = cnn.load_last_stages(spec.shared_stages, weights, device)?;
+                        ((Input::SharedStages, own.frozen(device)), first.features())
+                    }
+                    None => {
+                        let own = load_encoder(spec.kind, weights, device)?;
+                        (
+                            (Input::Pictures(spec.preprocessing), own.frozen(device)),
+                            own.features(),
+                        )
+                    }
+                })
+            })?;
+            encoders.push(encoder);
+            widths.push(width);
         }
+        Ok(Self {
+            shared_stages,
+            encoders,
+            members: architecture
+                .members
+                .iter()
+                .map(|member| member.encoder)
+                .collect(),
+            classifiers: Classifiers::load(architecture, &widths, classes, files, device)?,
+            device: device.clone(),
+        })
     }
 
-    /// Every network's logits, for rows of `Preprocessing::input`.
-    pub async fn outputs(&self, inputs: Rows) -> Result<Vec<Outputs>, InferenceError> {
-        self.finish(self.shared.forward(inputs.into_tensor(&self.device)))
-            .await
+    /// The networks that follow its encoders, for features that are known already.
+    pub fn into_classifiers(self) -> Classifiers {
+        self.classifiers
     }
 
-    /// The same as `outputs`, for images that have been through the shared stages.
-    pub async fn outputs_after_shared(&self, shared: Rows) -> Result<Vec<Outputs>, InferenceError> {
-        self.finish(shared.into_tensor(&self.device)).await
+    /// The outputs for one or more pictures of any size.
+    pub async fn outputs(&self, pictures: &[RgbImage]) -> Result<Vec<Outputs>, InferenceError> {
+        self.run(|preprocessing| {
+            let input = |picture| preprocessing.input(&preprocessing.view(picture));
+            Rows::from_iter(pictures.par_iter().map(input).collect::<Vec<_>>())
+        })
+        .await
     }
 
-    pub async fn reference_output(
-        &self,
-        preprocessing: &Preprocessing,
-    ) -> Result<Outputs, InferenceError> {
-        let input = Rows::from_iter([preprocessing.reference_input()]);
-        Ok(self.outputs(input).await?.swap_remove(0))
+    /// The outputs for a fixed synthetic picture.
+    pub async fn reference_output(&self) -> Result<Outputs, InferenceError> {
+        let input =
+            |preprocessing: Preprocessing| Rows::from_iter([preprocessing.reference_input()]);
+        Ok(self.run(input).await?.swap_remove(0))
     }
 
-    /// Checks that this device computes what the trainer did.
-    pub async fn check(&self, manifest: &Manifest) -> Result<(), InferenceError> {
-        let output = self.reference_output(&manifest.preprocessing).await?;
-        let distance = output.distance(&manifest.reference_output);
-        let is_close =
-            distance <= REFERENCE_TOLERANCE * manifest.reference_output.magnitude().max(10.0);
-        is_close
+    /// Checks that this device computes the `reference` output, as the trainer did.
+    pub async fn check(&self, reference: &Outputs) -> Result<(), InferenceError> {
+        let distance = self.reference_output().await?.distance(reference);
+        (distance <= REFERENCE_TOLERANCE * reference.magnitude().max(10.0))
             .then_some(())
             .ok_or(InferenceError::Reference(distance))
     }
 
-    async fn finish(&self, shared: Tensor<2>) -> Result<Vec<Outputs>, InferenceError> {
-        let features = self.body.forward(shared.clone());
-        let members = self
-            .later_members
+    async fn run(
+        &self,
+        input: impl Fn(Preprocessing) -> Rows,
+    ) -> Result<Vec<Outputs>, InferenceError> {
+        let pixels = |preprocessing| input(preprocessing).into_tensor(&self.device);
+        let shared = (self.shared_stages.as_ref())
+            .map(|(preprocessing, stages)| stages.forward(pixels(*preprocessing)));
+        let encode = |(input, encoder): &(Input, Frozen)| -> Tensor<2> {
+            encoder.forward(match *input {
+                Input::Pictures(preprocessing) => pixels(preprocessing),
+                Input::SharedStages => shared.clone().expect("the shared stages were loaded"),
+            })
+        };
+        let features = Vec::from_iter(self.encoders.iter().map(encode));
+        let of_members = self
+            .members
             .iter()
-            .map(|member| member.forward(shared.clone()));
-        let ensemble = self.ensemble.forward(features.clone(), members);
-        // One tensor, because each read from a GPU is a round trip.
-        let logits = Tensor::cat(vec![self.classifier.forward(features, None), ensemble], 1);
-        let data = logits.into_data_async().await;
-        let data = data.map_err(|cause| InferenceError::Device(cause.to_string()))?;
-        Rows::from_data(data)
-            .iter()
-            .map(|row| self.split(row))
-            .collect()
-    }
-
-    fn split(&self, row: &[f32]) -> Result<Outputs, InferenceError> {
-        let (row, novelty) = row.split_at(row.len() - 1);
-        let novelty = Logits::try_from(novelty.to_vec())?.values()[0];
-        let networks = row
-            .chunks(self.classes)
-            .map(|one| Logits::try_from(one.to_vec()));
-        let mut networks = networks.collect::<Result<Vec<_>, _>>()?.into_iter();
-        let mut next = || networks.next().expect("each network gave its logits");
-        Ok(Outputs {
-            base: next(),
-            heads: self.ensemble.heads.iter().map(|_| next()).collect(),
-            metamodels: std::array::from_fn(|_| next()),
-            later_members: self.ensemble.later_members.iter().map(|_| next()).collect(),
-            mc_dropout: next(),
-            novelty,
-        })
+            .map(|&encoder| features[encoder].clone());
+        self.classifiers
+            .outputs_of_tensors(of_members.collect())
+            .await
     }
 }

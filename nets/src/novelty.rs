@@ -5,7 +5,7 @@ use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor, TensorData};
 use candor_calibration::novelty::whitening;
 
-use crate::{Labelled, Net, Random, ReadError, Rows};
+use crate::{LabelledExamples, Net, Random, ReadError, Rows};
 
 /// The scatter is added up in f64 once for each batch, so they are large.
 const BATCH: usize = 1024;
@@ -33,7 +33,7 @@ impl Novelty {
 
     /// `training` holds the features of one or more images.
     pub fn fit(
-        training: &Labelled,
+        training: &LabelledExamples,
         [features, classes]: [usize; 2],
         device: &Device,
     ) -> Result<Self, ReadError> {
@@ -108,7 +108,7 @@ mod tests {
         ]);
         let (device, labels) = (&Device::flex(), &[0, 0, 1, 1]);
         let novelty = Novelty::fit(
-            &Labelled {
+            &LabelledExamples {
                 examples: &rows,
                 labels,
             },

@@ -51,6 +51,16 @@ impl Rows {
         bytemuck::cast_slice_mut(&mut self.values)
     }
 
+    /// How many numbers each row has.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The rows at these positions.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        rows.iter().map(|&row| self.row(row)).collect()
+    }
+
     pub(crate) fn row(&self, row: usize) -> &[f32] {
         &self.values[row * self.width..][..self.width]
     }

@@ -14,9 +14,10 @@ pub mod abstention {
 /// The shapes of a bundle's networks.
 pub mod architecture {
     pub use candor_bundle::architecture::{
-        Architecture, Backbone, GENERAL, MAX_CASCADE_MEMBERS, MAX_CLASSES, MAX_DROPOUT_PASSES,
-        MAX_HEAD_LAYERS, MAX_HEADS, MAX_WIDTH, STAGES, Stem,
+        Backbone, GENERAL, MAX_CASCADE_MEMBERS, MAX_CLASSES, MAX_DROPOUT_PASSES, MAX_HEAD_LAYERS,
+        MAX_HEADS, MAX_WIDTH, STAGES, Stem,
     };
+    pub use candor_bundle::v1::Architecture;
 }
 
 /// Random changes to a training image that keep its class.
@@ -129,11 +130,13 @@ pub mod likeness {
 
 /// A bundle's `manifest.json`: what its files hold, and how to tell that they are whole.
 pub mod manifest {
-    pub use candor_bundle::manifest::TEST_ANSWERS_FILE as EVIDENCE_FILE;
-    pub use candor_bundle::manifest::{
-        BACKBONE_FILE, BundleError, Checksum, DatasetCredit, ENSEMBLE_FILE, Example,
-        FORMAT_VERSION, LOGITS_FILE, MANIFEST_FILE, MAX_MANIFEST_BYTES, Manifest,
+    pub use candor_bundle::format::TEST_ANSWERS_FILE as EVIDENCE_FILE;
+    pub use candor_bundle::format::{
+        BACKBONE_FILE, ENSEMBLE_FILE, LOGITS_FILE, MANIFEST_FILE, MAX_MANIFEST_BYTES,
     };
+    pub use candor_bundle::integrity::{BundleError, Checksum};
+    pub use candor_bundle::manifest::{DatasetCredit, Example};
+    pub use candor_bundle::v1::{FORMAT_VERSION, Manifest};
 }
 
 /// The ways in which a run can answer, and their names.
@@ -161,7 +164,7 @@ pub mod order {
 
 /// From the networks' logits for one image to each method's answer.
 pub mod outputs {
-    pub use candor_bundle::outputs::Outputs;
+    pub use candor_bundle::v1::Outputs;
 }
 
 /// What a model says about one image: an answer and, where known, a score for every class.
@@ -184,21 +187,30 @@ pub mod probability {
 
 /// Chooses among methods, on the rows that they are fitted on and never on test rows.
 pub mod recommend {
-    pub use candor_bundle::recommend::{best, validation_scores};
+    pub use candor_bundle::recommend::best;
+    pub use candor_bundle::v1::validation_scores;
     pub use candor_calibration::recommend::calibrator;
 }
 
 /// What turns logits into calibrated answers and decisions, and fitting it on held-out images.
 pub mod rules {
-    pub use candor_bundle::rules::{HeldOut, Rules};
+    pub use candor_bundle::outputs::HeldOut;
+    pub use candor_bundle::v1::Rules;
 }
 
 /// What figures mean, in the same words in the terminal, the report and the page.
 pub mod sentences {
     pub use candor_report::sentences::{
-        ECE_MEANING, MCE_MEANING, NOISE_FLOOR_MEANING, SET_MEANING, conformal_sets, error_bound,
-        none_of_these, track_record, verdict,
+        ECE_MEANING, MCE_MEANING, NOISE_FLOOR_MEANING, SET_MEANING, conformal_sets, none_of_these,
+        track_record, verdict,
     };
+
+    use candor_calibration::abstention::{Abstention, Basis};
+
+    /// What a threshold promises. `folds` is the manifest's.
+    pub fn error_bound(rule: Abstention, folds: Option<usize>) -> String {
+        candor_report::abstention::error_bound(rule, Basis::of_folds(folds))
+    }
 }
 
 /// The test images' pictures, side by side on square sheets, so that a site has few files.

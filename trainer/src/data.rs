@@ -11,6 +11,7 @@ mod layouts;
 mod levels;
 mod listing;
 mod picture;
+pub(crate) mod roles;
 mod sample;
 mod scan;
 mod splitting;
@@ -18,22 +19,25 @@ mod splitting;
 mod tests;
 mod tiny_imagenet;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use candor_bundle::manifest::DatasetCredit;
-use candor_images::decode::{Levels, Range};
+use candor_calibration::order::FOLDS;
+use candor_images::decode::Levels;
 use candor_images::near_duplicates::{Hash, Sketch};
-use sha2::{Digest, Sha256};
+use candor_training::Images;
+use image::RgbImage;
 
 use crate::recipe::{DataRecipe, Recipe};
-use crate::run::cache::Key;
 use audit::Audit;
 use listing::{Listing, Untrained};
 pub(crate) use picture::Picture;
+use roles::{Origin, StoredRoles};
 use scan::{Keep, Scanned};
+pub(crate) use splitting::Strategy;
 
 /// In the order of every array of splits.
 pub(crate) const SPLITS: [&str; 4] = ["train", "validation", "certify", "test"];
@@ -44,29 +48,29 @@ pub(crate) struct Dataset {
     /// The side that every image is brought to before it is scaled to the network's input.
     pub(crate) image_size: u32,
     pub(crate) input_size: u32,
-    /// The scale of its 16-bit images, if it has any.
-    pub(crate) range: Option<Range>,
+    /// How its 16-bit images are read.
+    pub(crate) levels: Levels,
+    pub(crate) strategy: Strategy,
     pub(crate) audit: Audit,
     /// Fits weights.
     pub(crate) train: Arc<Split>,
-    /// Stops training, fits the calibrators and chooses among methods.
+    /// Stops training, fits the calibrators and chooses among methods. It is empty in cross-validation.
     pub(crate) validation: Arc<Split>,
     /// Set aside for conformal sets and the error bound, whose guarantees any other use would void. It may be empty.
     pub(crate) certify: Arc<Split>,
-    /// Only reports.
+    /// Only reports. In cross-validation it is empty, unless the user gave one.
     pub(crate) test: Arc<Split>,
 }
 
 pub(crate) struct Split {
     pub(crate) pictures: Vec<Picture>,
-    /// One for each picture, as are the origins.
+    /// One for each picture, as are the ids.
     pub(crate) labels: Vec<usize>,
-    pub(crate) origins: Vec<Origin>,
-    /// Of the pixels and labels, in order.
-    pub(crate) key: Key,
+    pub(crate) ids: Vec<ImageId>,
 }
 
-pub(crate) struct Origin {
+/// What tells an image from the others, and where it came from.
+pub(crate) struct ImageId {
     /// Its file, or its place in one.
     pub(crate) name: String,
     pub(crate) hash: Hash,
@@ -74,22 +78,19 @@ pub(crate) struct Origin {
     pub(crate) group: Hash,
     /// For finding near-duplicates.
     pub(crate) sketch: Option<Box<Sketch>>,
+    pub(crate) origin: Origin,
 }
 
 impl Split {
     fn new(images: Vec<Scanned>) -> Arc<Self> {
-        let hashes = images.iter().fold(Sha256::new(), |all, image| {
-            all.chain_update(image.origin.hash)
-        });
-        let (pictures, labels, origins): (_, Vec<_>, _) = images
+        let (pictures, labels, ids): (_, Vec<_>, _) = images
             .into_iter()
-            .map(|image| (image.picture, image.label, image.origin))
+            .map(|image| (image.picture, image.label, image.id))
             .collect();
         Arc::new(Self {
-            key: Key::of(&(hashes.finalize().as_slice(), &labels)),
             pictures,
             labels,
-            origins,
+            ids,
         })
     }
 
@@ -99,11 +100,35 @@ impl Split {
 
     /// Whether each image is the first of its group. Only those are independent draws.
     pub(crate) fn firsts(&self) -> Vec<bool> {
-        let mut groups = HashSet::new();
-        self.origins
+        let mut is_first = vec![false; self.len()];
+        self.groups()
             .iter()
-            .map(|origin| groups.insert(origin.group))
-            .collect()
+            .for_each(|group| is_first[group[0]] = true);
+        is_first
+    }
+}
+
+impl Images for Split {
+    fn labels(&self) -> &[usize] {
+        &self.labels
+    }
+
+    fn hash(&self, image: usize) -> Hash {
+        self.ids[image].hash
+    }
+
+    fn groups(&self) -> Vec<Vec<usize>> {
+        let (mut groups, mut numbers) = (Vec::<Vec<usize>>::new(), HashMap::new());
+        for (image, id) in self.ids.iter().enumerate() {
+            let number = *numbers.entry(id.group).or_insert(groups.len());
+            groups.resize_with(numbers.len(), Vec::new);
+            groups[number].push(image);
+        }
+        groups
+    }
+
+    fn square(&self, image: usize, side: u32) -> Result<RgbImage> {
+        self.pictures[image].square(side)
     }
 }
 
@@ -112,12 +137,23 @@ impl Dataset {
         [&self.train, &self.validation, &self.certify, &self.test]
     }
 
+    /// The split whose images the test answers are of.
+    pub(crate) fn tested(&self) -> &Split {
+        if self.test.len() > 0 {
+            &self.test
+        } else {
+            &self.train
+        }
+    }
+
     /// Refuses data that its audit shows to be unfit for training.
     pub(crate) fn check(&self, recipe: &DataRecipe) -> Result<()> {
         let check = || {
             self.audit.check_readable(recipe.max_unreadable)?;
             let needed = SPLITS.into_iter().zip(self.splits());
-            for (name, split) in needed.filter(|&(name, _)| name != "certify") {
+            for (name, split) in needed.filter(|&(name, _)| {
+                name == "train" || (name != "certify" && self.strategy == Strategy::HoldOut)
+            }) {
                 ensure!(
                     split.len() > 0,
                     "it has too few different images to leave any for the {name} split{}",
@@ -167,7 +203,9 @@ pub(crate) fn is_own(dataset: &DatasetCredit) -> bool {
 }
 
 /// Reads, splits and audits the images. Training needs `Dataset::check` to pass too.
-pub(crate) fn load(recipe: &Recipe) -> Result<Dataset> {
+///
+/// An image that has one of the `earlier` roles keeps it.
+pub(crate) fn load(recipe: &Recipe, earlier: &StoredRoles) -> Result<Dataset> {
     let (data, input) = (&recipe.data, recipe.base.input_size);
     let folder = match Source::of(&data.source)? {
         Source::Sample => None,
@@ -183,8 +221,10 @@ pub(crate) fn load(recipe: &Recipe) -> Result<Dataset> {
         .notes
         .extend(listing.untrained.iter().map(Untrained::note));
     listing.keep_share(data.share);
-    let range = listing.measure_range();
-    listing.set_levels(range.map_or(Levels::OwnRange, Levels::Fixed));
+    let levels = listing
+        .measure_range()
+        .map_or(Levels::OwnRange, Levels::Fixed);
+    listing.set_levels(levels);
 
     let side = scan::typical_side(&listing.splits[0]);
     let input_size = input.for_side(side);
@@ -195,19 +235,23 @@ pub(crate) fn load(recipe: &Recipe) -> Result<Dataset> {
         size: image_size,
         memory_mb: data.memory_mb,
         // `evaluate` needs those of a user's own photos, to tell them from new ones.
-        sketches: data.group_near_duplicates || is_own(&listing.credit),
+        sketches: data.group_near_duplicates
+            || recipe.bundle.fingerprints
+            || is_own(&listing.credit),
     };
     let (mut listing, unreadable) = scan::scan(listing, keep);
     let duplicates = duplicates::group(&mut listing, data.group_near_duplicates);
-    let leaks = splitting::split(&mut listing, data);
-    let audit = Audit::new(root, &listing, &files, unreadable, duplicates, leaks);
+    let (strategy, leaks) = splitting::split(&mut listing, recipe, earlier)?;
+    let mut audit = Audit::new(root, &listing, &files, unreadable, duplicates, leaks);
+    audit.folds = (strategy != Strategy::HoldOut).then_some(FOLDS);
     let [train, validation, certify, test] = listing.splits.map(Split::new);
     Ok(Dataset {
         credit: listing.credit,
         classes: listing.classes,
         image_size,
         input_size,
-        range,
+        levels,
+        strategy,
         audit,
         train,
         validation,

@@ -1,4 +1,7 @@
 //! The `candor` command: trains runs and studies, and predicts with a run or serves it.
+//!
+//! Each module imports only from those before it:
+//! `io`, `recipe`, `data`, `run`, `experiments`, `report`, then `train`, `study` and `site`, and last `commands`.
 
 /// The standard one panics when its reader has gone, and would pass a name's escape codes to the terminal.
 macro_rules! eprintln {
@@ -9,16 +12,15 @@ macro_rules! eprintln {
 
 mod commands;
 mod data;
-mod feed;
+mod experiments;
 #[doc(hidden)]
 pub mod fuzzing;
 mod io;
-mod pipeline;
 mod recipe;
 mod report;
 mod run;
 mod site;
-mod stages;
 mod study;
+mod train;
 
 pub use commands::main;

@@ -2,15 +2,18 @@
 
 mod draft;
 mod limits;
+mod strategy;
+mod training;
 
 use candor_bundle::architecture::{
-    Architecture, Backbone, MAX_DROPOUT_PASSES, MAX_HEADS, MAX_WIDTH, STAGES, Stem,
+    Backbone, MAX_DROPOUT_PASSES, MAX_HEADS, MAX_WIDTH, STAGES, Stem,
 };
-use candor_calibration::cascade::{Cascade, Consensus, Score, SubsetRule};
+use candor_calibration::cascade::{Consensus, Score, SubsetRule};
 use candor_calibration::conformal::Coverage;
 use candor_calibration::probability::Fraction;
 use candor_images::augmentation::Augmentation;
-use candor_nets::{FitSettings, Optimiser, Precision, Schedule};
+use candor_nets::{Optimiser, Precision};
+use candor_training::HeadTraining;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use draft::Draft;
@@ -46,6 +49,7 @@ pub(crate) struct DataRecipe {
     pub(crate) test_share: Fraction,
     pub(crate) validation_share: Fraction,
     pub(crate) certify_share: Fraction,
+    pub(crate) cross_validate_up_to: u32,
     pub(crate) halve_test: bool,
     pub(crate) group_near_duplicates: bool,
     pub(crate) balance: Fraction,
@@ -93,15 +97,6 @@ pub(crate) struct HeadsRecipe {
     pub(crate) views: Within<1, 100>,
     #[serde(flatten)]
     pub(crate) sgd: SgdRecipe,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum HeadTraining {
-    Independent,
-    Bagging,
-    Boosting,
-    NegativeCorrelation,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -175,97 +170,17 @@ pub(crate) struct ReportRecipe {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BundleRecipe {
     pub(crate) pictures: bool,
+    pub(crate) fingerprints: bool,
     pub(crate) weights: Precision,
+    parts: Vec<Part>,
 }
 
-impl Recipe {
-    pub(crate) fn architecture(&self, classes: usize) -> Architecture {
-        let heads = self.heads.count.get();
-        Architecture {
-            backbone: self.base.backbone,
-            stem: self.base.stem,
-            heads,
-            head_layers: self.heads.hidden.iter().map(|width| width.get()).collect(),
-            metamodel_width: match self.metamodels.width.get() {
-                0 => (heads * classes / 2).min(MAX_WIDTH),
-                width => width,
-            },
-            cascade_members: self.cascade.thresholds.len(),
-            dropout_passes: self.mc_dropout.passes.get(),
-            shared_stages: match self.cascade.members {
-                Members::Heads => STAGES,
-                Members::SharedStages => self.base.frozen_stages.get(),
-                Members::Networks => 0,
-            },
-        }
-    }
-}
-
-impl BaseRecipe {
-    /// How many views of each training image are stored after the frozen stages, if any are.
-    pub(crate) fn views_of_each(&self, images: usize) -> Option<usize> {
-        const MOST: usize = 8;
-        let in_all = self.stored_views.get();
-        let stores = in_all > 0 && self.frozen_stages.get() > 0 && !self.augmentation.is_empty();
-        stores.then(|| (in_all / images).clamp(1, MOST))
-    }
-
-    pub(crate) fn fit_settings(&self) -> FitSettings {
-        FitSettings {
-            optimiser: self.optimiser,
-            schedule: match self.schedule {
-                BaseSchedule::OneCycle => Schedule::OneCycle,
-                BaseSchedule::Steps => Schedule::Steps {
-                    warm_up_epochs: self.warm_up_epochs.get(),
-                    milestones: self.milestones.iter().map(|epoch| epoch.get()).collect(),
-                    factor: self.rate_factor.get(),
-                },
-            },
-            learning_rate: self.learning_rate.get(),
-            momentum: self.momentum.get(),
-            weight_decay: self.weight_decay.get(),
-            epochs: self.epochs.get(),
-            batch_size: self.batch_size.get(),
-            min_steps: self.min_steps.get(),
-        }
-    }
-}
-
-impl HeadsRecipe {
-    /// Heads count from 1.
-    pub(crate) fn augmentation_of(&self, head: usize) -> &[Augmentation] {
-        self.augmentation
-            .iter()
-            .cycle()
-            .nth(head - 1)
-            .map_or(&[], Vec::as_slice)
-    }
-}
-
-impl SgdRecipe {
-    pub(crate) fn fit_settings(&self) -> FitSettings {
-        FitSettings {
-            optimiser: Optimiser::Sgd,
-            schedule: Schedule::Plateau {
-                patience: self.plateau_patience.get(),
-                stop_after: self.early_stopping.get(),
-            },
-            learning_rate: self.learning_rate.get(),
-            momentum: self.momentum.get(),
-            weight_decay: self.weight_decay.get(),
-            epochs: self.epochs.get(),
-            batch_size: self.batch_size.get(),
-            min_steps: self.min_steps.get(),
-        }
-    }
-}
-
-impl CascadeRecipe {
-    pub(crate) fn at_run_time(&self) -> Cascade {
-        Cascade {
-            score: self.score,
-            consensus: self.consensus,
-            thresholds: self.thresholds.clone(),
-        }
-    }
+/// One of a model's optional parts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Part {
+    Heads,
+    Metamodels,
+    McDropout,
+    Cascade,
 }

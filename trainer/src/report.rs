@@ -1,4 +1,4 @@
-//! What a finished run writes.
+//! Words and lays out what a command found: for the terminal, as JSON and as HTML.
 
 pub(crate) mod abstention;
 pub(crate) mod audit;
@@ -7,48 +7,44 @@ pub(crate) mod classes;
 pub(crate) mod findings;
 pub(crate) mod html;
 pub(crate) mod measures;
-pub(crate) mod pictures;
 pub(crate) mod results;
 mod run_page;
 mod sentences;
+mod summary;
 pub(crate) mod terminal;
 
 use std::path::Path;
 
 use anyhow::Result;
-use candor_bundle::files::BundleFiles;
-use candor_bundle::manifest::Manifest;
-use candor_bundle::test_predictions::TestPredictions;
 use candor_calibration::probability::Answer;
+use candor_training::TrainedModel;
 
-use crate::data;
+use crate::data::{self, Dataset};
+use crate::recipe::Recipe;
 use crate::run::folder::{
     BUNDLE, Files, RECIPE, REPORT, RESULTS, SEEN_FILE, SPLITS_FILE, predictions_file,
 };
-use crate::run::seen_images;
-use crate::run::splits_file;
-use crate::stages::Run;
+use crate::run::{seen_images, splits_file};
 use results::Results;
 
+/// Every file of a run's folder. The model's own files must have been sealed.
 pub(crate) fn run_files(
-    mut bundle: BundleFiles,
-    manifest: &Manifest,
-    evidence: &TestPredictions,
+    model: TrainedModel,
     results: &Results,
-    run: &Run,
+    recipe: &Recipe,
+    dataset: &Dataset,
 ) -> Result<Files> {
-    bundle.add_manifest(manifest);
     let in_bundle = |(name, contents)| (Path::new(BUNDLE).join(name), contents);
-    let mut files: Files = bundle.0.into_iter().map(in_bundle).collect();
+    let mut files: Files = model.files.0.into_iter().map(in_bundle).collect();
     for figures in results.all_figures() {
-        let csv = predictions_csv(evidence.labels(), &figures.answers)?;
+        let csv = predictions_csv(model.test_predictions.labels(), &figures.answers)?;
         files.insert(predictions_file(&figures.method), csv);
     }
     files.insert(RESULTS.into(), serde_json::to_vec_pretty(results)?);
-    files.insert(RECIPE.into(), toml::to_string(run.recipe)?.into());
-    if data::is_own(&run.dataset.credit) {
-        files.insert(SPLITS_FILE.into(), splits_file::write(&run.dataset)?);
-        files.insert(SEEN_FILE.into(), seen_images::write(&run.dataset));
+    files.insert(RECIPE.into(), toml::to_string(recipe)?.into());
+    if data::is_own(&dataset.credit) {
+        files.insert(SPLITS_FILE.into(), splits_file::write(dataset)?);
+        files.insert(SEEN_FILE.into(), seen_images::write(dataset));
     }
     files.insert(REPORT.into(), run_page::render(results)?.into());
     Ok(files)

@@ -11,7 +11,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use axum::body::Bytes;
-use candor_bundle::manifest::{BACKBONE_FILE, Checksum, MANIFEST_FILE, Manifest};
+use candor_bundle::format::{BACKBONE_FILE, MANIFEST_FILE};
+use candor_bundle::integrity::Checksum;
+use candor_bundle::manifest::Manifest;
 use data_encoding::{BASE64, HEXLOWER};
 use maud::html;
 use serde_json::json;

@@ -22,6 +22,19 @@ use wasm::WasmTools;
 
 const AXE: &str = "4.10.3";
 const DEFAULT_RUN: &str = "runs/default";
+/// The names of the tests that need `CANDOR_TEST_DATA` start with this.
+const ON_REAL_DATA: &str = "on_real_data_";
+const WITHOUT_BURN: [&str; 9] = [
+    "candor-bundle",
+    "candor-calibration",
+    "candor-images",
+    "candor-kernels",
+    "candor-page-core",
+    "candor-released",
+    "candor-report",
+    "candor-shared",
+    "xtask",
+];
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -33,7 +46,11 @@ enum Task {
         port: Option<u16>,
     },
     /// Run rustfmt, clippy and every test
-    Check,
+    Check {
+        /// Only for the crates that need neither Burn nor a browser
+        #[arg(long)]
+        quick: bool,
+    },
     /// Build the page, for `candor serve` and `candor site`
     Page,
     /// Write a static site into dist/, and a release archive into target/dist/. With no run named, they have the default one, which is trained if need be
@@ -42,7 +59,7 @@ enum Task {
         #[arg(value_name = "RUN")]
         runs: Vec<PathBuf>,
     },
-    /// Compare the backbones and optimisers with PyTorch's
+    /// Write the fixtures in tests/reference again, with PyTorch, timm and NumPy
     Reference,
     /// Time Candor beside PyTorch, ONNX Runtime, ONNX Runtime Web and torchmetrics
     Bench {
@@ -81,13 +98,14 @@ fn main() -> ExitCode {
 fn perform(task: Task) -> Result<()> {
     match task {
         Task::Demo { port } => demo(port),
-        Task::Check => check(),
+        Task::Check { quick: false } => check(),
+        Task::Check { quick: true } => quick_check(),
         Task::Page => WasmTools::install().and_then(|tools| tools.build_page()),
         Task::Dist { runs } => dist::write(&runs),
         Task::BenchPage { run } => std::path::absolute(run)
             .map_err(Into::into)
             .and_then(|run| bench::in_browser("page", run)),
-        Task::Reference => scripts::compare_with_pytorch(),
+        Task::Reference => scripts::write_reference_fixtures(),
         Task::Bench { part } => bench::beside_peers(part),
         Task::Fuzz { target, seconds } => fuzz::run_for(&target, seconds),
         Task::Scripts => scripts::lint(),
@@ -114,26 +132,43 @@ fn demo(port: Option<u16>) -> Result<()> {
 }
 
 fn check() -> Result<()> {
-    if !succeeds("cargo fmt --version") || !succeeds("cargo clippy --version") {
-        run(&mut command("rustup component add rustfmt clippy"))?;
-    }
-    run(&mut command("cargo fmt --all --check"))?;
+    check_format()?;
     let browser = chromium::install()?;
     let axe = npm::install("axe-core", AXE)?.join("axe.min.js");
     let tools = WasmTools::install()?;
     let mut build = command("cargo build --locked --workspace --all-targets");
     run(with_clippy(&mut build))?;
     tools.build_and_lint_page()?;
-    // Tests that need the page and a browser are ignored by a plain `cargo test`.
-    let mut test = command("cargo test --locked --workspace --no-fail-fast -- --include-ignored");
-    test.env("CHROME", browser).env("CANDOR_AXE", axe);
-    let mut without_data = vec!["beside_pytorch_"];
-    if std::env::var_os("CANDOR_TEST_DATA").is_none_or(|folder| folder.is_empty()) {
-        without_data.push("on_real_data_");
+    test("--workspace", &[("CHROME", browser), ("CANDOR_AXE", axe)])
+}
+
+fn quick_check() -> Result<()> {
+    check_format()?;
+    let packages = WITHOUT_BURN.map(|name| format!("--package={name}"));
+    test(&packages.join(" "), &[])
+}
+
+fn check_format() -> Result<()> {
+    if !succeeds("cargo fmt --version") || !succeeds("cargo clippy --version") {
+        run(&mut command("rustup component add rustfmt clippy"))?;
     }
-    test.args(without_data.iter().flat_map(|name| ["--skip", name]));
-    run(with_clippy(&mut test))?;
+    run(&mut command("cargo fmt --all --check"))
+}
+
+/// Lints and tests these packages.
+fn test(packages: &str, variables: &[(&str, PathBuf)]) -> Result<()> {
+    // Tests that need the page and a browser are ignored by a plain `cargo test`.
+    let mut test = command(&format!(
+        "cargo test --locked {packages} --no-fail-fast -- --include-ignored"
+    ));
+    with_clippy(&mut test).envs(variables.iter().cloned());
+    if std::env::var_os("CANDOR_TEST_DATA").is_some_and(|folder| !folder.is_empty()) {
+        return run(&mut test);
+    }
+    run(test.args(["--skip", ON_REAL_DATA]))?;
     // This lists them as ignored, so that nobody takes them for passed.
-    let mut list = command("cargo test --locked --workspace --tests --");
-    run(with_clippy(list.args(without_data)))
+    let mut list = command(&format!(
+        "cargo test --locked {packages} --tests -- {ON_REAL_DATA}"
+    ));
+    run(with_clippy(&mut list))
 }

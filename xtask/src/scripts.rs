@@ -8,7 +8,10 @@ use anyhow::Result;
 use crate::shell::{command, root, run};
 use crate::{conda, npm};
 
-const PYTORCH_SCRIPT: &str = "nets/tests/pytorch.py";
+const REFERENCE_SCRIPTS: [&str; 2] = [
+    "tests/reference/networks.py",
+    "tests/reference/predictions.py",
+];
 const PEER_SCRIPT: &str = "shared/calibration/benches/peer.py";
 const SPEED_SCRIPT: &str = "tests/benches/speed/peers.py";
 const WORKFLOW: &str = ".github/workflows/ci.yml";
@@ -16,7 +19,9 @@ const SERVICE_WORKER: &str = "web/page/service-worker.js";
 
 pub(crate) fn lint() -> Result<()> {
     lint_javascript()?;
-    let scripts = [PYTORCH_SCRIPT, PEER_SCRIPT, SPEED_SCRIPT].join(" ");
+    let scripts = [REFERENCE_SCRIPTS, [PEER_SCRIPT, SPEED_SCRIPT]]
+        .concat()
+        .join(" ");
     for (program, arguments) in [
         ("actionlint", WORKFLOW.to_owned()),
         ("shellcheck", ".ci/run studies/slurm.sh".to_owned()),
@@ -62,12 +67,10 @@ fn lint_javascript() -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn compare_with_pytorch() -> Result<()> {
-    let folder = run_with_pytorch(PYTORCH_SCRIPT, "target/pytorch-data")?;
-    run(command(
-        "cargo test --locked --workspace --test nets pytorch -- --include-ignored --nocapture",
-    )
-    .env("CANDOR_PYTORCH_DATA", folder))
+pub(crate) fn write_reference_fixtures() -> Result<()> {
+    REFERENCE_SCRIPTS
+        .iter()
+        .try_for_each(|script| run(Command::new(python()?).arg(root().join(script))))
 }
 
 pub(crate) fn bench_metrics() -> Result<()> {
@@ -80,8 +83,7 @@ pub(crate) fn bench_metrics() -> Result<()> {
 
 /// One that has PyTorch and ONNX Runtime, with `brotli` beside it.
 pub(crate) fn python() -> Result<PathBuf> {
-    let packages =
-        "pytorch-cpu torchvision timm safetensors torchmetrics onnx onnxruntime brotli-bin";
+    let packages = "pytorch-cpu torchvision timm safetensors torchmetrics scikit-learn onnx onnxruntime brotli-bin";
     conda::install("peers", "python", packages)
 }
 

@@ -102,7 +102,9 @@ fn install_from_conda() -> Result<()> {
 /// Unoptimised, because compiling a tool takes far longer than running it.
 fn cargo_install(package: &str) -> Command {
     let mut install = command(&format!("cargo install {package} --debug --root"));
-    install.arg(tools_folder());
+    install
+        .arg(tools_folder())
+        .env("CARGO_PROFILE_DEV_DEBUG", "false");
     install
 }
 

@@ -3,7 +3,8 @@
 use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 use candor_nets::{
-    Device, Fit, FitError, FitSettings, Head, Labelled, Net, Optimiser, Random, Rows, Schedule,
+    Device, Fit, FitData, FitError, FitSettings, Head, LabelledExamples, Net, Optimiser, Random,
+    Rows, Schedule,
 };
 
 /// Gives the logits `[weight × x, 0]`.
@@ -32,9 +33,17 @@ const SGD: FitSettings = FitSettings {
     min_steps: 0,
 };
 
-pub(crate) fn run_to_end<M: Net>(mut fit: Fit<M>, data: [Labelled; 2]) -> Result<Fit<M>, FitError> {
+fn roles([train, validation]: [LabelledExamples; 2]) -> FitData {
+    let validation = Some(validation);
+    FitData { train, validation }
+}
+
+pub(crate) fn run_to_end<M: Net>(
+    mut fit: Fit<M>,
+    data: [LabelledExamples; 2],
+) -> Result<Fit<M>, FitError> {
     while !fit.is_finished() {
-        fit = fit.run_epoch(data, |_| ())?;
+        fit = fit.run_epoch(roles(data), |_| ())?;
     }
     Ok(fit)
 }
@@ -48,11 +57,11 @@ fn train(validation_class: usize, settings: FitSettings) -> Result<(f32, usize),
     // The second row has the opposite label, and lies outside the subset.
     let examples = &Rows::from_iter([[1.0], [1.0]]);
     let data = [
-        Labelled {
+        LabelledExamples {
             examples,
             labels: &[0, 1],
         },
-        Labelled {
+        LabelledExamples {
             examples,
             labels: &[validation_class],
         },
@@ -74,7 +83,7 @@ fn a_fit_takes_its_least_steps_even_if_it_stops_early() {
     let device = &Device::flex();
     let examples = &Rows::from_iter([[1.0]; 30]);
     // Validation has the opposite label, so the first epoch is the best.
-    let data = [&[0; 30][..], &[1]].map(|labels| Labelled { examples, labels });
+    let data = [&[0; 30][..], &[1]].map(|labels| LabelledExamples { examples, labels });
     for (images, min_steps, expected) in [(30, 0, 16), (30, 16, 16), (30, 17, 32), (1, 100, 100)] {
         let network = OneWeight {
             weight: Param::from_data([[0.0]], device),
@@ -152,7 +161,7 @@ fn a_fit_that_stops_after_every_epoch_ends_as_an_unbroken_one() {
     let (draw, device) = (&mut Random::new(0, "data"), &Device::flex());
     let examples = &Rows::from_iter((0..20).map(|_| [(); 4].map(|()| draw.uniform() as f32)));
     let labels = [3, 2].map(|classes| Vec::from_iter((0..20).map(|image| image % classes)));
-    let data = [0, 1].map(|split| Labelled {
+    let data = [0, 1].map(|split| LabelledExamples {
         examples,
         labels: &labels[split],
     });
@@ -180,7 +189,7 @@ fn a_fit_that_stops_after_every_epoch_ends_as_an_unbroken_one() {
         let mut broken = new_fit();
         while !broken.is_finished() {
             broken = new_fit()
-                .resume(broken.run_epoch(data, |_| ()).unwrap().checkpoint())
+                .resume(broken.run_epoch(roles(data), |_| ()).unwrap().checkpoint())
                 .unwrap();
         }
         let outcome = |fit: Fit<Head>| {

@@ -6,7 +6,9 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
-use candor_bundle::manifest::{Checksum, LOGITS_FILE, MANIFEST_FILE, Manifest, TEST_ANSWERS_FILE};
+use candor_bundle::files::BundleFiles;
+use candor_bundle::format::{LOGITS_FILE, MANIFEST_FILE, TEST_ANSWERS_FILE};
+use candor_bundle::manifest::Manifest;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = Vec::from_iter(env::args().skip(1));
@@ -14,20 +16,16 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: cut_record BUNDLE OUT [--logits]".into());
     };
     let read = |file| fs::read(Path::new(bundle).join(file));
-    let mut files = vec![(TEST_ANSWERS_FILE, read(TEST_ANSWERS_FILE)?)];
+    let mut files = BundleFiles::default();
+    files.add(TEST_ANSWERS_FILE, read(TEST_ANSWERS_FILE)?);
     if flags == ["--logits"] {
-        files.push((LOGITS_FILE, read(LOGITS_FILE)?));
+        files.add(LOGITS_FILE, read(LOGITS_FILE)?);
     }
-    let checksum = |(name, contents): &(&str, Vec<u8>)| (name.to_string(), Checksum::of(contents));
-    let manifest = Manifest {
-        files: files.iter().map(checksum).collect(),
-        examples: Vec::new(),
-        sheets: None,
-        ..Manifest::from_json(&read(MANIFEST_FILE)?)?
-    };
-    files.push((MANIFEST_FILE, serde_json::to_vec(&manifest)?));
+    let mut manifest = Manifest::from_json(&read(MANIFEST_FILE)?)?;
+    (manifest.examples, manifest.sheets) = (Vec::new(), None);
+    files.seal(&mut manifest);
     fs::create_dir_all(out)?;
-    for (name, contents) in files {
+    for (name, contents) in files.0 {
         fs::write(Path::new(out).join(name), contents)?;
     }
     Ok(())

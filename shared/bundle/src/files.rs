@@ -9,7 +9,9 @@ use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ImageError, RgbImage};
 
-use crate::manifest::{Checksum, LOGITS_FILE, MANIFEST_FILE, Manifest, TEST_ANSWERS_FILE};
+use crate::format::{LOGITS_FILE, MANIFEST_FILE, TEST_ANSWERS_FILE};
+use crate::integrity::Checksum;
+use crate::manifest::Manifest;
 use crate::outputs::Outputs;
 use crate::test_predictions::{TestLogits, TestPredictions};
 #[cfg(feature = "files")]
@@ -23,6 +25,7 @@ const MAX_PIXELS: usize = 32_000_000;
 const MAX_LOSSLESS_SIDE: u32 = 64;
 const JPEG_QUALITY: u8 = 92;
 
+/// The contents of a bundle's files, by their names.
 #[derive(Default)]
 pub struct BundleFiles(pub BTreeMap<String, Vec<u8>>);
 
@@ -31,10 +34,15 @@ impl BundleFiles {
         self.0.insert(name.to_owned(), contents);
     }
 
-    /// `order` lists the test images as the bundle holds them.
-    pub fn add_evidence(&mut self, evidence: &TestPredictions, test: &[Outputs], order: &[usize]) {
-        self.add(TEST_ANSWERS_FILE, evidence.reordered(order).into_json());
-        let images = || order.iter().map(|&image| &test[image]);
+    /// Adds the test answers, and the logits unless they are too many. `order` lists the test images as the bundle holds them.
+    pub fn add_test_predictions(
+        &mut self,
+        answers: &TestPredictions,
+        test: &[&Outputs],
+        order: &[usize],
+    ) {
+        self.add(TEST_ANSWERS_FILE, answers.reordered(order).into_json());
+        let images = || order.iter().map(|&image| test[image]);
         let mut networks = vec![Vec::from_iter(images().map(|image| &image.base))];
         networks.extend(
             (0..test[0].heads.len()).map(|head| images().map(|image| &image.heads[head]).collect()),
@@ -44,7 +52,7 @@ impl BundleFiles {
         }
     }
 
-    /// As many of the test images in `order` as fit. `square` gives an image's picture, with this side.
+    /// Adds as many of the test images in `order` as fit. `square` gives an image's picture, with this side.
     pub fn add_sheets<E: From<ImageError>>(
         &mut self,
         order: &[usize],
@@ -66,12 +74,18 @@ impl BundleFiles {
         Ok(sheets)
     }
 
-    pub fn add_manifest(&mut self, manifest: &Manifest) {
-        let json = serde_json::to_vec_pretty(manifest);
-        self.add(MANIFEST_FILE, json.expect("a manifest's keys are text"));
+    /// Adds the manifest, after listing in it every file that has been added so far.
+    pub fn seal(&mut self, manifest: &mut Manifest) {
+        manifest.files = self.checksums();
+        self.add_json(MANIFEST_FILE, manifest);
     }
 
-    /// For the manifest, which does not list itself.
+    pub(crate) fn add_json(&mut self, name: &str, value: &impl serde::Serialize) {
+        let json = serde_json::to_vec_pretty(value);
+        self.add(name, json.expect("a manifest's keys are text"));
+    }
+
+    /// The checksum of each file but the manifest, which does not list itself.
     pub fn checksums(&self) -> BTreeMap<String, Checksum> {
         self.0
             .iter()

@@ -1,70 +1,44 @@
-//! From the networks' logits for one image to each method's answer.
+//! What a model's networks give for one image.
 
+use candor_calibration::probability::{Answer, Logits};
 use serde::{Deserialize, Serialize};
 
-use crate::architecture::Architecture;
-use crate::method::{Metamodel, Method};
-use crate::rules::{HeldOut, Rules};
-use candor_calibration::combiners::{average, vote};
-use candor_calibration::prediction::Prediction;
-use candor_calibration::probability::{Answer, Logits, Probabilities};
-
-/// Every network's output for one image.
+/// The networks' outputs for one image. An optional part that was not run has none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Outputs {
-    /// The base model, which is also the cascade's first member.
+    /// The first member's logits.
     pub base: Logits,
+    /// How far the first member's features are from those of the training images.
+    pub novelty: f32,
     pub heads: Vec<Logits>,
-    pub metamodels: [Logits; Metamodel::ALL.len()],
-    /// The cascade's members after the first.
+    /// In the order of [`Metamodel::ALL`](crate::method::Metamodel::ALL).
+    pub metamodels: Vec<Logits>,
+    /// The logits of the members after the first.
     pub later_members: Vec<Logits>,
     /// The logarithms of the dropout head's probabilities, averaged over its passes.
-    pub mc_dropout: Logits,
-    /// How far the base model's features are from those of the training images.
+    pub mc_dropout: Option<Logits>,
+}
+
+/// The first member's view of a labelled image that it was not trained on. Calibrators and thresholds are fitted on these.
+#[derive(Clone, Debug)]
+pub struct HeldOut {
+    pub base: Logits,
     pub novelty: f32,
+    pub label: usize,
 }
 
 impl Outputs {
-    /// `method` must be one of this run's.
-    pub fn answer(&self, method: Method, rules: &Rules) -> Answer {
-        self.prediction(method, rules).answer
-    }
-
-    /// A method's answer with the scores behind it. A vote's are the heads' mean.
-    pub fn prediction(&self, method: Method, rules: &Rules) -> Prediction {
-        let logits = match method {
-            Method::Base => &self.base,
-            Method::Head(number) => &self.heads[number.get() - 1],
-            Method::Metamodel(kind) => &self.metamodels[kind as usize],
-            Method::Cascade => match rules.cascade.route(&self.member_answers()).member() {
-                0 => &self.base,
-                member => &self.later_members[member - 1],
-            },
-            Method::McDropout => &self.mc_dropout,
-            Method::Average => return average(&self.head_probabilities()).into(),
-            Method::Vote => {
-                let heads = self.head_probabilities();
-                return Prediction::for_class(vote(&heads).class, average(&heads));
-            }
-            Method::Calibrated(calibrator) => return rules.calibrate(&self.base, calibrator),
-        };
-        logits.clone().into()
-    }
-
-    /// The base model's probabilities after temperature scaling, which conformal sets are drawn from.
-    pub fn scaled(&self, rules: &Rules) -> Probabilities {
-        rules.temperature().apply(&self.base)
-    }
-
-    /// Whether the image is so unlike the training images that no calibration applies. It changes no answer.
-    pub fn is_none_of_these(&self, rules: &Rules) -> bool {
-        rules.flags(self.novelty)
-    }
-
-    /// Whether `class` may stand as the answer without a person's review. Only the assessor's own can.
-    pub fn accepts(&self, class: usize, rules: &Rules) -> bool {
-        let assessed = rules.assess(&self.base, self.novelty).zip(rules.abstention);
-        assessed.is_some_and(|(own, rule)| own.class == class && own.confidence >= rule.threshold)
+    /// The outputs of the first member alone.
+    pub fn new(base: Logits, novelty: f32) -> Self {
+        Self {
+            base,
+            novelty,
+            heads: Vec::new(),
+            metamodels: Vec::new(),
+            later_members: Vec::new(),
+            mc_dropout: None,
+        }
     }
 
     pub fn held_out(&self, label: usize) -> HeldOut {
@@ -81,47 +55,44 @@ impl Outputs {
         members.map(|logits| logits.softmax().top()).collect()
     }
 
-    /// The largest difference between two matching numbers, or infinity if the shapes differ.
-    pub fn distance(&self, other: &Self) -> f32 {
-        let (ours, theirs) = (self.flattened(), other.flattened());
-        if ours.len() != theirs.len() {
-            return f32::INFINITY;
-        }
-        let differences = ours.iter().zip(&theirs).map(|(a, b)| (a - b).abs());
-        differences.fold(0.0, f32::max)
+    /// The largest difference from `reference`, among the parts that were run here. It is infinite if `reference` lacks one.
+    pub fn distance(&self, reference: &Self) -> f32 {
+        let pairs = self.parts().into_iter().zip(reference.parts());
+        let distances = pairs.map(|(ours, theirs)| match ours.len() {
+            0 => 0.0,
+            length if length != theirs.len() => f32::INFINITY,
+            _ => largest(ours.iter().zip(theirs).map(|(a, b)| a - b)),
+        });
+        largest(distances)
     }
 
-    /// The size of the largest logit.
+    /// The size of the largest output.
     pub fn magnitude(&self) -> f32 {
-        self.flattened()
-            .into_iter()
-            .map(f32::abs)
-            .fold(0.0, f32::max)
+        largest(self.parts().into_iter().flatten())
     }
 
-    /// Whether such networks could have given it.
-    pub(crate) fn fits(&self, architecture: &Architecture, classes: usize) -> bool {
-        self.heads.len() == architecture.heads
-            && 1 + self.later_members.len() == architecture.cascade_members
-            && self
-                .networks()
-                .all(|logits| logits.values().len() == classes)
-    }
-
-    fn networks(&self) -> impl Iterator<Item = &Logits> {
+    pub(crate) fn networks(&self) -> impl Iterator<Item = &Logits> {
         std::iter::once(&self.base)
             .chain(&self.heads)
             .chain(&self.metamodels)
             .chain(&self.later_members)
-            .chain([&self.mc_dropout])
+            .chain(&self.mc_dropout)
     }
 
-    fn flattened(&self) -> Vec<f32> {
-        let logits = self.networks().flat_map(Logits::values).copied();
-        logits.chain([self.novelty]).collect()
+    fn parts(&self) -> [Vec<f32>; 6] {
+        let values =
+            |networks: &[Logits]| networks.iter().flat_map(Logits::values).copied().collect();
+        [
+            self.base.values().to_vec(),
+            vec![self.novelty],
+            values(&self.heads),
+            values(&self.metamodels),
+            values(&self.later_members),
+            values(self.mc_dropout.as_slice()),
+        ]
     }
+}
 
-    fn head_probabilities(&self) -> Vec<Probabilities> {
-        self.heads.iter().map(Logits::softmax).collect()
-    }
+fn largest(values: impl Iterator<Item = f32>) -> f32 {
+    values.map(f32::abs).fold(0.0, f32::max)
 }

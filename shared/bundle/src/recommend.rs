@@ -2,7 +2,7 @@
 
 use crate::method::Method;
 use crate::outputs::Outputs;
-use crate::rules::Rules;
+use crate::postprocessing::Postprocessor;
 use candor_calibration::calibrators::CalibrationError;
 use candor_calibration::metrics::brier;
 use candor_calibration::prediction::Prediction;
@@ -12,12 +12,18 @@ use candor_calibration::probability::first_largest;
 ///
 /// The calibrators are fitted on these same images, so their scores are cross-validated.
 pub fn validation_scores(
-    images: &[Outputs],
+    images: &[&Outputs],
     labels: &[usize],
     methods: &[Method],
-    rules: &Rules,
+    postprocessor: Postprocessor,
 ) -> Result<Vec<(Method, Option<f64>)>, CalibrationError> {
-    let predict = |method| Vec::from_iter(images.iter().map(|o| o.prediction(method, rules)));
+    let predict = |method| {
+        Vec::from_iter(
+            images
+                .iter()
+                .map(|image| postprocessor.prediction(image, method)),
+        )
+    };
     let base = predict(Method::Base);
     let base = Vec::from_iter(base.iter().zip(labels.iter().copied()));
     let score = |&method: &Method| {

@@ -6,10 +6,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::manifest::{BundleError, Manifest, TEST_ANSWERS_FILE};
+use crate::format::TEST_ANSWERS_FILE;
+use crate::integrity::BundleError;
+use crate::manifest::Manifest;
 use crate::method::Method;
 use crate::outputs::Outputs;
-use crate::rules::Rules;
+use crate::postprocessing::Postprocessor;
 use candor_calibration::cascade::Cascade;
 use candor_calibration::metrics::RowError;
 use candor_calibration::probability::{Answer, Fraction};
@@ -18,6 +20,7 @@ pub use logits::{LogitTable, ProbabilityTable, TestLogits};
 /// An answer as a pair, which halves the file.
 type Stored = (usize, Fraction);
 
+/// Each method's class and confidence for each test image, and the images' true classes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestPredictions {
     labels: Vec<usize>,
@@ -37,16 +40,20 @@ fn restore(stored: &[Stored]) -> Vec<Answer> {
 }
 
 impl TestPredictions {
-    /// `labels` holds each image's true class.
-    pub fn new(
+    /// The answers of `methods` to some images. `labels` holds each image's true class.
+    pub fn of_outputs(
         images: &[Outputs],
         labels: &[usize],
         methods: &[Method],
-        rules: &Rules,
+        postprocessor: Postprocessor,
     ) -> Result<Self, RowError> {
         RowError::check_shape(images.len(), labels.len())?;
         let outputs = || images.iter();
-        let answers = |method| outputs().map(|o| store(o.answer(method, rules))).collect();
+        let answers = |method| {
+            outputs()
+                .map(|o| store(postprocessor.answer(o, method)))
+                .collect()
+        };
         let members = |o: &Outputs| o.member_answers().into_iter().map(store).collect();
         let fixed = methods.iter().filter(|&&method| method != Method::Cascade);
         Ok(Self {
@@ -57,23 +64,23 @@ impl TestPredictions {
     }
 
     /// Reads a bundle's test answers, and checks that they fit its manifest.
-    pub fn from_json(bytes: &[u8], manifest: &Manifest) -> Result<Self, BundleError> {
-        let evidence: Self = serde_json::from_slice(bytes)
+    pub fn from_file(bytes: &[u8], manifest: &Manifest) -> Result<Self, BundleError> {
+        let stored: Self = serde_json::from_slice(bytes)
             .map_err(|cause| BundleError::damaged(TEST_ANSWERS_FILE, cause))?;
-        let images = evidence.labels.len();
+        let images = stored.labels.len();
         let is_complete = |method: &Method| match method {
-            Method::Cascade => evidence.members.len() == images,
-            _ => evidence.methods.get(method).map(Vec::len) == Some(images),
+            Method::Cascade => stored.members.len() == images,
+            _ => stored.methods.get(method).map(Vec::len) == Some(images),
         };
-        let members = manifest.architecture.cascade_members;
-        let answers = evidence.methods.values().chain(&evidence.members).flatten();
-        let mut classes = answers.map(|(class, _)| class).chain(&evidence.labels);
+        let members = manifest.architecture.members.len();
+        let answers = stored.methods.values().chain(&stored.members).flatten();
+        let mut classes = answers.map(|(class, _)| class).chain(&stored.labels);
         let fits = images > 0
             && classes.all(|&class| class < manifest.classes.len())
             && manifest.sheets.iter().all(|all| all.pictures <= images)
             && manifest.methods().iter().all(is_complete)
-            && evidence.members.iter().all(|row| row.len() == members);
-        fits.then_some(evidence)
+            && stored.members.iter().all(|row| row.len() == members);
+        fits.then_some(stored)
             .ok_or_else(|| Self::mismatch(TEST_ANSWERS_FILE))
     }
 
@@ -125,7 +132,7 @@ impl TestPredictions {
         &self.labels
     }
 
-    /// `method` must be one of this run's.
+    /// The answers of `method`, which must be one of this run's.
     pub fn answers(&self, method: Method, cascade: &Cascade) -> Vec<Answer> {
         let route = |members: &Vec<Stored>| cascade.answer(&restore(members));
         match method {

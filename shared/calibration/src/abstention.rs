@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::probability::Fraction;
 pub use bound::{ErrorBound, lowest_certifiable_error};
-pub use search::{Shortfall, certify};
+pub use search::{Shortfall, certify, forecast};
 pub use triage::{Standing, Triage};
 
 /// A threshold on the assessor's confidence, and the error that it was certified for.
@@ -18,6 +18,23 @@ pub struct Abstention {
     pub target_error: Fraction,
     /// A warning to pass on. It decides nothing.
     pub broken_on_test: bool,
+}
+
+/// What a threshold and conformal sets were found on, which decides what they promise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    /// Images that had no other use. The bound and the coverage are guarantees.
+    CertifySplit,
+    /// Other networks' answers to the training images. The bound and the coverage are estimates.
+    CrossValidation,
+}
+
+impl Basis {
+    /// The basis of a model of format 1, which states only whether it had folds.
+    pub fn of_folds(folds: Option<usize>) -> Self {
+        folds.map_or(Self::CertifySplit, |_| Self::CrossValidation)
+    }
 }
 
 impl From<ErrorBound> for Abstention {

@@ -18,14 +18,11 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::RowError;
-use crate::order::by_class;
+use crate::order::{FOLDS, by_class};
 use crate::prediction::Prediction;
 use kind::{Training, calibrators};
 pub use temperature::{BadTemperature, Temperature};
-pub use warning::FitWarning;
-
-/// Number of folds in each cross-validation.
-const FOLDS: usize = 5;
+pub use warning::{FEW_ROWS, FitWarning};
 
 // Each one's type, and its name in files and flags. Tables list them in this order.
 calibrators! {
@@ -50,7 +47,8 @@ pub enum CalibrationError {
 /// A prediction and its true class.
 pub type Labelled<'a> = (&'a Prediction, usize);
 
-pub(crate) fn mistakes(rows: &[Labelled]) -> usize {
+/// How many of the rows have a wrong answer.
+pub fn mistakes(rows: &[Labelled]) -> usize {
     let is_wrong = |(row, label): &&Labelled| row.answer.class != *label;
     rows.iter().filter(is_wrong).count()
 }

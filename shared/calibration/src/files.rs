@@ -21,6 +21,7 @@ use std::fmt::{self, Display};
 
 use crate::prediction::{Prediction, Scores};
 use crate::text::count;
+pub use classes::marks_no_label;
 pub use options::ReadOptions;
 pub use write::spreadsheet_text;
 

@@ -4,6 +4,9 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
+/// Number of folds in each cross-validation.
+pub const FOLDS: usize = 5;
+
 /// The positions of some rows in a random order. Test sets are often sorted by class, and this makes any first few a fair sample.
 pub fn shuffled(rows: usize, seed: u64) -> Vec<usize> {
     let mut order = Vec::from_iter(0..rows);

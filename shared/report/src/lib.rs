@@ -1,5 +1,6 @@
 //! Shows figures to people. The terminal, the reports and the page all take their charts, tables and sentences from here.
 
+pub mod abstention;
 pub mod chart;
 pub mod sentences;
 pub mod table;

@@ -1,6 +1,5 @@
 //! What figures mean, in the same words in the terminal, the report and the page.
 
-use candor_calibration::abstention::Abstention;
 use candor_calibration::conformal::SetFigures;
 use candor_calibration::metrics::{Headline, Reliability, Verdict};
 use candor_calibration::probability::Fraction;
@@ -42,20 +41,6 @@ pub fn verdict(headline: &Headline) -> String {
         "{}. Its ECE is {ece}, and chance alone gives up to {limit}. {meaning}",
         headline.verdict
     )
-}
-
-/// `folds` is the manifest's.
-pub fn error_bound(rule: Abstention, folds: Option<usize>) -> String {
-    let target = percent(rule.target_error.get());
-    match rule.broken_on_test {
-        false if folds.is_some() => format!(
-            "By cross-validation, at most {target} of accepted answers should be wrong. That is an estimate, not a guarantee."
-        ),
-        false => format!("With 95% confidence, at most {target} of accepted answers are wrong."),
-        true => format!(
-            "Do not rely on that: it was certified for an error of at most {target}, but its own test images broke that bound. They differ from its certify images."
-        ),
-    }
 }
 
 /// What conformal sets promised, and what they did.

@@ -6,7 +6,9 @@ use std::thread::available_parallelism;
 use std::time::Instant;
 
 use candor_bundle::architecture::{Backbone, Stem};
-use candor_nets::{Device, Fit, FitSettings, Labelled, Network, Optimiser, Random, Rows, Schedule};
+use candor_nets::{
+    Device, Fit, FitData, FitSettings, LabelledExamples, Network, Optimiser, Random, Rows, Schedule,
+};
 use serde_json::Value;
 
 use crate::candor::{DEFAULT_RUN, predict, succeed, test_pictures};
@@ -111,9 +113,14 @@ fn training(frozen_stages: usize, width: usize, steps: usize) -> f64 {
         device,
     );
     let mut ends = Vec::new();
-    fit.run_epoch([Labelled { examples, labels }; 2], |_| {
-        ends.push(Instant::now())
-    })
+    let train = LabelledExamples { examples, labels };
+    fit.run_epoch(
+        FitData {
+            train,
+            validation: None,
+        },
+        |_| ends.push(Instant::now()),
+    )
     .unwrap();
     BATCH as f64
         / median(

@@ -57,20 +57,20 @@ fn predictions(bytes: &[u8]) -> Option<()> {
 fn manifest(bytes: &[u8]) -> Option<()> {
     let (manifest, answers) = str::from_utf8(bytes).ok()?.trim_end().rsplit_once('\n')?;
     let manifest = Manifest::from_json(manifest.as_bytes()).ok()?;
-    let (rules, image) = (&manifest.rules, &manifest.reference_output);
+    let (postprocessor, image) = (manifest.postprocessor(), &manifest.reference_output);
     for method in manifest.methods() {
-        let answer = image.answer(method, rules);
+        let answer = postprocessor.answer(image, method);
         assert!(answer.class < manifest.classes.len());
         assert!((0.0..=1.0).contains(&answer.confidence.get()));
-        image.accepts(answer.class, rules);
+        postprocessor.accepts(image, answer.class);
     }
-    if let Ok(rule) = rules.certified.at(rules.coverage) {
-        rule.set(&image.scaled(rules));
+    if let Ok(rule) = manifest.decision.certified.at(manifest.decision.coverage) {
+        rule.set(&postprocessor.scaled(&image.base));
     }
-    let evidence = TestPredictions::from_json(answers.as_bytes(), &manifest).ok()?;
+    let test_answers = TestPredictions::from_file(answers.as_bytes(), &manifest).ok()?;
     show(
         &Address::parse("#/lab")?,
-        &Record::of_bundle(&manifest, &evidence),
+        &Record::of_bundle(&manifest, &test_answers),
         None,
     );
     Some(())
@@ -105,13 +105,14 @@ fn address(bytes: &[u8]) -> Option<()> {
             .unwrap()
             .0;
         let manifest = Manifest::from_json(&files["manifest.json"]).unwrap();
-        let evidence = TestPredictions::from_json(&files["test-answers.json"], &manifest).unwrap();
-        let logits = TestLogits::read(
+        let test_answers =
+            TestPredictions::from_file(&files["test-answers.json"], &manifest).unwrap();
+        let logits = TestLogits::from_file(
             &files["test-logits.safetensors"],
             &manifest,
-            evidence.labels().len(),
+            test_answers.labels().len(),
         );
-        (Record::of_bundle(&manifest, &evidence), logits.unwrap())
+        (Record::of_bundle(&manifest, &test_answers), logits.unwrap())
     });
     let address = Address::parse(str::from_utf8(bytes).ok()?)?;
     assert_eq!(Address::parse(&address.to_string()).unwrap(), address);

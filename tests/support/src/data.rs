@@ -1,8 +1,8 @@
-//! Finds the data that some tests read. It is too large, or not ours, to keep in the repository.
+//! Finds the data that tests read. The real data is too large, or not ours, to keep in the repository.
 //!
-//! Those tests are marked as ignored, and fail if they are run without it. `cargo xtask check` knows them by their names.
+//! Tests on that data are marked as ignored, and fail if they are run without it. `cargo xtask check` knows them by their names.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The path of `name` under `CANDOR_TEST_DATA`, for a test whose name starts with `on_real_data_`.
 pub fn real(name: &str) -> PathBuf {
@@ -10,9 +10,11 @@ pub fn real(name: &str) -> PathBuf {
     folder.expect("this test needs CANDOR_TEST_DATA").join(name)
 }
 
-/// What PyTorch wrote, for a test whose name starts with `beside_pytorch_`.
-pub fn pytorch() -> PathBuf {
-    folder("CANDOR_PYTORCH_DATA").expect("this test is run by `cargo xtask reference`")
+/// The path of one of the fixtures in `tests/reference`, which every clone has.
+pub fn reference(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .with_file_name("reference")
+        .join(name)
 }
 
 /// The path of `name` under `CANDOR_TEST_DATA`, if that is set.

@@ -1,25 +1,51 @@
-//! What was stored in format version 1 opens in every later release. The fixtures never change.
+//! What was stored in any format version opens in every later release. A released format's fixtures never change.
 
 use std::fs::{self, File};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use candor_bundle::format::FORMAT_VERSION;
 use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::browser::{Page, WebGpu};
-use crate::candor::{candor, json_lines, predict, read_json, succeed};
+use crate::candor::{TINY_RUN, candor, json_lines, predict, read_json, succeed};
+use crate::host::{Host, SUB_PATH, publish};
 use crate::parity::assert_matches_predict;
 
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("format-1")
-        .join(name)
+const VERSIONS: RangeInclusive<u32> = 1..=FORMAT_VERSION;
+
+/// Puts the records of `tests/format-1/teach.zip`, unpacked into `stored/`, into the site's database.
+const RESTORE: &str = "(async () => {
+    const restore = async value =>
+        value?.$blob ? new Blob([await (await fetch(value.$blob)).arrayBuffer()], { type: value.type })
+        : value?.$bytes ? Uint8Array.from(atob(value.$bytes), letter => letter.charCodeAt(0))
+        : value?.$undefined ? undefined
+        : Array.isArray(value) ? Promise.all(value.map(restore))
+        : value instanceof Object ? Object.fromEntries(await restore(Object.entries(value)))
+        : value;
+    const records = await restore(await (await fetch('records.json')).json());
+    const request = indexedDB.open(`candor ${location.pathname.split('stored/')[0]}`, 1);
+    request.onupgradeneeded = () => {
+        const store = request.result.createObjectStore('values');
+        records.forEach(([key, value]) => store.put(value, key));
+    };
+    await new Promise(done => request.onsuccess = done);
+    return records.length;
+})()";
+
+fn fixture(version: u32, name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("format-{version}/{name}"))
 }
 
-fn unpacked() -> TempDir {
+fn unpack(archive: &Path, folder: &Path) {
+    let archive = zip::ZipArchive::new(File::open(archive).unwrap());
+    archive.unwrap().extract(folder).unwrap();
+}
+
+fn unpacked_run(version: u32) -> TempDir {
     let run = tempfile::tempdir().unwrap();
-    let archive = zip::ZipArchive::new(File::open(fixture("run.zip")).unwrap());
-    archive.unwrap().extract(&run).unwrap();
+    unpack(&fixture(version, "run.zip"), run.path());
     run
 }
 
@@ -43,46 +69,88 @@ fn assert_holds(found: &Value, stored: &Value) {
 
 #[test]
 fn the_bundle_gives_the_answers_that_it_gave_by_every_method() {
-    let run = unpacked();
-    let stored = json_lines(&fs::read_to_string(fixture("answers.jsonl")).unwrap());
-    for (stored, model) in stored
-        .iter()
-        .zip([run.path(), &fixture("run.zip")].iter().cycle())
-    {
-        let mut command = predict(model);
-        command
-            .arg("--method")
-            .args(["method", "file"].map(|field| stored[field].as_str().unwrap()));
-        assert_holds(&json_lines(&succeed(command.current_dir(&run)))[0], stored);
+    for version in VERSIONS {
+        let run = unpacked_run(version);
+        let stored = json_lines(&fs::read_to_string(fixture(version, "answers.jsonl")).unwrap());
+        for (stored, model) in stored
+            .iter()
+            .zip([run.path(), &fixture(version, "run.zip")].iter().cycle())
+        {
+            let mut command = predict(model);
+            command
+                .arg("--method")
+                .args(["method", "file"].map(|field| stored[field].as_str().unwrap()));
+            assert_holds(&json_lines(&succeed(command.current_dir(&run)))[0], stored);
+        }
+        assert_eq!(stored.len(), 18);
     }
-    assert_eq!(stored.len(), 18);
 }
 
 #[test]
 fn the_recipe_trains_with_every_setting_kept_and_its_run_folder_takes_the_new_run() {
-    let run = unpacked();
-    let mut train = candor();
-    // The weights that it was trained from are not kept.
-    train
-        .args(["--weights", "scratch", "--recipe"])
-        .arg(fixture("recipe.toml"));
-    succeed(train.arg("--out").arg(run.path()));
-    let [new, mut old] = ["", "replaced-run"].map(|folder| {
-        read_json(&run.path().join(folder).join("bundle/manifest.json"))["recipe"].take()
-    });
-    old["base"]["weights"] = "scratch".into();
-    assert_holds(&new, &old);
+    for version in VERSIONS {
+        let run = unpacked_run(version);
+        let mut train = candor();
+        // The weights that it was trained from are not kept.
+        train
+            .args(["--weights", "scratch", "--recipe"])
+            .arg(fixture(version, "recipe.toml"));
+        succeed(train.arg("--out").arg(run.path()));
+        let [new, mut old] = ["", "replaced-run"].map(|folder| {
+            read_json(&run.path().join(folder).join("bundle/manifest.json"))["recipe"].take()
+        });
+        old["base"]["weights"] = "scratch".into();
+        assert_holds(&new, &old);
+    }
 }
 
 #[test]
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
 fn the_page_opens_the_bundle() {
-    let run = unpacked();
-    let page = Page::open(&fixture("run.zip"), WebGpu::Missing, "#/?example=2");
-    assert_matches_predict(&page, run.path(), &run.path().join("bundle/example-2.png"));
-    page.go("#/lab?a=base&b=your-temperature");
-    let stored = read_json(&run.path().join("results.json"))["methods"][0]["ece"].as_f64();
-    for side in ["a-ece", "b-ece"] {
-        page.assert_value(side, stored.unwrap(), 1e-4);
+    for version in VERSIONS {
+        let run = unpacked_run(version);
+        let page = Page::open(
+            &fixture(version, "run.zip"),
+            WebGpu::Missing,
+            "#/?example=2",
+        );
+        assert_matches_predict(&page, run.path(), &run.path().join("bundle/example-2.png"));
+        page.go("#/lab?a=base&b=your-temperature");
+        let stored = read_json(&run.path().join("results.json"))["methods"][0]["ece"].as_f64();
+        for side in ["a-ece", "b-ece"] {
+            page.assert_value(side, stored.unwrap(), 1e-4);
+        }
     }
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn teach_opens_what_the_released_page_stored() {
+    let site = tempfile::tempdir().unwrap();
+    publish(&[&TINY_RUN], site.path());
+    unpack(&fixture(1, "teach.zip"), &site.path().join("stored"));
+    let host = Host::start(site.path());
+    let page = Page::at(
+        format!("http://{}{SUB_PATH}", host.address),
+        WebGpu::Missing,
+        "stored/records.json",
+    );
+    assert_eq!(page.run(RESTORE), 16);
+
+    page.reopen_with("#/teach", "");
+    assert_eq!(page.taught().1, 10);
+    assert_eq!(
+        ["car", "frog"].map(|name| page.count(&format!("[data-testid=class][data-name={name}]"))),
+        [1, 1]
+    );
+    assert_eq!(
+        page.run("document.querySelector('[data-testid=target]').value"),
+        "20"
+    );
+    let export = site.path().join("model.zip");
+    fs::write(&export, page.download("export").1).unwrap();
+    unpack(&export, &site.path().join("model"));
+    let manifest = read_json(&site.path().join("model/manifest.json"));
+    assert_eq!(manifest["format_version"], FORMAT_VERSION);
+    assert_eq!(manifest["classes"], serde_json::json!(["car", "frog"]));
 }

@@ -10,6 +10,7 @@ mod compatibility;
 mod download;
 mod ensembles;
 mod fallback;
+mod few_photos;
 mod host;
 mod lab;
 mod lessons;

@@ -190,7 +190,7 @@ fn none_of_these_and_a_model_with_no_threshold_go_to_review() {
     let (photos, run, _) = &*TRAINED;
     let decisions = |edit: fn(&mut Value)| {
         let copy = copy_of_bundle(run);
-        edit_manifest(copy.path(), |manifest| edit(&mut manifest["rules"]));
+        edit_manifest(copy.path(), edit);
         let lines = json_lines(&succeed(predict(copy.path()).arg(photos.join(CLASSES[2]))));
         lines
             .iter()
@@ -198,8 +198,14 @@ fn none_of_these_and_a_model_with_no_threshold_go_to_review() {
             .count()
     };
     assert!(decisions(|_| ()) > 0);
-    assert_eq!(decisions(|rules| rules["novelty_threshold"] = 0.into()), 0);
-    assert_eq!(decisions(|rules| rules["abstention"] = Value::Null), 0);
+    assert_eq!(
+        decisions(|manifest| manifest["members"][0]["calibration"]["novelty_threshold"] = 0.into()),
+        0
+    );
+    assert_eq!(
+        decisions(|manifest| manifest["decision"]["abstention"] = Value::Null),
+        0
+    );
 }
 
 #[test]
@@ -277,7 +283,7 @@ fn a_few_photos_train_with_no_threshold_but_not_with_many_unreadable() {
     // Six epochs of so few photos would be six steps.
     let said = succeed(train(folder.path()).arg("--set=base.min_steps=48"));
     assert!(
-        said.contains("certify images or more") && said.contains("images in all"),
+        said.contains("every answer for review") && said.contains("Add more photos"),
         "{said}"
     );
     let run = folder.path().join("runs/default");

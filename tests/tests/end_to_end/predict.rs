@@ -1,4 +1,5 @@
 use std::fs;
+use std::path::Path;
 
 use crate::candor::{
     DAMAGES, TINY_RUN, copy_of_bundle, edit_manifest, fail, json_lines, predict, predictions,
@@ -112,7 +113,7 @@ fn an_unknown_method_is_answered_with_the_known_ones() {
 fn a_manifest_cannot_ask_for_networks_larger_than_its_weights() {
     let run = copy_of_bundle(&TINY_RUN);
     edit_manifest(run.path(), |manifest| {
-        manifest["architecture"]["head_layers"] = vec![20_000; 8].into()
+        manifest["heads"]["hidden"] = vec![20_000; 8].into()
     });
     fail(
         predict(run.path()).arg("a.png"),
@@ -131,4 +132,32 @@ fn a_damaged_bundle_is_refused_before_any_answer() {
         );
         assert_eq!(answers, "");
     }
+}
+
+#[test]
+fn only_the_parts_that_a_method_needs_are_read() {
+    let run = copy_of_bundle(&TINY_RUN);
+    for name in ["ensemble.safetensors", "member-2.safetensors"] {
+        let file = run.path().join("bundle").join(name);
+        fs::write(&file, vec![0; fs::read(&file).unwrap().len()]).unwrap();
+    }
+    let by = |run: &Path, method: &str| {
+        let mut command = predict(run);
+        command
+            .args(["--method", method])
+            .arg(TINY_RUN.join("bundle/example-1.png"));
+        command
+    };
+    assert_eq!(
+        succeed(&mut by(run.path(), "assessor")),
+        succeed(&mut by(&TINY_RUN, "assessor"))
+    );
+    fail(
+        &mut by(run.path(), "dll"),
+        &["ensemble.safetensors is damaged"],
+    );
+    fail(
+        &mut by(run.path(), "cascade"),
+        &["member-2.safetensors is damaged"],
+    );
 }

@@ -87,7 +87,7 @@ fn give_a_falling_assessor(run: &Path) {
     edit_manifest(run, |manifest| {
         manifest["format_version"] = 1.into();
         let weights = [6.0, -0.25, 0.0, 0.0, 0.0, 0.0];
-        manifest["rules"]["calibrators"][6] =
+        manifest["members"][0]["calibration"]["calibrators"][6] =
             json!({ "assessor": { "temperature": 1.0, "weights": weights } });
     });
 }
@@ -167,7 +167,7 @@ fn predict_and_the_page_read_16_bit_images_by_the_models_own_scale() {
     succeed(&mut train(folder.path()));
     let run = folder.path().join("runs/default");
     assert_eq!(
-        read_json(&run.join("bundle/levels.json")),
+        read_json(&run.join("bundle/manifest.json"))["levels"]["fixed"],
         json!({ "black": 1028, "white": 1143 })
     );
 

@@ -19,12 +19,13 @@ use serde::Serialize;
 
 use super::presentation::output_path;
 use super::scoring::{Input, Scoring, number};
+use crate::io::training_log::TrainingLog;
 use crate::io::whole_file::write_whole;
 use crate::io::wording::joined;
 use crate::report::findings::{Findings, Section};
 use crate::report::measures::{FURTHER, HEADLINE, side_by_side};
 use crate::run::figures::{Figures, Scorer};
-use crate::stages::calibration;
+use candor_training::{Hooks, fit_calibrators};
 use sets::Sets;
 
 #[derive(Args)]
@@ -103,7 +104,12 @@ impl Calibrate {
         if candidates.iter().any(|candidate| candidate.needs_scores()) {
             warn_of_zeros(&fit.name, &rows);
         }
-        let fitted = calibration::fit(&candidates, &rows)?;
+        let log = TrainingLog::default();
+        let hooks = Hooks {
+            cache: None,
+            progress: &|event| log.show(event),
+        };
+        let fitted = fit_calibrators(hooks, &candidates, &rows)?;
         let chosen = &fitted[candidates.partition_point(|&candidate| candidate < chosen)];
         if let Some(out) = &self.out {
             write(out, &apply.file, chosen, sets.as_ref())?;

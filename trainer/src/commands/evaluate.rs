@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use candor_calibration::abstention::{Standing, Triage};
+use candor_bundle::architecture::Parts;
+use candor_calibration::abstention::Triage;
 use candor_calibration::metrics::{BinCount, FEW_TO_JUDGE, Outcome};
 use candor_calibration::prediction::Prediction;
 use candor_calibration::text::count;
@@ -24,7 +25,7 @@ use crate::report::findings::{Chart, Findings, Section};
 use crate::report::measures::listed;
 use crate::run::figures::{Figures, Scorer};
 use crate::run::installation::default_model;
-use crate::run::saved_model::SavedModel;
+use crate::run::saved_model::{LoadedModel, SavedModel};
 use crate::run::seen_images::Seen;
 
 #[derive(Args)]
@@ -69,8 +70,9 @@ impl Evaluate {
         self.presentation.check(None, &[&self.model])?;
         let bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
         let (manifest, method) = (&bundle.manifest, bundle.manifest.recommended_method);
-        let folder = labelled::load(&self.data, manifest, bundle.levels)?;
-        let (answers, caveats) = self.classify(&bundle, &folder)?;
+        let model = bundle.load(Parts::of(method))?;
+        let folder = labelled::load(&self.data, manifest)?;
+        let (answers, caveats) = self.classify(&bundle, &model, &folder)?;
         let mut faults = audit::faults_of_files(&folder.audit);
         faults.extend(audit::conversion(&folder.audit));
         ensure!(
@@ -86,13 +88,14 @@ impl Evaluate {
         };
         let figures =
             &scorer.figures(&method.to_string(), &method.title(), &answers.predictions)?;
-        let abstention = manifest.rules.abstention.map(|rule| {
-            let mut triage = Triage::new(&answers.screened, &answers.is_independent, Some(rule));
-            // Seen images flatter a model, so they cannot confirm its bound, though they can break it.
-            if !caveats.can_tell_seen && triage.standing == Standing::Confirmed {
-                triage.standing = Standing::Undecided;
-            }
-            AbstentionResult::of_new_images(rule, manifest.folds, triage, caveats)
+        let abstention = manifest.decision.abstention.map(|rule| {
+            let triage = Triage::new(&answers.screened, &answers.is_independent, Some(rule));
+            let triage = if caveats.can_tell_seen {
+                triage
+            } else {
+                triage.if_possibly_seen()
+            };
+            AbstentionResult::of_new_images(rule, manifest.decision.basis, triage, caveats)
         });
         let per_class = ClassResults::new(&manifest.classes, answers.marked);
 
@@ -141,25 +144,26 @@ impl Evaluate {
     fn classify(
         &self,
         bundle: &SavedModel,
+        model: &LoadedModel,
         LabelledFolder {
             images, crowded, ..
         }: &LabelledFolder,
     ) -> Result<(Answers, Caveats)> {
-        let (manifest, rules) = (&bundle.manifest, &bundle.manifest.rules);
-        let (seen, firsts) = (Seen::of_run(&self.model), images.firsts());
+        let (manifest, postprocessor) = (&bundle.manifest, bundle.manifest.postprocessor());
+        let (seen, firsts) = (Seen::of(bundle, &self.model)?, images.firsts());
         let (mut answers, mut caveats) = (Answers::default(), Caveats::default());
         caveats.can_tell_seen = seen.is_complete();
         let is_seen = seen.find(images, |label| crowded.contains(&label));
         let mut progress = Progress::new("Classifying", images.len());
         for (number, batch) in images.pictures.chunks(Rows::BATCH).enumerate() {
-            for (image, outputs) in (number * Rows::BATCH..).zip(bundle.classify(batch)?) {
+            for (image, outputs) in (number * Rows::BATCH..).zip(model.classify(batch)?) {
                 let (outputs, label) = (outputs?, images.labels[image]);
-                let prediction = outputs.prediction(manifest.recommended_method, rules);
+                let prediction = postprocessor.prediction(&outputs, manifest.recommended_method);
                 let answer = prediction.answer.class;
-                let is_accepted = outputs.accepts(answer, rules);
+                let is_accepted = postprocessor.accepts(&outputs, answer);
                 answers
                     .screened
-                    .push(rules.screen(&outputs.held_out(label)));
+                    .push(postprocessor.screen(&outputs.held_out(label)));
                 let is_unknown = label >= manifest.classes.len();
                 // A mistake on an unknown class counts even if the image looks like a seen one.
                 answers

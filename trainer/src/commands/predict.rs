@@ -5,6 +5,7 @@ mod format;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use candor_bundle::architecture::Parts;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
 use candor_bundle::outputs::Outputs;
@@ -12,7 +13,7 @@ use candor_calibration::conformal::{Coverage, SetRule};
 use candor_calibration::text::count;
 use candor_images::folders::remove_originals;
 use candor_nets::Rows;
-use candor_report::sentences;
+use candor_report::abstention::error_bound;
 use clap::Args;
 
 use super::scoring::number;
@@ -51,6 +52,7 @@ impl Predict {
         let bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
         let manifest = &bundle.manifest;
         let (method, sets) = (self.method(manifest)?, self.set_rule(manifest)?);
+        let model = bundle.load(Parts::of(method))?;
         let format = match (self.json, self.csv) {
             (true, _) => Format::Json,
             (_, true) => Format::Csv {
@@ -72,9 +74,9 @@ impl Predict {
             let pictures = Vec::from_iter(
                 batch
                     .iter()
-                    .map(|file| Picture::of_file(file.clone(), bundle.levels)),
+                    .map(|file| Picture::of_file(file.clone(), manifest.levels)),
             );
-            let results = bundle.classify(&pictures)?;
+            let results = model.classify(&pictures)?;
             progress.aside(|| {
                 for (file, result) in batch.iter().zip(results) {
                     let file = file.to_string_lossy();
@@ -99,10 +101,10 @@ impl Predict {
     }
 
     fn set_rule(&self, manifest: &Manifest) -> Result<Option<SetRule>> {
-        let certified = &manifest.rules.certified;
+        let certified = &manifest.decision.certified;
         let Some(coverage) = self.coverage else {
             return Ok(certified
-                .at(manifest.rules.coverage)
+                .at(manifest.decision.coverage)
                 .ok()
                 .filter(|_| self.json));
         };
@@ -137,35 +139,35 @@ fn line<'a>(
     method: Method,
     sets: Option<SetRule>,
 ) -> Line<'a> {
-    let (rules, name) = (&manifest.rules, |class: usize| {
+    let (postprocessor, name) = (manifest.postprocessor(), |class: usize| {
         manifest.classes[class].as_str()
     });
-    let answer = outputs.answer(method, rules);
+    let answer = postprocessor.answer(outputs, method);
     Line {
         file,
         label: name(answer.class),
         confidence: answer.confidence,
-        decision: match outputs.accepts(answer.class, rules) {
+        decision: match postprocessor.accepts(outputs, answer.class) {
             true => Decision::Accepted,
             false => Decision::Review,
         },
         method,
         set: sets.map(|rule| {
-            rule.set(&outputs.scaled(rules))
+            rule.set(&postprocessor.scaled(&outputs.base))
                 .into_iter()
                 .map(name)
                 .collect()
         }),
-        none_of_these: outputs.is_none_of_these(rules),
+        none_of_these: postprocessor.is_none_of_these(outputs.novelty),
         novelty: outputs.novelty,
     }
 }
 
 fn summary([accepted, review]: [usize; 2], manifest: &Manifest, method: Method) -> String {
-    let Some(rule) = manifest.rules.abstention else {
-        return match manifest.folds {
-            Some(_) => NO_THRESHOLD.to_owned(),
-            None => format!("{NO_THRESHOLD} Its report says why."),
+    let Some(rule) = manifest.decision.abstention else {
+        return match manifest.recipe["taught_in_the_browser"].is_null() {
+            true => format!("{NO_THRESHOLD} Its report says why."),
+            false => NO_THRESHOLD.to_owned(),
         };
     };
     let caveat = match method {
@@ -176,7 +178,7 @@ fn summary([accepted, review]: [usize; 2], manifest: &Manifest, method: Method) 
         "{} accepted, {} for review. {} A bound is only for images like those it was certified on.{caveat}",
         count(accepted),
         count(review),
-        sentences::error_bound(rule, manifest.folds)
+        error_bound(rule, manifest.decision.basis)
     )
 }
 

@@ -47,7 +47,7 @@ impl Serve {
         // Only a warning: the page shows the fault too, and recovers once the run is trained again.
         for error in runs
             .iter()
-            .filter_map(|run| SavedModel::open(&run.bundle).err())
+            .filter_map(|run| SavedModel::open_checked(&run.bundle).err())
         {
             eprintln!("warning: {error:#}");
         }

@@ -27,7 +27,7 @@ impl Site {
         let runs = NamedRun::locate(&self.runs)?;
         let mut pictures = 0;
         for run in &runs {
-            let manifest = SavedModel::open(&run.bundle)?.manifest;
+            let manifest = SavedModel::open_checked(&run.bundle)?.manifest;
             pictures += manifest
                 .sheets
                 .map_or(manifest.examples.len(), |sheets| sheets.pictures);

@@ -8,9 +8,9 @@ use candor_calibration::text::some_of;
 use clap::Args;
 
 use super::options::Options;
-use crate::pipeline;
 use crate::run::folder::REPORT;
 use crate::study::{Cell, Grid, StudyFolder, Summary};
+use crate::train;
 
 #[derive(Args)]
 pub(crate) struct Study {
@@ -38,15 +38,15 @@ impl Study {
             !self.options.sets("seed"),
             "a study's seeds go in its list `seeds`, not in --set"
         );
-        let plan = Grid::read(&self.file, |draft| self.options.apply(draft))?;
-        for cell in plan.cells.iter().filter(|_| !self.gather) {
-            pipeline::check_sources(&cell.recipe).with_context(|| format!("cell \"{cell}\""))?;
+        let grid = Grid::read(&self.file, |draft| self.options.apply(draft))?;
+        for cell in grid.cells.iter().filter(|_| !self.gather) {
+            train::check_sources(&cell.recipe).with_context(|| format!("cell \"{cell}\""))?;
         }
         if self.list {
-            let mut cells = plan.cells.iter().enumerate();
+            let mut cells = grid.cells.iter().enumerate();
             return Ok(cells.try_for_each(|(index, cell)| writeln!(stdout(), "{index}\t{cell}"))?);
         }
-        let last = plan.cells.len() - 1;
+        let last = grid.cells.len() - 1;
         ensure!(
             self.index.is_none_or(|index| index <= last),
             "{} has only the cells 0 to {last}",
@@ -59,9 +59,9 @@ impl Study {
         let folder = StudyFolder::claim(&out)?;
         let failed = match self.gather {
             true => Vec::new(),
-            false => self.train(&plan.cells, &folder)?,
+            false => self.train(&grid.cells, &folder)?,
         };
-        self.publish(&plan, &folder, &out)?;
+        self.publish(&grid, &folder, &out)?;
         ensure!(
             failed.is_empty(),
             "these cells failed: {}",
@@ -84,7 +84,7 @@ impl Study {
                 continue;
             }
             eprintln!("\nCell {index} ({cell})");
-            if let Err(error) = pipeline::train(&cell.recipe, &folder.of(cell), &device) {
+            if let Err(error) = train::train(&cell.recipe, &folder.of(cell), &device) {
                 eprintln!("error: cell {index} ({cell}): {error:#}");
                 failed.push(index);
             }
@@ -92,25 +92,25 @@ impl Study {
         Ok(failed)
     }
 
-    fn publish(&self, plan: &Grid, folder: &StudyFolder, out: &Path) -> Result<()> {
+    fn publish(&self, grid: &Grid, folder: &StudyFolder, out: &Path) -> Result<()> {
         let with_results = |cell| Some((cell, folder.results(cell)?));
-        let finished = Vec::from_iter(plan.cells.iter().filter_map(with_results));
+        let finished = Vec::from_iter(grid.cells.iter().filter_map(with_results));
         ensure!(
             !self.gather || !finished.is_empty(),
             "{} holds no finished cell with these settings; --gather needs the --data, --weights and --set that trained them",
             out.display()
         );
-        if finished.len() < plan.cells.len() {
+        if finished.len() < grid.cells.len() {
             eprintln!(
                 "{} of {} cells have finished",
                 finished.len(),
-                plan.cells.len()
+                grid.cells.len()
             );
             if self.index.is_some() || finished.is_empty() {
                 return Ok(());
             }
         }
-        let summary = Summary::of(&plan.title, &finished)?;
+        let summary = Summary::of(&grid.title, &finished)?;
         folder.publish(&summary)?;
         write!(stdout(), "{}", summary.to_text())?;
         eprintln!(

@@ -8,10 +8,10 @@ use clap::Args;
 
 use super::options::Options;
 use crate::data;
-use crate::pipeline;
 use crate::report;
 use crate::run::folder::REPORT;
 use crate::run::installation::DEFAULT_RUN;
+use crate::train;
 
 #[derive(Args)]
 pub(crate) struct Train {
@@ -34,10 +34,14 @@ impl Train {
     pub(crate) fn run(&self) -> Result<()> {
         let mut recipe = self.options.recipe(self.recipe.as_deref())?;
         recipe.seed = self.seed.unwrap_or(recipe.seed);
-        let results = pipeline::train(&recipe, &self.out, &self.options.device()?)?;
+        let results = train::train(&recipe, &self.out, &self.options.device()?)?;
 
-        write!(stdout(), "\n{}", report::terminal::render(&results))?;
-        eprintln!("\nThe charts are in {}", self.out.join(REPORT).display());
+        write!(
+            stdout(),
+            "{}",
+            report::terminal::render(&results, &self.out)
+        )?;
+        eprintln!("\nThe report is in {}", self.out.join(REPORT).display());
         if data::is_own(&results.dataset) && recipe.bundle.pictures {
             eprintln!(
                 "note: the bundle and the report hold small copies of your photos. To leave them out, add --set bundle.pictures=false"

@@ -17,12 +17,12 @@ use crate::io::image_files::{Unreadable, conversion};
 
 /// With fewer in all, a class has only one or two test images.
 pub(crate) const SMALL_CLASS: usize = 20;
-/// With fewer validation images, the error of a calibrator's fit is about as large as a typical miscalibration.
-pub(crate) const FEW_TO_FIT: usize = 100;
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Audit {
     pub(crate) images: SplitSizes,
+    /// Set if the training images are cross-validated, in so many folds.
+    pub(crate) folds: Option<usize>,
     pub(crate) classes: Vec<ClassSizes>,
     pub(crate) small_classes: Vec<String>,
     pub(crate) unreadable: Vec<Unreadable>,
@@ -32,7 +32,7 @@ pub(crate) struct Audit {
     /// The first file is left out, because a held-out split has the second.
     pub(crate) leaks: Vec<Pair>,
     pub(crate) duplicate_groups: Vec<Vec<String>>,
-    /// Were every certify image accepted, and right.
+    /// The bound that the certify images would give if every answer were accepted and right.
     pub(crate) lowest_certifiable_error: f64,
     pub(crate) notes: Vec<String>,
 }
@@ -48,7 +48,7 @@ pub(crate) struct SplitSizes {
 #[derive(Clone, Serialize)]
 pub(crate) struct ClassSizes {
     pub(crate) class: String,
-    /// That are named like images, whether they are used or not.
+    /// Number of files that are named like images, whether they are used or not.
     pub(crate) files: usize,
     #[serde(flatten)]
     pub(crate) images: SplitSizes,
@@ -105,6 +105,7 @@ impl Audit {
         let images = SplitSizes::new(splits.map(Vec::len));
         Self {
             images,
+            folds: None,
             small_classes: small.map(|class| class.class.clone()).collect(),
             classes,
             convert_command: conversion::command(root, &unreadable),

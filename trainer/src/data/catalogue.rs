@@ -141,7 +141,7 @@ mod tests {
     use std::fs;
     use std::io::Write;
 
-    use candor_bundle::manifest::Checksum;
+    use candor_bundle::integrity::Checksum;
 
     use super::*;
     use crate::io::download::tests::{self as server, Act};

@@ -30,8 +30,8 @@ pub(crate) struct Pair {
 impl Pair {
     pub(super) fn of(images: [&Scanned; 2]) -> Self {
         Self {
-            files: images.map(|image| image.origin.name.clone()),
-            identical: images[0].origin.hash == images[1].origin.hash,
+            files: images.map(|image| image.id.name.clone()),
+            identical: images[0].id.hash == images[1].id.hash,
         }
     }
 }
@@ -40,9 +40,9 @@ impl Pair {
 pub(super) fn group(listing: &mut Listing<Scanned>, near: bool) -> Duplicates {
     let mut images = Vec::from_iter(listing.splits.iter_mut().flatten());
     let subjects = Vec::from_iter(images.iter().map(|image| Subject {
-        hash: image.origin.hash,
+        hash: image.id.hash,
         label: image.label,
-        sketch: image.origin.sketch.as_deref().filter(|_| near),
+        sketch: image.id.sketch.as_deref().filter(|_| near),
     }));
     let found = Groups::find(&subjects, listing.classes.len(), compare);
     let conflict = |pair: &[usize; 2]| Pair::of(pair.map(|image| &*images[image]));
@@ -58,14 +58,12 @@ pub(super) fn group(listing: &mut Listing<Scanned>, near: bool) -> Duplicates {
     }
     let mut groups = Vec::new();
     for members in found.members {
-        let key = key_of(members.iter().map(|&image| images[image].origin.hash));
+        let key = key_of(members.iter().map(|&image| images[image].id.hash));
         members
             .iter()
-            .for_each(|&image| images[image].origin.group = key);
+            .for_each(|&image| images[image].id.group = key);
         groups.push(Vec::from_iter(
-            members
-                .iter()
-                .map(|&image| images[image].origin.name.clone()),
+            members.iter().map(|&image| images[image].id.name.clone()),
         ));
     }
     Duplicates {

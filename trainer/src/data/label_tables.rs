@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use candor_calibration::files::marks_no_label;
 use candor_calibration::files::{Column, read_columns};
 use candor_calibration::text::{count, some_of};
 use candor_images::folders::split_named;
@@ -235,8 +236,7 @@ fn read(
                 second.display()
             ),
         };
-        let is_missing = ["", "na", "n/a", "nan", "null"].contains(&label.to_lowercase().as_str());
-        if is_missing || (label == "-1" && !is_signed) {
+        if marks_no_label(label) || (label == "-1" && !is_signed) {
             unlabelled += 1;
             continue;
         }

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use candor_bundle::manifest::Manifest;
 use candor_calibration::text::some_of;
-use candor_images::decode::Levels;
 
 use super::audit::Audit;
 use super::folders::{class_named, held_out_folder, subfolders, training_images};
@@ -28,7 +27,7 @@ pub(crate) struct LabelledFolder {
 }
 
 /// From a folder for each of one or more classes, or the last held-out split of any layout that training reads.
-pub(crate) fn load(folder: &Path, model: &Manifest, levels: Levels) -> Result<LabelledFolder> {
+pub(crate) fn load(folder: &Path, model: &Manifest) -> Result<LabelledFolder> {
     let mut notes = Vec::new();
     let found = list(folder, &model.classes, &mut notes);
     let (classes, entries) = found.with_context(|| folder.display().to_string())?;
@@ -40,10 +39,10 @@ pub(crate) fn load(folder: &Path, model: &Manifest, levels: Levels) -> Result<La
         notes,
         untrained: Vec::new(),
     };
-    listing.set_levels(levels);
+    listing.set_levels(model.levels);
     let files = listing.class_sizes();
     let keep = Keep {
-        size: model.preprocessing.source_size,
+        size: model.architecture.preprocessing().source_size,
         memory_mb: MEMORY_MB,
         sketches: true,
     };

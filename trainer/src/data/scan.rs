@@ -5,14 +5,15 @@ use candor_images::preprocessing::{Preprocessing, central_square};
 use rayon::prelude::*;
 
 use super::listing::{Entry, Listing};
-use super::{Origin, Picture};
+use super::roles::Origin;
+use super::{ImageId, Picture};
 use crate::io::image_files::Unreadable;
 use crate::io::progress::Progress;
 
 pub(super) struct Scanned {
     pub(super) picture: Picture,
     pub(super) label: usize,
-    pub(super) origin: Origin,
+    pub(super) id: ImageId,
 }
 
 /// Pictures are shrunk to `size`, or stay on disk if even those would outgrow `memory_mb`.
@@ -47,11 +48,12 @@ pub(super) fn scan(
         Ok(Scanned {
             picture: square.map_or(picture.pinned_to(hash), Picture::InMemory),
             label,
-            origin: Origin {
+            id: ImageId {
                 name,
                 hash,
                 group: hash,
                 sketch: sketch.map(Box::new),
+                origin: Origin::Given,
             },
         })
     };

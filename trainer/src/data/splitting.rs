@@ -2,35 +2,158 @@
 
 use std::collections::{HashMap, HashSet};
 
+use anyhow::Result;
+use candor_calibration::abstention::lowest_certifiable_error;
 use candor_calibration::classes::class_sizes;
+use candor_images::near_duplicates::Hash;
 
 use super::duplicates::Pair;
 use super::listing::{Listing, share_of};
+use super::roles::{Origin, Role, StoredRoles};
 use super::scan::Scanned;
-use crate::recipe::DataRecipe;
+use crate::recipe::{DataRecipe, Recipe};
 
 const CERTIFY_SHARE_OF_VALIDATION: f64 = 0.6;
+/// To be cross-validated, two classes need a group each to test on, to calibrate on and to train on.
+const FEWEST_GROUPS: usize = 3;
 
-/// Gives each image that was left out, with the one that a held-out split keeps in its place.
-pub(super) fn split(listing: &mut Listing<Scanned>, recipe: &DataRecipe) -> Vec<Pair> {
-    let classes = listing.classes.len();
+/// How the training images will be used.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Strategy {
+    HoldOut,
+    /// `certify_images` is the size of the certify split, or the size that it would have had if it was too small to make.
+    CrossValidation {
+        certify_images: usize,
+    },
+}
+
+/// Also gives each image that was left out, with the one that a held-out split keeps in its place.
+pub(super) fn split(
+    listing: &mut Listing<Scanned>,
+    recipe: &Recipe,
+    earlier: &StoredRoles,
+) -> Result<(Strategy, Vec<Pair>)> {
+    let strategy = match cross_validates(listing, recipe)? {
+        true => hold_out_certify_only(listing, recipe, earlier),
+        false => hold_out(listing, &recipe.data, earlier),
+    };
     let [train, validation, certify, test] = &mut listing.splits;
-    let (is_own, wants_certify) = (
-        super::is_own(&listing.credit),
-        certify.is_empty() && recipe.certify_share.get() > 0.0,
+    let leaks = remove_leaks([test, certify, validation, train]);
+    // The guarantees count each certify image as a draw of its own. One that had that role before keeps it.
+    let (mut groups, is_new) = (HashSet::new(), |image: &Scanned| {
+        !earlier.0.contains_key(&image.id.hash)
+    });
+    let kept = HashSet::<_>::from_iter(
+        certify
+            .iter()
+            .filter(|image| !is_new(image))
+            .map(|image| image.id.group),
     );
+    certify.retain(|image| {
+        !(is_new(image) && kept.contains(&image.id.group)) && groups.insert(image.id.group)
+    });
+    Ok((strategy, leaks))
+}
+
+/// Whether the images are few enough to cross-validate, and nothing rules that out.
+fn cross_validates(listing: &mut Listing<Scanned>, recipe: &Recipe) -> Result<bool> {
+    let [train, validation, certify, test] = &listing.splits;
+    // A group that a held-out split has too will leave the training images.
+    let mut seen = HashSet::<_>::from_iter(certify.iter().chain(test).map(|image| image.id.group));
+    let groups = train.iter().filter(|image| seen.insert(image.id.group));
+    let sizes = class_sizes(groups.map(|image| image.label), listing.classes.len());
+    // Whoever makes a validation split by hand may have a reason, such as many views of each object.
+    let suits = validation.is_empty()
+        && train.len() <= recipe.data.cross_validate_up_to as usize
+        && sizes
+            .iter()
+            .filter(|&&groups| groups >= FEWEST_GROUPS)
+            .count()
+            >= 2;
+    if !suits {
+        return Ok(false);
+    }
+    let obstacle = recipe.setting_that_needs_splits()?;
+    listing.notes.extend(obstacle.iter().map(|setting| {
+        format!("So few images would be cross-validated, but the setting {setting} needs held-out splits.")
+    }));
+    Ok(obstacle.is_none())
+}
+
+/// Makes a certify split of the usual size, if that could certify the target. Every other training image goes into the folds.
+fn hold_out_certify_only(
+    listing: &mut Listing<Scanned>,
+    recipe: &Recipe,
+    earlier: &StoredRoles,
+) -> Strategy {
+    let (classes, data) = (listing.classes.len(), &recipe.data);
+    let [train, _, certify, test] = &mut listing.splits;
+    let after_test = if test.is_empty() {
+        1.0 - data.test_share.get()
+    } else {
+        1.0
+    };
+    let share = after_test * (1.0 - data.validation_share.get()) * data.certify_share.get();
+    let groups = HashSet::<_>::from_iter(train.iter().map(|image| image.id.group)).len();
+    let usual_size = share_of(groups, share);
+    if certify.is_empty() && lowest_certifiable_error(usual_size) <= recipe.target_error.get() {
+        let had_one = earlier.0.values().any(|&(role, _)| role == Role::Certify);
+        let stored = |image: &Scanned| {
+            Some(earlier.0.get(&image.id.hash).filter(|_| had_one)?.0 == Role::Certify)
+        };
+        *certify = carve(train, share, classes, stored);
+        listing
+            .notes
+            .extend((!test.is_empty()).then(|| CERTIFY_FROM_TRAIN.to_owned()));
+    }
+    train.sort_by_key(|image| (image.id.group, image.id.hash));
+    train
+        .iter_mut()
+        .for_each(|image| image.id.origin = Origin::CrossValidated);
+    let certify_images = if certify.is_empty() {
+        usual_size
+    } else {
+        certify.len()
+    };
+    Strategy::CrossValidation { certify_images }
+}
+
+const CERTIFY_FROM_TRAIN: &str = "Its certify images come from its train folder. If that holds several views or altered copies of one object, \
+    the error bound will not hold: give it a certify folder, or a test folder and a val folder of some size.";
+
+fn hold_out(
+    listing: &mut Listing<Scanned>,
+    recipe: &DataRecipe,
+    earlier: &StoredRoles,
+) -> Strategy {
+    let classes = listing.classes.len();
+    // Draws a split from a pool. An image that had one of the roles `taken` is drawn again, and one that had a role in `left` is not.
+    let draw = |pool: &mut Vec<Scanned>, share: f64, taken: &[Role], left: &[Role]| {
+        carve(pool, share, classes, |image| {
+            match earlier.0.get(&image.id.hash)? {
+                (role, Origin::Drawn) if taken.contains(role) => Some(true),
+                (role, Origin::Drawn) if left.contains(role) => Some(false),
+                _ => None,
+            }
+        })
+    };
+    let [train, validation, certify, test] = &mut listing.splits;
+    let is_own = super::is_own(&listing.credit);
+    let wants_certify = certify.is_empty() && recipe.certify_share.get() > 0.0;
     let mut note = |note: &str| listing.notes.extend(is_own.then(|| note.to_owned()));
     // Whoever splits by hand may have a reason, such as many views of each object, so certify follows their split.
     if is_own && wants_certify && !validation.is_empty() && !test.is_empty() {
-        *certify = carve(validation, CERTIFY_SHARE_OF_VALIDATION, classes);
+        *certify = draw(
+            validation,
+            CERTIFY_SHARE_OF_VALIDATION,
+            &[Role::Certify],
+            &[Role::Validation],
+        );
     }
     if wants_certify && !certify.is_empty() {
         note("It has no certify folder, so most of its validation images are the certify split.");
     } else if wants_certify && validation.len() + test.len() > 0 {
-        note(
-            "Its certify images come from its train folder. If that holds several views or altered copies of one object, \
-             the error bound will not hold: give it a certify folder, or a test folder and a val folder of some size.",
-        );
+        note(CERTIFY_FROM_TRAIN);
     }
     // Where `val` is all that is held out, as in ImageNet, published results are on it.
     if test.is_empty() && !validation.is_empty() {
@@ -38,49 +161,87 @@ pub(super) fn split(listing: &mut Listing<Scanned>, recipe: &DataRecipe) -> Vec<
         note("It has no test folder, so its validation images are the test split.");
     }
     if test.is_empty() {
-        *test = carve(train, recipe.test_share.get(), classes);
+        let taken: &[_] = if recipe.halve_test {
+            &[Role::Test, Role::Validation]
+        } else {
+            &[Role::Test]
+        };
+        *test = draw(train, recipe.test_share.get(), taken, &Role::ALL);
     }
     if validation.is_empty() {
         *validation = match recipe.halve_test {
-            true => carve(test, 0.5, classes),
-            false => carve(train, recipe.validation_share.get(), classes),
+            true => draw(test, 0.5, &[Role::Validation], &[Role::Test]),
+            false => draw(
+                train,
+                recipe.validation_share.get(),
+                &[Role::Validation],
+                &Role::ALL,
+            ),
         };
     }
     if wants_certify && certify.is_empty() {
-        *certify = carve(train, recipe.certify_share.get(), classes);
+        *certify = draw(
+            train,
+            recipe.certify_share.get(),
+            &[Role::Certify],
+            &Role::ALL,
+        );
     }
-    let leaks = remove_leaks([test, certify, validation, train]);
-    // The guarantees count each certify image as a draw of its own.
-    let mut groups = HashSet::new();
-    certify.retain(|image| groups.insert(image.origin.group));
-    leaks
+    Strategy::HoldOut
 }
 
 /// Takes whole groups out of `pool` until it has a share of each class, but never a class's last image.
 ///
-/// The hashes choose, so the split is the same for every seed, layout and file name.
-fn carve(pool: &mut Vec<Scanned>, share: f64, classes: usize) -> Vec<Scanned> {
+/// `stored` says of an earlier run's image whether it was taken then, and its group is treated the same now.
+/// Among the other groups the hashes choose, so the split is the same for every seed, layout and file name.
+fn carve(
+    pool: &mut Vec<Scanned>,
+    share: f64,
+    classes: usize,
+    stored: impl Fn(&Scanned) -> Option<bool>,
+) -> Vec<Scanned> {
+    pool.sort_by_key(|image| (image.id.group, image.id.hash));
+    pool.iter_mut()
+        .for_each(|image| image.id.origin = Origin::Drawn);
+    let mut taken = choose(pool, share, classes, &stored);
+    // Every image that had this role may have been removed, with no new one in its place.
+    if taken.is_empty() {
+        taken = choose(pool, share, classes, &|_| None);
+    }
+    pool.extract_if(.., |image| taken.contains(&image.id.group))
+        .collect()
+}
+
+fn choose(
+    pool: &[Scanned],
+    share: f64,
+    classes: usize,
+    stored: &dyn Fn(&Scanned) -> Option<bool>,
+) -> HashSet<Hash> {
     let mut left = class_sizes(pool.iter().map(|image| image.label), classes);
     let goals = Vec::from_iter(
         left.iter()
             .map(|&size| size.saturating_sub(share_of(size, share))),
     );
-    pool.sort_by_key(|image| (image.origin.group, image.origin.hash));
+    let groups = pool.chunk_by(|a, b| a.id.group == b.id.group);
+    let mut groups =
+        Vec::from_iter(groups.map(|group| (group.iter().filter_map(stored).max(), group)));
+    groups.retain(|(stored, _)| *stored != Some(false));
+    groups.sort_by_key(|(stored, _)| stored.is_none());
     let mut taken = HashSet::new();
-    for group in pool.chunk_by(|a, b| a.origin.group == b.origin.group) {
+    for (stored, group) in groups {
         let labels = || group.iter().map(|image| image.label);
-        if labels().all(|label| left[label] <= goals[label]) {
+        if stored.is_none() && labels().all(|label| left[label] <= goals[label]) {
             continue;
         }
         labels().for_each(|label| left[label] -= 1);
         if labels().all(|label| left[label] > 0) {
-            taken.insert(group[0].origin.group);
+            taken.insert(group[0].id.group);
         } else {
             labels().for_each(|label| left[label] += 1);
         }
     }
-    pool.extract_if(.., |image| taken.contains(&image.origin.group))
-        .collect()
+    taken
 }
 
 /// A group stays in the first of these splits that has any of it.
@@ -92,12 +253,10 @@ fn remove_leaks(mut splits: [&mut Vec<Scanned>; 4]) -> Vec<Pair> {
         let twins = HashMap::<_, _>::from_iter(
             kept.iter()
                 .flat_map(|split| split.iter())
-                .flat_map(|image| [image.origin.group, image.origin.hash].map(|key| (key, image))),
+                .flat_map(|image| [image.id.group, image.id.hash].map(|key| (key, image))),
         );
         rest[0].retain(|image| {
-            let twin = twins
-                .get(&image.origin.hash)
-                .or(twins.get(&image.origin.group));
+            let twin = twins.get(&image.id.hash).or(twins.get(&image.id.group));
             leaks.extend(twin.map(|&twin| Pair::of([image, twin])));
             twin.is_none()
         });

@@ -1,5 +1,6 @@
 mod audit;
 mod layouts;
+mod roles;
 
 use std::fs;
 
@@ -17,7 +18,7 @@ fn open(source: &Path, settings: &[&str]) -> Result<Dataset> {
         .iter()
         .try_for_each(|setting| draft.set_text(setting))?;
     let recipe = draft.finish()?;
-    let dataset = load(&recipe)?;
+    let dataset = load(&recipe, &StoredRoles::default())?;
     dataset.check(&recipe.data).map(|()| dataset)
 }
 
@@ -137,7 +138,10 @@ fn missing_splits_are_taken_from_each_class_and_memory_changes_nothing() -> Resu
         ],
         [0, 12, 36]
     );
-    assert_eq!(certified.test.key, kept.test.key);
+    assert_eq!(
+        contents(&certified, &certified.test)?,
+        contents(&kept, &kept.test)?
+    );
     assert!(matches!(
         [&kept.train.pictures[0], &streamed.train.pictures[0]],
         [Picture::InMemory(_), Picture::OnDisk(_)]

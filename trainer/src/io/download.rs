@@ -14,7 +14,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
-use candor_bundle::manifest::Checksum;
+use candor_bundle::integrity::Checksum;
 
 use crate::io::progress::Progress;
 use attempt::Failure;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex};
 
 use anyhow::{Context, Result, anyhow};
-use candor_bundle::manifest::TEST_ANSWERS_FILE;
+use candor_bundle::format::TEST_ANSWERS_FILE;
 use candor_images::decode::{
     DecodeError, Levels, MAX_FILE_BYTES, check_file_size, decode_with, stated_pixels,
 };

@@ -122,7 +122,10 @@ impl Draft {
         let checked = self.0.clone().try_into::<Recipe>();
         checked
             .map(drop)
-            .map_err(|error| anyhow!("{key}: {}", with_advice(error.message())))
+            .map_err(|error| match with_advice(error.message()) {
+                cause if cause.starts_with("is ") => anyhow!("{key} {cause}"),
+                cause => anyhow!("{key}: {cause}"),
+            })
     }
 
     pub(crate) fn data_source(&self) -> &str {
@@ -150,10 +153,10 @@ impl Draft {
 }
 
 impl Recipe {
-    /// `KEY = VALUE` for each setting that is not the default recipe's, apart from the seed.
-    pub(crate) fn changes(&self) -> Result<Vec<String>> {
+    /// `KEY = VALUE` for each setting that differs from a built-in recipe's, apart from the seed.
+    pub(crate) fn changes_from(&self, built_in: &str) -> Result<Vec<String>> {
         let mut default = Draft(Value::try_from(
-            Draft::open("default", Path::new(""))?.finish()?,
+            Draft::open(built_in, Path::new(""))?.finish()?,
         )?);
         let mut own = Draft(Value::try_from(self)?);
         let mut changes = Vec::new();
@@ -240,10 +243,7 @@ mod tests {
             (cascade.score, cascade.subset, cascade.consensus),
             (Score::Paper, SubsetRule::PreviousSubset, Consensus::Last)
         );
-        assert_eq!(
-            [3, 4].map(|head| heads.augmentation_of(head)),
-            [&[][..], &[Crop, Flip]]
-        );
+        assert_eq!(heads.augmentation, [vec![], vec![Crop, Flip]]);
         assert_eq!(data.source, "2024");
         Ok(())
     }
@@ -257,7 +257,7 @@ mod tests {
             "base.stem=small",
         ])?;
         assert_eq!(
-            recipe.changes()?,
+            recipe.changes_from("default")?,
             ["base.stem = \"small\"", "heads.hidden = [8]"]
         );
         Ok(())
@@ -316,7 +316,10 @@ mod tests {
             ("heads.count.x=3", "there is no key heads.count.x"),
             ("heads=3", "heads is a table"),
             ("heads.count", "expected KEY=VALUE"),
-            ("heads.count=0", "heads.count: 0 is not from 1 to 100"),
+            (
+                "heads.count=0",
+                "heads.count is 0, but must be from 1 to 100",
+            ),
             ("heads.count=101", "the nearest valid value is 100"),
             ("heads.learning_rate=0,1", "expected a number such as 0.05"),
             ("heads.hidden=64", "expected a list"),
@@ -339,6 +342,8 @@ mod tests {
             ),
             ("calibration.recommend=head-6", "past heads.count"),
             ("calibration.coverage=90", "90 is not above 0 and below 1"),
+            ("bundle.parts=[metamodels]", "needs heads"),
+            ("bundle.parts=[head]", "the nearest is heads"),
             ("mc_dropout.rate=1", "must be below 1"),
             ("cascade.thresholds=[0.1]", "one value fewer"),
             ("sweep.training_thresholds=[[]]", "from 1 to 9 values"),

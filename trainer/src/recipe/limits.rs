@@ -1,15 +1,16 @@
 //! Which values a recipe may hold, alone and together.
 
 use anyhow::{Result, ensure};
-use candor_bundle::architecture::{MAX_CASCADE_MEMBERS, MAX_HEAD_LAYERS};
+use candor_bundle::architecture::{MAX_CASCADE_MEMBERS, MAX_HEAD_LAYERS, Parts};
 use candor_bundle::method::Method;
 use candor_images::preprocessing::Preprocessing;
+use candor_training::HeadTraining;
 use serde::{Deserialize, Serialize};
 
-use super::{BaseSchedule, HeadTraining, Recipe};
+use super::{BaseSchedule, Part, Recipe};
 use crate::io::wording::joined;
 
-/// A whole number from `MIN` to `MAX`.
+/// A whole number from `MIN` to `MAX`. The message for any other reads on from the key's name.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "i64")]
 pub(crate) struct Within<const MIN: usize, const MAX: usize>(usize);
@@ -27,7 +28,7 @@ impl<const MIN: usize, const MAX: usize> TryFrom<i64> for Within<MIN, MAX> {
         match value.clamp(MIN as i64, MAX as i64) {
             nearest if nearest == value => Ok(Self(value as usize)),
             nearest => Err(format!(
-                "{value} is not from {MIN} to {MAX}; the nearest valid value is {nearest}"
+                "is {value}, but must be from {MIN} to {MAX}; the nearest valid value is {nearest}"
             )),
         }
     }
@@ -173,7 +174,31 @@ pub(super) fn check(recipe: &Recipe) -> Result<()> {
         !has_repeats(&classic.checkpoints),
         "classic.checkpoints has the same epoch twice"
     );
+    check_parts(recipe)?;
     check_cascades(recipe)
+}
+
+fn check_parts(recipe: &Recipe) -> Result<()> {
+    let has = |part| recipe.bundle.parts.contains(&part);
+    ensure!(
+        has(Part::Heads) || !has(Part::Metamodels),
+        "bundle.parts has metamodels, so it needs heads too, for them to read"
+    );
+    if let Recommend::Method(method) = recipe.calibration.recommend {
+        let needs = Parts::of(method);
+        for (is_needed, part) in [
+            (needs.heads, Part::Heads),
+            (needs.metamodels, Part::Metamodels),
+            (needs.dropout_head, Part::McDropout),
+        ] {
+            ensure!(
+                !is_needed || has(part),
+                "calibration.recommend is {method}, but bundle.parts lacks {}; add that, or recommend another method",
+                toml::Value::try_from(part)?
+            );
+        }
+    }
+    Ok(())
 }
 
 fn check_cascades(Recipe { cascade, sweep, .. }: &Recipe) -> Result<()> {

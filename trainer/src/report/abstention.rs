@@ -1,9 +1,10 @@
 //! Which answers a model accepts by itself, and what is promised of them.
 
-use candor_calibration::abstention::{Abstention, ErrorBound, Shortfall, Standing, Triage};
+use candor_calibration::abstention::{Abstention, Basis, ErrorBound, Shortfall, Standing, Triage};
 use candor_calibration::probability::Fraction;
-use candor_calibration::text::{self, count};
-use candor_report::sentences;
+use candor_calibration::text::count;
+use candor_report::abstention;
+use candor_training::TrainedModel;
 use serde::Serialize;
 
 use super::caveats::Caveats;
@@ -13,6 +14,7 @@ use crate::data::audit::Audit;
 const HEADING: &str = "When it asks a person";
 const ASSUMPTIONS: &str = "The bound assumes that new images are drawn as the certify images were, each on its own, and that \
     those images' labels are right. It is for all accepted answers together, not for each class.";
+const AFTER_A_BROKEN_BOUND: &str = "Find out how the test images differ from the certify images, and train again on images like those that it will meet.";
 pub(crate) const NO_THRESHOLD: &str =
     "This model has no certified threshold, so every answer goes to review.";
 
@@ -24,46 +26,55 @@ pub(crate) struct AbstentionResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     certify: Option<ErrorBound>,
     #[serde(flatten)]
-    triage: Triage,
+    pub(super) triage: Triage,
     message: String,
+    /// For a run's summary: what its threshold promises, or why it has none.
+    #[serde(skip)]
+    pub(super) promise: Vec<String>,
+    /// For a run's summary: what to do, if the model cannot be used as it is.
+    #[serde(skip)]
+    pub(super) remedy: Option<String>,
 }
 
 impl AbstentionResult {
-    pub(super) fn of_run(
-        target_error: Fraction,
-        bound: Result<ErrorBound, Shortfall>,
-        triage: Triage,
-        audit: &Audit,
-    ) -> Self {
-        let sentences = match bound {
-            Ok(bound) => vec![
-                promise(
-                    Abstention {
-                        broken_on_test: triage.standing == Standing::Broken,
-                        ..bound.into()
-                    },
-                    None,
-                ),
-                format!("Test images: {triage}."),
-                ASSUMPTIONS.to_owned(),
-            ],
-            Err(shortfall) => vec![
-                NO_THRESHOLD.to_owned(),
-                format!("{shortfall} {}", remedy(shortfall, audit)),
-            ],
+    pub(super) fn of_run(target_error: Fraction, model: &TrainedModel, audit: &Audit) -> Self {
+        let (bound, triage) = (model.bound, model.triage);
+        let (promise, remedy, message) = match bound {
+            Ok(bound) => {
+                let promise =
+                    abstention::threshold(triage.applied_to(bound), model.manifest.decision.basis);
+                let images = model
+                    .manifest
+                    .folds
+                    .map_or("Test images", |_| "In cross-validation");
+                let message = format!("{promise}\n{images}: {triage}.\n{ASSUMPTIONS}");
+                let remedy =
+                    (triage.standing == Standing::Broken).then(|| AFTER_A_BROKEN_BOUND.to_owned());
+                (vec![promise, ASSUMPTIONS.to_owned()], remedy, message)
+            }
+            Err(shortfall) => {
+                let (cause, remedy) = (
+                    abstention::no_threshold(&shortfall),
+                    remedy(&shortfall, audit),
+                );
+                let message = format!("{cause}\n{remedy}");
+                (vec![cause], Some(remedy), message)
+            }
         };
         Self {
             target_error,
             threshold: bound.ok().map(|bound| bound.threshold),
             certify: bound.ok(),
             triage,
-            message: sentences.join("\n"),
+            message,
+            promise,
+            remedy,
         }
     }
 
     pub(crate) fn of_new_images(
         rule: Abstention,
-        folds: Option<usize>,
+        basis: Basis,
         triage: Triage,
         caveats: Caveats,
     ) -> Self {
@@ -114,8 +125,10 @@ impl AbstentionResult {
             triage,
             message: format!(
                 "{}\nThese images: {triage}.{unknown}{counted}\n{standing}",
-                promise(rule, folds)
+                abstention::threshold(rule, basis)
             ),
+            promise: Vec::new(),
+            remedy: None,
         }
     }
 
@@ -125,27 +138,15 @@ impl AbstentionResult {
     }
 }
 
-fn promise(rule: Abstention, folds: Option<usize>) -> String {
-    format!(
-        "It accepts answers from a confidence of {}. The rest go to review, as does \"none of these\". {}",
-        text::confidence(rule.threshold),
-        sentences::error_bound(rule, folds)
-    )
-}
-
-fn remedy(shortfall: Shortfall, audit: &Audit) -> String {
-    let more = match (shortfall.found, shortfall.needed) {
-        (0, _) => "A certify folder, or data.certify_share, makes such a split.".to_owned(),
-        (found, Some(needed)) => format!(
-            "That is about {} images in all.",
-            count((needed.saturating_mul(audit.images.total()) / found).next_multiple_of(100))
-        ),
-        (_, None) => "Bring more images, and mend any wrong labels.".to_owned(),
-    };
-    match shortfall.reachable {
+fn remedy(shortfall: &Shortfall, audit: &Audit) -> String {
+    if shortfall.found == 0 {
+        return "It has no certify images. A certify folder, or data.certify_share, makes such a split.".to_owned();
+    }
+    let remedy = abstention::remedy(shortfall, audit.images.total());
+    match abstention::reachable_target(shortfall, audit.images.total()) {
         Some(target) => format!(
-            "{more} The present ones may do for --set target_error={target}; check such a second try with candor evaluate."
+            "{remedy} To try the higher target, add --set target_error={target}, and check that second try on new photos with candor evaluate."
         ),
-        None => more,
+        None => remedy,
     }
 }

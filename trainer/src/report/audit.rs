@@ -1,12 +1,13 @@
 //! An audit in words.
 
+use candor_calibration::calibrators::FEW_ROWS;
 use candor_calibration::metrics::FEW_TO_JUDGE;
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::{count, percent, some_of};
 
 use super::findings::Section;
 use crate::data::SPLITS;
-use crate::data::audit::{Audit, FEW_TO_FIT, Pair, SMALL_CLASS, SplitSizes};
+use crate::data::audit::{Audit, Pair, SMALL_CLASS, SplitSizes};
 use crate::io::image_files::conversion;
 use candor_report::table::{Row, Table};
 
@@ -38,14 +39,19 @@ pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
         ],
         rows: rows.chain([all]).collect(),
     };
-    let mut sentences = vec![match audit.images.certify {
+    let folds = audit.folds.map(|folds| {
+        format!("The training images are cross-validated in {folds} folds, so each also stands in for a held-out image.")
+    });
+    let mut sentences = Vec::from_iter(folds);
+    sentences.push(match audit.images.certify {
+        0 if audit.folds.is_some() => "They are too few to certify the target error, so none is set aside for that.".to_owned(),
         0 => "With no certify images, no error can be certified.".to_owned(),
         images => format!(
             "The lowest error that {} certify images could certify is {}, if every answer were accepted and right.",
             count(images),
             percent(audit.lowest_certifiable_error)
         ),
-    }];
+    });
     if !audit.duplicate_groups.is_empty() {
         sentences.push(format!(
             "Groups of copies or near-duplicates: {1}, with {0} images in all. Each stays in one split, and certify keeps one image of it.",
@@ -142,14 +148,23 @@ fn shortages(audit: &Audit, target_error: Fraction) -> Vec<String> {
             sentences.push(format!("There is no {name} image of {}.", some_of(&absent)));
         }
     }
-    for (name, images, enough, job) in [
+    let SplitSizes {
+        train,
+        validation,
+        test,
+        ..
+    } = audit.images;
+    let stand_in = |name, images| match images {
+        0 if audit.folds.is_some() => ("train", train),
+        _ => (name, images),
+    };
+    for ((name, images), enough, job) in [
         (
-            "validation",
-            audit.images.validation,
-            FEW_TO_FIT,
+            stand_in("validation", validation),
+            FEW_ROWS,
             "calibrate on safely",
         ),
-        ("test", audit.images.test, FEW_TO_JUDGE, "judge calibration"),
+        (stand_in("test", test), FEW_TO_JUDGE, "judge calibration"),
     ] {
         if images < enough {
             sentences.push(format!(

@@ -23,7 +23,7 @@ impl Caveats {
         if !self.can_tell_seen {
             sentences.push(
                 "Candor cannot tell new photos from those that this model has seen. That takes the whole folder of a run that \
-                 this version trained on your own photos. If the model has seen these, the figures flatter it."
+                 this version trained on your own photos, or a model that was trained with bundle.fingerprints=true. If the model has seen these, the figures flatter it."
                     .to_owned(),
             );
         }

@@ -2,46 +2,37 @@
 
 use anyhow::Result;
 use candor_bundle::architecture::Architecture;
-use candor_bundle::manifest::{DatasetCredit, Manifest};
+use candor_bundle::manifest::DatasetCredit;
 use candor_bundle::method::Method;
-use candor_bundle::outputs::Outputs;
-use candor_bundle::test_predictions::TestPredictions;
-use candor_calibration::abstention::{ErrorBound, Shortfall, Triage};
+use candor_calibration::abstention::Basis;
 use candor_calibration::calibrators::Temperature;
 use candor_calibration::comparison::disagreement;
 use candor_calibration::conformal::{ConformalError, SetFigures};
 use candor_calibration::metrics::BinCount;
+use candor_report::table::Table;
+use candor_training::{AnsweredImage, TrainedModel, TrainingSet};
 use serde::{Serialize, Serializer};
 
 use super::abstention::AbstentionResult;
 use super::classes::{ClassResults, Marked};
 use super::measures::{Measure, side_by_side};
+use crate::data::Dataset;
 use crate::data::audit::{Audit, SplitSizes};
+use crate::experiments::Experiments;
+use crate::experiments::sweep::Sweep;
+use crate::experiments::wrong_labels::Suspect;
+use crate::recipe::Recipe;
 use crate::run::figures::{Figures, Scorer};
-use crate::stages::Run;
-use crate::stages::base::Base;
-use crate::stages::cascade::{Member, TrainingSet};
-use crate::stages::suspects::Suspect;
-use crate::stages::sweep::Sweep;
-use candor_report::table::Table;
-
-/// What a run's stages made.
-pub(crate) struct Trained {
-    pub(crate) base: Base,
-    pub(crate) members: Vec<Member>,
-    pub(crate) validation_scores: Vec<(Method, Option<f64>)>,
-    pub(crate) bound: Result<ErrorBound, Shortfall>,
-    pub(crate) triage: Triage,
-    pub(crate) suspects: Vec<Suspect>,
-    pub(crate) classic_ensembles: Vec<Figures>,
-    pub(crate) sweep: Option<Sweep>,
-}
 
 #[derive(Serialize)]
 pub(crate) struct Results {
     pub(crate) dataset: DatasetCredit,
     pub(super) classes: Vec<String>,
     pub(super) images: SplitSizes,
+    /// Set if the figures are from cross-validation, in so many folds.
+    pub(super) folds: Option<usize>,
+    #[serde(skip)]
+    pub(super) basis: Basis,
     pub(super) seed: u64,
     pub(super) bins: usize,
     #[serde(skip)]
@@ -51,7 +42,7 @@ pub(crate) struct Results {
     pub(super) recommended_method: Method,
     pub(super) abstention: AbstentionResult,
     pub(super) methods: Vec<MethodResult>,
-    /// By the recommended method.
+    /// Each class's figures, by the recommended method.
     pub(super) per_class: ClassResults,
     pub(super) suspect_labels: Vec<Suspect>,
     pub(super) audit: Audit,
@@ -59,7 +50,7 @@ pub(crate) struct Results {
     pub(super) conformal: Result<SetFigures, ConformalError>,
     /// The share of test images that are flagged.
     pub(super) none_of_these: f64,
-    /// One head has none.
+    /// There is none with fewer than two heads.
     pub(super) head_disagreement: Option<f64>,
     pub(super) cascade_members: Vec<MemberResult>,
     pub(super) classic_ensembles: Vec<Figures>,
@@ -86,22 +77,31 @@ pub(super) struct MemberResult {
 
 impl Results {
     pub(crate) fn new(
-        run: &Run,
-        manifest: &Manifest,
-        evidence: &TestPredictions,
-        test: &[Outputs],
-        trained: Trained,
+        recipe: &Recipe,
+        dataset: &Dataset,
+        model: &TrainedModel,
+        validation_scores: &[(Method, Option<f64>)],
+        experiments: Experiments,
     ) -> Result<Self> {
-        let (dataset, rules) = (&run.dataset, &manifest.rules);
-        let cascade = &rules.cascade;
-        let answers = |method| evidence.answers(method, cascade);
+        let TrainedModel {
+            manifest,
+            test,
+            test_predictions,
+            ..
+        } = model;
+        let cascade = &manifest.decision.cascade;
+        let answers = |method| test_predictions.answers(method, cascade);
         let base = answers(Method::Base);
         let method_result = |&(method, validation_brier): &(Method, Option<f64>)| {
             let scorer = Scorer {
+                labels: test_predictions.labels(),
+                bins: BinCount::default(),
                 baseline: (method != Method::Base).then_some(&base),
-                ..run.scorer()
             };
-            let rows = Vec::from_iter(test.iter().map(|image| image.prediction(method, rules)));
+            let rows = Vec::from_iter(
+                test.images()
+                    .map(|image| image.postprocessor.prediction(image.outputs, method)),
+            );
             let figures = scorer.figures(&method.to_string(), &method.title(), &rows)?;
             Ok(MethodResult {
                 method,
@@ -114,62 +114,67 @@ impl Results {
             .methods()
             .into_iter()
             .filter(|method| matches!(method, Method::Head(_)));
-        let flagged = test.iter().filter(|image| image.is_none_of_these(rules));
-        let later_sets = trained.members.iter().map(|member| member.training_set);
-        let members = [TrainingSet::whole(run)]
-            .into_iter()
-            .chain(later_sets)
-            .zip(cascade.answered_by_member(&evidence.member_answers()));
-        let mark = |(image, &label): (&Outputs, &usize)| {
-            let answer = image.answer(manifest.recommended_method, rules).class;
+        let flagged = test
+            .images()
+            .filter(|image| image.postprocessor.is_none_of_these(image.outputs.novelty));
+        let answered = cascade.answered_by_member(&test_predictions.member_answers());
+        let member = |(&training, test_images_answered)| MemberResult {
+            training,
+            test_images_answered,
+        };
+        let mark = |AnsweredImage {
+                        label,
+                        outputs,
+                        postprocessor,
+                        ..
+                    }| {
+            let answer = postprocessor
+                .answer(outputs, manifest.recommended_method)
+                .class;
+            let is_accepted = postprocessor.accepts(outputs, answer);
             Marked {
                 label,
                 answer,
-                is_accepted: image.accepts(answer, rules),
+                is_accepted,
             }
         };
         Ok(Self {
             dataset: manifest.dataset.clone(),
             classes: manifest.classes.clone(),
             images: dataset.audit.images,
+            folds: manifest.folds,
+            basis: manifest.decision.basis,
             seed: manifest.seed,
             bins: BinCount::default().get(),
             architecture: manifest.architecture.clone(),
-            temperature: rules.temperature(),
+            temperature: manifest.postprocessor().temperature(),
             recommended_method: manifest.recommended_method,
-            abstention: AbstentionResult::of_run(
-                run.recipe.target_error,
-                trained.bound,
-                trained.triage,
-                &dataset.audit,
-            ),
-            per_class: ClassResults::new(
-                &dataset.classes,
-                test.iter().zip(&dataset.test.labels).map(mark),
-            ),
-            suspect_labels: trained.suspects,
+            abstention: AbstentionResult::of_run(recipe.target_error, model, &dataset.audit),
+            per_class: ClassResults::new(&dataset.classes, test.images().map(mark)),
+            suspect_labels: experiments.suspects,
             audit: dataset.audit.clone(),
-            methods: trained
-                .validation_scores
+            methods: validation_scores
                 .iter()
                 .map(method_result)
                 .collect::<Result<_>>()?,
-            conformal: rules.certified.at(rules.coverage).map(|rule| {
-                let scaled = Vec::from_iter(test.iter().map(|image| image.scaled(rules)));
-                rule.score(&scaled, &dataset.test.labels)
-            }),
-            none_of_these: flagged.count() as f64 / test.len() as f64,
+            conformal: test.conformal_sets(&manifest.decision),
+            none_of_these: flagged.count() as f64 / base.len() as f64,
             head_disagreement: disagreement(&Vec::from_iter(heads.map(answers))),
-            cascade_members: members
-                .map(|(training, test_images_answered)| MemberResult {
-                    training,
-                    test_images_answered,
-                })
+            cascade_members: model
+                .training_sets
+                .iter()
+                .zip(answered)
+                .map(member)
                 .collect(),
-            base_losses: trained.base.rest.losses,
-            classic_ensembles: trained.classic_ensembles,
-            sweep: trained.sweep,
+            base_losses: model.base.fitted.losses.clone(),
+            classic_ensembles: experiments.classic_ensembles,
+            sweep: experiments.sweep,
         })
+    }
+
+    /// How many images the figures rest on.
+    pub(super) fn tested(&self) -> usize {
+        self.base().answers.len()
     }
 
     pub(super) fn base(&self) -> &Figures {
@@ -182,7 +187,7 @@ impl Results {
         found.map_or(self.base(), |result| &result.figures)
     }
 
-    /// Of the bundle's methods.
+    /// The figures of the bundle's methods.
     pub(super) fn figures(&self) -> Vec<&Figures> {
         self.methods.iter().map(|result| &result.figures).collect()
     }

@@ -5,9 +5,9 @@ mod sweep;
 
 use anyhow::Result;
 use candor_calibration::interval::Spread;
-use candor_calibration::text::{count, percent, percent_range};
+use candor_calibration::text::count;
 use candor_report::chart::{Scale, legend, reliability_diagram};
-use candor_report::sentences::{SET_MEANING, verdict};
+use candor_report::sentences::SET_MEANING;
 use candor_report::table::scrolling;
 use maud::{Markup, html};
 
@@ -17,8 +17,9 @@ use super::findings::Section;
 use super::html::{chart_card, combiners_legend, combiners_plot, headings, page};
 use super::measures::{FURTHER, HEADLINE, glossary, side_by_side};
 use super::results::{MethodResult, Results};
-use super::sentences;
-use crate::data;
+use super::{sentences, summary};
+use crate::data::{self, SPLITS};
+use crate::io::wording::joined;
 pub(super) use sweep::routes;
 
 pub(super) fn render(results: &Results) -> Result<String> {
@@ -29,69 +30,90 @@ pub(super) fn render(results: &Results) -> Result<String> {
         seed,
         ..
     } = results;
+    let splits = SPLITS
+        .into_iter()
+        .zip(images.each())
+        .filter(|&(_, images)| images > 0);
     let note = format!(
-        "{}, seed {seed}. {} training, {} validation, {} certify and {} test images of {} classes.",
-        results.architecture.backbone,
-        count(images.train),
-        count(images.validation),
-        count(images.certify),
-        count(images.test),
-        count(classes.len())
+        "{}, seed {seed}, {} classes. Images: {}.",
+        results.architecture.encoders[0].kind,
+        count(classes.len()),
+        joined(
+            splits.map(|(name, images)| format!("{} {name}", count(images))),
+            ", "
+        ),
     );
-    let figures = results.figures();
-    // With their own photos, people ask first what the model can do for them.
-    let (practice, is_own) = (in_practice(results)?, data::is_own(dataset));
-    let main = html! {
-        @if is_own { (practice) }
+    let main = match data::is_own(dataset) {
+        // With their own photos, people ask first what the model can do for them.
+        true => html! {
+            div.summary { (summary::to_html(results)) (classes_and_data(results)?) }
+            details.folded {
+                summary { "Compare all " (results.methods.len()) " methods" }
+                (every_method(results))
+                (definitions(results))
+            }
+        },
+        false => html! {
+            (every_method(results))
+            div.summary {
+                (AbstentionResult::section(Some(&results.abstention)).to_html())
+                (classes_and_data(results)?)
+            }
+            (definitions(results))
+        },
+    };
+    let title = format!("Candor report: {}", dataset.name);
+    Ok(page(&title, &note, &main, &[dataset]))
+}
+
+fn every_method(results: &Results) -> Markup {
+    html! {
         div.summary {
             (methods(results))
-            (combiners(results))
+            @if results.architecture.heads.is_some() { (combiners(results)) }
             div.stack {
                 @if results.cascade_members.len() > 1 { (cascade(results)) }
                 (Section::of_words("Conformal sets", &[SET_MEANING.to_owned(), sentences::conformal_sets(results)]).to_html())
+                (Section::of_words("None of these", &[sentences::none_of_these(results)]).to_html())
             }
             (Section::risk_coverage(results.recommended()).to_html())
             @if !results.classic_ensembles.is_empty() { (classic_ensembles(results)) }
         }
         @if let Some(swept) = &results.sweep { (sweep::render(swept, results)) }
         (diagrams(results))
-        (Section::differences("the base model", "Method", &figures).to_html())
-        @if !is_own { (practice) }
-        (Section::new("More figures", results.table(&FURTHER), &[]).to_html())
-        section.card {
-            (glossary(&figures))
-            details.note { summary { "The classes" } (results.classes.join(", ")) }
-        }
-    };
-    let title = format!("Candor report: {}", dataset.name);
-    Ok(page(&title, &note, &main, &[dataset]))
+        (Section::differences("the base model", "Method", &results.figures()).to_html())
+    }
 }
 
-fn in_practice(results: &Results) -> Result<Markup> {
-    let recommended = results.recommended();
-    let accuracy = recommended.headline();
+fn classes_and_data(results: &Results) -> Result<Markup> {
     Ok(html! {
-        div.summary {
-            div.stack {
-                (AbstentionResult::section(Some(&results.abstention)).to_html())
-                (Section::of_words("Can its confidence be trusted?", &[
-                    format!("{}: right on {} of all test images ({}).", recommended.title, percent(accuracy.accuracy), percent_range(accuracy.accuracy_interval)),
-                    verdict(accuracy),
-                ]).to_html())
-            }
-            (results.per_class.confusion_matrix().unwrap_or_default())
-            (results.per_class.section().to_html())
-            (suspects::render(&results.suspect_labels)?)
-            (audit::overview(&results.audit, true).to_html())
-            @for section in audit::faults(&results.audit, results.abstention.target_error) { (section.to_html()) }
+        (results.per_class.section().to_html())
+        (results.per_class.confusion_matrix().unwrap_or_default())
+        section.card {
+            h2 { "How often it is right at each confidence" }
+            (reliability_diagram(results.recommended().headline(), None))
+            (legend())
         }
+        (suspects::render(&results.suspect_labels)?)
+        (audit::overview(&results.audit, true).to_html())
+        @for section in audit::faults(&results.audit, results.abstention.target_error) { (section.to_html()) }
     })
+}
+
+fn definitions(results: &Results) -> Markup {
+    html! {
+        (Section::new("More figures", results.table(&FURTHER), &[]).to_html())
+        section.card {
+            (glossary(&results.figures()))
+            details.note { summary { "The classes" } (results.classes.join(", ")) }
+        }
+    }
 }
 
 fn methods(results: &Results) -> Markup {
     html! {
         section.card.wide {
-            h2 { "Every method on the test images" }
+            h2 { "Every method " (results.folds.map_or("on the test images", |_| "in cross-validation")) }
             (results.table(&HEADLINE).to_html())
             @if let Some(warning) = sentences::guessers(results) { p { b { (warning) } } }
             p.note {

@@ -2,13 +2,14 @@
 
 use candor_bundle::method::Method;
 use candor_bundle::recommend;
+use candor_calibration::abstention::Basis;
 use candor_calibration::comparison::{Gain, could_be_guessing};
 use candor_calibration::text::{self, percent};
 use candor_report::sentences;
 
 use super::results::{MethodResult, Results};
+use crate::experiments::sweep::Sweep;
 use crate::io::wording::joined;
-use crate::stages::sweep::Sweep;
 
 pub(super) fn disagreement(results: &Results) -> Option<String> {
     let share = percent(results.head_disagreement?);
@@ -27,6 +28,7 @@ pub(super) fn recommendation(results: &Results) -> String {
     // The assessor is scored by its scaled probabilities, so the two always tie.
     let ties = [Method::TEMPERATURE, Method::ASSESSOR];
     match results.recommended_method {
+        _ if results.audit.folds.is_some() => format!("Recommended: {title}."),
         method if method == best || [best, method] == ties => {
             format!(
                 "Recommended: {title}. No method had a lower multi-class Brier score on validation."
@@ -47,6 +49,12 @@ pub(super) fn fitted_on_validation(
         .methods
         .iter()
         .filter(|result| result.method.fits_on_validation());
+    if results.audit.folds.is_some() {
+        return format!(
+            "Fitted on the folds' held-out answers: {}.",
+            joined(fitted.map(name), ", ")
+        );
+    }
     format!(
         "Fitted on validation labels: {}. The others use them at most to stop training.",
         joined(fitted.map(name), ", ")
@@ -62,6 +70,10 @@ pub(super) fn none_of_these(results: &Results) -> String {
 
 pub(super) fn conformal_sets(results: &Results) -> String {
     match &results.conformal {
+        Ok(figures) if results.basis == Basis::CrossValidation => format!(
+            "{} They were fitted by cross-validation, so their coverage is an estimate, not a guarantee.",
+            sentences::conformal_sets(figures)
+        ),
         Ok(figures) => sentences::conformal_sets(figures),
         Err(cause) => format!(
             "There are no conformal sets ({cause}). Where the data has no certify split, data.certify_share makes one."
@@ -75,7 +87,7 @@ pub(super) fn guessers(results: &Results) -> Option<String> {
     let guessers = figures.filter(|figures| {
         could_be_guessing(
             figures.headline().accuracy,
-            results.images.test,
+            results.tested(),
             results.classes.len(),
         )
     });

@@ -1,34 +1,74 @@
 //! A run's figures, for the terminal.
 
+use std::path::Path;
+
 use candor_calibration::text::count;
 
 use super::abstention::AbstentionResult;
 use super::classes::MOST_SHOWN;
 use super::measures::{HEADLINE, side_by_side};
 use super::results::Results;
-use super::sentences;
+use super::{sentences, summary};
 use crate::data;
+use crate::run::installation::program;
 use candor_report::terminal::printable_lines;
 
-pub(crate) fn render(results: &Results) -> String {
-    let Results {
-        dataset,
-        images,
-        bins,
-        ..
-    } = results;
+/// `run` is the run's folder.
+pub(crate) fn render(results: &Results, run: &Path) -> String {
+    match data::is_own(&results.dataset) {
+        true => own_photos(results, run),
+        false => format!("\n{}", every_method(results)),
+    }
+}
+
+/// People ask first what the model can do for them. The report has the rest.
+fn own_photos(results: &Results, run: &Path) -> String {
+    let folder = run.to_string_lossy();
+    let mut text = summary::to_text(
+        results,
+        program(),
+        &shlex::try_quote(&folder).unwrap_or(folder.clone()),
+    );
+    if results.classes.len() <= MOST_SHOWN {
+        text += &results.per_class.section().to_text();
+    }
+    let (methods, title) = (results.methods.len(), results.recommended_method.title());
+    text += &format!(
+        "\nIt answers by the method {title}. The report compares all {methods} methods, as does results.json.\n"
+    );
+    text + &experiments(results)
+}
+
+/// The experiments that the recipe asked for.
+fn experiments(results: &Results) -> String {
+    let mut text = String::new();
+    if !results.classic_ensembles.is_empty() {
+        let figures = Vec::from_iter(&results.classic_ensembles);
+        text += &format!(
+            "\n{}",
+            side_by_side("Classic ensemble", &HEADLINE, &figures, None).to_text("")
+        );
+    }
+    if let Some(sweep) = &results.sweep {
+        text += &format!(
+            "\n{}\n{}\n",
+            super::run_page::routes(sweep).to_text(""),
+            sentences::chosen_route(sweep)
+        );
+    }
+    text
+}
+
+fn every_method(results: &Results) -> String {
+    let Results { dataset, bins, .. } = results;
     let mut lines = vec![
         format!(
             "{} test images of {}, {bins} bins. Ranges are 95% intervals.\n",
-            count(images.test),
+            count(results.tested()),
             dataset.name
         ),
         results.table(&HEADLINE).to_text("recommended"),
     ];
-    if !results.classic_ensembles.is_empty() {
-        let figures = Vec::from_iter(&results.classic_ensembles);
-        lines.push(side_by_side("Classic ensemble", &HEADLINE, &figures, None).to_text(""));
-    }
     lines.extend(sentences::guessers(results));
     lines.push(sentences::recommendation(results));
     lines.push(sentences::fitted_on_validation(results, |result| {
@@ -51,16 +91,6 @@ pub(crate) fn render(results: &Results) -> String {
             count(member.test_images_answered),
         ));
     }
-    if let Some(sweep) = &results.sweep {
-        lines.extend([
-            String::new(),
-            super::run_page::routes(sweep).to_text(""),
-            sentences::chosen_route(sweep),
-        ]);
-    }
-    let mut text = printable_lines(&lines.join("\n")) + "\n";
-    if data::is_own(dataset) && results.classes.len() <= MOST_SHOWN {
-        text += &results.per_class.section().to_text();
-    }
+    let text = printable_lines(&lines.join("\n")) + "\n" + &experiments(results);
     text + &AbstentionResult::section(Some(&results.abstention)).to_text()
 }

@@ -1,116 +1,97 @@
-//! Keeps each stage's output, so that no command computes it twice.
+//! Keeps training's results in a run's `cache` folder, so that no command computes them twice.
 
+mod rows;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{BufReader, BufWriter, Read, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use candor_bundle::manifest::Checksum;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use candor_images::near_duplicates::Hash;
+use candor_training::{Cache, Key, RowStore, Saved};
 
 use crate::io::whole_file::write_whole;
 use crate::io::wording::file_name;
+use rows::RowFile;
 
-/// The hash of all that an output depends on.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct Key(String);
-
-impl Key {
-    pub(crate) fn of(inputs: &impl Serialize) -> Self {
-        Self::of_bytes(&serde_json::to_vec(inputs).expect("inputs are plain data"))
-    }
-
-    pub(crate) fn of_bytes(bytes: &[u8]) -> Self {
-        Self(Checksum::of(bytes).sha256)
-    }
-}
-
-pub(crate) struct Cache {
+pub(crate) struct CacheFolder {
     folder: PathBuf,
-    /// Other code may compute other results.
+    /// The executable's hash, since other code may compute other results.
     program: Key,
+    images: HashSet<Hash>,
 }
 
-/// A stage has one file, whatever its inputs, so that trying settings does not fill the disk.
-pub(crate) struct Entry {
+/// An entry has one file, whatever its inputs, so that trying settings does not fill the disk.
+struct Entry {
     path: PathBuf,
     /// The file starts with this.
     key: Key,
 }
 
-impl Cache {
-    pub(crate) fn new(folder: PathBuf) -> Result<Self> {
-        let program = std::env::current_exe()
-            .and_then(fs::read)
-            .context("cannot read candor's own executable")?;
+impl CacheFolder {
+    /// `images` are the hashes of all of the data set's images.
+    pub(crate) fn new(folder: PathBuf, images: HashSet<Hash>) -> Result<Self> {
+        let program = std::env::current_exe().and_then(fs::read);
+        let program = Key::of_bytes(&program.context("cannot read candor's own executable")?);
         Ok(Self {
             folder,
-            program: Key::of_bytes(&program),
+            program,
+            images,
         })
     }
 
-    pub(crate) fn entry(&self, stage: &str, inputs: &impl Serialize) -> Entry {
+    fn entry(&self, name: &str, key: &Key) -> Entry {
         Entry {
-            path: self.folder.join(file_name(&stage.to_lowercase())),
-            key: Key::of(&(&self.program, inputs)),
+            path: self.folder.join(file_name(&name.to_lowercase())),
+            key: Key::of(&(&self.program, key)),
         }
+    }
+}
+
+impl Cache for CacheFolder {
+    fn read(&self, entry: &str, key: &Key) -> Option<Saved> {
+        ciborium::from_reader(BufReader::new(self.entry(entry, key).open()?)).ok()
+    }
+
+    fn write(&self, entry: &str, key: &Key, result: &Saved) -> Result<()> {
+        self.entry(entry, key)
+            .create(|writer| match ciborium::into_writer(result, writer) {
+                // Its own message is the cause's debug form.
+                Err(ciborium::ser::Error::Io(cause)) => Err(cause.into()),
+                other => Ok(other?),
+            })
+    }
+
+    fn rows(&self, entry: &str, key: &Key) -> Result<Box<dyn RowStore>> {
+        Ok(Box::new(RowFile::open(
+            self.entry(entry, key),
+            &self.images,
+        )?))
     }
 }
 
 impl Entry {
     /// The file, just past its key. One that cannot be read is only a miss.
-    pub(crate) fn open(&self) -> Option<File> {
-        let mut file = File::open(&self.path).ok()?;
-        let mut stored = vec![0; self.key.0.len()];
+    fn open(&self) -> Option<File> {
+        let mut file = File::options()
+            .read(true)
+            .write(true)
+            .open(&self.path)
+            .ok()?;
+        let mut stored = vec![0; self.key.as_bytes().len()];
         file.read_exact(&mut stored).ok()?;
-        (stored == self.key.0.as_bytes()).then_some(file)
+        (stored == self.key.as_bytes()).then_some(file)
     }
 
-    pub(crate) fn create(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    fn create(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         write_whole(&self.path, |file| {
             let mut writer = BufWriter::new(file);
-            writer.write_all(self.key.0.as_bytes())?;
+            writer.write_all(self.key.as_bytes())?;
             write(&mut writer)?;
             Ok(writer.flush()?)
         })
-    }
-
-    pub(crate) fn read<T: DeserializeOwned>(&self) -> Option<T> {
-        ciborium::from_reader(BufReader::new(self.open()?)).ok()
-    }
-
-    pub(crate) fn write(&self, value: &impl Serialize) -> Result<()> {
-        self.create(|writer| match ciborium::into_writer(value, writer) {
-            // Its own message is the cause's debug form.
-            Err(ciborium::ser::Error::Io(cause)) => Err(cause.into()),
-            other => Ok(other?),
-        })
-    }
-
-    pub(crate) fn read_or<T: Serialize + DeserializeOwned>(
-        &self,
-        compute: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        self.read().map_or_else(
-            || compute().and_then(|value| self.write(&value).map(|()| value)),
-            Ok,
-        )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn recomputes_only_when_inputs_change_or_the_entry_is_damaged() -> Result<()> {
-        let folder = tempfile::tempdir()?;
-        let cache = Cache::new(folder.path().to_owned())?;
-        let run = |inputs: u32, fresh: u32| cache.entry("stage", &inputs).read_or(|| Ok(fresh));
-        assert_eq!([run(1, 10)?, run(1, 20)?, run(2, 30)?], [10, 10, 30]);
-        fs::write(folder.path().join("stage"), "damaged")?;
-        assert_eq!(run(2, 40)?, 40);
-        Ok(())
     }
 }

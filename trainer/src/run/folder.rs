@@ -10,7 +10,9 @@ use std::fs::{self, DirEntry, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use candor_bundle::manifest::{MANIFEST_FILE, TEST_ANSWERS_FILE};
+use candor_bundle::format::{MANIFEST_FILE, TEST_ANSWERS_FILE};
+
+pub(crate) use candor_bundle::format::SEEN_FILE;
 
 use crate::io::whole_file::remove_leftovers;
 pub(crate) use swap::{bundle_of, is_swapping};
@@ -20,7 +22,6 @@ pub(crate) const RECIPE: &str = "recipe.toml";
 pub(crate) const REPORT: &str = "report.html";
 pub(crate) const RESULTS: &str = "results.json";
 pub(crate) const SPLITS_FILE: &str = "splits.csv";
-pub(crate) const SEEN_FILE: &str = "seen-images.bin";
 /// The folder in which a study keeps its runs.
 pub(crate) const CELLS: &str = "cells";
 const PREDICTIONS: &str = "predictions";

@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{Context, Result, anyhow, bail};
 use candor_bundle::architecture::{Backbone, GENERAL, Stem};
-use candor_nets::{Device, Network, Precision, Pretrained, Random, Weights};
+use candor_nets::{Cnn, Device, Encoder, Network, Precision, Pretrained, Random, Weights};
 
 use crate::io::download::Expected;
 use crate::io::download::hub::HubModel;
@@ -56,7 +56,7 @@ impl InitialWeights {
                 Some(read_bytes(path.as_ref(), MAX_FILE_BYTES).with_context(|| path.to_owned())?)
             }
         };
-        let built = start.build("a trial", &Device::flex());
+        let built = start.build("a check", &Device::flex());
         let built =
             built.with_context(|| format!("{source} is not a PyTorch {}", base.backbone))?;
         if built.has_new_stem && base.frozen_stages.get() > 0 {
@@ -76,15 +76,17 @@ impl InitialWeights {
             seed: 0,
             file: Some(from_hub(backbone)?),
         };
-        let (stages, _) = start
-            .network("the general backbone", &Device::flex())?
-            .split_off_classifier();
-        Ok(stages.save(Precision::Int8)?)
+        let encoder = start.cnn("the general backbone", &Device::flex())?;
+        Ok(encoder.save(Precision::Int8)?)
     }
 
-    /// A new network, rounded to f16. Its classifier is still to be replaced.
-    pub(crate) fn network(&self, name: &str, device: &Device) -> Result<Network> {
-        Ok(self.build(name, device)?.network)
+    /// The encoder that the network of this name starts from, rounded to f16.
+    pub(crate) fn cnn(&self, name: &str, device: &Device) -> Result<Cnn> {
+        Ok(Cnn::new(
+            self.backbone,
+            self.stem,
+            self.build(name, device)?.network,
+        ))
     }
 
     fn build(&self, name: &str, device: &Device) -> Result<Pretrained> {
@@ -139,14 +141,33 @@ fn from_hub(backbone: Backbone) -> Result<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use candor_nets::{Net, Rows};
 
     use super::*;
 
     #[test]
+    fn resnet_18s_logits_match_timm() -> Result<()> {
+        logits_match_timm(
+            Backbone::Resnet18,
+            &candor_test_support::reference("timm-logits.json"),
+            0.02895,
+        )
+    }
+
+    #[test]
     #[ignore = "needs CANDOR_TEST_DATA"]
-    fn on_real_data_logits_match_timm() -> Result<()> {
-        let expected = candor_test_support::real("timm-logits.json");
+    fn on_real_data_resnet_50s_logits_match_timm() -> Result<()> {
+        logits_match_timm(
+            Backbone::Resnet50,
+            &candor_test_support::real("timm-logits.json"),
+            0.12540,
+        )
+    }
+
+    /// `drift` is how far timm's own logits move when PyTorch rounds its weights to f16.
+    fn logits_match_timm(backbone: Backbone, expected: &Path, drift: f32) -> Result<()> {
         let expected: serde_json::Value = serde_json::from_slice(&fs::read(expected)?)?;
         let value = |i: usize| {
             let [c, h, w] = [i / (96 * 96), i / 96 % 96, i % 96].map(|index| index as f64);
@@ -155,35 +176,32 @@ mod tests {
         let input = Rows::from_iter([Vec::from_iter((0..3 * 96 * 96).map(value))]);
         let (random, device) = (&mut Random::new(0, "test"), &Device::flex());
 
-        // The number is how far timm's own logits move when PyTorch rounds its weights to f16.
-        for (backbone, drift) in [(Backbone::Resnet18, 0.02895), (Backbone::Resnet50, 0.12540)] {
-            let model = format!("timm/{}", on_hub(backbone)?.name);
-            let expected: Vec<f32> = serde_json::from_value(expected["logits"][model].clone())?;
-            let network = Network::pretrained(
-                backbone,
-                Stem::Imagenet,
-                &from_hub(backbone)?,
-                random,
-                device,
-            )?
-            .network;
-            let worst = |network: &Network| {
-                let logits = network.apply(input.clone(), device);
-                let differences = Vec::from_iter(
-                    logits
-                        .iter()
-                        .flatten()
-                        .zip(&expected)
-                        .map(|(a, b)| (a - b).abs()),
-                );
-                assert_eq!(differences.len(), 1000);
-                differences.into_iter().max_by(f32::total_cmp)
-            };
-            let (exact, rounded) = (worst(&network), worst(&network.rounded(Precision::F16)?));
-            println!("{backbone}: off by {exact:?}, and by {rounded:?} in f16");
-            assert!(exact.is_some_and(|worst| worst < 1e-3));
-            assert!(rounded.is_some_and(|worst| (worst - drift).abs() < 1e-3));
-        }
+        let model = format!("timm/{}", on_hub(backbone)?.name);
+        let expected: Vec<f32> = serde_json::from_value(expected["logits"][model].clone())?;
+        let network = Network::pretrained(
+            backbone,
+            Stem::Imagenet,
+            &from_hub(backbone)?,
+            random,
+            device,
+        )?
+        .network;
+        let worst = |network: &Network| {
+            let logits = network.apply(input.clone(), device);
+            let differences = Vec::from_iter(
+                logits
+                    .iter()
+                    .flatten()
+                    .zip(&expected)
+                    .map(|(a, b)| (a - b).abs()),
+            );
+            assert_eq!(differences.len(), 1000);
+            differences.into_iter().max_by(f32::total_cmp)
+        };
+        let (exact, rounded) = (worst(&network), worst(&network.rounded(Precision::F16)?));
+        println!("{backbone}: off by {exact:?}, and by {rounded:?} in f16");
+        assert!(exact.is_some_and(|worst| worst < 1e-3));
+        assert!(rounded.is_some_and(|worst| (worst - drift).abs() < 1e-3));
         Ok(())
     }
 }

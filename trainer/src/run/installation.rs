@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use candor_bundle::manifest::MANIFEST_FILE;
+use candor_bundle::format::MANIFEST_FILE;
 
 use crate::run::folder::bundle_of;
 

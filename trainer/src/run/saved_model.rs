@@ -1,46 +1,38 @@
-//! Opens a bundle from disk, and classifies with it.
+//! Opens a model from disk, and classifies with it.
 
 pub(crate) mod files;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use candor_bundle::architecture::Parts;
 use candor_bundle::files::BundleFiles;
-use candor_bundle::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, LEVELS_FILE, MANIFEST_FILE, Manifest};
+use candor_bundle::format::MANIFEST_FILE;
+use candor_bundle::manifest::Manifest;
 use candor_bundle::outputs::Outputs;
-use candor_images::decode::Levels;
-use candor_nets::{Device, Model, Rows};
+use candor_nets::{Device, Model};
 use futures::executor::block_on;
 use rayon::prelude::*;
 
+use super::folder::{CELLS, bundle_of};
+use super::installation::program;
 use crate::data::Picture;
-use crate::run::folder::{CELLS, bundle_of};
-use crate::run::installation::program;
+use files::Source;
 
+/// A bundle whose manifest has been checked, and whose files are all there.
 pub(crate) struct SavedModel {
     pub(crate) manifest: Manifest,
-    pub(crate) levels: Levels,
-    model: Model,
+    source: Source,
+    path: PathBuf,
+}
+
+/// The networks of a saved model that one method needs.
+pub(crate) struct LoadedModel {
+    networks: Model,
+    side: u32,
 }
 
 impl SavedModel {
-    /// Each picture's outputs, or why it cannot be read.
-    pub(crate) fn classify(&self, pictures: &[Picture]) -> Result<Vec<Result<Outputs>>> {
-        let preprocessing = self.manifest.preprocessing;
-        let input = |pixels: &_| preprocessing.input(&preprocessing.view(pixels));
-        let read: Vec<_> = pictures
-            .par_iter()
-            .map(|picture| picture.with(input))
-            .collect();
-        let mut outputs = match read.iter().any(Result::is_ok) {
-            true => block_on(self.model.outputs(Rows::from_iter(read.iter().flatten())))?,
-            false => Vec::new(),
-        }
-        .into_iter();
-        let mut next = |_| outputs.next().expect("each input has its outputs");
-        Ok(read.into_iter().map(|input| input.map(&mut next)).collect())
-    }
-
     /// The bundle's folder, given a run's folder or that folder itself. A file is taken for an archive of one.
     pub(crate) fn locate(run: &Path) -> Result<PathBuf> {
         if run.is_file() {
@@ -70,34 +62,89 @@ impl SavedModel {
         Ok(folder)
     }
 
-    /// Checks every file, and then that the networks give the reference output.
+    /// Reads the manifest, and checks each file's size. A file's hash is checked when it is read.
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let (manifest, files) = files::read_checked(path)?;
-        let bundle = Self::load(manifest, files).with_context(|| path.display().to_string())?;
-        if let Some(warning) = bundle.manifest.assessor_warning() {
+        let (manifest, source) = Source::open(path)?;
+        if let Some(warning) = manifest.assessor_warning() {
             eprintln!("warning: {}: {warning}", path.display());
         }
-        Ok(bundle)
-    }
-
-    fn load(manifest: Manifest, mut files: BundleFiles) -> Result<Self> {
-        ensure!(manifest.has_weights(), "{MANIFEST_FILE} lists no weights");
-        let [backbone, ensemble] =
-            [BACKBONE_FILE, ENSEMBLE_FILE].map(|name| files.0.remove(name).unwrap_or_default());
-        let model = Model::load(
-            &manifest.architecture,
-            manifest.classes.len(),
-            backbone,
-            ensemble,
-            &Device::flex(),
-        )?;
-        block_on(model.check(&manifest))
-            .with_context(|| format!("{MANIFEST_FILE} does not match the weights"))?;
-        let levels = manifest.levels(files.0.get(LEVELS_FILE).map(Vec::as_slice))?;
+        let path = path.to_owned();
         Ok(Self {
             manifest,
-            levels,
-            model,
+            source,
+            path,
         })
+    }
+
+    /// Opens it, and checks every file and every network, as befits a model that is about to be published.
+    pub(crate) fn open_checked(path: &Path) -> Result<Self> {
+        let model = Self::open(path)?;
+        model
+            .manifest
+            .files
+            .keys()
+            .try_for_each(|name| model.read(name).map(drop))?;
+        model.load(Parts::ALL)?;
+        Ok(model)
+    }
+
+    /// The contents of a file that the manifest lists.
+    pub(crate) fn read(&self, name: &str) -> Result<Vec<u8>> {
+        let read = || -> Result<_> {
+            let contents = self.source.read(name)?;
+            self.manifest.verify(name, &contents)?;
+            Ok(contents)
+        };
+        read().with_context(|| self.path.display().to_string())
+    }
+
+    /// Loads the first member and these optional parts, and checks that they give the reference output.
+    pub(crate) fn load(&self, parts: Parts) -> Result<LoadedModel> {
+        let (manifest, path) = (&self.manifest, self.path.display());
+        ensure!(
+            manifest.has_weights(),
+            "{path}: {MANIFEST_FILE} lists no weights"
+        );
+        let (architecture, mut files) = (
+            manifest.architecture.with_only(parts),
+            BundleFiles::default(),
+        );
+        for name in architecture.weight_files() {
+            files.add(name, self.read(name)?);
+        }
+        let networks = Model::load(
+            &architecture,
+            manifest.classes.len(),
+            &files,
+            &Device::flex(),
+        );
+        let networks = networks.with_context(|| path.to_string())?;
+        block_on(networks.check(&manifest.reference_output))
+            .with_context(|| format!("{path}: {MANIFEST_FILE} does not match the weights"))?;
+        let side = architecture.preprocessing().source_size;
+        Ok(LoadedModel { networks, side })
+    }
+}
+
+impl LoadedModel {
+    /// Each picture's outputs, or why it cannot be read.
+    pub(crate) fn classify(&self, pictures: &[Picture]) -> Result<Vec<Result<Outputs>>> {
+        let side = self.side;
+        let read: Vec<_> = pictures
+            .par_iter()
+            .map(|picture| picture.square(side))
+            .collect();
+        let mut squares = Vec::new();
+        let read = Vec::from_iter(
+            read.into_iter()
+                .map(|square| square.map(|square| squares.push(square))),
+        );
+        let mut outputs = match squares.is_empty() {
+            true => Vec::new(),
+            false => block_on(self.networks.outputs(&squares))?,
+        }
+        .into_iter();
+        let mut next = |()| outputs.next().expect("each square has its outputs");
+        Ok(read.into_iter().map(|read| read.map(&mut next)).collect())
     }
 }

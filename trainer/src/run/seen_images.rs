@@ -3,30 +3,30 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use anyhow::Result;
+use candor_bundle::format::SEEN_FILE;
+use candor_bundle::seen_images;
 use candor_images::near_duplicates::{COPY, Hash, REPEATED_SHOT, Sketch, likely_pairs};
 use rayon::prelude::*;
 
+use super::folder::{BUNDLE, SPLITS_FILE};
+use super::saved_model::SavedModel;
+use crate::data::roles::{Role, StoredRoles};
 use crate::data::{Dataset, Split};
 use crate::io::user_file::read_bytes;
-use crate::run::folder::{BUNDLE, SEEN_FILE};
-use crate::run::splits_file;
 
-/// A run's `SEEN_FILE` is this line, and then a sketch of each image.
-const HEADER: &[u8] = b"Candor sketches 1\n";
 const MAX_BYTES: u64 = 4_000_000_000;
 
+/// The fingerprints of every image outside the test split.
 pub(crate) fn write(dataset: &Dataset) -> Vec<u8> {
     let splits = [&dataset.train, &dataset.validation, &dataset.certify];
-    let origins = splits.into_iter().flat_map(|split| &split.origins);
-    let sketches = origins.filter_map(|origin| origin.sketch.as_deref());
-    HEADER
-        .iter()
-        .copied()
-        .chain(sketches.flat_map(Sketch::to_bytes))
-        .collect()
+    let images = splits.into_iter().flat_map(|split| &split.ids);
+    seen_images::write(&Vec::from_iter(
+        images.filter_map(|image| Some((&image.hash, image.sketch.as_deref()?))),
+    ))
 }
 
-/// As far as a run's folder tells.
+/// The images that a model has seen, as far as its bundle or its run's folder tells.
 pub(crate) struct Seen {
     hashes: HashSet<Hash>,
     /// Without them, a photo that was saved again passes for a new one.
@@ -34,23 +34,34 @@ pub(crate) struct Seen {
 }
 
 impl Seen {
-    pub(crate) fn of_run(run: &Path) -> Self {
+    /// `path` is what the user named the model by.
+    pub(crate) fn of(model: &SavedModel, path: &Path) -> Result<Self> {
         // A model may be named by its bundle, within the run's folder.
-        let run = &run.canonicalize().unwrap_or_default();
-        let run = run
+        let path = &path.canonicalize().unwrap_or_default();
+        let run = path
             .parent()
-            .filter(|_| run.ends_with(BUNDLE))
-            .unwrap_or(run);
-        let bytes = read_bytes(&run.join(SEEN_FILE), MAX_BYTES).unwrap_or_default();
-        let hashes = splits_file::seen(run);
-        let sketches = match bytes.strip_prefix(HEADER).map(<[u8]>::as_chunks) {
-            // A file that was cut short would let its last photos pass.
-            Some((sketches @ [_, ..], [])) if sketches.len() >= hashes.len() => {
-                Some(sketches.iter().map(Sketch::from_bytes).collect())
-            }
-            _ => None,
+            .filter(|_| path.ends_with(BUNDLE))
+            .unwrap_or(path);
+        let file = match model.manifest.files.contains_key(SEEN_FILE) {
+            true => model.read(SEEN_FILE)?,
+            false => read_bytes(&run.join(SEEN_FILE), MAX_BYTES).unwrap_or_default(),
         };
-        Self { hashes, sketches }
+        Ok(match seen_images::read(&file) {
+            Some(fingerprints) => {
+                let (hashes, sketches) = fingerprints.into_iter().unzip();
+                let sketches = Some(sketches);
+                Self { hashes, sketches }
+            }
+            None => {
+                let roles = StoredRoles::read(&run.join(SPLITS_FILE)).0.into_iter();
+                let seen = roles.filter(|(_, (role, _))| *role != Role::Test);
+                let hashes = seen.map(|(hash, _)| hash).collect();
+                Self {
+                    hashes,
+                    sketches: None,
+                }
+            }
+        })
     }
 
     /// Whether an image that is not found here is known to be new.
@@ -62,8 +73,8 @@ impl Seen {
     ///
     /// In the `crowded` classes most images look alike, as from a fixed camera, so only copies count.
     pub(crate) fn find(&self, images: &Split, crowded: impl Fn(usize) -> bool + Sync) -> Vec<bool> {
-        let own = images.origins.iter().enumerate();
-        let own = own.filter_map(|(image, origin)| Some((image, origin.sketch.as_deref()?)));
+        let own = images.ids.iter().enumerate();
+        let own = own.filter_map(|(image, id)| Some((image, id.sketch.as_deref()?)));
         let (positions, mut all): (Vec<_>, Vec<_>) = own.unzip();
         all.extend(self.sketches.iter().flatten());
         let is_alike = |&[ours, theirs]: &[usize; 2]| {
@@ -85,16 +96,16 @@ impl Seen {
         let alike: Vec<_> = pairs.into_par_iter().filter(is_alike).collect();
         let alike = alike
             .into_iter()
-            .map(|[ours, _]| &images.origins[positions[ours]]);
+            .map(|[ours, _]| &images.ids[positions[ours]]);
         let same = images
-            .origins
+            .ids
             .iter()
-            .filter(|origin| self.hashes.contains(&origin.hash));
-        let groups = HashSet::<_>::from_iter(alike.chain(same).map(|origin| origin.group));
+            .filter(|id| self.hashes.contains(&id.hash));
+        let groups = HashSet::<_>::from_iter(alike.chain(same).map(|id| id.group));
         images
-            .origins
+            .ids
             .iter()
-            .map(|origin| groups.contains(&origin.group))
+            .map(|id| groups.contains(&id.group))
             .collect()
     }
 }

@@ -186,7 +186,7 @@ impl Variant {
             }
         };
         Ok(Self {
-            changes: cell.recipe.changes()?,
+            changes: cell.recipe.changes_from("default")?,
             name: cell.variant.clone(),
             dataset: first.dataset.clone(),
             seeds: seeds.len(),

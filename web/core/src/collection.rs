@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use candor_bundle::manifest::{Checksum, FORMAT_VERSION};
+use candor_bundle::format::FORMAT_VERSION;
+use candor_bundle::integrity::Checksum;
 use candor_calibration::text::{count, some_of};
-use candor_protocol::teaching::{Course, FEWEST_SHOTS, Labelled, Sample};
+use candor_protocol::teaching::{Course, FEWEST_SHOTS, LabelledSample, Sample};
 use serde::{Deserialize, Serialize};
 
 const MAX_CLASSES: usize = 100;
@@ -165,7 +166,7 @@ impl Collection {
         let used = HashSet::<Id>::from_iter(self.photos.iter().map(|photo| photo.class));
         let classes = Vec::from_iter(self.classes.iter().filter(|class| used.contains(&class.id)));
         let labelled = |photo: &Arc<Photo>| {
-            Some(Labelled {
+            Some(LabelledSample {
                 label: classes.iter().position(|class| class.id == photo.class)?,
                 sample: photo.sample.clone(),
                 burst: photo.burst,

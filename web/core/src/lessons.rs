@@ -42,7 +42,7 @@ pub enum Lesson {
     Teach,
 }
 
-pub struct Plan {
+pub struct LessonPlan {
     pub id: &'static str,
     pub question: &'static str,
     /// What a student needs to know first.
@@ -67,23 +67,23 @@ impl Lesson {
         self as usize + 1
     }
 
-    pub fn plan(self) -> Plan {
+    pub fn plan(self) -> LessonPlan {
         match self {
-            Self::Quiz => Plan {
+            Self::Quiz => LessonPlan {
                 id: "quiz",
                 question: "Are you calibrated?",
                 idea: "You are calibrated if, of all the times you say “70% sure”, you are right about 70% of the time.",
                 task: "Name each picture, and say how sure you are. Then see your record beside the network's.",
                 presets: &[],
             },
-            Self::Diagram => Plan {
+            Self::Diagram => LessonPlan {
                 id: "diagram",
                 question: "Does 90% sure mean 90% right?",
                 idea: "Sort a network's answers into bins by their confidence, and count how many in each were right. A bar that stops short of the diagonal was too sure.",
                 task: "Click a bar to see its images. Then change the number of bins.",
                 presets: &[(key::BINS, "10"), (key::BIN, "9")],
             },
-            Self::Temperature => Plan {
+            Self::Temperature => LessonPlan {
                 id: "temperature",
                 question: "Can one number mend it?",
                 idea: "A network gives each class a score. Dividing all the scores by a temperature above 1 makes every answer less sure.",
@@ -93,7 +93,7 @@ impl Lesson {
                     (key::RIGHT, OWN_TEMPERATURE),
                 ],
             },
-            Self::Noise => Plan {
+            Self::Noise => LessonPlan {
                 id: "noise",
                 question: "How many images does it take to tell?",
                 idea: "Ten tosses of a fair coin seldom give exactly five heads. Likewise, even a perfectly calibrated model shows some gaps, by chance.",
@@ -105,7 +105,7 @@ impl Lesson {
                     (key::IMAGES, "100"),
                 ],
             },
-            Self::Heads => Plan {
+            Self::Heads => LessonPlan {
                 id: "heads",
                 question: "Are five heads better than one?",
                 idea: "A head is a network's last layer. Averaging helps only where heads disagree, so each of these learned from its own random draw of the images. That is called bagging.",
@@ -117,7 +117,7 @@ impl Lesson {
                     (key::HEADS, "1"),
                 ],
             },
-            Self::Cascade => Plan {
+            Self::Cascade => LessonPlan {
                 id: "cascade",
                 question: "Who should get the hard images?",
                 idea: "In a cascade, a member answers if its doubt is low, and otherwise passes the image on. One paper measures the doubt of a confidence p as the smaller of p and 1 − p.",
@@ -128,14 +128,14 @@ impl Lesson {
                     ("threshold-1", "0.1"),
                 ],
             },
-            Self::Shift => Plan {
+            Self::Shift => LessonPlan {
                 id: "shift",
                 question: "Does calibration survive a bad camera?",
                 idea: "A model is calibrated on one kind of image. When the images change, it may not notice.",
                 task: "Run the noisy images through the network. Then try blur, or darkness.",
                 presets: &[(key::NOISE, "30"), (key::BINS, "5")],
             },
-            Self::Teach => Plan {
+            Self::Teach => LessonPlan {
                 id: "teach",
                 question: "What does it learn from a few photos?",
                 idea: "With few photos, a network learns each by heart, and grows very sure. Only photos that were held out of its training show how often it is right.",

@@ -2,7 +2,8 @@
 
 mod files;
 
-use candor_bundle::manifest::{LOGITS_FILE, Manifest};
+use candor_bundle::format::LOGITS_FILE;
+use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
 use candor_bundle::test_predictions::TestPredictions;
 use candor_calibration::cascade::{Cascade, Members};
@@ -62,8 +63,8 @@ pub fn taught_bins(answers: usize) -> BinCount {
 
 impl Record {
     /// Its methods are the manifest's, in the same order.
-    pub fn of_bundle(manifest: &Manifest, evidence: &TestPredictions) -> Self {
-        let (methods, rules) = (manifest.methods(), &manifest.rules.cascade);
+    pub fn of_bundle(manifest: &Manifest, test_answers: &TestPredictions) -> Self {
+        let (methods, rules) = (manifest.methods(), &manifest.decision.cascade);
         let recorded = |&method: &Method| {
             let labels = match method.fits_on_validation() {
                 true => " It is fitted on validation labels.",
@@ -74,7 +75,7 @@ impl Record {
                 title: method.title(),
                 description: format!("{}{labels}", method.description()),
                 parameters: manifest.parameters.get(&method).copied(),
-                answers: evidence.answers(method, rules),
+                answers: test_answers.answers(method, rules),
             }
         };
         let members = rules.thresholds.len();
@@ -85,7 +86,7 @@ impl Record {
         Self {
             dataset: manifest.dataset.name.clone(),
             classes: manifest.classes.clone(),
-            labels: evidence.labels().to_vec(),
+            labels: test_answers.labels().to_vec(),
             methods: methods.iter().map(recorded).collect(),
             recommended: recommended.unwrap_or(0),
             chain: Some(Chain {
@@ -94,22 +95,22 @@ impl Record {
                     .collect(),
                 description: manifest.architecture.describe_members(),
                 members: Members {
-                    answers: evidence.member_answers(),
-                    labels: evidence.labels().to_vec(),
+                    answers: test_answers.member_answers(),
+                    labels: test_answers.labels().to_vec(),
                     costs: vec![1.0; members],
                 },
                 rules: rules.clone(),
             }),
             has_logits,
             heads: if has_logits {
-                manifest.architecture.heads
+                manifest.architecture.head_count()
             } else {
                 0
             },
             pictures: manifest.sheets.as_ref().map_or(0, |sheets| sheets.pictures),
             examples: manifest.examples.len(),
             bins: match manifest.folds {
-                Some(_) => taught_bins(evidence.labels().len()),
+                Some(_) => taught_bins(test_answers.labels().len()),
                 None => BinCount::default(),
             },
         }

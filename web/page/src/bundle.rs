@@ -1,16 +1,12 @@
 //! A bundle's files, from the page's own server or from the visitor's disk.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
 
 use candor_bundle::files::{BundleFiles, check_archive_size};
-use candor_bundle::manifest::{
-    BACKBONE_FILE, ENSEMBLE_FILE, LEVELS_FILE, MANIFEST_FILE, MAX_MANIFEST_BYTES, Manifest,
-    TEST_ANSWERS_FILE,
-};
+use candor_bundle::format::{MANIFEST_FILE, MAX_MANIFEST_BYTES, TEST_ANSWERS_FILE};
+use candor_bundle::manifest::Manifest;
 use candor_bundle::test_predictions::TestPredictions;
 use candor_calibration::text::count;
-use candor_images::decode::Levels;
 use candor_protocol::Networks;
 use futures::StreamExt;
 use gloo_net::http::Request;
@@ -96,8 +92,6 @@ pub(crate) struct Bundle {
     pub(crate) manifest: Manifest,
     /// As it was sent, for the worker.
     manifest_json: Vec<u8>,
-    /// Read once, and not for each of a camera's frames.
-    levels: OnceLock<Levels>,
 }
 
 impl Bundle {
@@ -111,11 +105,10 @@ impl Bundle {
             source,
             manifest,
             manifest_json,
-            levels: OnceLock::new(),
         };
-        let evidence =
-            TestPredictions::from_json(&bundle.read(TEST_ANSWERS_FILE).await?, &bundle.manifest);
-        Ok((bundle, evidence.map_err(|error| error.to_string())?))
+        let test_answers =
+            TestPredictions::from_file(&bundle.read(TEST_ANSWERS_FILE).await?, &bundle.manifest);
+        Ok((bundle, test_answers.map_err(|error| error.to_string())?))
     }
 
     async fn fetch(&self, file: &str, on_chunk: impl FnMut(u64)) -> Result<Vec<u8>, String> {
@@ -137,37 +130,29 @@ impl Bundle {
             .map_err(|error| error.to_string())
     }
 
-    pub(crate) async fn levels(&self) -> Result<Levels, String> {
-        if let Some(&levels) = self.levels.get() {
-            return Ok(levels);
-        }
-        let file = match self.manifest.files.contains_key(LEVELS_FILE) {
-            true => Some(self.read(LEVELS_FILE).await?),
-            false => None,
-        };
-        let levels = self
-            .manifest
-            .levels(file.as_deref())
-            .map_err(|error| error.to_string())?;
-        Ok(*self.levels.get_or_init(|| levels))
-    }
-
     /// `on_progress` gets the bytes received so far, and their total. The bundle must have weights.
     pub(crate) async fn networks(
         &self,
         on_progress: impl Fn(u64, u64),
     ) -> Result<Networks, String> {
-        let sizes = [BACKBONE_FILE, ENSEMBLE_FILE].map(|file| self.manifest.files[file].bytes);
+        let files = self.manifest.architecture.weight_files();
+        let total = (files.iter()).fold(0_u64, |sum, &file| {
+            sum.saturating_add(self.manifest.files[file].bytes)
+        });
         let mut received = 0;
         let mut on_chunk = |bytes| {
             received += bytes;
-            on_progress(received, sizes[0].saturating_add(sizes[1]));
+            on_progress(received, total);
         };
         on_chunk(0);
-        Ok(Networks {
-            manifest: self.manifest_json.clone(),
-            ensemble: self.fetch(ENSEMBLE_FILE, &mut on_chunk).await?,
-            backbone: self.fetch(BACKBONE_FILE, &mut on_chunk).await?,
-        })
+        let mut weights = Vec::new();
+        for file in files {
+            weights.push((
+                file.to_owned(),
+                self.fetch(file, &mut on_chunk).await?.into(),
+            ));
+        }
+        let manifest = self.manifest_json.clone();
+        Ok(Networks { manifest, weights })
     }
 }

@@ -12,7 +12,7 @@ mod run;
 mod shift;
 mod site;
 mod teach;
-mod trial;
+mod try_photo;
 mod views;
 mod worker;
 

@@ -144,11 +144,11 @@ impl Library {
     }
 
     pub(crate) async fn open_bundle(self, source: Source) -> Result<Run, String> {
-        let (bundle, evidence) = Bundle::open(source).await?;
+        let (bundle, test_answers) = Bundle::open(source).await?;
         Ok(self
             .owner
             .get_value()
-            .with(|| Run::of_bundle(bundle, &evidence)))
+            .with(|| Run::of_bundle(bundle, &test_answers)))
     }
 
     /// There is no run while it is being trained.

@@ -27,13 +27,13 @@ pub(crate) enum Status {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Model {
+pub(crate) struct LiveModel {
     bundle: StoredValue<Arc<Bundle>>,
     engine: StoredValue<Rc<Mutex<Option<Engine>>>, LocalStorage>,
     pub(crate) status: RwSignal<Status>,
 }
 
-impl Model {
+impl LiveModel {
     pub(crate) fn new(bundle: Arc<Bundle>) -> Self {
         Self {
             bundle: StoredValue::new(bundle),
@@ -61,8 +61,8 @@ impl Model {
 
     pub(crate) async fn open(self, picture: Picture) -> Result<Vec<Square>, Refusal> {
         let bundle = self.bundle();
-        let side = bundle.manifest.preprocessing.source_size;
-        let levels = bundle.levels().await.map_err(Refusal::Unreadable)?;
+        let side = bundle.manifest.architecture.preprocessing().source_size;
+        let levels = bundle.manifest.levels;
         opening::squares(self.ask(Request::Open(picture, side, levels)).await?)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use candor_bundle::manifest::LOGITS_FILE;
+use candor_bundle::format::LOGITS_FILE;
 use candor_bundle::test_predictions::{TestLogits, TestPredictions};
 use candor_calibration::probability::Answer;
 use candor_page_core::record::{Opened, Record};
@@ -11,9 +11,9 @@ use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
 use crate::bundle::Bundle;
-use crate::model::Model;
+use crate::model::LiveModel;
 use crate::shift::Shift;
-use crate::trial::Trial;
+use crate::try_photo::TryPhoto;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
@@ -32,8 +32,8 @@ pub(crate) struct Run {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Live {
-    pub(crate) model: Model,
-    pub(crate) trial: Trial,
+    pub(crate) model: LiveModel,
+    pub(crate) trying: TryPhoto,
     pub(crate) shift: Shift,
 }
 
@@ -44,21 +44,21 @@ impl PartialEq for Run {
 }
 
 impl Run {
-    pub(crate) fn of_bundle(bundle: Bundle, evidence: &TestPredictions) -> Self {
+    pub(crate) fn of_bundle(bundle: Bundle, test_answers: &TestPredictions) -> Self {
         let bundle = Arc::new(bundle);
         let model = bundle
             .manifest
             .has_weights()
-            .then(|| Model::new(bundle.clone()));
+            .then(|| LiveModel::new(bundle.clone()));
         let run = Self::of_files(Opened {
-            record: Record::of_bundle(&bundle.manifest, evidence),
+            record: Record::of_bundle(&bundle.manifest, test_answers),
             logits: None,
             notes: Vec::new(),
         });
         run.bundle.set_value(Some(bundle));
         let live = model.map(|model| Live {
             model,
-            trial: Trial::new(model),
+            trying: TryPhoto::new(model),
             shift: Shift::new(model),
         });
         Self { live, ..run }
@@ -97,7 +97,7 @@ impl Run {
             self.logits_asked_for.set_value(true);
             spawn_local(async move {
                 let logits = bundle.read(LOGITS_FILE).await.and_then(|file| {
-                    TestLogits::read(&file, &bundle.manifest, self.record().labels.len())
+                    TestLogits::from_file(&file, &bundle.manifest, self.record().labels.len())
                         .map_err(|error| error.to_string())
                 });
                 self.logits.set(Some(logits.map(Arc::new)));

@@ -6,7 +6,7 @@ use candor_protocol::{Classification, Picture, Square};
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
-use crate::model::Model;
+use crate::model::LiveModel;
 use crate::opening::Refusal;
 
 /// How many images are shown as the sliders move. So small a batch also makes a cancel prompt.
@@ -14,7 +14,7 @@ pub(crate) const PREVIEW: usize = 6;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Shift {
-    model: Model,
+    model: LiveModel,
     /// The corruption, and how many images to try it on.
     aim: StoredValue<(Corruption, usize)>,
     /// The last sheet's file name, and its squares.
@@ -29,7 +29,7 @@ pub(crate) struct Shift {
 }
 
 impl Shift {
-    pub(crate) fn new(model: Model) -> Self {
+    pub(crate) fn new(model: LiveModel) -> Self {
         Self {
             model,
             aim: StoredValue::default(),

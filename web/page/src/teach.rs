@@ -2,7 +2,7 @@
 
 mod intake;
 mod storage;
-mod tutor;
+mod training_worker;
 mod work;
 
 use std::collections::VecDeque;

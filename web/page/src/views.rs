@@ -11,7 +11,7 @@ mod scene;
 mod shift;
 mod status;
 mod teach;
-mod trial;
+mod try_photo;
 mod widgets;
 mod yours;
 
@@ -50,7 +50,7 @@ pub(crate) fn app() -> impl IntoView {
         }
     });
     let content = move || match current.get() {
-        View::Try => trial::view(app),
+        View::Try => trying::view(app),
         View::Lab => app.with_run(lab::view),
         View::Shift => app.with_run(shift::view),
         View::Cascade => app.with_run(cascade::view),

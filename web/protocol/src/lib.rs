@@ -7,6 +7,7 @@ use candor_images::corruption::Corruption;
 use candor_images::decode::Levels;
 use candor_images::sheets::Sheets;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use teaching::{Course, Progress, Sample, Taught};
 
@@ -70,10 +71,8 @@ pub enum Reply {
 pub struct Networks {
     #[serde(with = "serde_bytes")]
     pub manifest: Vec<u8>,
-    #[serde(with = "serde_bytes")]
-    pub backbone: Vec<u8>,
-    #[serde(with = "serde_bytes")]
-    pub ensemble: Vec<u8>,
+    /// The weight files, by their names.
+    pub weights: Vec<(String, ByteBuf)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

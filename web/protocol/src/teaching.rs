@@ -1,12 +1,13 @@
 //! What goes into teaching a model in the browser, and what comes out.
 
+pub use candor_calibration::order::FOLDS;
 use candor_calibration::probability::{Answer, Fraction};
 use candor_images::near_duplicates::Hash;
 use serde::{Deserialize, Serialize};
 
-/// Of every photo's square, as in the trainer's recipe for large photos.
+/// The side of every photo's square, in pixels, as in the trainer's recipe for large photos.
 pub const SIDE: u32 = 160;
-pub const FOLDS: usize = 5;
+/// Number of epochs in each fit.
 pub const EPOCHS: usize = 20;
 /// One to test on, one to calibrate on and one to train on. A burst, or a photo with its near-copies, is one shot.
 pub const FEWEST_SHOTS: usize = 3;
@@ -25,7 +26,7 @@ pub struct Sample {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Labelled {
+pub struct LabelledSample {
     pub sample: Sample,
     pub label: usize,
     /// The same for all frames of one burst from a webcam.
@@ -35,7 +36,7 @@ pub struct Labelled {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Course {
     pub classes: Vec<String>,
-    pub photos: Vec<Labelled>,
+    pub photos: Vec<LabelledSample>,
     pub target_error: Fraction,
 }
 

@@ -1,53 +1,67 @@
-//! Teaching in the browser: from photos to a bundle, on a frozen backbone. Nothing here needs a browser.
+//! Teaching in the browser: sorts the photos into shots, has `candor-training` cross-validate them, and words the result.
+//!
+//! Nothing here needs a browser.
 
-mod bundle;
-mod networks;
 mod report;
 mod shots;
 #[cfg(test)]
 mod tests;
-mod validation;
 
-use candor_bundle::architecture::GENERAL;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use candor_bundle::architecture::{EncoderKind, GENERAL};
 use candor_bundle::files::jpeg;
+use candor_bundle::manifest::DatasetCredit;
+use candor_calibration::probability::Fraction;
+use candor_images::decode::decode;
 use candor_images::near_duplicates::hash_of;
 use candor_images::preprocessing::Preprocessing;
-use candor_nets::{Device, Frozen, Net, Network, Rows, Stages, Weights};
-use candor_protocol::teaching::{Course, Progress, SIDE, Sample, Taught};
+use candor_nets::{Device, Encoder, Frozen, Precision, Rows, load_encoder};
+use candor_protocol::teaching::{Archives, Course, EPOCHS, Losses, Progress, SIDE, Sample, Taught};
+use candor_training::{
+    CrossValidation, EnsembleSettings, Event, Fitter, Fitting, Hooks, Settings, Strategy,
+    Threshold, TrainedModel,
+};
 use image::RgbImage;
 
-use networks::Workshop;
-use shots::Data;
+use shots::Shots;
 
-pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+// The page draws the losses, and cannot import the training crate, which needs Burn.
+const _: () = assert!(EPOCHS == Fitting::EPOCHS);
 
+const ENCODER: EncoderKind = EncoderKind::Cnn {
+    backbone: GENERAL.0,
+    stem: GENERAL.1,
+};
+/// As in the trainer's recipe for photos.
+const BALANCE: f64 = 0.5;
+const COVERAGE: f64 = 0.9;
+
+/// The general encoder, which gives each photo its features and then stays frozen.
 pub struct Teacher {
-    stages: Stages,
+    encoder: Rc<dyn Encoder>,
     frozen: Frozen,
-    /// The shape of the base model's last layer.
-    classifier: Network,
 }
 
 fn preprocessing() -> Preprocessing {
-    Preprocessing::new(GENERAL.0, SIDE, SIDE)
+    Preprocessing::new(ENCODER, SIDE, SIDE)
 }
 
 impl Teacher {
-    /// `general` is the file of the general backbone's stages.
+    /// `general` holds the general encoder's weights.
     pub fn load(general: Vec<u8>) -> Result<Self> {
         let device = &Device::flex();
-        let (stages, classifier) =
-            Network::blank(GENERAL.0, GENERAL.1, 1, device).split_off_classifier();
-        let stages = stages
-            .load(general)
-            .map_err(|cause| format!("the general backbone is damaged: {cause}"))?;
+        let encoder =
+            load_encoder(ENCODER, general, device).context("the general backbone is damaged")?;
         Ok(Self {
-            frozen: stages.frozen(device),
-            stages,
-            classifier,
+            frozen: encoder.frozen(device),
+            encoder,
         })
     }
 
+    /// Computes all that is kept of one photo.
     pub fn examine(&self, square: &RgbImage) -> Result<Sample> {
         let input = preprocessing().input(&preprocessing().view(square));
         let features = self.frozen.apply(Rows::from_iter([input]));
@@ -62,23 +76,80 @@ impl Teacher {
         })
     }
 
+    /// Trains a model of the classes that have enough photos.
     pub fn teach(&self, course: Course, on_progress: &dyn Fn(Progress)) -> Result<Taught> {
         let target_error = course.target_error;
-        let (data, too_small) = Data::gather(course, self.classifier.features())?;
-        if data.classes.len() < 2 {
+        let (shots, too_small) = Shots::gather(course, self.encoder.features())?;
+        if shots.classes.len() < 2 {
             return Ok(Taught {
                 too_small,
                 model: None,
             });
         }
-        let workshop = Workshop::new(&data, &self.classifier, on_progress);
-        let validated = validation::cross_validate(&workshop, target_error)?;
-        let (classifier, ensemble) = workshop.train_on_all()?;
-        let base = classifier.after(self.stages.clone());
-        let archives = bundle::archives(&data, &base, &ensemble, &validated, target_error)?;
+        let (mut model, losses) = self.train(&shots, target_error, on_progress)?;
+        let report = report::write(&shots, &model, losses);
+        model.manifest.recipe =
+            serde_json::json!({ "taught_in_the_browser": true, "target_error": target_error });
+        model.files.seal(&mut model.manifest);
+        let without_pictures = model.files.to_archive()?;
+        model.add_pictures(|photo| Ok(decode(&shots.photos[photo].picture)?))?;
+        model.files.seal(&mut model.manifest);
+        let archives = Archives {
+            with_pictures: model.files.to_archive()?,
+            without_pictures,
+        };
         Ok(Taught {
             too_small,
-            model: Some((report::write(&data, validated), archives)),
+            model: Some((report, archives)),
         })
+    }
+
+    fn train(
+        &self,
+        shots: &Shots,
+        target_error: Fraction,
+        on_progress: &dyn Fn(Progress),
+    ) -> Result<(TrainedModel, Losses)> {
+        let losses = RefCell::new(Losses::default());
+        let progress = &|event: Event| match event {
+            Event::Round { round, share } => on_progress(Progress::Step { round, share }),
+            Event::FoldTested(answers) => on_progress(Progress::Tested(report::tested(answers))),
+            Event::FoldLosses { training, held_out } => {
+                let (training, held_out) = (training.to_vec(), held_out.to_vec());
+                losses.replace(Losses { training, held_out });
+                on_progress(Progress::Losses(losses.borrow().clone()));
+            }
+            _ => {}
+        };
+        let fitter = Fitter {
+            seed: 0,
+            classes: shots.classes.len(),
+            balance: BALANCE,
+            precision: Precision::Int8,
+            device: Device::flex(),
+            hooks: Hooks {
+                cache: None,
+                progress,
+            },
+        };
+        let settings = Settings {
+            dataset: DatasetCredit {
+                name: "the taught photos".to_owned(),
+                credit: None,
+            },
+            classes: shots.classes.clone(),
+            preprocessing: preprocessing(),
+            ensemble: EnsembleSettings::default(),
+            coverage: COVERAGE.try_into()?,
+            target_error,
+        };
+        let strategy = Strategy::CrossValidation(CrossValidation {
+            encoder: self.encoder.clone(),
+            pool: shots.pool(),
+            threshold: Threshold::Estimated,
+            test: None,
+        });
+        let model = candor_training::train(&fitter, &settings, strategy)?;
+        Ok((model, losses.take()))
     }
 }

@@ -1,76 +1,65 @@
 //! What the figures mean, and what they leave open, in words.
 
-use candor_calibration::abstention::Shortfall;
+use candor_bundle::method::Method;
+use candor_bundle::test_predictions::TestPredictions;
 use candor_calibration::calibrators::FitWarning;
+use candor_calibration::cascade::Cascade;
 use candor_calibration::metrics::FEW_TO_JUDGE;
-use candor_calibration::text::{self, count, percent, some_of};
-use candor_protocol::teaching::{FOLDS, Report, Tested};
-use candor_report::sentences;
+use candor_calibration::text::{count, some_of};
+use candor_protocol::teaching::{Losses, Report, Tested};
+use candor_report::abstention;
+use candor_training::TrainedModel;
 
-use crate::shots::Data;
-use crate::validation::{CHOOSING, Validated, answers};
+use crate::shots::Shots;
 
-/// With fewer certifying photos, a guess at how many it would take is worthless.
-const FEW_TO_FORETELL: usize = 50;
-
-pub(crate) fn write(data: &Data, validated: Validated) -> Report {
-    let tested = answers(&validated.evidence);
+pub(crate) fn write(shots: &Shots, model: &TrainedModel, losses: Losses) -> Report {
+    let tested = tested(&model.test_predictions);
     Report {
-        abstention: abstention(&validated),
-        caveats: caveats(data, &tested),
-        losses: validated.losses,
+        abstention: acceptance(model, tested.labels.len()),
+        caveats: caveats(shots, &tested),
+        losses,
         tested,
     }
 }
 
-fn abstention(
-    Validated {
-        rules,
-        bound,
-        triage,
-        ..
-    }: &Validated,
-) -> String {
-    match (rules.abstention, bound) {
-        (_, Err(shortfall)) => no_threshold(shortfall),
-        (Some(rule), _) if !rule.broken_on_test => format!(
-            "It accepts answers from a confidence of {}, and leaves the rest for review, with any photo that seems to be none of these classes. {} {}",
-            text::confidence(rule.threshold),
-            sentences::error_bound(rule, Some(FOLDS)),
-            match triage.accepted {
-                0 =>
-                    "It is untested, too: the folds had fewer photos, and accepted none.".to_owned(),
-                _ => format!("Held-out photos, by each fold's own threshold: {triage}."),
-            },
-        ),
-        _ => format!(
-            "Do not rely on what it accepts: the held-out photos broke the bound, with {triage}."
-        ),
+pub(crate) fn tested(predictions: &TestPredictions) -> Tested {
+    // Neither of these methods is routed.
+    let answers = |method| predictions.answers(method, &Cascade::usual(1));
+    Tested {
+        labels: predictions.labels().to_vec(),
+        raw: answers(Method::Base),
+        calibrated: answers(Method::ASSESSOR),
     }
 }
 
-fn no_threshold(
-    &Shortfall {
-        target,
-        needed,
-        found,
+fn acceptance(
+    TrainedModel {
+        manifest,
+        bound,
+        triage,
         ..
-    }: &Shortfall,
+    }: &TrainedModel,
+    shots: usize,
 ) -> String {
-    let remedy = match needed.filter(|_| found >= FEW_TO_FORETELL) {
-        Some(needed) => format!(
-            "That would take about {} photos",
-            count((needed.saturating_mul(CHOOSING) / (CHOOSING - 1)).next_multiple_of(10))
-        ),
-        None => "Add more photos, and mend any that are in the wrong class".to_owned(),
-    };
-    format!(
-        "It leaves every answer for review, since it cannot show that at most {} of its surest are wrong. {remedy}.",
-        percent(target.get())
-    )
+    match *bound {
+        Ok(bound) => [
+            abstention::threshold(triage.applied_to(bound), manifest.decision.basis),
+            match triage.accepted {
+                0 => {
+                    "It is untested, too: the folds had fewer photos, and accepted none.".to_owned()
+                }
+                _ => format!("Held-out photos, by each fold's own threshold: {triage}."),
+            },
+        ],
+        Err(shortfall) => [
+            abstention::no_threshold(&shortfall),
+            abstention::remedy(&shortfall, shots),
+        ],
+    }
+    .join(" ")
 }
 
-fn caveats(data: &Data, Tested { labels, raw, .. }: &Tested) -> Vec<String> {
+fn caveats(data: &Shots, Tested { labels, raw, .. }: &Tested) -> Vec<String> {
     let (photos, tested) = (data.photos.len(), labels.len());
     let wrong = raw
         .iter()

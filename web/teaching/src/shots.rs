@@ -2,19 +2,19 @@
 
 use std::collections::HashMap;
 
+use anyhow::{Result, ensure};
 use candor_calibration::classes::class_sizes;
-use candor_calibration::order::by_class;
 use candor_images::decode::decode;
 use candor_images::near_duplicates::{Groups, Sketch, Subject};
-use candor_nets::Rows;
-use candor_protocol::teaching::{Course, FEWEST_SHOTS, FOLDS, Labelled};
-
-use crate::Result;
+use candor_protocol::teaching::{Course, FEWEST_SHOTS, LabelledSample};
+use candor_training::Pool;
 
 /// The photos of the classes that have enough, in an order that depends only on their pixels.
-pub(crate) struct Data {
+pub(crate) struct Shots {
     pub(crate) classes: Vec<String>,
     pub(crate) photos: Vec<Photo>,
+    /// The positions of each shot's photos.
+    pub(crate) shots: Vec<Vec<usize>>,
     /// How many pairs of photos show the same picture under two labels.
     pub(crate) conflicts: usize,
     /// The classes of which too many photos look alike to be one shot.
@@ -24,14 +24,11 @@ pub(crate) struct Data {
 
 pub(crate) struct Photo {
     pub(crate) label: usize,
-    pub(crate) fold: usize,
-    /// One photo stands for its shot, since the others are no independent draws.
-    pub(crate) is_tested: bool,
     pub(crate) features: Vec<f32>,
     pub(crate) picture: Vec<u8>,
 }
 
-impl Data {
+impl Shots {
     /// Also gives the classes that are left out, each with its number of shots.
     pub(crate) fn gather(course: Course, features: usize) -> Result<(Self, Vec<(String, usize)>)> {
         let Course {
@@ -39,12 +36,10 @@ impl Data {
             mut photos,
             ..
         } = course;
-        let fits = |photo: &Labelled| {
+        let fits = |photo: &LabelledSample| {
             photo.label < classes.len() && photo.sample.features.len() == 4 * features
         };
-        if !photos.iter().all(fits) {
-            return Err("a stored photo is damaged".into());
-        }
+        ensure!(photos.iter().all(fits), "a stored photo is damaged");
         photos.sort_by_key(|photo| (photo.sample.hash, photo.label));
         let groups = alike(&photos, classes.len())?;
         let shots = shots(&photos, &groups);
@@ -61,10 +56,10 @@ impl Data {
             )
         });
         let shots = Vec::from_iter(shots.filter(|shot| !shot.is_empty()));
-        let folds = deal(&Vec::from_iter(shots.iter().map(|shot| shot[0].1)));
         let mut data = Self {
             classes: kept.iter().map(|&class| classes[class].clone()).collect(),
             photos: Vec::new(),
+            shots: Vec::new(),
             has_bursts: photos.iter().any(|photo| photo.burst.is_some()),
             conflicts: groups.conflicts.len(),
             crowded: groups
@@ -73,14 +68,14 @@ impl Data {
                 .map(|&class| classes[class].clone())
                 .collect(),
         };
-        for (shot, fold) in shots.iter().zip(folds) {
-            for (position, &(photo, label)) in shot.iter().enumerate() {
+        for shot in shots {
+            data.shots
+                .push((data.photos.len()..).take(shot.len()).collect());
+            for (photo, label) in shot {
                 let sample = &mut photos[photo].sample;
                 let (features, _) = sample.features.as_chunks();
                 data.photos.push(Photo {
                     label,
-                    fold,
-                    is_tested: position == 0,
                     features: features.iter().copied().map(f32::from_le_bytes).collect(),
                     picture: std::mem::take(&mut sample.picture),
                 });
@@ -93,26 +88,19 @@ impl Data {
         Ok((data, too_small.collect()))
     }
 
-    /// The positions of the photos that are `wanted`.
-    pub(crate) fn select(&self, wanted: impl Fn(&Photo) -> bool) -> Vec<usize> {
-        (0..self.photos.len())
-            .filter(|&photo| wanted(&self.photos[photo]))
-            .collect()
-    }
-
-    /// The features and labels of one or more photos.
-    pub(crate) fn rows(&self, photos: &[usize]) -> (Rows, Vec<usize>) {
-        let photos = || photos.iter().map(|&photo| &self.photos[photo]);
-        (
-            photos().map(|photo| &photo.features).collect(),
-            photos().map(|photo| photo.label).collect(),
-        )
+    /// There must be photos.
+    pub(crate) fn pool(&self) -> Pool {
+        Pool::Features {
+            rows: self.photos.iter().map(|photo| &photo.features).collect(),
+            labels: self.photos.iter().map(|photo| photo.label).collect(),
+            groups: self.shots.clone(),
+        }
     }
 }
 
 /// A webcam's bursts all show one room, so only files are compared by their looks.
-fn alike(photos: &[Labelled], classes: usize) -> Result<Groups> {
-    let sketch = |photo: &Labelled| {
+fn alike(photos: &[LabelledSample], classes: usize) -> Result<Groups> {
+    let sketch = |photo: &LabelledSample| {
         let picture = photo.burst.is_none().then(|| decode(&photo.sample.picture));
         Ok(picture.transpose()?.as_ref().map(Sketch::of))
     };
@@ -128,7 +116,7 @@ fn alike(photos: &[Labelled], classes: usize) -> Result<Groups> {
 }
 
 /// Each shot's photos.
-fn shots(photos: &[Labelled], groups: &Groups) -> Vec<Vec<usize>> {
+fn shots(photos: &[LabelledSample], groups: &Groups) -> Vec<Vec<usize>> {
     let mut sets = disjoint::DisjointSet::with_len(photos.len());
     for pair in groups.members.iter().flat_map(|group| group.windows(2)) {
         sets.join(pair[0], pair[1]);
@@ -140,13 +128,4 @@ fn shots(photos: &[Labelled], groups: &Groups) -> Vec<Vec<usize>> {
         }
     }
     sets.sets()
-}
-
-/// Each shot's fold, given its class.
-fn deal(labels: &[usize]) -> Vec<usize> {
-    let mut folds = vec![0; labels.len()];
-    for (turn, shot) in by_class(labels).into_iter().enumerate() {
-        folds[shot] = turn % FOLDS;
-    }
-    folds
 }

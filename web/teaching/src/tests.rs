@@ -1,9 +1,10 @@
 use std::cell::RefCell;
 
 use candor_bundle::files::BundleFiles;
-use candor_bundle::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, MANIFEST_FILE, Manifest};
-use candor_nets::{Model, Random};
-use candor_protocol::teaching::{FOLDS, Labelled, Tested};
+use candor_bundle::format::MANIFEST_FILE;
+use candor_bundle::manifest::Manifest;
+use candor_nets::{Model, Network, Random, Weights};
+use candor_protocol::teaching::{LabelledSample, Tested};
 use futures::executor::block_on;
 use image::Rgb;
 
@@ -19,11 +20,11 @@ fn teacher() -> Result<Teacher> {
         &mut Random::new(0, "test"),
         &Device::flex(),
     );
-    Teacher::load(network.body().save(candor_nets::Precision::Int8)?)
+    Teacher::load(network.body().save(Precision::Int8)?)
 }
 
 /// Frames of one scene differ a little. A scene's features tell nothing of its class.
-fn frame(scene: u64, frame: u64, label: usize, burst: Option<u64>) -> Labelled {
+fn frame(scene: u64, frame: u64, label: usize, burst: Option<u64>) -> LabelledSample {
     let [mut of_scene, mut own] = [
         Random::new(scene, "scene"),
         Random::new(frame, &scene.to_string()),
@@ -35,14 +36,14 @@ fn frame(scene: u64, frame: u64, label: usize, burst: Option<u64>) -> Labelled {
         features: features.flat_map(f32::to_le_bytes).collect(),
         picture: jpeg(&picture).expect("it is small"),
     };
-    Labelled {
+    LabelledSample {
         sample,
         label,
         burst,
     }
 }
 
-fn course(photos: impl IntoIterator<Item = Labelled>) -> Course {
+fn course(photos: impl IntoIterator<Item = LabelledSample>) -> Course {
     Course {
         classes: ["a", "b", "c"].map(String::from).into(),
         photos: photos.into_iter().collect(),
@@ -50,12 +51,14 @@ fn course(photos: impl IntoIterator<Item = Labelled>) -> Course {
     }
 }
 
-fn gather(photos: impl IntoIterator<Item = Labelled>) -> Result<(Data, Vec<(String, usize)>)> {
-    Data::gather(course(photos), FEATURES)
+fn gather(
+    photos: impl IntoIterator<Item = LabelledSample>,
+) -> Result<(Shots, Vec<(String, usize)>)> {
+    Shots::gather(course(photos), FEATURES)
 }
 
 /// Four frames of each of 40 scenes, in two classes.
-fn scenes(as_bursts: bool) -> impl Iterator<Item = Labelled> {
+fn scenes(as_bursts: bool) -> impl Iterator<Item = LabelledSample> {
     (0..160).map(move |number| {
         frame(
             number / 4,
@@ -66,12 +69,9 @@ fn scenes(as_bursts: bool) -> impl Iterator<Item = Labelled> {
     })
 }
 
-fn held_out(data: &Data) -> Result<Tested> {
-    let teacher = teacher()?;
-    let workshop = Workshop::new(data, &teacher.classifier, &drop);
-    Ok(validation::answers(
-        &validation::cross_validate(&workshop, 0.1.try_into()?)?.evidence,
-    ))
+fn held_out(shots: &Shots) -> Result<Tested> {
+    let (model, _) = teacher()?.train(shots, 0.1.try_into()?, &drop)?;
+    Ok(report::tested(&model.test_predictions))
 }
 
 #[test]
@@ -93,43 +93,20 @@ fn bursts_stay_in_one_fold_or_the_figures_would_flatter() -> Result<()> {
 }
 
 #[test]
-fn a_folds_labels_change_none_of_its_own_answers() -> Result<()> {
-    let (mut data, _) = gather(scenes(true))?;
-    let before = held_out(&data)?;
-    data.photos
-        .iter_mut()
-        .filter(|photo| photo.fold == 0)
-        .for_each(|photo| photo.label = 1 - photo.label);
-    let (after, own) = (held_out(&data)?, 40 / FOLDS);
-    assert_eq!(before.calibrated[..own], after.calibrated[..own]);
-    assert_ne!(before.calibrated[own..], after.calibrated[own..]);
-    Ok(())
-}
-
-#[test]
-fn folds_have_each_class_evenly_whatever_the_order_of_the_photos() -> Result<()> {
+fn the_order_in_which_photos_came_changes_nothing() -> Result<()> {
     let photos =
         Vec::from_iter((0..23).map(|number| frame(number, 0, usize::from(number < 3) * 2, None)));
-    let dealt = |data: Data| {
-        Vec::from_iter(
-            data.photos
-                .into_iter()
-                .map(|photo| (photo.label, photo.fold, photo.picture)),
-        )
+    let sorted = |shots: Shots| {
+        let photos = shots
+            .photos
+            .into_iter()
+            .map(|photo| (photo.label, photo.picture));
+        (Vec::from_iter(photos), shots.shots)
     };
-    let (data, too_small) = gather(photos.clone())?;
-    assert_eq!(
-        (&data.classes[..], too_small),
-        (&["a", "c"].map(String::from)[..], vec![("b".to_owned(), 0)])
-    );
-    let sizes = |label| -> [usize; FOLDS] {
-        std::array::from_fn(|fold| {
-            data.select(|photo| (photo.label, photo.fold) == (label, fold))
-                .len()
-        })
-    };
-    assert_eq!([sizes(0), sizes(1)], [[4; FOLDS], [1, 1, 1, 0, 0]]);
-    assert_eq!(dealt(data), dealt(gather(photos.into_iter().rev())?.0));
+    let (shots, too_small) = gather(photos.clone())?;
+    assert_eq!(shots.classes, ["a", "c"]);
+    assert_eq!(too_small, [("b".to_owned(), 0)]);
+    assert_eq!(sorted(shots), sorted(gather(photos.into_iter().rev())?.0));
     Ok(())
 }
 
@@ -159,7 +136,7 @@ fn the_fewest_photos_give_whole_bundles_and_progress_reaches_its_end() -> Result
     let (report, archives) = teacher()?
         .teach(course(photos), &note)?
         .model
-        .ok_or("no model")?;
+        .context("no model")?;
     assert!(shares.borrow().is_sorted() && shares.borrow().last() == Some(&1.0));
     assert!(
         report.caveats[0].starts_with("Too little data")
@@ -176,17 +153,8 @@ fn the_fewest_photos_give_whole_bundles_and_progress_reaches_its_end() -> Result
                 .count(),
             pictures
         );
-        let [backbone, ensemble] = [BACKBONE_FILE, ENSEMBLE_FILE].map(|file| files.0[file].clone());
-        block_on(
-            Model::load(
-                &manifest.architecture,
-                2,
-                backbone,
-                ensemble,
-                &Device::flex(),
-            )?
-            .check(&manifest),
-        )?;
+        let model = Model::load(&manifest.architecture, 2, &files, &Device::flex())?;
+        block_on(model.check(&manifest.reference_output))?;
     }
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! A loaded model that has passed its start-up check.
 
-use candor_bundle::manifest::{BACKBONE_FILE, ENSEMBLE_FILE, Manifest};
+use candor_bundle::files::BundleFiles;
+use candor_bundle::manifest::Manifest;
 use candor_images::corruption::Corruption;
-use candor_nets::{Device, Model, Rows};
+use candor_nets::{Device, Model};
 use candor_protocol::{Classification, Networks, Reply, Square};
 use image::RgbImage;
 
@@ -16,17 +17,19 @@ pub(crate) struct Classifier {
 impl Classifier {
     pub(crate) async fn load(networks: Networks, device: &Device) -> Result<Self> {
         let manifest = Manifest::from_json(&networks.manifest)?;
-        manifest.verify(BACKBONE_FILE, &networks.backbone)?;
-        manifest.verify(ENSEMBLE_FILE, &networks.ensemble)?;
+        let mut files = BundleFiles::default();
+        for (name, contents) in networks.weights {
+            manifest.verify(&name, &contents)?;
+            files.add(&name, contents.into_vec());
+        }
         let model = Model::load(
             &manifest.architecture,
             manifest.classes.len(),
-            networks.backbone,
-            networks.ensemble,
+            &files,
             device,
         )?;
         // This also compiles every shader before the first photo arrives.
-        model.check(&manifest).await?;
+        model.check(&manifest.reference_output).await?;
         Ok(Self { model, manifest })
     }
 
@@ -36,22 +39,20 @@ impl Classifier {
         corruption: Corruption,
         first_seed: u64,
     ) -> Result<Reply> {
-        let preprocessing = self.manifest.preprocessing;
+        let preprocessing = self.manifest.architecture.preprocessing();
         let side = preprocessing.source_size;
-        let view = |(Square(rgb), seed)| {
-            let square = RgbImage::from_raw(side, side, rgb)?;
-            Some(preprocessing.view(&corruption.apply(&square, seed)))
+        let corrupt = |(Square(rgb), seed)| {
+            Some(corruption.apply(&RgbImage::from_raw(side, side, rgb)?, seed))
         };
-        let views: Option<Vec<_>> = squares.into_iter().zip(first_seed..).map(view).collect();
-        let views = views.ok_or("a picture is not of the data set's size")?;
-        let inputs = Rows::from_iter(views.iter().map(|view| preprocessing.input(view)));
-        let classification = |(outputs, view): (_, RgbImage)| Classification {
+        let squares: Option<Vec<_>> = squares.into_iter().zip(first_seed..).map(corrupt).collect();
+        let squares = squares.ok_or("a picture is not of the data set's size")?;
+        let classification = |(outputs, square)| Classification {
             outputs,
-            view: view.into_raw(),
+            view: preprocessing.view(square).into_raw(),
         };
-        let outputs = self.model.outputs(inputs).await?.into_iter();
+        let outputs = self.model.outputs(&squares).await?.into_iter();
         Ok(Reply::Classified(
-            outputs.zip(views).map(classification).collect(),
+            outputs.zip(&squares).map(classification).collect(),
         ))
     }
 }

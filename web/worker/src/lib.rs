@@ -58,7 +58,7 @@ enum Loaded {
 }
 
 async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
-    let plain = |cause: Box<dyn std::error::Error + Send + Sync>| cause.to_string();
+    let plain = |cause: anyhow::Error| format!("{cause:#}");
     match (serde_wasm_bindgen::from_value(message)?, &loaded) {
         (Request::Open(picture, side, levels), _) => Ok(pictures::open(picture, side, levels)),
         (Request::Load(networks, preference), _) => {

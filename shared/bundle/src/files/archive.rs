@@ -7,12 +7,14 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::BundleFiles;
-use crate::manifest::{BundleError, MANIFEST_FILE, MAX_MANIFEST_BYTES, Manifest};
+use crate::format::{MANIFEST_FILE, MAX_MANIFEST_BYTES};
+use crate::integrity::BundleError;
+use crate::manifest::Manifest;
 
-/// Packed or unpacked. Three whole ResNet-101s with their pictures are half of this.
+/// The most that an archive may hold, packed or unpacked. Three whole ResNet-101s with their pictures are half of this.
 pub const MAX_ARCHIVE_BYTES: u64 = 1_000_000_000;
 
-/// Each message reads on from the archive's name.
+/// Why an archive cannot be opened. Each message reads on from the archive's name.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ArchiveError {
@@ -41,7 +43,7 @@ pub fn check_archive_size(bytes: u64) -> Result<(), ArchiveError> {
 }
 
 impl BundleFiles {
-    /// Not compressed, since weights and pictures gain little from that.
+    /// A zip archive of the files. It is not compressed, since weights and pictures gain little from that.
     pub fn to_archive(&self) -> Result<Vec<u8>, ArchiveError> {
         let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         let mut archive = ZipWriter::new(Cursor::new(Vec::new()));

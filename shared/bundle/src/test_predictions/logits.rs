@@ -8,7 +8,9 @@ use safetensors::{Dtype, SafeTensors};
 use wide::f32x4;
 
 use super::TestPredictions;
-use crate::manifest::{BundleError, LOGITS_FILE, Manifest};
+use crate::format::LOGITS_FILE;
+use crate::integrity::BundleError;
+use crate::manifest::Manifest;
 use candor_calibration::calibrators::Temperature;
 use candor_calibration::probability::{Answer, Fraction, Logits, first_largest};
 
@@ -111,6 +113,7 @@ impl ProbabilityTable {
     }
 }
 
+/// The base model's and the heads' scores for every test image.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TestLogits {
     pub base: LogitTable,
@@ -130,14 +133,15 @@ impl TestLogits {
             .expect("every network scores the same images and classes")
     }
 
-    pub fn read(file: &[u8], manifest: &Manifest, images: usize) -> Result<Self, BundleError> {
+    /// Reads a bundle's logits for this many images, and checks that they fit its manifest.
+    pub fn from_file(file: &[u8], manifest: &Manifest, images: usize) -> Result<Self, BundleError> {
         let tensor = SafeTensors::deserialize(file).and_then(|tensors| tensors.tensor(TENSOR));
         let tensor = tensor.map_err(|cause| BundleError::damaged(LOGITS_FILE, cause))?;
         let classes = manifest.classes.len();
         let (values, _) = tensor.data().as_chunks();
         let fits = tensor.dtype() == Dtype::F32
             && images > 0
-            && tensor.shape() == [1 + manifest.architecture.heads, images, classes]
+            && tensor.shape() == [1 + manifest.architecture.head_count(), images, classes]
             && values
                 .iter()
                 .all(|&bytes| f32::from_le_bytes(bytes).is_finite());

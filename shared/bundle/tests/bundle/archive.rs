@@ -1,11 +1,11 @@
 use candor_bundle::files::BundleFiles;
-use candor_bundle::manifest::{MANIFEST_FILE, TEST_ANSWERS_FILE};
+use candor_bundle::format::{MANIFEST_FILE, TEST_ANSWERS_FILE};
 use serde_json::json;
 
 use crate::manifest::manifest_with;
 
 fn bundle() -> BundleFiles {
-    let (manifest, mut files) = (
+    let (mut manifest, mut files) = (
         manifest_with("/seed", json!(0)).unwrap(),
         BundleFiles::default(),
     );
@@ -13,7 +13,7 @@ fn bundle() -> BundleFiles {
         .files
         .keys()
         .for_each(|name| files.add(name, b"abc".into()));
-    files.add_manifest(&manifest);
+    files.seal(&mut manifest);
     files
 }
 
@@ -59,6 +59,7 @@ fn a_faulty_archive_is_refused_and_no_file_outgrows_its_manifest() {
     );
     files.0.remove(TEST_ANSWERS_FILE);
     assert!(refusal(&files, &[""]).starts_with(TEST_ANSWERS_FILE));
-    files.add_manifest(&manifest_with("/files/test-answers.json/bytes", json!(u64::MAX)).unwrap());
+    let huge = manifest_with("/files/test-answers.json/bytes", json!(u64::MAX)).unwrap();
+    files.add(MANIFEST_FILE, serde_json::to_vec(&huge).unwrap());
     assert!(refusal(&files, &[""]).contains("larger than the limit"));
 }

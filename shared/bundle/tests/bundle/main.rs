@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod archive;
+mod format_1;
 mod manifest;
 mod method;
 mod recommend;

@@ -2,17 +2,17 @@ use candor_bundle::method::Method;
 use candor_bundle::recommend::{best, validation_scores};
 use candor_test_support::assert_close;
 
-use crate::manifest::{outputs, rules};
+use crate::manifest::{manifest, outputs};
 
 #[test]
 fn the_recommendation_scores_the_temperature_on_images_it_was_not_fitted_on() {
     let scores = |labels: &[usize]| {
-        let images = vec![outputs(&[6.0, 0.0]); labels.len()];
+        let image = outputs(&[6.0, 0.0]);
         validation_scores(
-            &images,
+            &vec![&image; labels.len()],
             labels,
             &[Method::Base, Method::TEMPERATURE],
-            &rules(),
+            manifest(0).postprocessor(),
         )
         .unwrap()
     };

@@ -47,7 +47,7 @@ fn stored_logits_read_back_and_must_fit_the_manifest() {
     let manifest = manifest_with("/seed", json!(0)).unwrap();
     let (base, head) = (logits(&[3_f32.ln(), 0.0]), logits(&[0.0, 9_f32.ln()]));
     let file = TestLogits::file(&[vec![&base], vec![&head]]);
-    let read = TestLogits::read(&file, &manifest, 1).unwrap();
+    let read = TestLogits::from_file(&file, &manifest, 1).unwrap();
     assert_close(
         read.base.at(Temperature::NEUTRAL, 1)[0].confidence.get(),
         0.75,
@@ -57,7 +57,7 @@ fn stored_logits_read_back_and_must_fit_the_manifest() {
     assert_eq!(of_head.class, 1);
     assert_close(of_head.confidence.get(), 0.9, 1e-6);
     for (file, images) in [(&file[..], 2), (&file[..20], 1)] {
-        let message = TestLogits::read(file, &manifest, images)
+        let message = TestLogits::from_file(file, &manifest, images)
             .unwrap_err()
             .to_string();
         assert!(message.starts_with("test-logits.safetensors is damaged"));

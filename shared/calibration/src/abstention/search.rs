@@ -17,9 +17,9 @@ const ROUND_TARGETS: [f64; 9] = [0.01, 0.02, 0.03, 0.05, 0.08, 0.1, 0.15, 0.2, 0
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shortfall {
     pub target: Fraction,
-    /// Certify images.
+    /// Number of certify images that there are.
     pub found: usize,
-    /// About how many it would take, unless no number would do for this model.
+    /// About how many certify images it would take, unless no number would do for this model.
     pub needed: Option<usize>,
     /// A higher target that would probably pass.
     pub reachable: Option<f64>,
@@ -35,39 +35,65 @@ pub fn certify(
     certify: &[Option<Outcome>],
     target: Fraction,
 ) -> Result<ErrorBound, Shortfall> {
-    let thresholds = falling_thresholds(validation);
+    let thresholds = thresholds_to_try(validation, target);
+    let held_out = Vec::from_iter(certify.iter().flatten().copied());
+    let bounds =
+        (thresholds.iter()).map(|&threshold| ErrorBound::new(&held_out, threshold, target));
+    let passed = bounds.take_while(|bound| bound.is_met).last();
+    passed.ok_or_else(|| {
+        shortfall(
+            &[validation, certify].concat(),
+            &thresholds,
+            certify.len(),
+            target,
+        )
+    })
+}
+
+/// What it would take to certify `target`, where the `found` certify images are known to be too few and were not tried.
+pub fn forecast(validation: &[Option<Outcome>], found: usize, target: Fraction) -> Shortfall {
+    shortfall(
+        validation,
+        &thresholds_to_try(validation, target),
+        found,
+        target,
+    )
+}
+
+/// From the threshold that is likeliest to pass, downwards.
+fn thresholds_to_try(validation: &[Option<Outcome>], target: Fraction) -> Vec<Fraction> {
+    let mut thresholds = falling_thresholds(validation);
     let doubt = steadied_mistake(validation);
     let promise = |&at| Outlook::of(validation, at, doubt).promise(target.get());
     let first = first_largest(thresholds.iter().map(promise));
-    let held_out = Vec::from_iter(certify.iter().flatten().copied());
-    let bounds = thresholds[first..]
-        .iter()
-        .map(|&threshold| ErrorBound::new(&held_out, threshold, target));
-    let passed = bounds.take_while(|bound| bound.is_met).last();
-    passed.ok_or_else(|| {
-        let (all, found) = ([validation, certify].concat(), certify.len());
-        let outlooks = Vec::from_iter(
-            thresholds[first..]
-                .iter()
-                .map(|&at| Outlook::of(&all, at, mistake)),
-        );
-        let needed = |target| {
-            outlooks
-                .iter()
-                .filter_map(|outlook| outlook.images_needed(target))
-                .min()
-        };
-        let is_reachable = |&other: &f64| {
-            other > target.get() && needed(other).is_some_and(|images| images <= found)
-        };
-        Shortfall {
-            target,
-            found,
-            // This many have just failed.
-            needed: needed(target.get()).map(|images| images.max(2 * found).next_multiple_of(10)),
-            reachable: ROUND_TARGETS.into_iter().find(is_reachable),
-        }
-    })
+    thresholds.split_off(first)
+}
+
+fn shortfall(
+    images: &[Option<Outcome>],
+    thresholds: &[Fraction],
+    found: usize,
+    target: Fraction,
+) -> Shortfall {
+    let outlooks = Vec::from_iter(
+        thresholds
+            .iter()
+            .map(|&at| Outlook::of(images, at, mistake)),
+    );
+    let needed = |target| {
+        (outlooks.iter())
+            .filter_map(|outlook| outlook.images_needed(target))
+            .min()
+    };
+    let is_reachable =
+        |&other: &f64| other > target.get() && needed(other).is_some_and(|images| images <= found);
+    Shortfall {
+        target,
+        found,
+        // As many as were found are too few, so the estimate is at least twice that.
+        needed: needed(target.get()).map(|images| images.max(2 * found).next_multiple_of(10)),
+        reachable: ROUND_TARGETS.into_iter().find(is_reachable),
+    }
 }
 
 fn falling_thresholds(images: &[Option<Outcome>]) -> Vec<Fraction> {

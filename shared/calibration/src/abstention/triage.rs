@@ -71,6 +71,23 @@ impl Triage {
             },
         }
     }
+
+    /// The rule of a certified threshold, marked if these test images broke its bound. The mark changes no decision.
+    pub fn applied_to(&self, bound: ErrorBound) -> Abstention {
+        Abstention {
+            broken_on_test: self.standing == Standing::Broken,
+            ..bound.into()
+        }
+    }
+
+    /// For images that the model may have seen. Those flatter it, so they can break its bound but never confirm it.
+    pub fn if_possibly_seen(self) -> Self {
+        let standing = match self.standing {
+            Standing::Confirmed => Standing::Undecided,
+            other => other,
+        };
+        Self { standing, ..self }
+    }
 }
 
 impl fmt::Display for Triage {

@@ -2,7 +2,8 @@
 
 /// With fewer mistakes than this, a fit cannot tell which answers tend to be wrong.
 pub(super) const FEW_MISTAKES: usize = 10;
-const FEW_ROWS: usize = 100;
+/// With fewer rows than this, the error of a fit is about as large as a typical miscalibration.
+pub const FEW_ROWS: usize = 100;
 
 /// Why a fitted calibrator should not be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::ScoreKind;
 use super::cells::rounded_into_range;
-use super::classes::{is_missing, key, number};
+use super::classes::{key, marks_no_label, number};
 use super::columns::{is_score_word, kind_of, plain, word_spans};
 use super::sample::Sample;
 use crate::probability::SUM_TOLERANCE;
@@ -121,7 +121,7 @@ impl<'a> Labels<'a> {
         let classes = self
             .0
             .keys()
-            .filter(|label| !is_missing(label) && !label.starts_with('-'))
+            .filter(|label| !marks_no_label(label) && !label.starts_with('-'))
             .count();
         found.retain(|affixes, columns| {
             columns.len() > 1 && (*affixes == Affixes::default() || columns.len() >= classes)

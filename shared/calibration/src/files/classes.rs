@@ -51,7 +51,8 @@ pub(super) fn number(label: &str) -> Option<f64> {
     (number.abs() < 1e15).then_some(number)
 }
 
-pub(super) fn is_missing(label: &str) -> bool {
+/// Whether a cell is empty, or holds one of the ways in which programs write a missing value.
+pub fn marks_no_label(label: &str) -> bool {
     MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(label))
 }
 
@@ -171,7 +172,7 @@ impl Classes {
             _ if label.is_empty() => Err(fault(format!(
                 "the {role} is missing; fill it in, or take out that row"
             ))),
-            _ if is_missing(label) => {
+            _ if marks_no_label(label) => {
                 refuse("marks a missing value; fill it in, or take out that row")
             }
             Some(number) if number.fract() != 0.0 => refuse("is neither a name nor a whole number"),

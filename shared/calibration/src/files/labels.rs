@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::cells::quoted;
-use super::classes::{Classes, is_missing, number};
+use super::classes::{Classes, marks_no_label, number};
 use super::write::unguarded;
 use super::{Column, PredictionFile, Result, fault};
 use crate::prediction::Prediction;
@@ -38,7 +38,7 @@ impl Labels {
                 .or_default()
                 .push(self.all.len());
             None
-        } else if self.allows_missing && is_missing(label) && classes.find(label).is_none() {
+        } else if self.allows_missing && marks_no_label(label) && classes.find(label).is_none() {
             None
         } else {
             Some(classes.position(label, "true label")?)

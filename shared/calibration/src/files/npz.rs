@@ -5,7 +5,7 @@ mod archive;
 use std::collections::{BTreeSet, HashSet};
 
 use super::builder::{Builder, Row};
-use super::classes::{is_missing, key, number};
+use super::classes::{key, marks_no_label, number};
 use super::columns::{Roles, is_among, kind_of, plain};
 use super::options::position_of;
 use super::{FileError, PredictionFile, ReadOptions, Result, ScoreKind, check_size, fault};
@@ -47,7 +47,7 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<PredictionFile
         .into_iter()
         .flatten()
         .flat_map(|all| &all.names);
-    let labels = BTreeSet::from_iter(labels.filter(|label| !is_missing(label)));
+    let labels = BTreeSet::from_iter(labels.filter(|label| !marks_no_label(label)));
     let is_one_hot = roles.truth.is_some_and(|at| entries[at].columns > 1);
     let are_text = [roles.truth, roles.predicted]
         .into_iter()

@@ -1,4 +1,4 @@
-//! On published models' predictions, against figures from NumPy, scikit-learn and relplot.
+//! Against figures from NumPy, scikit-learn and relplot, on simulated predictions and on those of published models.
 
 use std::fs;
 use std::path::Path;
@@ -45,13 +45,29 @@ fn calibrate(calibrator: Option<Calibrator>, rows: &[Labelled]) -> (Option<f64>,
 }
 
 #[test]
+fn every_figure_and_two_calibrators_match_the_reference() {
+    let folder = candor_test_support::reference("");
+    assert_figures_match(&folder, 2);
+    assert_calibrators_match(
+        &folder,
+        ["overconfident.npz", "underconfident.npz"],
+        "fit_on_first_half_score_on_rest",
+    );
+}
+
+#[test]
 #[ignore = "needs CANDOR_TEST_DATA"]
-fn on_real_data_every_figure_matches() {
+fn on_real_data_every_figure_and_two_calibrators_match() {
     let folder = candor_test_support::real("predictions");
-    let expected = expected(&folder);
-    assert_eq!(expected.as_object().unwrap().len(), 8);
+    assert_figures_match(&folder, 8);
+    assert_calibrators_match(&folder, WITH_SCORES, "fit_on_first_5000_score_on_rest");
+}
+
+fn assert_figures_match(folder: &Path, files: usize) {
+    let expected = expected(folder);
+    assert_eq!(expected.as_object().unwrap().len(), files);
     for (name, expected) in expected.as_object().unwrap() {
-        let file = read(&folder, name);
+        let file = read(folder, name);
         let found = json!(
             Scorecard::new(&file.rows, file.true_labels().unwrap(), BinCount::default()).unwrap()
         );
@@ -72,12 +88,10 @@ fn on_real_data_every_figure_matches() {
     }
 }
 
-#[test]
-#[ignore = "needs CANDOR_TEST_DATA"]
-fn on_real_data_temperature_scaling_and_isotonic_regression_match() {
-    let folder = candor_test_support::real("predictions");
-    for name in WITH_SCORES {
-        let file = read(&folder, name);
+/// `key` names the expected figures of temperature scaling and isotonic regression.
+fn assert_calibrators_match(folder: &Path, files: [&str; 2], key: &str) {
+    for name in files {
+        let file = read(folder, name);
         let rows = labelled(&file.rows, file.true_labels().unwrap());
         let (temperature, ece) = calibrate(Some(Calibrator::Temperature), &rows);
         for (figure, found) in [
@@ -89,9 +103,7 @@ fn on_real_data_temperature_scaling_and_isotonic_regression_match() {
                 calibrate(Some(Calibrator::Isotonic), &rows).1,
             ),
         ] {
-            let expected = expected(&folder)[name]["fit_on_first_5000_score_on_rest"][figure]
-                .as_f64()
-                .unwrap();
+            let expected = expected(folder)[name][key][figure].as_f64().unwrap();
             println!("{name} {figure} is off by {:e}", (found - expected).abs());
             assert_close(found, expected, 2e-5);
         }

@@ -12,7 +12,9 @@ const PARTS: u32 = 32;
 /// A lone image is stretched only if it would otherwise keep 16 shades or fewer.
 const NARROW: u16 = 4096;
 
+/// Which values of a 16-bit image become black and white.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Levels {
     /// The same for every image, as measured on a data set.

@@ -11,7 +11,8 @@ const HEIC: &[u8] = b"\0\0\0\x18ftypheic\0\0\0\0mif1heic";
 fn photos(folder: &Path) -> Result<Dataset> {
     let mut draft = Draft::open("photos", Path::new(""))?;
     draft.set("data.source", folder.to_string_lossy().as_ref().into())?;
-    load(&draft.finish()?)
+    draft.set_text("data.cross_validate_up_to=0")?;
+    load(&draft.finish()?, &StoredRoles::default())
 }
 
 /// Random blotches, from a camera that has moved by `shift` of 48 pixels.
@@ -87,7 +88,7 @@ fn repeated_shots_stay_in_one_split_and_certify_counts_them_once() -> Result<()>
     let dataset = photos(folder.path())?;
     let mut places = vec![Vec::new(); 40];
     for (name, split) in SPLITS.into_iter().zip(dataset.splits()) {
-        for origin in &split.origins {
+        for origin in &split.ids {
             let file = Path::new(&origin.name)
                 .file_name()
                 .context("a file")?
@@ -265,7 +266,7 @@ fn certify_follows_a_users_own_held_out_split_or_says_that_it_cannot() -> Result
     assert!(
         dataset
             .certify
-            .origins
+            .ids
             .iter()
             .all(|origin| origin.name.contains("val"))
     );

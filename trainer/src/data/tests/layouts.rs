@@ -90,6 +90,14 @@ fn a_table_labels_flat_images() -> Result<()> {
 }
 
 #[test]
+fn a_spreadsheets_mark_for_a_missing_label_is_no_class() -> Result<()> {
+    let folder = folder_named(|_, grey| format!("{grey}.png"), &["unsorted.png"])?;
+    let rows = String::from_iter(pets().map(|(class, grey)| format!("{grey}.png,{class}\n")));
+    fs::write(folder.path().join("labels.csv"), format!("file,label\n{rows}unsorted.png,#N/A\n"))?;
+    assert_holds_the_pets(folder.path()).map(drop)
+}
+
+#[test]
 fn class_folders_win_over_a_table_and_a_table_without_labels_is_named() -> Result<()> {
     let sorted = folder_named(|class, grey| format!("{class}/{grey}.png"), &[])?;
     fs::write(
@@ -174,7 +182,7 @@ fn loose_validation_images_are_refused_with_the_way_to_sort_them() -> Result<()>
 fn an_image_that_changes_on_disk_stops_the_run() -> Result<()> {
     let folder = folder_named(|class, grey| format!("{class}/{grey}.png"), &[])?;
     let dataset = open(folder.path(), &["data.memory_mb=0"])?;
-    let (picture, file) = (&dataset.train.pictures[0], &dataset.train.origins[0].name);
+    let (picture, file) = (&dataset.train.pictures[0], &dataset.train.ids[0].name);
     let original = fs::read(file)?;
     RgbImage::new(8, 7).save(file)?;
     assert!(
@@ -196,7 +204,7 @@ fn images_in_a_narrow_16_bit_range_share_one_scale_and_stay_different() -> Resul
     }
     for memory in ["data.memory_mb=0", "data.memory_mb=10"] {
         let dataset = open(folder.path(), &[memory])?;
-        assert_eq!(dataset.range.map(Range::ends), Some([1028, 1143]));
+        assert!(matches!(dataset.levels, Levels::Fixed(range) if range.ends() == [1028, 1143]));
         assert!(dataset.audit.duplicate_groups.is_empty());
         let greys = contents(&dataset, &dataset.train)?;
         assert!(greys[greys.len() - 1].0 - greys[0].0 > 100, "{greys:?}");

@@ -7,7 +7,7 @@ use candor_bundle::files::jpeg;
 use data_encoding::BASE64;
 use maud::{Markup, html};
 
-use crate::stages::suspects::Suspect;
+use crate::experiments::wrong_labels::Suspect;
 
 pub(super) fn render(suspects: &[Suspect]) -> Result<Markup> {
     let figure = |suspect: &Suspect| -> Result<Markup> {

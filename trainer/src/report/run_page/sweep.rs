@@ -7,13 +7,13 @@ use candor_report::chart::{Dot, DotPlot, Scale, histogram};
 use candor_report::table::scrolling;
 use maud::{Markup, html};
 
+use crate::experiments::sweep::{Route, Sweep};
 use crate::io::wording::joined;
 use crate::report::html::{chart_card, floor_legend, headings};
 use crate::report::results::Results;
 use crate::report::sentences;
-use crate::stages::cascade::TrainingSet;
-use crate::stages::sweep::{Route, Sweep};
 use candor_report::table::{Row, Table};
+use candor_training::TrainingSet;
 
 pub(super) fn render(sweep: &Sweep, results: &Results) -> Markup {
     let base = results.base().headline();

@@ -5,7 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use candor_bundle::manifest::{Checksum, MANIFEST_FILE};
+use candor_bundle::format::MANIFEST_FILE;
+use candor_bundle::integrity::Checksum;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use walkdir::WalkDir;

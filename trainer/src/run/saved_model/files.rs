@@ -4,27 +4,54 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use candor_bundle::files::{BundleFiles, MAX_ARCHIVE_BYTES};
-use candor_bundle::manifest::{MANIFEST_FILE, MAX_MANIFEST_BYTES, Manifest};
+use candor_bundle::format::{MANIFEST_FILE, MAX_MANIFEST_BYTES};
+use candor_bundle::manifest::Manifest;
 
 use crate::io::user_file::read_bytes;
 
 /// Ten whole ResNet-101s in f16 are a quarter of this.
 const MAX_FILE_BYTES: u64 = 4_000_000_000;
 
-/// The manifest and the files that it lists, which have its sizes and hashes.
-pub(super) fn read_checked(path: &Path) -> Result<(Manifest, BundleFiles)> {
-    let files = match path.is_file() {
-        true => read_archive(path)?,
-        false => read_folder(path).with_context(|| path.display().to_string())?,
-    };
-    let check = || -> Result<_> {
-        let manifest = Manifest::from_json(&files.0[MANIFEST_FILE])?;
-        for name in manifest.files.keys() {
-            manifest.verify(name, &files.0[name])?;
+/// Where a bundle's files are.
+pub(super) enum Source {
+    Folder(PathBuf),
+    Archive(BundleFiles),
+}
+
+impl Source {
+    /// Also gives the manifest. Every file that it lists is there, and has its size.
+    pub(super) fn open(path: &Path) -> Result<(Manifest, Self)> {
+        let source = match path.is_file() {
+            true => Self::Archive(read_archive(path)?),
+            false => Self::Folder(path.to_owned()),
+        };
+        let check = || -> Result<_> {
+            let manifest = Manifest::from_json(&source.read(MANIFEST_FILE)?)?;
+            for (name, listed) in &manifest.files {
+                listed.verify_size(name, source.size(name)?)?;
+            }
+            Ok(manifest)
+        };
+        Ok((check().with_context(|| path.display().to_string())?, source))
+    }
+
+    /// `name` must be the manifest's, or one that it lists.
+    pub(super) fn read(&self, name: &str) -> Result<Vec<u8>> {
+        match self {
+            Self::Archive(files) => Ok(files.0[name].clone()),
+            Self::Folder(folder) if name == MANIFEST_FILE => read_manifest(folder),
+            Self::Folder(folder) => read(folder, name, MAX_FILE_BYTES),
         }
-        Ok(manifest)
-    };
-    Ok((check().with_context(|| path.display().to_string())?, files))
+    }
+
+    fn size(&self, name: &str) -> Result<u64> {
+        match self {
+            Self::Archive(files) => Ok(files.0[name].len() as u64),
+            Self::Folder(folder) => file_within(folder, name)
+                .and_then(|file| Ok(file.metadata()?.len()))
+                .with_context(|| format!("cannot read {name}")),
+        }
+    }
 }
 
 pub(crate) fn read_archive(file: &Path) -> Result<BundleFiles> {
@@ -33,16 +60,6 @@ pub(crate) fn read_archive(file: &Path) -> Result<BundleFiles> {
         Ok(BundleFiles::from_archive(&bytes)?)
     };
     read().with_context(|| file.display().to_string())
-}
-
-fn read_folder(folder: &Path) -> Result<BundleFiles> {
-    let json = read_manifest(folder)?;
-    let mut files = BundleFiles::default();
-    for name in Manifest::from_json(&json)?.files.keys() {
-        files.add(name, read(folder, name, MAX_FILE_BYTES)?);
-    }
-    files.add(MANIFEST_FILE, json);
-    Ok(files)
 }
 
 pub(crate) fn read_manifest(folder: &Path) -> Result<Vec<u8>> {

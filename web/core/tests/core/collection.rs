@@ -101,7 +101,7 @@ fn names_must_differ_and_limits_are_named() {
 fn a_model_that_was_stored_in_format_1_no_longer_fits_its_photos() {
     let collection = of(&[(0, None)]);
     let as_stored = format!(r#"{} [(0, Some("cat"))]"#, collection.target);
-    let fingerprint = |text: String| candor_bundle::manifest::Checksum::of(text.as_bytes()).sha256;
+    let fingerprint = |text: String| candor_bundle::integrity::Checksum::of(text.as_bytes()).sha256;
     assert_eq!(
         collection.fingerprint(),
         fingerprint(format!("2 {as_stored}"))

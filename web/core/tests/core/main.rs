@@ -10,7 +10,8 @@ mod lessons;
 use std::fs;
 use std::path::Path;
 
-use candor_bundle::manifest::{LOGITS_FILE, MANIFEST_FILE, Manifest, TEST_ANSWERS_FILE};
+use candor_bundle::format::{LOGITS_FILE, MANIFEST_FILE, TEST_ANSWERS_FILE};
+use candor_bundle::manifest::Manifest;
 use candor_bundle::test_predictions::{TestLogits, TestPredictions};
 use candor_page_core::address::Address;
 use candor_page_core::key;
@@ -36,11 +37,11 @@ fn shipped(address: &Address) -> (Record, Option<TestLogits>) {
     };
     let record = Record::of_bundle(
         &manifest,
-        &TestPredictions::from_json(&read(TEST_ANSWERS_FILE), &manifest).unwrap(),
+        &TestPredictions::from_file(&read(TEST_ANSWERS_FILE), &manifest).unwrap(),
     );
-    let logits = record
-        .has_logits
-        .then(|| TestLogits::read(&read(LOGITS_FILE), &manifest, record.labels.len()).unwrap());
+    let logits = record.has_logits.then(|| {
+        TestLogits::from_file(&read(LOGITS_FILE), &manifest, record.labels.len()).unwrap()
+    });
     (record, logits)
 }
 

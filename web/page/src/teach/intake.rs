@@ -10,7 +10,7 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::File;
 
 use super::Teach;
-use super::tutor::Tutor;
+use super::training_worker::TrainingWorker;
 use crate::browser::picked::Picked;
 use crate::bundle::{Bundle, Source};
 use crate::opening::{Refusal, open_file};
@@ -47,15 +47,15 @@ impl Job {
 
     pub(super) async fn run(
         self,
-        tutor: &mut Tutor,
+        trainer: &mut TrainingWorker,
         backbone: &str,
         mut on_photo: impl FnMut(Photo),
     ) -> Result<(), Refusal> {
         let squares: Vec<Square> = match self.input {
             Input::File(file) => {
-                open_file(&file, async |picture| tutor.open(picture).await).await?
+                open_file(&file, async |picture| trainer.open(picture).await).await?
             }
-            Input::Picture(picture) => tutor.open(picture).await?,
+            Input::Picture(picture) => trainer.open(picture).await?,
         };
         for (position, id, class) in self.wanted {
             on_photo(Photo {
@@ -64,7 +64,7 @@ impl Job {
                 name: self.name.clone(),
                 burst: self.burst,
                 backbone: backbone.to_owned(),
-                sample: tutor.examine(squares[position].clone()).await?,
+                sample: trainer.examine(squares[position].clone()).await?,
             });
         }
         Ok(())
@@ -137,13 +137,13 @@ impl Teach {
             .into_iter()
             .next()
             .ok_or("this site has no run")?;
-        let (bundle, evidence) = Bundle::open(Source::Folder(folder)).await?;
+        let (bundle, test_answers) = Bundle::open(Source::Folder(folder)).await?;
         let sheets = bundle
             .manifest
             .sheets
             .as_ref()
             .ok_or("this site's first run came without")?;
-        let record = Record::of_bundle(&bundle.manifest, &evidence);
+        let record = Record::of_bundle(&bundle.manifest, &test_answers);
         let chosen = hard_classes(&record);
         let mut images = Vec::from_iter(chosen.iter().flat_map(|(_, own)| own.iter().copied()));
         images.sort_unstable();

@@ -23,7 +23,7 @@ const UNREAD: &str = "unread";
 const MODEL: [&str; 3] = ["report", "bundle", "export"];
 
 #[derive(Clone)]
-pub(super) struct Model {
+pub(super) struct TaughtModel {
     pub(super) report: Report,
     pub(super) too_small: Vec<(String, usize)>,
     pub(super) bundle: Blob,
@@ -41,7 +41,7 @@ pub(crate) struct Storage {
 pub(super) struct Stored {
     pub(super) collection: Collection,
     /// Only if it is of this very collection.
-    pub(super) model: Option<Model>,
+    pub(super) model: Option<TaughtModel>,
     /// Whether the page was closed before it had read every photo.
     pub(super) was_cut_short: bool,
 }
@@ -136,7 +136,7 @@ impl Storage {
         }]);
     }
 
-    pub(super) fn put_model(self, model: &Model, fingerprint: &str) {
+    pub(super) fn put_model(self, model: &TaughtModel, fingerprint: &str) {
         let [report, bundle, export] = MODEL.map(String::from);
         self.write(vec![
             put(report, &(fingerprint, &model.report, &model.too_small)),
@@ -191,9 +191,9 @@ impl Storage {
 fn read_model(
     [report, bundle, export]: [Option<JsValue>; 3],
     collection: &Collection,
-) -> Option<Model> {
+) -> Option<TaughtModel> {
     let (fingerprint, report, too_small): (String, _, _) = from_value(report?).ok()?;
-    let model = Model {
+    let model = TaughtModel {
         report,
         too_small,
         bundle: bundle?.dyn_into().ok()?,

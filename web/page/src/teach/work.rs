@@ -1,6 +1,6 @@
 //! The one task that reads waiting photos and then trains.
 
-use candor_bundle::manifest::BACKBONE_FILE;
+use candor_bundle::format::BACKBONE_FILE;
 use candor_page_core::collection::Photo;
 use candor_protocol::teaching::{Archives, Losses, Progress, Taught, Tested};
 use futures::FutureExt;
@@ -9,8 +9,8 @@ use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
 use super::intake::Job;
-use super::storage::Model;
-use super::tutor::Tutor;
+use super::storage::TaughtModel;
+use super::training_worker::TrainingWorker;
 use super::{Outcome, Stage, Teach};
 use crate::bundle::Source;
 use crate::worker::Worker;
@@ -108,7 +108,7 @@ impl Teach {
             return Ok(());
         }
         let (backbone, bytes) = site::general_backbone().ok_or(NO_BACKBONE)?;
-        let mut tutor = self.tutor(&backbone, bytes).await?;
+        let mut trainer = self.start_worker(&backbone, bytes).await?;
         let photos = self.collection.read_untracked().photos.clone();
         let outdated = photos.iter().filter(|photo| photo.backbone != backbone);
         self.jobs
@@ -124,7 +124,7 @@ impl Teach {
                 done += 1;
                 self.stage.set(Stage::Reading { done, total });
             };
-            if let Err(refusal) = job.run(&mut tutor, &backbone, on_photo).await {
+            if let Err(refusal) = job.run(&mut trainer, &backbone, on_photo).await {
                 let cause = refusal.cause().unwrap_or_default();
                 self.remarks
                     .write()
@@ -132,13 +132,13 @@ impl Teach {
                     .push(format!("{name}: {cause}"));
             }
             done = after;
-            if tutor.has_crashed {
-                tutor = self.tutor(&backbone, bytes).await?;
+            if trainer.has_crashed {
+                trainer = self.start_worker(&backbone, bytes).await?;
             }
         }
         self.storage.set_reading(false);
         match is_ready() {
-            true => self.train(tutor).await,
+            true => self.train(trainer).await,
             false => Ok(()),
         }
     }
@@ -156,7 +156,7 @@ impl Teach {
         }
     }
 
-    async fn tutor(self, folder: &str, total: u64) -> Result<Tutor, String> {
+    async fn start_worker(self, folder: &str, total: u64) -> Result<TrainingWorker, String> {
         let worker = Worker::spawn()?;
         if self.general.read_value().is_none() {
             let mut received = 0;
@@ -174,12 +174,13 @@ impl Teach {
             done: 0,
             total: self.waiting(),
         });
-        let tutor = Tutor::start(worker, self.general.get_value().unwrap_or_default()).await;
+        let trainer =
+            TrainingWorker::start(worker, self.general.get_value().unwrap_or_default()).await;
         // The next try then downloads it again.
-        tutor.inspect_err(|_| self.general.set_value(None))
+        trainer.inspect_err(|_| self.general.set_value(None))
     }
 
-    async fn train(self, mut tutor: Tutor) -> Result<(), String> {
+    async fn train(self, mut trainer: TrainingWorker) -> Result<(), String> {
         self.stage.set(Stage::Training {
             round: 0,
             share: 0.0,
@@ -191,8 +192,8 @@ impl Teach {
             Progress::Tested(tested) => self.tested.set(tested),
         };
         let course = self.collection.read_untracked().course();
-        let Taught { too_small, model } = tutor.teach(course, show).await?;
-        drop(tutor);
+        let Taught { too_small, model } = trainer.teach(course, show).await?;
+        drop(trainer);
         let Some((
             report,
             Archives {
@@ -205,7 +206,7 @@ impl Teach {
             return Ok(());
         };
         let blob = |archive: Vec<u8>| browser::blob(&archive, "application/zip").map_err(describe);
-        let model = Model {
+        let model = TaughtModel {
             report,
             too_small,
             bundle: blob(with_pictures)?,
@@ -219,12 +220,12 @@ impl Teach {
 
     pub(super) async fn present(
         self,
-        Model {
+        TaughtModel {
             report,
             too_small,
             bundle,
             export,
-        }: Model,
+        }: TaughtModel,
     ) -> Result<(), String> {
         let run = self
             .library

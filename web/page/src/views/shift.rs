@@ -55,7 +55,7 @@ pub(super) fn bench(scene: Scene) -> AnyView {
             outputs
                 .iter()
                 .take(sample.get())
-                .map(|image| image.answer(method, &manifest.rules)),
+                .map(|image| manifest.postprocessor().answer(image, method)),
         )
     });
     // The few images of the preview would make a misleading diagram.
@@ -76,13 +76,13 @@ pub(super) fn bench(scene: Scene) -> AnyView {
     });
     let finding = move || Some(finding(before.read().as_ref()?, after.read().as_ref()?));
     let flagged = move || {
-        let (rules, done) = (&model.bundle().manifest.rules, done.get()?);
+        let (manifest, done) = (&model.bundle().manifest, done.get()?);
         let flagged = shift
             .outputs
             .read()
             .iter()
             .take(done)
-            .filter(|image| image.is_none_of_these(rules))
+            .filter(|image| manifest.postprocessor().is_none_of_these(image.novelty))
             .count();
         Some(format!(
             "{} of these {} are flagged as “none of these”.",
@@ -159,17 +159,21 @@ fn progress(shift: Shift, sample: Memo<usize>) -> AnyView {
 }
 
 fn preview(scene: Scene, Live { model, shift, .. }: Live) -> AnyView {
-    let side = model.bundle().manifest.preprocessing.input_size;
+    let side = model
+        .bundle()
+        .manifest
+        .architecture
+        .preprocessing()
+        .input_size;
     let method = scene.setting(|settings| settings.method);
     let tile = |image: usize| {
         let caption = move || {
             let manifest = &model.bundle().manifest;
-            let answer = shift
-                .preview
-                .read()
-                .get(image)?
-                .outputs
-                .answer(manifest.methods()[method.get()], &manifest.rules);
+            let preview = shift.preview.read();
+            let answer = (manifest.postprocessor()).answer(
+                &preview.get(image)?.outputs,
+                manifest.methods()[method.get()],
+            );
             Some(pictures::caption(scene.run, image, answer))
         };
         view! { <li>{pictures::network_view(side, move || Some(shift.preview.read().get(image)?.view.clone()))} {caption}</li> }

@@ -8,10 +8,10 @@ use wasm_bindgen_futures::spawn_local;
 use super::widgets::busy;
 use crate::browser::offline;
 use crate::library::{Library, Origin};
-use crate::model::{Model, Status};
+use crate::model::{LiveModel, Status};
 
 /// Also starts loading the model, for a view that will need it.
-pub(super) fn model(model: Model, library: Library) -> AnyView {
+pub(super) fn model(model: LiveModel, library: Library) -> AnyView {
     model.wake();
     let line = move || match model.status.get() {
         Status::Asleep => busy("Looking for the model…"),

@@ -1,0 +1,52 @@
+//! Encoders turn pictures into features. Nothing that reads features knows which kind of network gave them.
+
+mod cnn;
+
+use std::rc::Rc;
+
+use burn::tensor::Device;
+use candor_bundle::architecture::EncoderKind;
+
+use crate::{Frozen, Network, Precision, WeightsError};
+pub use cnn::Cnn;
+
+/// A network from a preprocessed picture to its features.
+pub trait Encoder {
+    /// What a manifest calls it. [`load_encoder`] builds the same network from this.
+    fn kind(&self) -> EncoderKind;
+
+    /// How many features it gives for each image.
+    fn features(&self) -> usize;
+
+    fn parameters(&self) -> usize;
+
+    /// Its weights, as a safetensors file.
+    fn save(&self, precision: Precision) -> Result<Vec<u8>, WeightsError>;
+
+    /// Makes it ready to evaluate many batches.
+    ///
+    /// # Shapes
+    /// `[images, 3 × side × side]`, as `Preprocessing::input` gives them, to `[images, features]`.
+    fn frozen(&self, device: &Device) -> Frozen;
+
+    /// A linear classifier for its features. [`Network::with_classes`] makes that ready to train.
+    fn classifier(&self, device: &Device) -> Network {
+        Network::linear(self.features(), device)
+    }
+
+    /// Only a CNN can have its last stages tuned. Any other encoder stays frozen.
+    fn as_cnn(&self) -> Option<&Cnn> {
+        None
+    }
+}
+
+/// Builds an encoder from what [`Encoder::save`] gave.
+pub fn load_encoder(
+    kind: EncoderKind,
+    weights: Vec<u8>,
+    device: &Device,
+) -> Result<Rc<dyn Encoder>, WeightsError> {
+    Ok(match kind {
+        EncoderKind::Cnn { backbone, stem } => Rc::new(Cnn::load(backbone, stem, weights, device)?),
+    })
+}

@@ -1,0 +1,22 @@
+//! The format's version, and the names of a bundle's files.
+
+/// The version that new bundles are written in. Every earlier version is read too.
+pub const FORMAT_VERSION: u32 = 2;
+
+pub const MAX_MANIFEST_BYTES: u64 = 50_000_000;
+
+pub const MANIFEST_FILE: &str = "manifest.json";
+/// The weights of the first member's encoder and classifier.
+pub const BACKBONE_FILE: &str = "backbone.safetensors";
+/// The weights of the first member's novelty score.
+pub const NOVELTY_FILE: &str = "novelty.safetensors";
+/// The weights of the heads, the metamodels and the dropout head.
+pub const ENSEMBLE_FILE: &str = "ensemble.safetensors";
+/// Holds [`TestPredictions`](crate::test_predictions::TestPredictions).
+pub const TEST_ANSWERS_FILE: &str = "test-answers.json";
+/// Holds [`TestLogits`](crate::test_predictions::TestLogits).
+pub const LOGITS_FILE: &str = "test-logits.safetensors";
+/// Holds a [`HeldOutSummary`](crate::held_out::HeldOutSummary).
+pub const HELD_OUT_FILE: &str = "held-out.json";
+/// Holds the [fingerprints](crate::seen_images) of the images that the model has seen.
+pub const SEEN_FILE: &str = "seen-images.bin";

@@ -1,0 +1,183 @@
+//! Format 1's outputs, and the rules that turn them into answers.
+
+use candor_calibration::abstention::{Abstention, ErrorBound, Shortfall};
+use candor_calibration::calibrators::{
+    CalibrationError, Calibrator, Fitted, Labelled, Temperature,
+};
+use candor_calibration::cascade::Cascade;
+use candor_calibration::conformal::{Certified, Coverage};
+use candor_calibration::metrics::Outcome;
+use candor_calibration::prediction::Prediction;
+use candor_calibration::probability::{Answer, Fraction, Logits, Probabilities};
+use serde::{Deserialize, Serialize};
+
+use crate::method::{Metamodel, Method};
+use crate::outputs::{self, HeldOut};
+use crate::postprocessing::{Calibration, Postprocessor, ThresholdData};
+use crate::recommend;
+
+/// Every network's output for one image.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outputs {
+    /// The base model, which is also the cascade's first member.
+    pub base: Logits,
+    pub heads: Vec<Logits>,
+    pub metamodels: [Logits; Metamodel::ALL.len()],
+    /// The cascade's members after the first.
+    pub later_members: Vec<Logits>,
+    /// The logarithms of the dropout head's probabilities, averaged over its passes.
+    pub mc_dropout: Logits,
+    /// How far the base model's features are from those of the training images.
+    pub novelty: f32,
+}
+
+/// What the methods need besides logits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rules {
+    pub calibrators: Vec<Fitted>,
+    pub cascade: Cascade,
+    /// The coverage of conformal sets, unless a user chooses another.
+    pub coverage: Coverage,
+    /// What conformal sets are drawn from.
+    pub certified: Certified,
+    /// An image whose novelty is above this is none of the classes.
+    pub novelty_threshold: f32,
+    /// Without a threshold, every answer goes to review.
+    pub abstention: Option<Abstention>,
+}
+
+impl Outputs {
+    /// The answer of `method`, which must be one of this run's.
+    pub fn answer(&self, method: Method, rules: &Rules) -> Answer {
+        self.prediction(method, rules).answer
+    }
+
+    /// A method's answer with the scores behind it.
+    pub fn prediction(&self, method: Method, rules: &Rules) -> Prediction {
+        rules.postprocessor().prediction(&self.migrate(), method)
+    }
+
+    /// The base model's probabilities after temperature scaling.
+    pub fn scaled(&self, rules: &Rules) -> Probabilities {
+        rules.postprocessor().scaled(&self.base)
+    }
+
+    /// Whether the image is so unlike the training images that no calibration applies.
+    pub fn is_none_of_these(&self, rules: &Rules) -> bool {
+        rules.postprocessor().is_none_of_these(self.novelty)
+    }
+
+    /// Whether `class` may stand as the answer without a person's review.
+    pub fn accepts(&self, class: usize, rules: &Rules) -> bool {
+        rules.postprocessor().accepts(&self.migrate(), class)
+    }
+
+    pub fn held_out(&self, label: usize) -> HeldOut {
+        self.migrate().held_out(label)
+    }
+
+    /// What each member of the cascade would answer.
+    pub fn member_answers(&self) -> Vec<Answer> {
+        self.migrate().member_answers()
+    }
+
+    /// The largest difference between two matching numbers, or infinity if the shapes differ.
+    pub fn distance(&self, other: &Self) -> f32 {
+        let (ours, theirs) = (self.migrate(), other.migrate());
+        ours.distance(&theirs).max(theirs.distance(&ours))
+    }
+
+    /// The size of the largest logit.
+    pub fn magnitude(&self) -> f32 {
+        self.migrate().magnitude()
+    }
+
+    pub(super) fn migrate(&self) -> outputs::Outputs {
+        outputs::Outputs {
+            base: self.base.clone(),
+            novelty: self.novelty,
+            heads: self.heads.clone(),
+            metamodels: self.metamodels.to_vec(),
+            later_members: self.later_members.clone(),
+            mc_dropout: Some(self.mc_dropout.clone()),
+        }
+    }
+
+    pub(super) fn migrate_all(images: &[Self]) -> Vec<outputs::Outputs> {
+        images.iter().map(Self::migrate).collect()
+    }
+}
+
+impl Rules {
+    /// Fits all but the guarantees, on one or more images. `fit` gives each of `Calibrator::ALL`.
+    pub fn fit<E>(
+        validation: &[HeldOut],
+        cascade: Cascade,
+        coverage: Coverage,
+        fit: impl FnOnce(&[Labelled]) -> Result<Vec<Fitted>, E>,
+    ) -> Result<Self, E> {
+        let calibration = Calibration::fit(validation, fit)?;
+        Ok(Self {
+            calibrators: calibration.calibrators,
+            cascade,
+            coverage,
+            certified: Certified::default(),
+            novelty_threshold: calibration.novelty_threshold,
+            abstention: None,
+        })
+    }
+
+    /// Adds the conformal sets, and an abstention threshold if one can be certified.
+    pub fn certify(
+        &mut self,
+        [validation, certify]: [&[HeldOut]; 2],
+        target_error: Fraction,
+    ) -> Result<ErrorBound, Shortfall> {
+        let images = ThresholdData {
+            validation,
+            certify,
+        };
+        let (certified, bound) = self.postprocessor().certify(images, target_error);
+        (self.certified, self.abstention) = (certified, bound.ok().map(Into::into));
+        bound
+    }
+
+    /// The outcome that a threshold is certified and checked on. "None of these" gives `None`.
+    pub fn screen(&self, image: &HeldOut) -> Option<Outcome> {
+        self.postprocessor().screen(image)
+    }
+
+    /// `calibrator` must be one of this run's.
+    pub fn fitted(&self, calibrator: Calibrator) -> &Fitted {
+        self.postprocessor().fitted(calibrator)
+    }
+
+    pub fn temperature(&self) -> Temperature {
+        self.postprocessor().temperature()
+    }
+
+    pub(super) fn postprocessor(&self) -> Postprocessor<'_> {
+        Postprocessor {
+            calibrators: &self.calibrators,
+            novelty_threshold: self.novelty_threshold,
+            cascade: &self.cascade,
+            abstention: self.abstention,
+        }
+    }
+}
+
+/// Each method's mean Brier score on validation images, if it gives every class a probability.
+pub fn validation_scores(
+    images: &[Outputs],
+    labels: &[usize],
+    methods: &[Method],
+    rules: &Rules,
+) -> Result<Vec<(Method, Option<f64>)>, CalibrationError> {
+    let images = Outputs::migrate_all(images);
+    recommend::validation_scores(
+        &Vec::from_iter(&images),
+        labels,
+        methods,
+        rules.postprocessor(),
+    )
+}

@@ -1,0 +1,79 @@
+//! Says which answers a model accepts by itself, what is promised of them, and what to do if it accepts none.
+
+use candor_calibration::abstention::{Abstention, Basis, Shortfall};
+use candor_calibration::text::{self, count, percent};
+
+/// With fewer photos, a guess at how many it would take is worthless.
+const FEW_TO_FORETELL: usize = 75;
+
+/// What a threshold promises.
+pub fn error_bound(rule: Abstention, basis: Basis) -> String {
+    let target = percent(rule.target_error.get());
+    match (rule.broken_on_test, basis) {
+        (false, Basis::CertifySplit) => {
+            format!("With 95% confidence, at most {target} of accepted answers are wrong.")
+        }
+        (false, Basis::CrossValidation) => format!(
+            "By cross-validation, at most {target} of accepted answers should be wrong. That is an estimate, not a guarantee."
+        ),
+        (true, Basis::CertifySplit) => format!(
+            "Do not rely on that: it was certified for an error of at most {target}, but its own test images broke that bound. They differ from its certify images."
+        ),
+        (true, Basis::CrossValidation) => format!(
+            "Do not rely on that: it aims at an error of at most {target}, but its own held-out photos broke that bound."
+        ),
+    }
+}
+
+/// Which answers a threshold accepts, and what it promises.
+pub fn threshold(rule: Abstention, basis: Basis) -> String {
+    format!(
+        "It accepts answers from a confidence of {}. The rest go to review, as does any photo that seems to be none of these classes. {}",
+        text::confidence(rule.threshold),
+        error_bound(rule, basis)
+    )
+}
+
+/// Why a model has no threshold.
+pub fn no_threshold(shortfall: &Shortfall) -> String {
+    format!(
+        "It leaves every answer for review, since it cannot show that at most {} of its surest are wrong.",
+        percent(shortfall.target.get())
+    )
+}
+
+/// The higher target that [`remedy`] suggests, if it suggests one.
+pub fn reachable_target(shortfall: &Shortfall, photos: usize) -> Option<f64> {
+    shortfall
+        .reachable
+        .filter(|_| can_foretell(shortfall, photos))
+}
+
+fn can_foretell(shortfall: &Shortfall, photos: usize) -> bool {
+    photos >= FEW_TO_FORETELL && shortfall.found > 0
+}
+
+/// What would give a model a threshold. `photos` counts all of its photos, of which the certify images are a fixed share.
+pub fn remedy(shortfall: &Shortfall, photos: usize) -> String {
+    let whole = |share: f64| format!("{}%", (share * 1000.0).round() / 10.0);
+    let more = match shortfall.needed.filter(|_| can_foretell(shortfall, photos)) {
+        Some(needed) => {
+            let in_all = (needed as u64).saturating_mul(photos as u64) / shortfall.found as u64;
+            let more = in_all.saturating_sub(photos as u64).max(1);
+            let step = if more < 200 { 10 } else { 100 };
+            format!(
+                "For a target of {}, label about {} more photos.",
+                whole(shortfall.target.get()),
+                count(more.next_multiple_of(step))
+            )
+        }
+        None => "Add more photos, and mend any that are in the wrong class.".to_owned(),
+    };
+    match reachable_target(shortfall, photos) {
+        Some(target) => format!(
+            "These photos are probably enough for a target of {}. {more}",
+            whole(target)
+        ),
+        None => more,
+    }
+}

@@ -1,0 +1,182 @@
+//! From a recipe to a run's folder: loads the data, has `candor-training` train on it, measures the result and writes it.
+
+mod examples;
+mod forecast;
+
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::Result;
+use candor_bundle::format::SEEN_FILE;
+use candor_bundle::method::Method;
+use candor_bundle::recommend;
+use candor_calibration::text::count;
+use candor_images::preprocessing::Preprocessing;
+use candor_nets::Device;
+use candor_training::{
+    CrossValidation, Fitter, HoldOut, Hooks, Images, InitialEncoder, Pool, Settings, Strategy,
+    Threshold, TrainedModel,
+};
+
+use crate::data::{self, Dataset, Split};
+use crate::experiments::Experiments;
+use crate::io::training_log::TrainingLog;
+use crate::recipe::{Recipe, Recommend};
+use crate::report::classes::MOST_SHOWN;
+use crate::report::results::Results;
+use crate::report::{self, audit};
+use crate::run::cache::CacheFolder;
+use crate::run::folder::RunFolder;
+use crate::run::initial_weights::InitialWeights;
+use crate::run::{seen_images, splits_file};
+
+/// Finds a mistyped path or name in a moment.
+pub(crate) fn check_sources(recipe: &Recipe) -> Result<()> {
+    data::check_source(&recipe.data)?;
+    InitialWeights::check_source(recipe)
+}
+
+pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Results> {
+    check_sources(recipe)?;
+    let folder = RunFolder::claim(out)?;
+    let weights = Rc::new(InitialWeights::load(recipe)?);
+    let dataset = &data::load(recipe, &splits_file::roles_to_keep(out, &recipe.data)?)?;
+    eprintln!("{}", introduction(recipe, dataset).trim());
+    dataset.check(&recipe.data)?;
+
+    let is_own = data::is_own(&dataset.credit);
+    let log = TrainingLog::new(is_own && !recipe.asks_for_cascade()?);
+    let hashes = dataset
+        .splits()
+        .into_iter()
+        .flat_map(|split| &split.ids)
+        .map(|image| image.hash);
+    let cache = CacheFolder::new(folder.cache(), hashes.collect())?;
+    let fitter = &Fitter {
+        seed: recipe.seed.into(),
+        classes: dataset.classes.len(),
+        balance: recipe.data.balance.get(),
+        precision: recipe.bundle.weights,
+        device: device.clone(),
+        hooks: Hooks {
+            cache: Some(&cache),
+            progress: &|event| log.show(event),
+        },
+    };
+    let settings = &Settings {
+        dataset: dataset.credit.clone(),
+        classes: dataset.classes.clone(),
+        preprocessing: Preprocessing::new(
+            recipe.base.backbone,
+            dataset.image_size,
+            dataset.input_size,
+        ),
+        ensemble: recipe.ensemble_settings(),
+        coverage: recipe.calibration.coverage,
+        target_error: recipe.target_error,
+    };
+    if is_own {
+        eprintln!(
+            "\n{}\n",
+            forecast::describe(recipe, dataset, fitter, settings, &weights)?
+        );
+    }
+    let mut model = candor_training::train(
+        fitter,
+        settings,
+        strategy(recipe, dataset, weights, device)?,
+    )?;
+    log.show_reused_features();
+
+    let validation_scores = model.validation_scores()?;
+    complete_bundle(&mut model, recipe, dataset, &validation_scores)?;
+    let experiments = Experiments::run(recipe, dataset, fitter, &model)?;
+    let results = Results::new(recipe, dataset, &model, &validation_scores, experiments)?;
+    folder.publish(&report::run_files(model, &results, recipe, dataset)?)?;
+    Ok(results)
+}
+
+fn strategy(
+    recipe: &Recipe,
+    dataset: &Dataset,
+    weights: Rc<InitialWeights>,
+    device: &Device,
+) -> Result<Strategy> {
+    let images = |split: &Arc<Split>| -> Arc<dyn Images> { split.clone() };
+    let unless_empty = |split: &Arc<Split>| (split.len() > 0).then(|| images(split));
+    let device = device.clone();
+    let encoder: InitialEncoder = Rc::new(move |name| Ok(Rc::new(weights.cnn(name, &device)?)));
+    Ok(match dataset.strategy {
+        data::Strategy::HoldOut => Strategy::HoldOut(HoldOut {
+            encoder,
+            base: recipe.base_settings(dataset.train.len()),
+            train: images(&dataset.train),
+            validation: images(&dataset.validation),
+            certify: unless_empty(&dataset.certify),
+            test: images(&dataset.test),
+        }),
+        data::Strategy::CrossValidation { certify_images } => {
+            Strategy::CrossValidation(CrossValidation {
+                encoder: encoder("the frozen encoder")?,
+                pool: Pool::Pictures(images(&dataset.train)),
+                threshold: unless_empty(&dataset.certify).map_or(
+                    Threshold::TooFewToCertify(certify_images),
+                    Threshold::Certified,
+                ),
+                test: unless_empty(&dataset.test),
+            })
+        }
+    })
+}
+
+/// Adds what only the trainer knows: the recipe, the recommendation, and the pictures and fingerprints if they are allowed.
+fn complete_bundle(
+    model: &mut TrainedModel,
+    recipe: &Recipe,
+    dataset: &Dataset,
+    validation_scores: &[(Method, Option<f64>)],
+) -> Result<()> {
+    model.manifest.recommended_method = match recipe.calibration.recommend {
+        Recommend::Method(method) => method,
+        Recommend::BestOnValidation => recommend::best(validation_scores),
+    };
+    model.manifest.recipe = serde_json::to_value(recipe)?;
+    model.manifest.levels = dataset.levels;
+    if recipe.bundle.pictures {
+        model.add_pictures(|image| dataset.tested().square(image, dataset.image_size))?;
+        model.manifest.examples = examples::add(dataset, &mut model.files)?;
+    }
+    if recipe.bundle.fingerprints {
+        model.files.add(SEEN_FILE, seen_images::write(dataset));
+    }
+    model.files.seal(&mut model.manifest);
+    Ok(())
+}
+
+fn introduction(
+    recipe: &Recipe,
+    Dataset {
+        audit,
+        credit,
+        classes,
+        ..
+    }: &Dataset,
+) -> String {
+    let [train, validation, _, test] = audit.images.each().map(count);
+    let mut text = match data::is_own(credit) {
+        true => audit::overview(audit, classes.len() <= MOST_SHOWN).to_text(),
+        false => format!(
+            "{} on {}: {} classes; {train} training, {validation} validation and {test} test images\n",
+            recipe.base.backbone,
+            credit.name,
+            classes.len()
+        ),
+    };
+    text.extend(
+        audit::faults(audit, recipe.target_error)
+            .iter()
+            .map(|section| section.to_text()),
+    );
+    text
+}

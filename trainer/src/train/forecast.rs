@@ -1,0 +1,184 @@
+//! What a run has chosen, and about how long it will take, from timing one batch on this machine.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use candor_bundle::architecture::STAGES;
+use candor_calibration::order::FOLDS;
+use candor_calibration::text::count;
+use candor_nets::{Fit, FitData, FitSettings, LabelledExamples, Net, Network, Random, Rows};
+use candor_training::{BatchSource, Fitter, Fitting, Images, Settings, Sharing};
+use indicatif::HumanDuration;
+
+use crate::data::{Dataset, Strategy};
+use crate::io::wording::joined;
+use crate::recipe::Recipe;
+use crate::run::initial_weights::InitialWeights;
+
+/// The name that keys the random numbers of everything that is only timed.
+const TIMED: &str = "a timed batch";
+
+/// How many images pass the frozen stages, pass the others, and are trained on.
+struct Work {
+    frozen_stages: usize,
+    early: usize,
+    late: usize,
+    trained: usize,
+}
+
+pub(super) fn describe(
+    recipe: &Recipe,
+    dataset: &Dataset,
+    fitter: &Fitter,
+    settings: &Settings,
+    weights: &InitialWeights,
+) -> Result<String> {
+    let visits = fitter.visits(&dataset.train.labels).len();
+    let network = format!("{} at {} px", recipe.base.backbone, dataset.input_size);
+    let (choices, work) = match dataset.strategy {
+        Strategy::HoldOut => hold_out(recipe, dataset, settings, &network, visits),
+        Strategy::CrossValidation { .. } => cross_validation(dataset, settings, &network, visits),
+    };
+    let repeats = match visits - dataset.train.len() {
+        0 => String::new(),
+        extra => format!(
+            " Smaller classes get {} repeated images in each pass.",
+            count(extra)
+        ),
+    };
+    let (frozen, rest) = weights
+        .cnn(TIMED, &fitter.device)?
+        .split(work.frozen_stages);
+    let images: Arc<dyn Images> = dataset.train.clone();
+    let pixels = BatchSource::of_images(&images, settings.preprocessing, &recipe.base.augmentation);
+    let times = time_a_batch(fitter, &pixels, &frozen, rest, recipe.base.fit_settings())?;
+    let durations = times.into_iter().zip([work.early, work.late, work.trained]);
+    let duration = durations.map(|(time, images)| time.mul_f64(images as f64 / Rows::BATCH as f64));
+    Ok(format!(
+        "{choices}{repeats}\nThat will take roughly {} on this computer, or less where an earlier run's work is reused.",
+        HumanDuration(duration.sum())
+    ))
+}
+
+/// Counts the backbone's work. Heads and calibrators add little to that.
+fn hold_out(
+    recipe: &Recipe,
+    dataset: &Dataset,
+    settings: &Settings,
+    network: &str,
+    visits: usize,
+) -> (String, Work) {
+    let (base, train, all) = (
+        &recipe.base,
+        dataset.train.len(),
+        dataset.audit.images.total(),
+    );
+    let names = base
+        .augmentation
+        .iter()
+        .map(|each| format!("{each:?}").to_lowercase());
+    let augmentation = match base.views_of_each(train) {
+        _ if base.augmentation.is_empty() => "no augmentation".to_owned(),
+        Some(1) => "no augmentation, since there are so many images".to_owned(),
+        Some(views) => format!("{views} views of each image, by {}", joined(names, " and ")),
+        None => format!("augmentation by {}", joined(names, " and ")),
+    };
+    let (fit, cascade) = (base.fit_settings(), &settings.ensemble.cascade);
+    let members = if cascade.sharing == Sharing::Encoder {
+        0
+    } else {
+        cascade.training_thresholds.len()
+    };
+    let trained =
+        (recipe.classic.networks.get() + members) * fit.epochs * visits * fit.passes(visits);
+    let views = match base.views_of_each(train) {
+        None if !base.augmentation.is_empty() => trained,
+        views => views.unwrap_or(1) * train,
+    };
+    let work = Work {
+        frozen_stages: base.frozen_stages.get(),
+        early: views + all - train,
+        // Training images pass the later stages twice more, for the cascade and for wrong labels.
+        late: all + 2 * train,
+        trained,
+    };
+    let steps = count(steps(&fit, visits));
+    (
+        format!("It trains {network}, in {steps} steps, with {augmentation}."),
+        work,
+    )
+}
+
+fn cross_validation(
+    dataset: &Dataset,
+    settings: &Settings,
+    network: &str,
+    visits: usize,
+) -> (String, Work) {
+    let steps = steps(&Fitting::FIRST_MEMBER.settings(visits), visits);
+    let work = Work {
+        frozen_stages: STAGES,
+        early: dataset.audit.images.total(),
+        late: 0,
+        trained: settings.ensemble.cross_validation_fits() * steps * Rows::BATCH,
+    };
+    let choices = format!(
+        "With so few images it cross-validates in {FOLDS} folds, on the frozen features of {network}. \
+         To split them and tune the network, add --set data.cross_validate_up_to=0."
+    );
+    (choices, work)
+}
+
+fn steps(settings: &FitSettings, images: usize) -> usize {
+    settings.epochs * (images * settings.passes(images)).div_ceil(settings.batch_size)
+}
+
+/// How long a batch takes to pass the frozen stages, to pass the rest, and to train the rest.
+fn time_a_batch(
+    fitter: &Fitter,
+    pixels: &BatchSource,
+    frozen: &impl Net,
+    rest: Network,
+    like: FitSettings,
+) -> Result<[Duration; 3]> {
+    let (device, mut random) = (&fitter.device, Random::new(0, TIMED));
+    let rest = rest.with_classes(fitter.classes, &mut random, device);
+    let batch = Vec::from_iter((0..pixels.labels().len()).cycle().take(Rows::BATCH));
+    let [first, second] = [frozen.frozen(device), rest.frozen(device)];
+    // The first batch also packs the weights.
+    second.apply(first.apply(pixels.rows(&batch[..1], None)?));
+    let (maps, early) = timed(|| Ok(first.apply(pixels.rows(&batch, Some(&mut random))?)))?;
+    let (_, late) = timed(|| Ok(second.apply(maps.clone())))?;
+
+    let settings = FitSettings {
+        learning_rate: 0.0,
+        batch_size: Rows::BATCH,
+        min_steps: 0,
+        ..like
+    };
+    let train = LabelledExamples {
+        examples: &maps,
+        labels: &[0; Rows::BATCH],
+    };
+    let data = FitData {
+        train,
+        validation: None,
+    };
+    // The second step is timed, since the first also allocates.
+    let fit = Fit::new(
+        rest,
+        &Vec::from_iter(0..Rows::BATCH),
+        settings,
+        random,
+        device,
+    )
+    .run_epoch(data, drop)?;
+    let (_, step) = timed(|| Ok(fit.run_epoch(data, drop)?))?;
+    Ok([early, late, step])
+}
+
+fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
+    let start = Instant::now();
+    Ok((work()?, start.elapsed()))
+}

@@ -1,0 +1,149 @@
+//! Labelled images, answered by networks that never trained on them.
+
+use anyhow::Result;
+use candor_bundle::method::Method;
+use candor_bundle::outputs::Outputs;
+use candor_bundle::postprocessing::{Calibration, DecisionRule, Postprocessor};
+use candor_bundle::test_predictions::TestPredictions;
+use candor_calibration::abstention::{Abstention, Triage};
+use candor_calibration::conformal::{ConformalError, SetFigures};
+use candor_calibration::probability::{Fraction, Probabilities};
+
+/// The outputs for some images. In cross-validation each fold has its own networks, calibrators and threshold.
+#[derive(Clone, Default)]
+pub struct Answered(pub(crate) Vec<Part>);
+
+/// The images that one model answered.
+#[derive(Clone)]
+pub(crate) struct Part {
+    /// Each image's position in its split.
+    pub(crate) positions: Vec<usize>,
+    pub(crate) labels: Vec<usize>,
+    pub(crate) outputs: Vec<Outputs>,
+    pub(crate) calibration: Calibration,
+    pub(crate) decision: DecisionRule,
+}
+
+/// One image of [`Answered`].
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct AnsweredImage<'a> {
+    /// Its position in its split.
+    pub position: usize,
+    pub label: usize,
+    pub outputs: &'a Outputs,
+    /// That of the model which answered it.
+    pub postprocessor: Postprocessor<'a>,
+}
+
+impl AnsweredImage<'_> {
+    /// The first member's probabilities after temperature scaling.
+    pub fn scaled(self) -> Probabilities {
+        self.postprocessor.scaled(&self.outputs.base)
+    }
+}
+
+impl Part {
+    fn postprocessor(&self) -> Postprocessor<'_> {
+        Postprocessor::new(&self.calibration, &self.decision)
+    }
+
+    pub(crate) fn predictions(&self, methods: &[Method]) -> Result<TestPredictions> {
+        Ok(TestPredictions::of_outputs(
+            &self.outputs,
+            &self.labels,
+            methods,
+            self.postprocessor(),
+        )?)
+    }
+
+    fn images(&self) -> impl Iterator<Item = AnsweredImage<'_>> {
+        (0..self.labels.len()).map(|image| AnsweredImage {
+            position: self.positions[image],
+            label: self.labels[image],
+            outputs: &self.outputs[image],
+            postprocessor: self.postprocessor(),
+        })
+    }
+}
+
+impl Answered {
+    /// A whole split, as one model answered it.
+    pub(crate) fn of_split(
+        outputs: Vec<Outputs>,
+        labels: &[usize],
+        calibration: &Calibration,
+        decision: &DecisionRule,
+    ) -> Self {
+        Self(vec![Part {
+            positions: (0..labels.len()).collect(),
+            labels: labels.to_vec(),
+            outputs,
+            calibration: calibration.clone(),
+            decision: decision.clone(),
+        }])
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = AnsweredImage<'_>> {
+        self.0.iter().flat_map(Part::images)
+    }
+
+    /// How each part's own conformal sets did. The rule that it states is that of `decision`.
+    pub fn conformal_sets(&self, decision: &DecisionRule) -> Result<SetFigures, ConformalError> {
+        let score = |decision: &DecisionRule, images: &mut dyn Iterator<Item = AnsweredImage>| {
+            let (scaled, labels): (Vec<_>, Vec<_>) =
+                images.map(|image| (image.scaled(), image.label)).unzip();
+            Ok(decision
+                .certified
+                .at(decision.coverage)?
+                .score(&scaled, &labels))
+        };
+        let mut all = score(decision, &mut self.images())?;
+        (all.covered, all.mean_size, all.empty) = (0.0, 0.0, 0.0);
+        let images = self.images().count() as f64;
+        for part in &self.0 {
+            let (own, share) = (
+                score(&part.decision, &mut part.images())?,
+                part.labels.len() as f64 / images,
+            );
+            all.covered += share * own.covered;
+            all.mean_size += share * own.mean_size;
+            all.empty += share * own.empty;
+        }
+        Ok(all)
+    }
+
+    pub(crate) fn predictions(&self, methods: &[Method]) -> Result<TestPredictions> {
+        let mut all = TestPredictions::default();
+        for part in &self.0 {
+            all.append(part.predictions(methods)?);
+        }
+        Ok(all)
+    }
+
+    /// How each part's own threshold did. The standing counts only the first image of each of `groups`.
+    pub(crate) fn triage(&self, groups: &[Vec<usize>], target_error: Fraction) -> Triage {
+        let mut is_first = vec![false; groups.iter().map(Vec::len).sum()];
+        groups.iter().for_each(|group| is_first[group[0]] = true);
+        let accepted = |image: AnsweredImage| {
+            let AnsweredImage {
+                outputs,
+                postprocessor,
+                ..
+            } = image;
+            let is_accepted = postprocessor.accepts(
+                outputs,
+                postprocessor.answer(outputs, Method::ASSESSOR).class,
+            );
+            let outcome = postprocessor.screen(&outputs.held_out(image.label));
+            (outcome.filter(|_| is_accepted), is_first[image.position])
+        };
+        let (outcomes, is_independent): (Vec<_>, Vec<_>) = self.images().map(accepted).unzip();
+        let any_accepted = Abstention {
+            threshold: Fraction::clamped(0.0),
+            target_error,
+            broken_on_test: false,
+        };
+        Triage::new(&outcomes, &is_independent, Some(any_accepted))
+    }
+}

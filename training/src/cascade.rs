@@ -1,0 +1,126 @@
+//! The later members of Rosales et al.'s cascade. Each trains on the images that the member before was unsure of.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use candor_calibration::cascade::{Subset, SubsetSelection};
+use candor_calibration::probability::Fraction;
+use candor_nets::Network;
+use serde::Serialize;
+
+use crate::base::Base;
+use crate::fitting::{Fitted, Fitter, Job};
+use crate::hooks::Event;
+use crate::settings::CascadeSettings;
+
+/// A trained member after the first, without the layers that it shares with the first.
+pub struct LaterMember {
+    pub fitted: Fitted<Network>,
+    pub training_set: TrainingSet,
+    /// Its number, and the training thresholds that led to it.
+    pub label: String,
+    images: Vec<usize>,
+}
+
+/// What one member was trained on.
+#[derive(Clone, Copy, Serialize)]
+#[non_exhaustive]
+pub struct TrainingSet {
+    pub training_images: usize,
+    /// How many of them were below the threshold, and only filled a small subset up.
+    pub filled_up: usize,
+    pub training_classes: usize,
+}
+
+impl TrainingSet {
+    /// The first member's set, which is every training image.
+    pub fn whole(labels: &[usize]) -> Self {
+        let (images, unsure) = ((0..labels.len()).collect(), labels.len());
+        Self::of(labels, &Subset { images, unsure })
+    }
+
+    fn of(labels: &[usize], subset: &Subset) -> Self {
+        let classes = BTreeSet::from_iter(subset.images.iter().map(|&image| labels[image]));
+        Self {
+            training_images: subset.images.len(),
+            filled_up: subset.images.len() - subset.unsure,
+            training_classes: classes.len(),
+        }
+    }
+}
+
+/// Trains one member after the base model for each of the training thresholds.
+pub fn train_later_members(
+    fitter: &Fitter,
+    settings: &CascadeSettings,
+    base: &Base,
+) -> Result<Vec<LaterMember>> {
+    let (sharing, thresholds) = (settings.sharing, &settings.training_thresholds);
+    let mut members: Vec<LaterMember> = Vec::new();
+    for (level, &threshold) in thresholds.iter().enumerate() {
+        let name = &format!("cascade member {}", level + 2);
+        let so_far = Vec::from_iter(thresholds[..=level].iter().map(Fraction::to_string));
+        let variant = &format!(" ({})", so_far.join(", "));
+        let subset = next_subset(fitter, settings, base, members.last(), threshold)?;
+        let training_set = TrainingSet::of(base.train.features.labels(), &subset);
+        if training_set.training_classes < fitter.classes {
+            fitter.hooks.tell(Event::ClassesMissing {
+                member: &format!("{name}{variant}"),
+                found: training_set.training_classes,
+                classes: fitter.classes,
+            });
+        }
+        let validation = base
+            .validation
+            .as_ref()
+            .map(|split| split.for_member(sharing));
+        let job = Job {
+            variant,
+            snapshots: &[settings.scoring_epoch],
+            ..Job::new(
+                name,
+                base.train.for_member(sharing),
+                validation,
+                &settings.fitting,
+            )
+            .on(&subset.images)
+        };
+        members.push(LaterMember {
+            fitted: fitter.fit_member(&job, base.untrained(fitter, name, sharing)?)?,
+            training_set,
+            label: format!("member {}{variant}", level + 2),
+            images: subset.images,
+        });
+    }
+    Ok(members)
+}
+
+/// The images that `previous`, or else the base model, was unsure of at the scoring epoch.
+fn next_subset(
+    fitter: &Fitter,
+    settings: &CascadeSettings,
+    base: &Base,
+    previous: Option<&LaterMember>,
+    threshold: Fraction,
+) -> Result<Subset> {
+    let all = Vec::from_iter(0..base.train.features.labels().len());
+    let (label, fitted, source, images) = match previous {
+        Some(member) => (
+            &*member.label,
+            &member.fitted,
+            base.train.for_member(settings.sharing),
+            &member.images,
+        ),
+        None => ("member 1", &base.fitted, &base.train.after_frozen, &all),
+    };
+    let scorer = fitted.after_epoch(settings.scoring_epoch)?;
+    let answers = fitter.answers(&format!("Scoring with {label}"), &scorer, source)?;
+    let min_images = (settings.min_subset_share * all.len() as f64).round() as usize;
+    let selection = SubsetSelection {
+        score: settings.routing.score,
+        rule: settings.subset,
+        threshold,
+        min_images: min_images.max(fitter.classes),
+    };
+    Ok(selection.select(&answers, images))
+}

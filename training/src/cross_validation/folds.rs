@@ -1,0 +1,85 @@
+//! Deals groups of images into folds, so that no image is tested on a network that learned from its near-duplicate.
+
+use candor_calibration::order::{FOLDS, by_class};
+use candor_nets::Rows;
+
+use crate::batch_source::BatchSource;
+
+/// Some images' features, and the fold of each.
+pub(super) struct Folds {
+    features: Rows,
+    pub(super) labels: Vec<usize>,
+    pub(super) groups: Vec<Vec<usize>>,
+    /// The fold of each group.
+    folds: Vec<usize>,
+}
+
+impl Folds {
+    /// Every fold gets the same mix of classes. A group counts as the class of its first image.
+    pub(super) fn deal(features: Rows, labels: Vec<usize>, groups: Vec<Vec<usize>>) -> Self {
+        let classes = Vec::from_iter(groups.iter().map(|group| labels[group[0]]));
+        let mut folds = vec![0; groups.len()];
+        for (turn, group) in by_class(&classes).into_iter().enumerate() {
+            folds[group] = turn % FOLDS;
+        }
+        Self {
+            features,
+            labels,
+            groups,
+            folds,
+        }
+    }
+
+    /// Every image outside these folds.
+    pub(super) fn without(&self, folds: &[usize]) -> BatchSource {
+        let groups = self
+            .groups
+            .iter()
+            .zip(&self.folds)
+            .filter(|(_, fold)| !folds.contains(fold));
+        self.select(&Vec::from_iter(
+            groups.flat_map(|(group, _)| group).copied(),
+        ))
+    }
+
+    /// The positions of the images that a fold is tested on. One stands for each group, since the others are no independent draws.
+    pub(super) fn tested(&self, fold: usize) -> Vec<usize> {
+        let groups = self
+            .groups
+            .iter()
+            .zip(&self.folds)
+            .filter(|&(_, &own)| own == fold);
+        groups.map(|(group, _)| group[0]).collect()
+    }
+
+    pub(super) fn select(&self, images: &[usize]) -> BatchSource {
+        let labels = Vec::from_iter(images.iter().map(|&image| self.labels[image]));
+        BatchSource::of_rows(self.features.select(images), &labels)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_class_is_spread_evenly_and_a_group_stays_in_one_fold() {
+        let labels = [vec![1; 4], vec![0; 20]].concat();
+        let groups = [vec![vec![0, 1]], (2..24).map(|image| vec![image]).collect()].concat();
+        let folds = Folds::deal(Rows::zeros(24, 1), labels.clone(), groups);
+        let tested = |class| -> [usize; FOLDS] {
+            std::array::from_fn(|fold| {
+                folds
+                    .tested(fold)
+                    .iter()
+                    .filter(|&&image| labels[image] == class)
+                    .count()
+            })
+        };
+        assert_eq!([tested(0), tested(1)], [[4; FOLDS], [1, 1, 1, 0, 0]]);
+        assert_eq!(
+            [0, 1, 4].map(|fold| folds.without(&[fold]).labels().len()),
+            [18, 19, 20]
+        );
+    }
+}

@@ -1,0 +1,178 @@
+//! Trains the networks that follow the base model, runs them all, and stores them.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use candor_bundle::architecture::Architecture;
+use candor_bundle::files::BundleFiles;
+use candor_bundle::method::Method;
+use candor_bundle::outputs::Outputs;
+use candor_bundle::postprocessing::Postprocessor;
+use candor_images::preprocessing::Preprocessing;
+use candor_nets::{Classifiers, Device, Model, WeightFiles, Weights};
+use futures::executor::block_on;
+
+use crate::base::{Base, Depths};
+use crate::batch_source::{FrozenLayers, in_batches};
+use crate::cascade::{LaterMember, TrainingSet, train_later_members};
+use crate::fitting::Fitter;
+use crate::heads::{train_dropout_head, train_heads, train_metamodels};
+use crate::settings::{EnsembleSettings, Sharing};
+
+/// Every network of a model, before calibration.
+pub(crate) struct Ensemble {
+    pub(crate) base: Base,
+    pub(crate) architecture: Architecture,
+    later_members: Vec<LaterMember>,
+    sharing: Sharing,
+    classifiers: Classifiers,
+}
+
+/// A model's weight files, and what the networks in them give for the reference picture.
+pub(crate) struct Stored {
+    pub(crate) files: BundleFiles,
+    pub(crate) reference_output: Outputs,
+}
+
+impl Ensemble {
+    pub(crate) fn train(
+        fitter: &Fitter,
+        settings: &EnsembleSettings,
+        base: Base,
+        preprocessing: Preprocessing,
+    ) -> Result<Self> {
+        let mut architecture = Architecture::new(base.encoder.kind(), preprocessing);
+        let mut classifiers = Classifiers {
+            members: vec![base.fitted.network.last_layer()],
+            novelty: base.novelty(fitter)?,
+            heads: Vec::new(),
+            metamodels: Vec::new(),
+            dropout_head: None,
+        };
+        if let Some(heads) = &settings.heads {
+            architecture.add_heads(heads.count, heads.hidden.clone());
+            classifiers.heads = train_heads(fitter, heads, &base)?;
+            if let Some(metamodels) = &heads.metamodels {
+                architecture.add_metamodels(metamodels.width(heads.count, fitter.classes));
+                classifiers.metamodels =
+                    train_metamodels(fitter, metamodels, &base, &classifiers.heads)?;
+            }
+        }
+        let later_members = train_later_members(fitter, &settings.cascade, &base)?;
+        for member in &later_members {
+            architecture.add_member(base.shared_stages(settings.cascade.sharing));
+            classifiers.members.push(member.fitted.network.last_layer());
+        }
+        if let Some(head) = &settings.dropout_head {
+            architecture.add_dropout_head(head.passes);
+            classifiers.dropout_head = Some(train_dropout_head(fitter, head, &base)?);
+        }
+        Ok(Self {
+            base,
+            architecture,
+            later_members,
+            sharing: settings.cascade.sharing,
+            classifiers,
+        })
+    }
+
+    /// Writes the weights, and reads them back, so that all later outputs come from the bytes that the bundle holds.
+    pub(crate) fn store(&mut self, fitter: &Fitter) -> Result<Stored> {
+        let (architecture, mut files) = (&self.architecture, WeightFiles::default());
+        files.add(
+            &architecture.encoders[0].weights,
+            self.base.encoder.save(fitter.precision)?,
+        );
+        for (encoder, member) in architecture.encoders[1..].iter().zip(&self.later_members) {
+            files.add(
+                &encoder.weights,
+                member.fitted.network.body().save(fitter.precision)?,
+            );
+        }
+        self.classifiers.save(architecture, &mut files)?;
+        let files = files.finish()?;
+        let load = |device| Model::load(architecture, fitter.classes, &files, device);
+        // Always from the CPU, so that the page checks its GPU against something else.
+        let cpu = Device::flex();
+        let on_cpu = load(&cpu)?;
+        let reference_output = block_on(on_cpu.reference_output())?;
+        let model = if fitter.device == cpu {
+            on_cpu
+        } else {
+            load(&fitter.device)?
+        };
+        self.classifiers = model.into_classifiers();
+        Ok(Stored {
+            files,
+            reference_output,
+        })
+    }
+
+    /// Every network's output for each image of a split.
+    pub(crate) fn outputs(
+        &self,
+        fitter: &Fitter,
+        task: &str,
+        split: &Depths,
+    ) -> Result<Vec<Outputs>> {
+        let mut features = vec![split.features.clone()];
+        for member in &self.later_members {
+            let own_stages = FrozenLayers::of(member.fitted.network.body(), &fitter.device)?;
+            features.push(split.for_member(self.sharing).through(&own_stages));
+        }
+        in_batches(fitter.hooks, task, split.features.labels().len(), |batch| {
+            let rows = features.iter().map(|source| source.rows(batch, None));
+            let outputs = self
+                .classifiers
+                .outputs(rows.collect::<Result<_>>()?, &fitter.device);
+            Ok(block_on(outputs)?)
+        })
+    }
+
+    /// What each member was trained on.
+    pub(crate) fn training_sets(&self) -> Vec<TrainingSet> {
+        let later = self.later_members.iter().map(|member| member.training_set);
+        let first = TrainingSet::whole(self.base.train.features.labels());
+        [first].into_iter().chain(later).collect()
+    }
+
+    /// How many parameters each of `methods` uses, with those of the encoder.
+    pub(crate) fn parameters(
+        &self,
+        methods: Vec<Method>,
+        postprocessor: Postprocessor,
+    ) -> BTreeMap<Method, usize> {
+        let (encoder, base, networks) = (
+            self.base.encoder.parameters(),
+            self.base.parameters(),
+            &self.classifiers,
+        );
+        let (heads, later) = (&networks.heads, &self.later_members);
+        let count = |method| match method {
+            Method::Base => base,
+            Method::Head(number) => encoder + heads[number.get() - 1].parameters(),
+            Method::Average | Method::Vote => encoder + heads.parameters(),
+            Method::Metamodel(kind) => {
+                encoder + heads.parameters() + networks.metamodels[kind as usize].parameters()
+            }
+            Method::Cascade => {
+                base + later
+                    .iter()
+                    .map(|member| member.fitted.network.parameters())
+                    .sum::<usize>()
+            }
+            Method::McDropout => {
+                encoder
+                    + networks
+                        .dropout_head
+                        .as_ref()
+                        .map_or(0, |part| part.head.parameters())
+            }
+            Method::Calibrated(calibrator) => base + postprocessor.fitted(calibrator).parameters(),
+        };
+        methods
+            .into_iter()
+            .map(|method| (method, count(method)))
+            .collect()
+    }
+}

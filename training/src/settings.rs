@@ -1,0 +1,247 @@
+//! The settings of each step. The trainer fills them in from its recipe.
+
+use candor_bundle::architecture::MAX_WIDTH;
+use candor_bundle::manifest::DatasetCredit;
+use candor_bundle::method::Metamodel;
+use candor_calibration::cascade::{Cascade, SubsetRule};
+use candor_calibration::conformal::Coverage;
+use candor_calibration::order::FOLDS;
+use candor_calibration::probability::Fraction;
+use candor_images::augmentation::Augmentation;
+use candor_images::preprocessing::Preprocessing;
+use candor_nets::{FitSettings, Optimiser, Schedule};
+use serde::{Deserialize, Serialize};
+
+/// What both strategies need to know.
+#[derive(Clone)]
+pub struct Settings {
+    pub dataset: DatasetCredit,
+    pub classes: Vec<String>,
+    pub preprocessing: Preprocessing,
+    pub ensemble: EnsembleSettings,
+    /// The share of conformal sets that should hold the true class.
+    pub coverage: Coverage,
+    /// The highest error that accepted answers may have.
+    pub target_error: Fraction,
+}
+
+/// How one kind of network is fitted.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fitting {
+    Given(FitSettings),
+    /// One cycle of a fixed length, up to this learning rate. It needs no images to tell it when to stop.
+    OneCycle(Optimiser, f64),
+}
+
+impl Fitting {
+    /// Number of epochs in [`Self::OneCycle`].
+    pub const EPOCHS: usize = 20;
+    /// How cross-validation fits the first member.
+    pub const FIRST_MEMBER: Self = Self::OneCycle(Optimiser::AdamW, 0.01);
+    const HEAD: Self = Self::OneCycle(Optimiser::Sgd, 0.1);
+    /// It has a tenth of the steps of the recipe for photos, so its rate is higher.
+    const METAMODEL: Self = Self::OneCycle(Optimiser::Sgd, 0.003);
+
+    /// The settings for an epoch of so many images.
+    pub fn settings(&self, images: usize) -> FitSettings {
+        match *self {
+            Self::Given(ref settings) => settings.clone(),
+            Self::OneCycle(optimiser, learning_rate) => FitSettings {
+                optimiser,
+                schedule: Schedule::OneCycle,
+                learning_rate,
+                momentum: 0.9,
+                weight_decay: 0.0005,
+                epochs: Self::EPOCHS,
+                batch_size: images.div_ceil(10).max(32),
+                min_steps: 200,
+            },
+        }
+    }
+}
+
+/// How the first member is trained on held-out splits.
+#[derive(Clone)]
+pub struct BaseSettings {
+    /// How many of a CNN's stages stay as they start. Any other encoder stays so whole.
+    pub frozen_stages: usize,
+    pub augmentation: Vec<Augmentation>,
+    /// How many views of each training image pass the frozen stages, once. With `None`, each epoch draws new ones.
+    pub stored_views: Option<usize>,
+    pub fitting: Fitting,
+    /// Epochs whose weights are kept besides the last.
+    pub snapshots: Vec<usize>,
+}
+
+/// The optional parts. The default is the two papers' ensemble, as Teach trains it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EnsembleSettings {
+    pub heads: Option<HeadSettings>,
+    pub dropout_head: Option<DropoutSettings>,
+    pub cascade: CascadeSettings,
+}
+
+/// The heads, and the metamodels that read them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HeadSettings {
+    pub count: usize,
+    /// The widths of each head's hidden layers.
+    pub hidden: Vec<usize>,
+    pub dropout: f64,
+    pub training: HeadTraining,
+    /// How strongly negative correlation learning pushes the heads apart.
+    pub correlation_weight: f64,
+    /// Lists of augmentations, which are dealt to the heads in turn.
+    pub augmentation: Vec<Vec<Augmentation>>,
+    /// How many views of each image an augmented head trains on.
+    pub views: usize,
+    pub fitting: Fitting,
+    pub metamodels: Option<MetamodelSettings>,
+}
+
+/// How the heads come to differ from one another.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HeadTraining {
+    Independent,
+    Bagging,
+    Boosting,
+    NegativeCorrelation,
+}
+
+/// The four metamodels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MetamodelSettings {
+    /// The width of DL's hidden layer. `None` means heads × classes / 2.
+    pub width: Option<usize>,
+    pub fitting: Fitting,
+}
+
+/// The head for Monte Carlo dropout.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DropoutSettings {
+    pub rate: f64,
+    pub passes: usize,
+    pub fitting: Fitting,
+}
+
+/// The cascade's later members, and how images are routed among all of them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CascadeSettings {
+    pub routing: Cascade,
+    pub sharing: Sharing,
+    pub subset: SubsetRule,
+    /// One for each later member. It trains on the images whose score is above this.
+    pub training_thresholds: Vec<Fraction>,
+    /// A finished member has memorised its training images, so they are scored after this epoch.
+    pub scoring_epoch: usize,
+    /// A smaller share of the training images is filled up with the next least sure.
+    pub min_subset_share: f64,
+    pub fitting: Fitting,
+}
+
+/// What the later members have in common with the first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sharing {
+    Encoder,
+    FrozenStages,
+    Nothing,
+}
+
+impl Default for EnsembleSettings {
+    fn default() -> Self {
+        let routing = Cascade::usual(3);
+        Self {
+            heads: Some(HeadSettings {
+                count: 5,
+                hidden: Vec::new(),
+                dropout: 0.0,
+                training: HeadTraining::Independent,
+                correlation_weight: 0.5,
+                augmentation: Vec::new(),
+                views: 2,
+                fitting: Fitting::HEAD,
+                metamodels: Some(MetamodelSettings {
+                    width: None,
+                    fitting: Fitting::METAMODEL,
+                }),
+            }),
+            dropout_head: Some(DropoutSettings {
+                rate: 0.5,
+                passes: 30,
+                fitting: Fitting::HEAD,
+            }),
+            cascade: CascadeSettings {
+                sharing: Sharing::Encoder,
+                subset: SubsetRule::WholeSet,
+                training_thresholds: routing.thresholds[1..].to_vec(),
+                scoring_epoch: 2,
+                min_subset_share: 0.1,
+                fitting: Fitting::HEAD,
+                routing,
+            },
+        }
+    }
+}
+
+impl EnsembleSettings {
+    /// The same parts, as cross-validation trains them: on plain features, and with no images to stop on.
+    pub fn for_cross_validation(mut self) -> Self {
+        if let Some(heads) = &mut self.heads {
+            (heads.augmentation, heads.fitting) = (Vec::new(), Fitting::HEAD);
+            heads
+                .metamodels
+                .iter_mut()
+                .for_each(|part| part.fitting = Fitting::METAMODEL);
+        }
+        self.dropout_head
+            .iter_mut()
+            .for_each(|part| part.fitting = Fitting::HEAD);
+        (self.cascade.sharing, self.cascade.fitting) = (Sharing::Encoder, Fitting::HEAD);
+        self
+    }
+
+    /// The same settings without any optional part.
+    pub(crate) fn first_member_only(&self) -> Self {
+        Self {
+            heads: None,
+            dropout_head: None,
+            cascade: self.cascade.clone().without_later_members(),
+        }
+    }
+
+    /// How many fits cross-validation takes: a whole ensemble for each fold and for the model, and a first member for each pair of folds.
+    pub fn cross_validation_fits(&self) -> usize {
+        let heads = self.heads.as_ref().map_or(0, |heads| {
+            let together = heads.training == HeadTraining::NegativeCorrelation;
+            let metamodels = heads.metamodels.iter().len() * Metamodel::ALL.len();
+            metamodels + if together { 1 } else { heads.count }
+        });
+        let ensemble =
+            1 + heads + self.dropout_head.iter().len() + self.cascade.training_thresholds.len();
+        (FOLDS + 1) * ensemble + FOLDS * (FOLDS - 1) / 2
+    }
+}
+
+impl CascadeSettings {
+    /// A cascade whose only member is the first.
+    pub fn without_later_members(mut self) -> Self {
+        self.routing.thresholds.truncate(1);
+        self.training_thresholds.clear();
+        self
+    }
+}
+
+impl HeadSettings {
+    /// The augmentations of one head. Heads count from 1.
+    pub(crate) fn augmentation_of(&self, head: usize) -> &[Augmentation] {
+        let mut lists = self.augmentation.iter().cycle();
+        lists.nth(head - 1).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl MetamodelSettings {
+    pub(crate) fn width(&self, heads: usize, classes: usize) -> usize {
+        self.width.unwrap_or((heads * classes / 2).min(MAX_WIDTH))
+    }
+}

@@ -1,0 +1,144 @@
+//! Puts a trained model together as a bundle, with what was measured on the way.
+
+use anyhow::Result;
+use candor_bundle::files::BundleFiles;
+use candor_bundle::format::HELD_OUT_FILE;
+use candor_bundle::held_out::HeldOutSummary;
+use candor_bundle::manifest::Manifest;
+use candor_bundle::method::Method;
+use candor_bundle::postprocessing::{Calibration, DecisionRule};
+use candor_bundle::recommend;
+use candor_bundle::test_predictions::TestPredictions;
+use candor_calibration::abstention::{ErrorBound, Shortfall, Triage};
+use candor_calibration::order::shuffled;
+use image::RgbImage;
+
+use crate::answered::{Answered, AnsweredImage};
+use crate::base::Base;
+use crate::cascade::TrainingSet;
+use crate::ensemble::{Ensemble, Stored};
+use crate::fitting::Fitter;
+use crate::settings::Settings;
+
+/// A finished model. Its caller may add to the manifest and the files, and then seals them with `BundleFiles::seal`.
+#[non_exhaustive]
+pub struct TrainedModel {
+    pub manifest: Manifest,
+    pub files: BundleFiles,
+    /// The images that it was calibrated on: the validation split, or every fold's held-out images.
+    pub validation: Answered,
+    /// The test split, or those same folds where there is none.
+    pub test: Answered,
+    /// Every method's answers to `test`, in its order.
+    pub test_predictions: TestPredictions,
+    /// The threshold and its bound, or why there is none.
+    pub bound: Result<ErrorBound, Shortfall>,
+    /// How the threshold did on `test`.
+    pub triage: Triage,
+    /// What each member was trained on.
+    pub training_sets: Vec<TrainingSet>,
+    pub base: Base,
+}
+
+/// What a strategy has decided, before any test image was looked at.
+pub(crate) struct Decided {
+    pub(crate) ensemble: Ensemble,
+    pub(crate) stored: Stored,
+    pub(crate) calibration: Calibration,
+    pub(crate) decision: DecisionRule,
+    pub(crate) bound: Result<ErrorBound, Shortfall>,
+    pub(crate) validation: Answered,
+}
+
+impl TrainedModel {
+    /// `groups` are the test split's copies and near-duplicates.
+    pub(crate) fn new(
+        fitter: &Fitter,
+        settings: &Settings,
+        decided: Decided,
+        test: Answered,
+        groups: &[Vec<usize>],
+    ) -> Result<Self> {
+        let Decided {
+            ensemble,
+            stored,
+            calibration,
+            mut decision,
+            bound,
+            validation,
+        } = decided;
+        let triage = test.triage(groups, settings.target_error);
+        decision.abstention = bound.ok().map(|bound| triage.applied_to(bound));
+        let mut architecture = ensemble.architecture.clone();
+        architecture.members[0].calibration = Some(calibration);
+        let (dataset, classes) = (settings.dataset.clone(), settings.classes.clone());
+        let mut manifest = Manifest::new(
+            dataset,
+            classes,
+            architecture,
+            decision,
+            stored.reference_output,
+        );
+        manifest.parameters = ensemble.parameters(manifest.methods(), manifest.postprocessor());
+        manifest.seed = fitter.seed;
+
+        let (mut files, test_predictions) = (stored.files, test.predictions(&manifest.methods())?);
+        let outputs = Vec::from_iter(test.images().map(|image| image.outputs));
+        files.add_test_predictions(&test_predictions, &outputs, &bundle_order(outputs.len()));
+        let summary = |AnsweredImage { label, outputs, .. }| {
+            (
+                label,
+                manifest.postprocessor().answer(outputs, Method::ASSESSOR),
+                outputs.novelty,
+            )
+        };
+        let summary = HeldOutSummary::new(
+            &Vec::from_iter(validation.images().map(summary)),
+            fitter.classes,
+        );
+        files.add(HELD_OUT_FILE, serde_json::to_vec(&summary)?);
+        Ok(Self {
+            manifest,
+            files,
+            validation,
+            test,
+            test_predictions,
+            bound,
+            triage,
+            training_sets: ensemble.training_sets(),
+            base: ensemble.base,
+        })
+    }
+
+    /// Adds the test images' pictures. `square` gives one by its position in its split, at the preprocessing's source size.
+    pub fn add_pictures(&mut self, square: impl Fn(usize) -> Result<RgbImage>) -> Result<()> {
+        let positions = Vec::from_iter(self.test.images().map(|image| image.position));
+        let side = self.manifest.architecture.preprocessing().source_size;
+        let sheets = (self.files).add_sheets(&bundle_order(positions.len()), side, |image| {
+            square(positions[image])
+        })?;
+        self.manifest.sheets = Some(sheets);
+        Ok(())
+    }
+
+    /// Each method's Brier score on `validation`, if it gives every class a probability.
+    pub fn validation_scores(&self) -> Result<Vec<(Method, Option<f64>)>> {
+        let (outputs, labels): (Vec<_>, Vec<_>) = self
+            .validation
+            .images()
+            .map(|image| (image.outputs, image.label))
+            .unzip();
+        let (methods, postprocessor) = (self.manifest.methods(), self.manifest.postprocessor());
+        Ok(recommend::validation_scores(
+            &outputs,
+            &labels,
+            &methods,
+            postprocessor,
+        )?)
+    }
+}
+
+/// A bundle holds its test images shuffled, so that any first few are a fair sample.
+fn bundle_order(images: usize) -> Vec<usize> {
+    shuffled(images, 0)
+}
