@@ -27,7 +27,7 @@ pub struct Packed {
 /// What is done to each output while it is still in the cache, in this order.
 #[derive(Clone, Copy, Default)]
 pub struct Finish<'a> {
-    /// One for each filter.
+    /// A bias for each filter.
     pub bias: Option<&'a [f32]>,
     /// Maps to add.
     pub residual: Option<&'a [f32]>,
@@ -69,6 +69,7 @@ impl Convolution {
         }
     }
 
+    /// Packs its weights, which pays if it is applied many times.
     pub fn pack(self) -> Packed {
         let pack = |product| pack(self.matrix(product).transposed());
         let filters = (0..self.steps.plan.products)
@@ -81,6 +82,7 @@ impl Convolution {
         }
     }
 
+    /// Convolves a batch of maps.
     pub fn apply(&self, maps: &[f32]) -> Vec<f32> {
         let filters = |product| GemmInputB::Unpacked(self.matrix(product).transposed());
         self.steps
@@ -165,6 +167,7 @@ impl Convolution {
 }
 
 impl Packed {
+    /// Convolves a batch of maps, and finishes each output.
     pub fn apply(&self, maps: &[f32], finish: Finish) -> Vec<f32> {
         self.steps.apply(
             maps,

@@ -24,6 +24,7 @@ pub struct Statistics {
 }
 
 impl Affine {
+    /// Scales and shifts a batch of maps.
     pub fn apply(&self, maps: &[f32]) -> Vec<f32> {
         self.check(maps);
         each_pixel(maps.len(), self.scale.len(), |start, outputs| {
@@ -61,6 +62,7 @@ impl Affine {
 }
 
 impl Statistics {
+    /// Measures a batch of maps.
     pub fn of(maps: &[f32], channels: usize, epsilon: f32) -> Self {
         let pixels = whole("maps", maps, channels);
         let mean = means(pixels, channels, |pixel, sums| {
@@ -78,6 +80,7 @@ impl Statistics {
         }
     }
 
+    /// The step that normalises by these statistics, and then applies gamma and beta.
     pub fn normaliser(&self, gamma: &[f32], beta: &[f32], relu: bool) -> Affine {
         exactly("gamma", gamma, self.mean.len());
         exactly("beta", beta, self.mean.len());

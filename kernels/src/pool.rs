@@ -31,6 +31,7 @@ impl Pool {
         }
     }
 
+    /// The side of the pooled maps.
     pub fn output_side(self) -> usize {
         let overhang = if self.ceil { self.stride - 1 } else { 0 };
         let windows = (self.side + 2 * self.margin + overhang - self.kernel) / self.stride + 1;
@@ -38,6 +39,7 @@ impl Pool {
         windows.min((self.side + self.margin).div_ceil(self.stride))
     }
 
+    /// The largest value of each window.
     pub fn max(self, maps: &[f32]) -> Vec<f32> {
         self.reduce(maps, f32::NEG_INFINITY, |largest, pixel| {
             for (largest, &value) in largest.iter_mut().zip(pixel) {
@@ -50,7 +52,7 @@ impl Pool {
         })
     }
 
-    /// For windows that lie wholly inside the map.
+    /// The mean of each window. Every window must lie wholly inside the map.
     pub fn mean(self, maps: &[f32]) -> Vec<f32> {
         let mut means = self.reduce(maps, 0.0, add);
         let size = self.kernel.pow(2) as f32;

@@ -13,6 +13,7 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// The side of the maps that it gives.
     pub fn output_side(self) -> usize {
         self.side.div_ceil(self.stride)
     }
@@ -37,7 +38,7 @@ pub(crate) struct ProductShape {
 /// One image's or filter's part of results that are laid out as `[product][row][width]`.
 #[derive(Clone, Copy)]
 pub(crate) struct Results<'a> {
-    /// From its first row of the first product on.
+    /// The results, starting at its first row of the first product.
     pub(crate) values: &'a [f32],
     pub(crate) product_stride: usize,
     pub(crate) width: usize,

@@ -112,7 +112,7 @@ impl<F, I, O, const M: usize, const N: usize> Winograd<F, I, O, M, N> {
         move |row, column| Some(inside(top + row)? * side + inside(left + column)?)
     }
 
-    /// From an image's tiles of side `S` to operands.
+    /// Turns an image's tiles of side `S` into operands.
     fn spread<T: Transform<N, S>, const S: usize>(&self, image: &[f32], operands: &mut [f32]) {
         let width = image.len() / self.geometry.side.pow(2);
         for (tile, operand) in operands.chunks_mut(N * N * width).enumerate() {

@@ -8,6 +8,7 @@ use candor_calibration::probability::IN_PLACE_OF_ZERO;
 use crate::random::dropout;
 use crate::{Head, Net, Random};
 
+/// A linear head, with the masks of its passes.
 #[derive(Module, Debug)]
 pub struct DropoutHead {
     pub head: Head,

@@ -4,6 +4,7 @@ use burn::tensor::{Device, Tensor, TensorData};
 
 use crate::{Net, Random, Rows};
 
+/// Why examples could not be read.
 pub type ReadError = Box<dyn std::error::Error + Send + Sync>;
 
 /// One row for each image of a split.
@@ -22,7 +23,7 @@ impl Examples for Rows {
 #[derive(Clone, Copy)]
 pub struct LabelledExamples<'a> {
     pub examples: &'a dyn Examples,
-    /// One for each image.
+    /// Each image's true class.
     pub labels: &'a [usize],
 }
 
@@ -43,6 +44,7 @@ impl LabelledExamples<'_> {
         Ok(network.loss(rows.into_tensor(device), labels, training))
     }
 
+    /// The network's loss on all of them, in evaluation mode.
     pub fn mean_loss(&self, network: &impl Net, device: &Device) -> Result<f32, ReadError> {
         let mut total = 0.0;
         for batch in Rows::batches(self.labels.len()) {

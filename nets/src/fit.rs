@@ -120,6 +120,7 @@ impl<M: Net> Fit<M> {
         [self.losses().len(), self.settings.epochs].map(|epochs| epochs * self.steps_per_epoch())
     }
 
+    /// Whether it has run all of its epochs, or its schedule has stopped it.
     pub fn is_finished(&self) -> bool {
         let has_stalled = matches!(self.settings.schedule,
             Schedule::Plateau { stop_after, .. } if self.history.plateau.epochs_since_best >= stop_after);
@@ -193,6 +194,7 @@ impl<M: Net> Fit<M> {
         self.kept
     }
 
+    /// Its state between two epochs, for `resume`.
     pub fn checkpoint(&self) -> Checkpoint {
         let keeps_an_earlier = self.history.plateau.epochs_since_best > 0;
         Checkpoint {

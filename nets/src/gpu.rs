@@ -2,8 +2,10 @@
 
 use burn::tensor::Device;
 
+/// Whether this build has a back end for a GPU.
 pub const IS_BUILT_IN: bool = cfg!(any(feature = "gpu", feature = "cuda"));
 
+/// A GPU that can be trained on.
 pub struct Gpu {
     pub device: Device,
     pub name: String,

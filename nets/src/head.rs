@@ -17,6 +17,7 @@ pub struct Head {
 }
 
 impl Head {
+    /// A head with random weights. `hidden` holds the widths of its hidden layers.
     pub fn new(
         [features, classes]: [usize; 2],
         hidden: &[usize],

@@ -14,7 +14,7 @@ const SCALE: &str = ".scale";
 
 type Entry<'a> = (String, Dtype, Vec<usize>, Cow<'a, [u8]>);
 
-/// From a file in f32. All else becomes f16.
+/// Compresses a file in f32. Convolutions become int8, and all else f16.
 pub(crate) fn compress(exact: &[u8]) -> Result<Vec<u8>, WeightsError> {
     let mut entries: Vec<Entry> = Vec::new();
     for (name, tensor) in SafeTensors::deserialize(exact)?.iter() {
@@ -49,7 +49,7 @@ pub(crate) fn compress(exact: &[u8]) -> Result<Vec<u8>, WeightsError> {
     write(&entries)
 }
 
-/// Into a file that Burn can load. One without int8 is left as it is.
+/// Expands a file into one that Burn can load. One without int8 is left as it is.
 pub(crate) fn decompress(bytes: Vec<u8>) -> Result<Vec<u8>, WeightsError> {
     let file = SafeTensors::deserialize(&bytes)?;
     if file.iter().all(|(_, tensor)| tensor.dtype() != Dtype::I8) {

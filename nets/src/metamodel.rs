@@ -19,6 +19,7 @@ pub enum MetamodelNet {
     PerClass(LayerPerClass),
 }
 
+/// Two linear layers, with ReLU and dropout between them.
 #[derive(Module, Debug)]
 pub struct DoubleLayer {
     hidden: Linear,

@@ -33,6 +33,7 @@ pub trait Net: Module + 'static {
     }
 }
 
+/// A network that has been made ready to evaluate many batches.
 pub struct Frozen {
     forward: Box<dyn Fn(Tensor<2>) -> Tensor<2>>,
     device: Device,
@@ -46,6 +47,7 @@ impl Frozen {
         }
     }
 
+    /// Evaluates one batch, and waits for the result.
     pub fn apply(&self, rows: Rows) -> Rows {
         Rows::read(self.forward(rows.into_tensor(&self.device)))
     }

@@ -10,6 +10,7 @@ use crate::{LabelledExamples, Net, Random, ReadError, Rows};
 /// The scatter is added up in f64 once for each batch, so they are large.
 const BATCH: usize = 1024;
 
+/// The score behind "none of these".
 #[derive(Module, Debug)]
 pub struct Novelty {
     /// `[features, features]`, to multiply rows by.

@@ -13,13 +13,14 @@ use serde_bytes::ByteBuf;
 const BETAS: [f32; 2] = [0.9, 0.999];
 const EPSILON: f32 = 1e-8;
 
+/// The rule by which a gradient updates the weights.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Optimiser {
     /// With momentum and no dampening. Weight decay is added to the gradient.
     Sgd,
     AdamW,
-    /// With decoupled weight decay, and no rectification.
+    /// AdaBelief with decoupled weight decay, and no rectification.
     AdaBelief,
 }
 

@@ -16,12 +16,13 @@ use sha2::{Digest, Sha256};
 pub struct Random(ChaCha8Rng);
 
 impl Random {
+    /// The stream for this seed and purpose.
     pub fn new(seed: u64, purpose: &str) -> Self {
         let key = Sha256::new_with_prefix(seed.to_le_bytes()).chain_update(purpose);
         Self(ChaCha8Rng::from_seed(key.finalize().into()))
     }
 
-    /// From 0 up to 1.
+    /// A number from 0 up to 1.
     pub fn uniform(&mut self) -> f64 {
         self.0.random()
     }

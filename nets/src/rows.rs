@@ -3,6 +3,7 @@
 use burn::tensor::{Device, Tensor, TensorData};
 use candor_calibration::probability::{BadLogits, Logits};
 
+/// Equally long rows of f32, one for each image.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rows {
     values: Vec<f32>,
@@ -38,15 +39,17 @@ impl Rows {
         self.values.chunks(self.width)
     }
 
+    /// Each row as logits. It fails if one holds a NaN or an infinity that logits cannot.
     pub fn to_logits(&self) -> Result<Vec<Logits>, BadLogits> {
         self.iter().map(|row| row.to_vec().try_into()).collect()
     }
 
-    /// In this machine's byte order.
+    /// Its numbers as bytes, in this machine's byte order.
     pub fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.values)
     }
 
+    /// Its numbers as bytes, to read into.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         bytemuck::cast_slice_mut(&mut self.values)
     }

@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 
 use serde::{Deserialize, Serialize};
 
+/// How the learning rate changes during a fit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Schedule {
     /// Rises to the rate and falls almost to zero, as PyTorch's `OneCycleLR` does by default.

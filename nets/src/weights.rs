@@ -15,6 +15,7 @@ pub enum Precision {
     Int8,
 }
 
+/// Saves, loads and rounds any network's weights.
 pub trait Weights: Module {
     fn save(&self, precision: Precision) -> Result<Vec<u8>, WeightsError> {
         let mut check = FitsF16(true);
@@ -72,7 +73,7 @@ pub trait Weights: Module {
 
 impl<M: Module> Weights for M {}
 
-/// For checkpoints, where rounding would change the rest of the fit.
+/// Saves in f32, for checkpoints, where rounding would change the rest of the fit.
 pub(crate) fn save_exactly(module: &impl Module) -> Vec<u8> {
     save_as(module, DType::F32)
 }

@@ -2,6 +2,7 @@
 
 use safetensors::SafeTensorError;
 
+/// Why a network's weights cannot be read or saved.
 #[derive(Debug, thiserror::Error)]
 pub enum WeightsError {
     #[error("it is not a whole safetensors file ({0})")]

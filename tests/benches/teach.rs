@@ -1,4 +1,4 @@
-//! Teaching in the browser beside the trainer with its backbone frozen, on TrashNet.
+//! Teaching in the browser beside the trainer, on 300 photos of TrashNet.
 #![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -23,7 +23,6 @@ const TRIOS: [[&str; 3]; 2] = [
     ["cardboard", "paper", "trash"],
 ];
 const OF_EACH: usize = 100;
-const FOLDS: usize = 5;
 const MANY: usize = 3000;
 
 const WATCH_FRAMES: &str = "window.frames_ms = []; let last = performance.now();
@@ -73,19 +72,24 @@ fn teach(folder: &Path) -> (Page, f64) {
     (page, seconds)
 }
 
-fn train(data: &Path, out: &Path) -> Value {
+/// Trains on `photos/` with one more setting, and tries the model on `others/`. Gives the seconds that training took.
+fn train(folder: &Path, setting: &str) -> f64 {
+    let (run, start) = (folder.join(setting), Instant::now());
     succeed(
         candor()
-            .args([
-                "--set=base.frozen_stages=4",
-                "--set=target_error=0.1",
-                "--data",
-            ])
-            .arg(data)
-            .arg("--out")
-            .arg(out),
+            .args(["--data=photos", "--set", setting, "--out", setting])
+            .current_dir(folder),
     );
-    read_json(&out.join("results.json"))
+    let seconds = start.elapsed().as_secs_f64();
+    let results = read_json(&run.join("results.json"));
+    let base = &results["methods"][0];
+    println!(
+        "  Trainer, {setting}: {:.1}% of {} held out, in {seconds:.0} s",
+        base["accuracy"].as_f64().unwrap() * 100.0,
+        base["rows"]
+    );
+    evaluate("Its model", &run, &folder.join("others"));
+    seconds
 }
 
 fn evaluate(who: &str, model: &Path, data: &Path) {
@@ -126,14 +130,17 @@ fn compare(data: &Path, classes: [&str; 3]) {
     fs::write(at("model.zip"), page.download("export").1).unwrap();
     drop(page);
 
-    let start = Instant::now();
-    train(&at("photos"), &at("run"));
+    evaluate("Its model", &at("model.zip"), &at("others"));
+    let settings = [
+        "target_error=0.05",
+        "target_error=0.1",
+        "data.cross_validate_up_to=0",
+    ];
+    let [seconds, ..] = settings.map(|setting| train(scratch.path(), setting));
     println!(
-        "  The page takes {:.2} times as long as one run of the trainer",
-        ours / start.elapsed().as_secs_f64()
+        "  The page takes {:.2} times as long as the first of those runs",
+        ours / seconds
     );
-    evaluate("The page's model", &at("model.zip"), &at("others"));
-    evaluate("The trainer's", &at("run"), &at("others"));
     let flagged = |images: &Path| {
         let lines = json_lines(&succeed(predict(&at("model.zip")).arg(images)));
         let flagged = lines.iter().filter(|line| line["none_of_these"] == true);
@@ -145,34 +152,6 @@ fn compare(data: &Path, classes: [&str; 3]) {
         flagged(&at("others")),
         flagged(&foreign)
     );
-    let mut accuracies = [("base", 0.0), ("average", 0.0)];
-    for fold in 0..FOLDS {
-        let folder = at(&format!("fold-{fold}"));
-        let split = |photo: usize| {
-            folder.join(if photo % FOLDS == fold {
-                "test"
-            } else {
-                "train"
-            })
-        };
-        arrange(data, classes, |photo| {
-            (photo < OF_EACH).then(|| split(photo))
-        });
-        let results = train(&folder, &at("run"));
-        for (method, accuracy) in &mut accuracies {
-            let mut all = results["methods"].as_array().unwrap().iter();
-            *accuracy += all.find(|each| each["method"] == *method).unwrap()["accuracy"]
-                .as_f64()
-                .unwrap()
-                / FOLDS as f64;
-        }
-    }
-    for (method, accuracy) in accuracies {
-        println!(
-            "  Trainer, {method}: {:.1}% held out, over {FOLDS} runs that each test a fifth",
-            accuracy * 100.0
-        );
-    }
 }
 
 /// Of the largest tab, by Linux's account. The page and its worker share one.

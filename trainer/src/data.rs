@@ -39,7 +39,7 @@ use roles::{Origin, StoredRoles};
 use scan::{Keep, Scanned};
 pub(crate) use splitting::Strategy;
 
-/// In the order of every array of splits.
+/// The splits' names, in the order of every array of splits.
 pub(crate) const SPLITS: [&str; 4] = ["train", "validation", "certify", "test"];
 
 pub(crate) struct Dataset {
@@ -64,7 +64,7 @@ pub(crate) struct Dataset {
 
 pub(crate) struct Split {
     pub(crate) pictures: Vec<Picture>,
-    /// One for each picture, as are the ids.
+    /// Each picture's true class.
     pub(crate) labels: Vec<usize>,
     pub(crate) ids: Vec<ImageId>,
 }
@@ -76,7 +76,7 @@ pub(crate) struct ImageId {
     pub(crate) hash: Hash,
     /// The same for images that must stay together, and as good as random.
     pub(crate) group: Hash,
-    /// For finding near-duplicates.
+    /// Its outlines, for finding near-duplicates.
     pub(crate) sketch: Option<Box<Sketch>>,
     pub(crate) origin: Origin,
 }

@@ -84,6 +84,7 @@ impl Answered {
         }])
     }
 
+    /// Every image, fold after fold.
     pub fn images(&self) -> impl Iterator<Item = AnsweredImage<'_>> {
         self.0.iter().flat_map(Part::images)
     }

@@ -59,6 +59,7 @@ impl FrozenLayers {
         })
     }
 
+    /// Number of parameters in these layers.
     pub fn parameters(&self) -> usize {
         self.parameters
     }

@@ -119,10 +119,12 @@ pub struct RowId {
 pub struct Key(String);
 
 impl Key {
+    /// The key of some settings.
     pub fn of(inputs: &impl Serialize) -> Self {
         Self::of_bytes(&serde_json::to_vec(inputs).expect("inputs are plain data"))
     }
 
+    /// The key of a file's contents.
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self(Checksum::of(bytes).sha256)
     }

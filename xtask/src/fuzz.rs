@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::shell::{command, root, run};
 
-/// Set while Cargo calls xtask in place of rustc.
+/// The variable that is set while Cargo calls xtask in place of rustc.
 const WRAPPING: &str = "CANDOR_INSTRUMENT";
 const INSTRUMENTED: [&str; 6] = [
     "candor_bundle",

@@ -14,7 +14,7 @@ const TARGET: &str = "wasm32-unknown-unknown";
 const TRUNK: &str = "0.21.14";
 /// Trunk's locked libdeflate uses an AVX-512 attribute that GCC 16 has dropped. These leave that code out.
 const WITHOUT_AVX512: &str = "-DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_AVX512VNNI -DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_VPCLMULQDQ";
-/// For machines whose own Rust cannot get the wasm target.
+/// The version of Rust for machines whose own cannot get the wasm target.
 const CONDA_RUST: &str = "1.96.0";
 
 pub(crate) struct WasmTools {

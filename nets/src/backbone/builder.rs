@@ -17,7 +17,7 @@ pub(super) struct Builder<'a, 'file> {
     random: Option<&'a mut Random>,
     classes: usize,
     device: &'a Device,
-    /// For the batch norms that follow.
+    /// The epsilon of the batch norms that are built next.
     pub(super) epsilon: f64,
     pub(super) has_new_stem: bool,
 }

@@ -11,7 +11,7 @@ use crate::Rows;
 /// So many images go through all the layers together. Another part keeps a thread busy between their steps.
 const PART: usize = 32;
 
-/// For maps of one shape.
+/// Frozen layers, compiled for maps of one shape.
 pub(super) struct Program {
     steps: Vec<Step>,
     shapes: [Shape; 2],
@@ -34,7 +34,7 @@ struct Conv {
 }
 
 impl Program {
-    /// From folded layers. There is none if a layer has no fast path.
+    /// Compiles folded layers. There is no program if a layer has no fast path.
     pub(super) fn compile(layers: &[Layer], input: Shape) -> Option<Self> {
         let mut shape = input;
         let steps = compile(layers, &mut shape)?;

@@ -96,7 +96,7 @@ pub(super) fn folded<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Vec<Lay
     all
 }
 
-/// Of one image's maps.
+/// The shape of one image's maps.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Shape {
     pub(super) side: usize,

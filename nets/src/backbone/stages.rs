@@ -18,7 +18,7 @@ pub struct Stages {
 
 #[derive(Module, Debug)]
 pub(super) struct Stage {
-    /// Of its input.
+    /// Number of channels in its input.
     pub(super) channels: usize,
     pub(super) layers: Vec<Layer>,
 }

@@ -13,10 +13,15 @@ use crate::method::Method;
 use crate::postprocessing::Calibration;
 pub use backbone::{Backbone, GENERAL, STAGES, Stem};
 
+/// The most classes that a model may have.
 pub const MAX_CLASSES: usize = 5000;
+/// The most heads that a model may have.
 pub const MAX_HEADS: usize = 100;
+/// The most hidden layers that a head may have.
 pub const MAX_HEAD_LAYERS: usize = 8;
+/// The most members that a model may have.
 pub const MAX_CASCADE_MEMBERS: usize = 10;
+/// The most passes that Monte Carlo dropout may make.
 pub const MAX_DROPOUT_PASSES: usize = 1000;
 /// The most units that a hidden layer may have.
 pub const MAX_WIDTH: usize = 20_000;
@@ -114,6 +119,7 @@ pub struct Parts {
 }
 
 impl Parts {
+    /// Every part that the model has.
     pub const ALL: Self = Self {
         heads: true,
         metamodels: true,
@@ -178,6 +184,7 @@ impl Architecture {
         }
     }
 
+    /// Adds so many heads, with hidden layers of these widths.
     pub fn add_heads(&mut self, count: usize, hidden: Vec<usize>) {
         let weights = Tensors::new(ENSEMBLE_FILE, "heads.");
         self.heads = Some(Heads {
@@ -187,11 +194,13 @@ impl Architecture {
         });
     }
 
+    /// Adds the four metamodels. `width` is that of DL's hidden layer.
     pub fn add_metamodels(&mut self, width: usize) {
         let weights = Tensors::new(ENSEMBLE_FILE, "metamodels.");
         self.metamodels = Some(Metamodels { width, weights });
     }
 
+    /// Adds the head that Monte Carlo dropout asks so many times.
     pub fn add_dropout_head(&mut self, passes: usize) {
         let weights = Tensors::new(ENSEMBLE_FILE, "mc_dropout.");
         self.dropout_head = Some(DropoutHead { passes, weights });
@@ -253,6 +262,7 @@ impl Architecture {
         self.encoders[0].preprocessing
     }
 
+    /// Number of heads, which may be 0.
     pub fn head_count(&self) -> usize {
         self.heads.as_ref().map_or(0, |heads| heads.count)
     }

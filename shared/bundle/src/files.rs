@@ -30,6 +30,7 @@ const JPEG_QUALITY: u8 = 92;
 pub struct BundleFiles(pub BTreeMap<String, Vec<u8>>);
 
 impl BundleFiles {
+    /// Adds a file, or replaces the one of that name.
     pub fn add(&mut self, name: &str, contents: Vec<u8>) {
         self.0.insert(name.to_owned(), contents);
     }
@@ -95,6 +96,7 @@ impl BundleFiles {
     }
 }
 
+/// Encodes a picture as a PNG file.
 pub fn png(picture: &RgbImage) -> Result<Vec<u8>, ImageError> {
     let mut file = Vec::new();
     picture.write_with_encoder(PngEncoder::new_with_quality(
@@ -105,6 +107,7 @@ pub fn png(picture: &RgbImage) -> Result<Vec<u8>, ImageError> {
     Ok(file)
 }
 
+/// Encodes a picture as a JPEG file of high quality.
 pub fn jpeg(picture: &RgbImage) -> Result<Vec<u8>, ImageError> {
     let mut file = Vec::new();
     picture.write_with_encoder(JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY))?;

@@ -3,8 +3,10 @@
 /// The version that new bundles are written in. Every earlier version is read too.
 pub const FORMAT_VERSION: u32 = 2;
 
+/// The largest manifest that is read.
 pub const MAX_MANIFEST_BYTES: u64 = 50_000_000;
 
+/// Holds the [`Manifest`](crate::manifest::Manifest).
 pub const MANIFEST_FILE: &str = "manifest.json";
 /// The weights of the first member's encoder and classifier.
 pub const BACKBONE_FILE: &str = "backbone.safetensors";

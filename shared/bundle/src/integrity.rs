@@ -15,6 +15,7 @@ pub struct Checksum {
 }
 
 impl Checksum {
+    /// The checksum of a file's contents.
     pub fn of(contents: &[u8]) -> Self {
         let digest = Sha256::digest(contents);
         Self {
@@ -63,6 +64,7 @@ pub enum BundleError {
 }
 
 impl BundleError {
+    /// The error for a file that is damaged, with a cause that reads on from that.
     pub fn damaged(file: &str, cause: impl Display) -> Self {
         let (file, cause) = (file.to_owned(), cause.to_string());
         Self::Damaged { file, cause }

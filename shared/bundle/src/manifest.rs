@@ -94,6 +94,7 @@ impl Manifest {
         self.architecture.methods()
     }
 
+    /// What turns this model's outputs into answers and decisions.
     pub fn postprocessor(&self) -> Postprocessor<'_> {
         Postprocessor::new(self.calibration(), &self.decision)
     }

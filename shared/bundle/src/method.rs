@@ -22,6 +22,7 @@ impl Metamodel {
     pub const ALL: [Self; 4] = [Self::Sl, Self::Dl, Self::Dll, Self::Slpc];
 }
 
+/// One way in which a model can answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Method {
@@ -38,12 +39,15 @@ pub enum Method {
     Calibrated(Calibrator),
 }
 
+/// A name that is no method's.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("there is no method called `{0}`")]
 pub struct UnknownMethod(String);
 
 impl Method {
+    /// The base model after temperature scaling.
     pub const TEMPERATURE: Self = Self::Calibrated(Calibrator::Temperature);
+    /// The base model after the assessor, whose confidence decides what is accepted.
     pub const ASSESSOR: Self = Self::Calibrated(Calibrator::Assessor);
 
     /// Every method of a run with this many heads, in the order that tables list them.
@@ -82,6 +86,7 @@ impl Method {
         .to_owned()
     }
 
+    /// What it does, in one sentence.
     pub fn description(self) -> &'static str {
         match self {
             Self::Base => "The trained network as it is, with no calibration.",

@@ -41,6 +41,7 @@ impl Outputs {
         }
     }
 
+    /// What calibration reads of this image, whose true class is `label`.
     pub fn held_out(&self, label: usize) -> HeldOut {
         HeldOut {
             base: self.base.clone(),

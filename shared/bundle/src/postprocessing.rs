@@ -189,6 +189,7 @@ impl<'a> Postprocessor<'a> {
         found.expect("the model has this calibrator")
     }
 
+    /// The temperature of temperature scaling.
     pub fn temperature(self) -> Temperature {
         let temperature = self.fitted(Calibrator::Temperature).temperature();
         temperature.unwrap_or(Temperature::NEUTRAL)

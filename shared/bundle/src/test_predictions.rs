@@ -112,7 +112,7 @@ impl TestPredictions {
         BundleError::damaged(file, "it does not match the manifest")
     }
 
-    /// With the images at these positions, in this order.
+    /// A copy that holds the images at these positions, in this order.
     pub(crate) fn reordered(&self, order: &[usize]) -> Self {
         fn pick<T: Clone>(rows: &[T], order: &[usize]) -> Vec<T> {
             order.iter().map(|&row| rows[row].clone()).collect()

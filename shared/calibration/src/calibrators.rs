@@ -11,6 +11,7 @@ mod parameterised_temperature;
 mod platt;
 mod support;
 mod temperature;
+mod temperature_scaling;
 mod warning;
 
 use std::fmt;
@@ -35,6 +36,7 @@ calibrators! {
     assessor::Assessor "assessor",
 }
 
+/// Why a calibrator cannot be fitted or applied.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum CalibrationError {
@@ -69,6 +71,7 @@ impl Calibrator {
         self.about().needs_scores
     }
 
+    /// Fits it on labelled rows that the model was not trained on. A warning says that those were too few.
     pub fn fit(self, rows: &[Labelled]) -> Result<(Fitted, Option<FitWarning>), CalibrationError> {
         if rows.is_empty() {
             return Err(RowError::NoRows.into());

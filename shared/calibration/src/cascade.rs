@@ -22,6 +22,7 @@ pub enum Score {
 }
 
 impl Score {
+    /// How unsure this answer is.
     pub fn of(self, answer: Answer) -> f64 {
         let p = answer.confidence.get();
         match self {
@@ -76,7 +77,7 @@ impl fmt::Display for Consensus {
 pub struct Cascade {
     pub score: Score,
     pub consensus: Consensus,
-    /// One for each member.
+    /// A threshold on the score for each member.
     pub thresholds: Vec<Fraction>,
 }
 
@@ -90,6 +91,7 @@ pub enum Route {
 }
 
 impl Route {
+    /// The member that answered, counting from 0.
     pub fn member(self) -> usize {
         match self {
             Self::Accepted(member) | Self::Consensus(member) => member,
@@ -120,6 +122,7 @@ impl Cascade {
         }
     }
 
+    /// The answer that stands, given each member's answer for one image.
     pub fn answer(&self, members: &[Answer]) -> Answer {
         members[self.route(members).member()]
     }

@@ -1,5 +1,6 @@
 //! How many images each class has, and evening that out.
 
+/// How many of the labels each class has.
 pub fn class_sizes(labels: impl Iterator<Item = usize>, classes: usize) -> Vec<usize> {
     let mut sizes = vec![0; classes];
     labels.for_each(|label| sizes[label] += 1);

@@ -15,7 +15,7 @@ pub struct Gain {
     pub margin: f64,
 }
 
-/// In percentage points.
+/// Shows the gain in percentage points.
 impl fmt::Display for Gain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
@@ -53,6 +53,7 @@ pub struct Difference {
 }
 
 impl Difference {
+    /// Compares `answers` with `baseline`, which answered the same images.
     pub fn new(
         answers: &[Answer],
         baseline: &[Answer],

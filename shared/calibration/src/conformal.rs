@@ -1,4 +1,7 @@
 //! Conformal prediction sets (Sadinle, Lei and Wasserman 2019): classes among which the true one lies at a chosen rate.
+//!
+//! A set holds each class whose probability is at least q. Of the probabilities that n certify images gave their true classes,
+//! q is the ⌈(n + 1) × coverage⌉-th largest.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +13,7 @@ use crate::probability::{Fraction, Probabilities};
 #[serde(try_from = "f64")]
 pub struct Coverage(f64);
 
+/// Why there are no conformal sets at some coverage.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ConformalError {
@@ -53,6 +57,7 @@ impl Certified {
         Self(rows.iter().zip(labels).map(of_truth).collect())
     }
 
+    /// The rule whose sets have this coverage, if there are enough certify images for it.
     pub fn at(&self, coverage: Coverage) -> Result<SetRule, ConformalError> {
         let found = self.0.len();
         // The new image is one more among the certify images, hence the 1.
@@ -76,6 +81,7 @@ impl Certified {
     }
 }
 
+/// Says which classes belong in an image's conformal set.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct SetRule {
     pub coverage: Coverage,
@@ -108,7 +114,7 @@ impl SetRule {
         classes
     }
 
-    /// From the mean and variance of a beta-binomial count.
+    /// The coverage that chance allows on so many rows, from the mean and variance of a beta-binomial count.
     fn expected(self, rows: usize) -> Interval {
         let (certify, rows) = (self.certify_rows as f64, rows as f64);
         let mean = ceiling((certify + 1.0) * self.coverage.0) as f64 / (certify + 1.0);

@@ -13,6 +13,7 @@ mod npz;
 mod options;
 mod other_formats;
 mod sample;
+mod spelling;
 mod table;
 mod write;
 
@@ -25,6 +26,7 @@ pub use classes::marks_no_label;
 pub use options::ReadOptions;
 pub use write::spreadsheet_text;
 
+/// The largest prediction file that is read.
 pub const MAX_BYTES: u64 = 2_000_000_000;
 const MAX_ROWS: usize = 20_000_000;
 /// ImageNet-21k has a fifth of this.
@@ -50,6 +52,7 @@ pub struct PredictionFile {
     pub notes: Vec<String>,
 }
 
+/// A column of text from a prediction file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     pub heading: String,
@@ -108,6 +111,7 @@ impl PredictionFile {
         Self::read_with(bytes, &options)
     }
 
+    /// Reads a CSV or npz file, with what the user has said of its columns.
     pub fn read_with(bytes: &[u8], options: &ReadOptions) -> Result<Self> {
         let refuse = |cause: Option<&str>| cause.map_or(Ok(()), |cause| Err(fault(cause)));
         if let [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] = bytes {
@@ -119,6 +123,7 @@ impl PredictionFile {
         table::read(&text, options)
     }
 
+    /// Each row's true class, or an error if the file gives none.
     pub fn true_labels(&self) -> Result<&[usize]> {
         let labels = self.labels.as_deref();
         labels.ok_or(fault("it has no true labels; name them true_label, or pass --label-column on the command line"))

@@ -7,6 +7,7 @@ use serde::Serialize;
 /// The normal distribution's 97.5th percentile.
 pub(crate) const Z: f64 = 1.96;
 
+/// A range that holds its ends.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Interval {
     pub low: f64,
@@ -66,7 +67,7 @@ impl Spread {
     }
 }
 
-/// In percent, to the papers' two decimals.
+/// Shows the spread in percent, to the papers' two decimals.
 impl fmt::Display for Spread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:.2}", self.mean * 100.0)?;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::probability::{Answer, Fraction, Logits, Probabilities, finite_log};
 
+/// A number for each class.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Scores {
     Logits(Logits),
@@ -11,6 +12,7 @@ pub enum Scores {
 }
 
 impl Scores {
+    /// Number of classes.
     pub fn classes(&self) -> usize {
         match self {
             Self::Logits(logits) => logits.values().len(),
@@ -18,6 +20,7 @@ impl Scores {
         }
     }
 
+    /// The probabilities, by softmax if these are logits.
     pub fn probabilities(&self) -> Cow<'_, Probabilities> {
         match self {
             Self::Logits(logits) => Cow::Owned(logits.softmax()),
@@ -25,6 +28,7 @@ impl Scores {
         }
     }
 
+    /// The logits, which are logarithms if these are probabilities.
     pub fn logits(&self) -> Cow<'_, Logits> {
         match self {
             Self::Logits(logits) => Cow::Borrowed(logits),
@@ -52,6 +56,7 @@ pub struct Prediction {
 }
 
 impl Prediction {
+    /// The answer of each prediction.
     pub fn answers(predictions: &[Self]) -> Vec<Answer> {
         predictions.iter().map(|row| row.answer).collect()
     }

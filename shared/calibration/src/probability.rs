@@ -20,6 +20,7 @@ pub(crate) const RULED_OUT: f32 = -1e30;
 #[serde(try_from = "f64")]
 pub struct Fraction(f64);
 
+/// A number that is not from 0 to 1.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{0} is not a number from 0 to 1")]
 pub struct NotAFraction(f64);
@@ -29,6 +30,7 @@ impl Fraction {
         self.0
     }
 
+    /// Orders two fractions, for sorting.
     pub fn total_cmp(&self, other: &Self) -> Ordering {
         self.0.total_cmp(&other.0)
     }
@@ -125,6 +127,7 @@ impl Answer {
 #[serde(try_from = "Vec<f32>")]
 pub struct Logits(Vec<f32>);
 
+/// Why some numbers cannot be logits.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum BadLogits {
     #[error("there are no logits")]
@@ -146,10 +149,12 @@ impl TryFrom<Vec<f32>> for Logits {
 }
 
 impl Logits {
+    /// One logit for each class.
     pub fn values(&self) -> &[f32] {
         &self.0
     }
 
+    /// The probabilities that these logits stand for.
     pub fn softmax(&self) -> Probabilities {
         self.softmax_at(1.0)
     }
@@ -177,6 +182,7 @@ impl Logits {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probabilities(pub(crate) Vec<f64>);
 
+/// Why some numbers cannot be probabilities.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum BadProbabilities {
     #[error("the probability {0}")]
@@ -194,6 +200,7 @@ impl TryFrom<Vec<f64>> for Probabilities {
 }
 
 impl Probabilities {
+    /// One probability for each class.
     pub fn values(&self) -> &[f64] {
         &self.0
     }

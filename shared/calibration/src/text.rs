@@ -10,6 +10,7 @@ pub fn percent(fraction: f64) -> String {
     format!("{:.1}%", fraction * 100.0)
 }
 
+/// An interval in percent, such as 80.4–87.7%.
 pub fn percent_range(Interval { low, high }: Interval) -> String {
     format!("{:.1}–{}", low * 100.0, percent(high))
 }
@@ -20,7 +21,7 @@ pub fn points(fraction: f64) -> String {
     format!("{:+.2}", (fraction * 10_000.0).round() / 100.0 + 0.0)
 }
 
-/// To three significant digits, for a quantity of any size.
+/// A quantity of any size, to three significant digits.
 pub fn significant(value: f64) -> String {
     let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
     match rounded == 0.0 || (1e-3..1e5).contains(&rounded) {

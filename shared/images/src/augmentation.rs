@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 use crate::preprocessing::central_square;
 
 const MAX_DEGREES: f64 = 15.0;
-/// Of the side.
+/// The largest share of the side that a zoom trims away.
 const MAX_TRIM: f64 = 0.25;
 
+/// A way to vary a training image at random.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Augmentation {

@@ -14,18 +14,20 @@ const FULL_BLUR: f32 = 1.0 / 16.0;
 const FULL_NOISE: f32 = 50.0;
 const FULL_BRIGHTNESS: f32 = 160.0;
 
+/// A way to spoil a picture on purpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Distortion {
     Blur,
     Noise,
     Brightness,
-    /// In degrees, clockwise.
+    /// A clockwise turn, in degrees.
     Rotation,
 }
 
 impl Distortion {
     pub const ALL: [Self; 4] = [Self::Blur, Self::Noise, Self::Brightness, Self::Rotation];
 
+    /// The levels that it can have.
     pub fn levels(self) -> RangeInclusive<i16> {
         match self {
             Self::Blur | Self::Noise => 0..=100,
@@ -40,6 +42,7 @@ impl Distortion {
 pub struct Corruption([i16; Distortion::ALL.len()]);
 
 impl Corruption {
+    /// How strongly one distortion is applied.
     pub fn level(self, distortion: Distortion) -> i16 {
         self.0[distortion as usize]
     }
@@ -51,6 +54,7 @@ impl Corruption {
         self
     }
 
+    /// Whether it leaves every picture as it is.
     pub fn is_none(self) -> bool {
         self == Self::default()
     }

@@ -13,6 +13,7 @@ use image::{
 pub use levels::{Histogram, Levels, Range, is_16_bit};
 use tiff_tags::TiffTags;
 
+/// The largest image file that is read.
 pub const MAX_FILE_BYTES: u64 = 500_000_000;
 const MAX_PIXELS: u64 = 250_000_000;
 
@@ -156,6 +157,7 @@ pub fn from_pixels(width: u32, height: u32, rgba: Vec<u8>) -> Result<RgbImage, D
     Ok(over_white(picture.into(), false))
 }
 
+/// Refuses a picture that has too many pixels, before it is decoded.
 pub fn check_dimensions(width: u32, height: u32) -> Result<(), DecodeError> {
     match u64::from(width) * u64::from(height) {
         0 => Err(DecodeError::Unreadable("it has no pixels".to_owned())),

@@ -61,6 +61,7 @@ pub fn is_named_like_an_image(file: &Path) -> bool {
         || is_named_raw(file)
 }
 
+/// Whether its extension is that of a camera's raw format.
 pub fn is_named_raw(file: &Path) -> bool {
     has_extension(file, "dng cr2 cr3 nef nrw arw orf rw2 raf pef srw")
 }
@@ -76,6 +77,7 @@ fn is_named_readable(file: &Path) -> bool {
     ImageFormat::from_path(file).is_ok_and(|format| format.reading_enabled())
 }
 
+/// Whether its extension is that of an image format which Candor cannot read.
 pub fn is_named_unreadable(file: &Path) -> bool {
     is_named_like_an_image(file) && !is_named_readable(file)
 }

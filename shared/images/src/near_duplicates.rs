@@ -13,7 +13,7 @@ pub use groups::{Groups, Subject};
 
 /// Likenesses from here up are the same picture, perhaps saved again, scaled or brightened.
 pub const COPY: f32 = 0.9;
-/// And from here up, mostly the same scene from about the same place.
+/// Two pictures of this likeness or more mostly show the same scene from about the same place.
 pub const REPEATED_SHOT: f32 = 0.65;
 
 const SIDE: usize = 32;
@@ -29,6 +29,7 @@ const NEIGHBOURS: usize = 8;
 const MAX_LEAF: usize = 3000;
 const TREES: usize = 3;
 
+/// A SHA-256 of a picture's pixels.
 pub type Hash = [u8; 32];
 
 /// Of the pixels as they were decoded, whatever the file's name or format.
@@ -49,6 +50,7 @@ impl Sketch {
     /// How many bytes `to_bytes` gives.
     pub const BYTES: usize = 4 * COARSE + 2 * INNER * INNER;
 
+    /// Its stored form, of [`Self::BYTES`] bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         let edges = self
             .edges
@@ -63,6 +65,7 @@ impl Sketch {
             .collect()
     }
 
+    /// Reads what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8; Self::BYTES]) -> Self {
         let (coarse, edges) = bytes.split_at(4 * COARSE);
         let slope =
@@ -73,6 +76,7 @@ impl Sketch {
         }
     }
 
+    /// Sketches a picture of any size.
     pub fn of(picture: &RgbImage) -> Self {
         let grey = imageops::grayscale(&imageops::thumbnail(picture, SIDE as u32, SIDE as u32));
         let at = |x: usize, y: usize| f32::from(grey[(x as u32, y as u32)][0]);

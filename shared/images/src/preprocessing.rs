@@ -42,6 +42,7 @@ pub struct Preprocessing {
 impl Preprocessing {
     /// The backbones shrink their input up to 32 times.
     pub const MIN_INPUT_SIZE: u32 = 32;
+    /// The largest side that a source or an input may have.
     pub const MAX_SIZE: u32 = 1024;
 
     /// `normalisation` may be a network, which converts into the one that it expects.

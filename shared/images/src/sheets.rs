@@ -9,7 +9,7 @@ const MAX_COLUMNS: u32 = 10;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sheets {
     pub pictures: usize,
-    /// And as many rows.
+    /// Number of columns on each sheet, which has as many rows.
     pub columns: u32,
     pub files: Vec<String>,
 }
@@ -32,10 +32,12 @@ impl Sheets {
         }
     }
 
+    /// Number of pictures on a full sheet.
     pub fn per_sheet(&self) -> usize {
         (self.columns * self.columns) as usize
     }
 
+    /// Where a test image's picture is, if it has one.
     pub fn place(&self, image: usize) -> Option<Place<'_>> {
         let (column, row) = self.cell(image % self.per_sheet());
         let file = self.files.get(image / self.per_sheet())?;

@@ -5,6 +5,8 @@ use candor_calibration::text::{self, count, percent};
 
 /// With fewer photos, a guess at how many it would take is worthless.
 const FEW_TO_FORETELL: usize = 75;
+/// A model that would need more than so many times its photos is better improved than certified as it is.
+const FAR_OFF: u64 = 10;
 
 /// What a threshold promises.
 pub fn error_bound(rule: Abstention, basis: Basis) -> String {
@@ -56,18 +58,28 @@ fn can_foretell(shortfall: &Shortfall, photos: usize) -> bool {
 /// What would give a model a threshold. `photos` counts all of its photos, of which the certify images are a fixed share.
 pub fn remedy(shortfall: &Shortfall, photos: usize) -> String {
     let whole = |share: f64| format!("{}%", (share * 1000.0).round() / 10.0);
-    let more = match shortfall.needed.filter(|_| can_foretell(shortfall, photos)) {
-        Some(needed) => {
-            let in_all = (needed as u64).saturating_mul(photos as u64) / shortfall.found as u64;
-            let more = in_all.saturating_sub(photos as u64).max(1);
+    let (target, photos_now) = (whole(shortfall.target.get()), photos as u64);
+    let in_all =
+        |needed: usize| (needed as u64).saturating_mul(photos_now) / shortfall.found as u64;
+    let more = match shortfall
+        .needed
+        .filter(|_| can_foretell(shortfall, photos))
+        .map(in_all)
+    {
+        Some(in_all) if in_all <= FAR_OFF * photos_now => {
+            let more = in_all.saturating_sub(photos_now).max(1);
             let step = if more < 200 { 10 } else { 100 };
             format!(
-                "For a target of {}, label about {} more photos.",
-                whole(shortfall.target.get()),
+                "For a target of {target}, label about {} more photos.",
                 count(more.next_multiple_of(step))
             )
         }
-        None => "Add more photos, and mend any that are in the wrong class.".to_owned(),
+        _ if can_foretell(shortfall, photos) => {
+            format!(
+                "A target of {target} needs a better model. Add more photos, and mend any that are in the wrong class."
+            )
+        }
+        _ => "Add more photos, and mend any that are in the wrong class.".to_owned(),
     };
     match reachable_target(shortfall, photos) {
         Some(target) => format!(

@@ -5,13 +5,17 @@ use candor_calibration::metrics::{Headline, Reliability, Verdict};
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::{percent, percent_range};
 
+/// What the ECE is, in one sentence.
 pub const ECE_MEANING: &str =
     "Expected calibration error: the average gap between confidence and accuracy.";
+/// What the MCE is, in one sentence.
 pub const MCE_MEANING: &str =
     "Maximum calibration error: the largest gap in any bin, however few images it holds.";
+/// What the noise floor is, in one sentence.
 pub const NOISE_FLOOR_MEANING: &str =
     "The ECE that these same confidences would show by chance if they were perfectly calibrated.";
 
+/// What a conformal set is, in one sentence.
 pub const SET_MEANING: &str =
     "A conformal set holds the true class for a chosen share of images like the test images.";
 

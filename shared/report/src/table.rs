@@ -57,6 +57,7 @@ impl From<String> for Cell {
 }
 
 impl Cell {
+    /// A count, with commas between its thousands.
     pub fn count(count: u64) -> Self {
         Self::number(text::count(count), count as f64)
     }
@@ -66,6 +67,7 @@ impl Cell {
         Self::number(text::percent(share), share)
     }
 
+    /// A confidence, which is never shown as certainty.
     pub fn confidence(confidence: Fraction) -> Self {
         Self::number(text::confidence(confidence), confidence.get())
     }
@@ -134,6 +136,7 @@ impl Table {
         lines.collect()
     }
 
+    /// The table for a report.
     pub fn to_html(&self) -> Markup {
         // A column's asides are equally wide, so that its values line up.
         let width = |column: usize| {

@@ -54,7 +54,7 @@ pub(crate) struct Calibrate {
 
 #[derive(Serialize)]
 struct Json<'a> {
-    /// Of the chosen method.
+    /// The chosen method's figures.
     #[serde(flatten)]
     figures: &'a Figures,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -208,7 +208,7 @@ fn routing(names: &[String], asked: &[usize], members: &Members) -> Table {
     }
 }
 
-/// In the words of this command's flags.
+/// Describes a plan in the words of this command's flags.
 fn describe(plan: &Plan, names: &[String]) -> String {
     match plan {
         Plan::Alone(member) => format!(
@@ -227,7 +227,7 @@ fn describe(plan: &Plan, names: &[String]) -> String {
     }
 }
 
-/// By its name in a recipe, with `_` allowed for `-`.
+/// Reads a value by its name in a recipe, with `_` allowed for `-`.
 fn named<T: DeserializeOwned>(name: &str) -> Result<T> {
     Ok(serde_json::from_value(
         name.to_lowercase().replace('_', "-").into(),

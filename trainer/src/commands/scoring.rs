@@ -62,7 +62,7 @@ impl Scoring {
         self.read_with(path, &self.options())
     }
 
-    /// For a file in which some rows, or all, may have no true label.
+    /// Reads a file in which some rows, or all, may have no true label.
     pub(super) fn read_unlabelled(&self, path: &Path) -> Result<Input> {
         let mut options = self.options();
         options.allows_missing_labels = true;

@@ -15,7 +15,7 @@ use super::listing::Listing;
 use super::scan::Scanned;
 use crate::io::image_files::{Unreadable, conversion};
 
-/// With fewer in all, a class has only one or two test images.
+/// A class with fewer images than this has only one or two test images.
 pub(crate) const SMALL_CLASS: usize = 20;
 
 #[derive(Clone, Serialize)]

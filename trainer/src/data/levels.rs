@@ -10,7 +10,7 @@ use super::Picture;
 use super::listing::Listing;
 use crate::io::image_files::with_contents;
 
-/// So many images, from all parts of the list, are measured.
+/// Number of images to measure, from all parts of the list.
 const MEASURED: usize = 200;
 
 impl Listing {
@@ -55,7 +55,7 @@ impl Listing {
     }
 }
 
-/// By its header alone.
+/// Whether an image has 16 bits, judged by its header alone.
 fn has_16_bits(file: &Path) -> Option<bool> {
     let reader = ImageReader::open(file).ok()?.with_guessed_format().ok()?;
     let may_have = matches!(reader.format()?, ImageFormat::Png | ImageFormat::Tiff);

@@ -29,7 +29,7 @@ pub(super) struct Untrained {
 }
 
 pub(super) struct Entry {
-    /// For messages.
+    /// What messages call it.
     pub(super) name: String,
     pub(super) picture: Picture,
     pub(super) label: usize,
@@ -71,7 +71,7 @@ impl Listing {
     }
 }
 
-/// At least 1.
+/// A share of so many images, and at least 1.
 pub(super) fn share_of(images: usize, share: f64) -> usize {
     ((images as f64 * share).round() as usize).max(1)
 }

@@ -48,7 +48,7 @@ pub(crate) struct Route {
     pub(crate) threshold: Fraction,
     pub(crate) consensus: Consensus,
     pub(crate) validation_accuracy: f64,
-    /// Over the base model.
+    /// How much more accurate it is than the base model.
     pub(crate) accuracy_gain: Gain,
     pub(crate) answered_by_member: Vec<usize>,
     pub(crate) accepted_as_very_unsure: usize,

@@ -19,7 +19,7 @@ use candor_bundle::integrity::Checksum;
 use crate::io::progress::Progress;
 use attempt::Failure;
 
-/// So many attempts in a row may bring nothing new.
+/// Number of attempts in a row that may bring nothing new.
 const ATTEMPTS: u32 = 5;
 
 #[derive(Clone, Copy)]
@@ -43,14 +43,14 @@ pub(crate) fn folder() -> Result<PathBuf> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Download<'a> {
-    /// For the progress bar.
+    /// What the progress bar calls it.
     name: &'a str,
     url: &'a str,
     expected: Expected<'a>,
     token: Option<&'a str>,
     /// How long the server may say nothing.
     silence: Duration,
-    /// Before the second attempt. It doubles with each failure.
+    /// The wait before the second attempt. It doubles with each failure.
     pause: Duration,
 }
 

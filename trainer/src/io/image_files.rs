@@ -54,7 +54,7 @@ pub(crate) fn is_clutter(path: &Path, kind: FileType) -> bool {
         || (!kind.is_file() && path.join(TEST_ANSWERS_FILE).exists())
 }
 
-/// By its extension, or by its first bytes where it has none.
+/// Whether a file is an image, by its extension, or by its first bytes where it has none.
 pub(crate) fn is_image(file: &Path) -> bool {
     if file.extension().is_some() {
         return is_named_like_an_image(file);

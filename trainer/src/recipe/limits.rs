@@ -40,7 +40,7 @@ impl<const MIN: usize, const MAX: usize> TryFrom<i64> for Within<MIN, MAX> {
 pub(crate) struct InputSize(u32);
 
 impl InputSize {
-    /// For images whose shorter side is typically this long.
+    /// The input size for images whose shorter side is typically this long.
     pub(crate) fn for_side(self, side: u32) -> u32 {
         match self.0 {
             // Pretrained networks do better on small images that are enlarged. Past 160, a CPU takes too long.

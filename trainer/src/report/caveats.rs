@@ -11,7 +11,7 @@ use crate::io::wording::nearest;
 pub(crate) struct Caveats {
     pub(crate) unknown_images: usize,
     pub(crate) unknown_accepted: usize,
-    /// In training, validation or certifying.
+    /// Number of images that were used in training, validation or certifying.
     pub(crate) seen_images: usize,
     /// Whether the run's folder can show that an image is new.
     pub(crate) can_tell_seen: bool,

@@ -31,7 +31,7 @@ pub(crate) struct Section {
 
 #[derive(Clone)]
 pub(crate) struct Chart {
-    /// Of its file.
+    /// The name of its file.
     pub(crate) name: String,
     pub(crate) svg: Markup,
     pub(crate) legend: Option<Markup>,
@@ -81,7 +81,7 @@ impl Section {
         Self { chart, ..self }
     }
 
-    /// For those of `figures` that have a baseline.
+    /// A table of differences, for those of `figures` that have a baseline.
     pub(crate) fn differences(baseline: &str, column: &'static str, figures: &[&Figures]) -> Self {
         let table = measures::side_by_side(column, &DIFFERENCES, figures, None);
         let heading = format!("Difference from {baseline}");

@@ -14,10 +14,10 @@ pub(crate) struct Figures {
     pub(crate) title: String,
     #[serde(flatten)]
     pub(crate) scorecard: Scorecard,
-    /// Of all the networks that it needs, where they are known.
+    /// Number of parameters in all the networks that it needs, where that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) parameters: Option<usize>,
-    /// Less its baseline's figures, where it has one.
+    /// Its figures less its baseline's, where it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) difference: Option<Difference>,
     #[serde(skip)]

@@ -7,7 +7,7 @@ use axum::body::Bytes;
 
 use crate::io::wording::portable;
 
-/// By their addresses.
+/// The page's files, by their addresses.
 pub(super) type Files = BTreeMap<String, Bytes>;
 
 #[cfg(feature = "page")]

@@ -72,11 +72,11 @@ pub(super) struct Variant {
 pub(super) struct Row {
     pub(super) method: String,
     pub(super) title: String,
-    /// Of accuracy, ECE and MCE.
+    /// The spreads of accuracy, ECE and MCE.
     pub(super) spreads: [Spread; 3],
     /// The mean of the seeds' 95th percentiles.
     pub(super) noise_floor: f64,
-    /// Unless the seeds disagree.
+    /// There is none if the seeds disagree.
     verdict: Option<Verdict>,
     pub(super) parameters: usize,
 }
@@ -145,7 +145,7 @@ impl Summary {
 }
 
 impl Row {
-    /// In the order of `COLUMNS`.
+    /// Its cells, in the order of `COLUMNS`.
     pub(super) fn cells(&self) -> [String; 6] {
         let [accuracy, ece, mce] = self.spreads.map(|spread| spread.to_string());
         let floor = format!("{:.2}", self.noise_floor * 100.0);

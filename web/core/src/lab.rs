@@ -56,7 +56,7 @@ impl Question {
     }
 }
 
-/// Of answers to the first images. There is none without answers.
+/// The headline figures of answers to the first images. There are none without answers.
 pub fn headline(answers: &[Answer], labels: &[usize], bins: BinCount) -> Option<Headline> {
     let reliability = Reliability::new(Outcome::of_answers(answers, labels), bins);
     reliability.ok().map(Headline::from)
@@ -160,7 +160,7 @@ pub fn ranking_table(standings: &[Standing], record: &Record) -> Table {
     }
 }
 
-/// Of answers to the first images. There must be at least one.
+/// Ranks answers to the first images. There must be at least one.
 pub fn ranking(answers: &[Answer], labels: &[usize]) -> Ranking {
     Ranking::new(Outcome::of_answers(answers, labels))
 }

@@ -1,7 +1,6 @@
-//! The guided steps: each one's words, the settings that it starts from, and what its numbers show.
+//! The guided steps: each one's words, and the settings that it starts from.
 
 pub mod borrowing;
-mod findings;
 
 use crate::key::{self, OWN_AVERAGE, OWN_TEMPERATURE, TAUGHT};
 

@@ -6,6 +6,7 @@ pub mod class_folders;
 pub mod collection;
 pub mod key;
 pub mod lab;
+mod lesson_findings;
 pub mod lessons;
 pub mod quiz;
 pub mod record;

@@ -9,7 +9,7 @@ const QUESTIONS: usize = 20;
 /// What a student can say, in percent. Each is the only one in its bin.
 pub const CONFIDENCES: [u8; 5] = [15, 30, 50, 70, 95];
 
-/// So few answers would leave more bins nearly empty.
+/// The quiz's bins. Its few answers would leave any more of them nearly empty.
 pub fn bins() -> BinCount {
     CONFIDENCES.len().try_into().unwrap_or_default()
 }

@@ -20,7 +20,7 @@ use crate::{browser, describe};
 pub(crate) enum Source {
     /// It ends with a slash.
     Folder(String),
-    /// By their names.
+    /// A visitor's files, by their names.
     Picked(HashMap<String, ObjectUrl>),
 }
 
@@ -90,7 +90,7 @@ impl Source {
 pub(crate) struct Bundle {
     pub(crate) source: Source,
     pub(crate) manifest: Manifest,
-    /// As it was sent, for the worker.
+    /// The manifest as it was sent, for the worker.
     manifest_json: Vec<u8>,
 }
 

@@ -6,7 +6,7 @@ use crate::worker::Worker;
 
 pub(crate) const OUT_OF_TURN: &str = "the worker answered out of turn";
 
-/// Of a picture that crashed its worker.
+/// The message for a picture that crashed its worker.
 pub(crate) fn too_much(cause: &str) -> String {
     format!("this device could not process it; try a smaller copy ({cause})")
 }

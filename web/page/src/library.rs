@@ -33,7 +33,7 @@ pub(crate) struct Entry {
 #[derive(Clone)]
 #[allow(clippy::large_enum_variant, reason = "there are only a few")]
 enum State {
-    /// With its folder.
+    /// A run that has not been asked for yet, and its folder.
     Unopened(String),
     Opening,
     Opened(Result<Run, String>),

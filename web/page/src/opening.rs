@@ -17,7 +17,7 @@ pub(crate) enum Refusal {
 }
 
 impl Refusal {
-    /// Of a reply that is not the one that was asked for.
+    /// The refusal for a reply that is not the one that was asked for.
     pub(crate) fn of(reply: Reply) -> Self {
         match reply {
             Reply::Unsupported(cause) => Self::Unsupported(cause),

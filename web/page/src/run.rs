@@ -26,7 +26,7 @@ pub(crate) struct Run {
     pub(crate) notes: StoredValue<Vec<String>>,
     /// A student's answers, by round.
     pub(crate) quiz: RwSignal<HashMap<usize, Vec<Answer>>>,
-    /// Only a run with weights has this.
+    /// What runs its networks. Only a run with weights has this.
     pub(crate) live: Option<Live>,
 }
 

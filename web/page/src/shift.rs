@@ -21,7 +21,7 @@ pub(crate) struct Shift {
     sheet: StoredValue<(String, Vec<Square>)>,
     is_working: StoredValue<bool>,
     pub(crate) is_running: RwSignal<bool>,
-    /// For the first test images.
+    /// The outputs for the first test images.
     pub(crate) outputs: RwSignal<Vec<Outputs>>,
     /// Stays until the next one has arrived, so that it does not flicker.
     pub(crate) preview: RwSignal<Vec<Classification>>,

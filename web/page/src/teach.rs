@@ -257,7 +257,7 @@ impl Teach {
         self.edit(|all| all.target = percent);
     }
 
-    /// In place of the one with its id, if there is one.
+    /// Keeps a photo, in place of the one with its id if there is one.
     fn keep(self, photo: Photo) {
         let mut all = self.collection.write();
         // Its class may have been removed while it was being read.

@@ -30,7 +30,7 @@ pub(crate) enum Input {
 #[derive(PartialEq)]
 pub(crate) struct Photo {
     pub(crate) name: String,
-    /// For showing the original. A camera's frame has none.
+    /// The address that shows the original. A camera's frame has none.
     pub(crate) object_url: Option<ObjectUrl>,
     /// Known for the examples.
     pub(crate) true_label: Option<String>,

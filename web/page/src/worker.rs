@@ -49,7 +49,7 @@ impl Worker {
         self.next_reply().await
     }
 
-    /// For when the last one was only progress.
+    /// Waits for another reply, after one that was only progress.
     pub(crate) async fn next_reply(&mut self) -> Result<Reply, String> {
         match self.replies.next().await {
             Some(Reply::Failed(cause)) => Err(cause),

@@ -14,7 +14,7 @@ use teaching::{Course, Progress, Sample, Taught};
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Load(Networks, Preference),
-    /// Into squares of this side. It needs no model.
+    /// Opens a picture into squares of this side. It needs no model.
     Open(Picture, u32, Levels),
     /// One or more squares. Each one's noise is drawn with the next number from `first_seed` on.
     Classify {

@@ -35,7 +35,7 @@ const ENCODER: EncoderKind = EncoderKind::Cnn {
     backbone: GENERAL.0,
     stem: GENERAL.1,
 };
-/// As in the trainer's recipe for photos.
+/// How much small classes are repeated, as in the trainer's recipe for photos.
 const BALANCE: f64 = 0.5;
 const COVERAGE: f64 = 0.9;
 

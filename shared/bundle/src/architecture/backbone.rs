@@ -20,6 +20,7 @@ macro_rules! backbones {
         }
 
         impl Backbone {
+            /// Every backbone.
             pub const ALL: [Self; [$($title),*].len()] = [$(Self::$backbone),*];
         }
 

@@ -60,6 +60,7 @@ impl LogitTable {
         rows.take(images).map(answer).collect()
     }
 
+    /// The probabilities of these logits.
     pub fn softmax(&self) -> ProbabilityTable {
         let mut values = Vec::from_iter(self.gaps.iter().map(|gap| gap.exp()));
         for row in values.chunks_mut(self.classes) {

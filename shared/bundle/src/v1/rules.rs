@@ -72,6 +72,7 @@ impl Outputs {
         rules.postprocessor().accepts(&self.migrate(), class)
     }
 
+    /// What calibration reads of this image, whose true class is `label`.
     pub fn held_out(&self, label: usize) -> HeldOut {
         self.migrate().held_out(label)
     }
@@ -152,6 +153,7 @@ impl Rules {
         self.postprocessor().fitted(calibrator)
     }
 
+    /// The temperature of temperature scaling.
     pub fn temperature(&self) -> Temperature {
         self.postprocessor().temperature()
     }

@@ -60,7 +60,7 @@ pub fn forecast(validation: &[Option<Outcome>], found: usize, target: Fraction) 
     )
 }
 
-/// From the threshold that is likeliest to pass, downwards.
+/// The thresholds to test, from the one that is likeliest to pass downwards.
 fn thresholds_to_try(validation: &[Option<Outcome>], target: Fraction) -> Vec<Fraction> {
     let mut thresholds = falling_thresholds(validation);
     let doubt = steadied_mistake(validation);

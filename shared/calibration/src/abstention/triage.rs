@@ -9,6 +9,7 @@ use super::bound::{ErrorBound, upper_bound};
 use crate::metrics::Outcome;
 use crate::text::{count, percent};
 
+/// How many of some labelled images a threshold accepts, how many of those are wrong, and what that says of its bound.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Triage {
     #[serde(skip)]
@@ -17,7 +18,7 @@ pub struct Triage {
     pub mistakes: u64,
     /// The share of the images that were accepted.
     pub coverage: f64,
-    /// Among those, if there were any.
+    /// The share of accepted answers that are wrong, if there were any.
     pub error: Option<f64>,
     /// How many accepted answers the standing rests on, and how many of those are wrong.
     pub independent: u64,

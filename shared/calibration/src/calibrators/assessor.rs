@@ -2,6 +2,9 @@
 //!
 //! The model is a logistic regression. Three of its features rise with the winning logit, and their weights may not be negative.
 //! The other two do not depend on that logit at all. So a clearer answer never gets a lower confidence.
+//!
+//! With p the largest scaled probability, r the runner-up's part of 1 − p, and H the entropy of those parts,
+//! the confidence is σ(w · [1, logit(p), p, p², r, H]). The method is our own; `docs/methods.md` gives its restraints.
 
 mod format_1;
 
@@ -18,11 +21,12 @@ use crate::probability::{Fraction, Logits, Probabilities, first_largest};
 const FEATURES: usize = 6;
 /// So many features, after the intercept, rise with the winning logit.
 const RISING: usize = 3;
-/// From almost plain temperature scaling to almost no restraint.
+/// The penalties to try, from almost plain temperature scaling to almost no restraint.
 const RIDGES: [f64; 5] = [1000.0, 100.0, 10.0, 1.0, 0.1];
 /// Answers past the cap share this part of the doubt that it leaves, so that they stay in order.
 const ROOM_UNDER_CAP: f64 = 0.02;
 
+/// A fitted assessor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Assessor {
     temperature: Temperature,

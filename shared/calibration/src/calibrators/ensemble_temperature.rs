@@ -1,4 +1,6 @@
 //! Ensemble temperature scaling (Zhang, Kailkhura and Han 2020): a mix of the scaled probabilities, the raw ones and a blind guess.
+//!
+//! For logits z of K classes, p = w₁ softmax(z / T) + w₂ softmax(z) + w₃ / K. The weights sum to 1, and have the lowest log loss.
 
 use std::array::from_fn;
 
@@ -11,6 +13,7 @@ use crate::probability::{Fraction, Logits, Probabilities};
 
 const ROUNDS: usize = 1000;
 
+/// A fitted temperature, with the weights of the mix.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EnsembleTemperature {
     temperature: Temperature,

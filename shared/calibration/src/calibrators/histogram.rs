@@ -1,4 +1,6 @@
 //! Histogram binning (Zadrozny and Elkan 2001).
+//!
+//! The rows are sorted by confidence into bins of equal size. A confidence becomes the share of right answers in its bin.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +10,7 @@ use crate::metrics::{Bin, BinCount, Outcome, Ranking};
 use crate::prediction::Prediction;
 use crate::probability::Fraction;
 
+/// The fitted accuracy of each bin.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Histogram(Knots);
 

@@ -1,4 +1,6 @@
 //! Isotonic regression (Zadrozny and Elkan 2002).
+//!
+//! A confidence c becomes f(c), where f never falls, and has the lowest Σ (f(cᵢ) − rightᵢ)². Pooling adjacent violators finds f.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +10,7 @@ use crate::metrics::Ranking;
 use crate::prediction::Prediction;
 use crate::probability::Fraction;
 
+/// The points of a fitted rising curve.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Isotonic(Knots);
 

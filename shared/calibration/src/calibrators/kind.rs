@@ -51,6 +51,7 @@ pub(super) trait Kind {
 
 macro_rules! calibrators {
     ($($module:ident::$kind:ident $name:literal,)*) => {
+        /// A kind of calibrator.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Calibrator {
@@ -65,6 +66,7 @@ macro_rules! calibrators {
         }
 
         impl Calibrator {
+            /// Every kind, in the order in which tables list them.
             pub const ALL: [Self; [$($name),*].len()] = [$(Self::$kind),*];
 
             fn name(self) -> &'static str {
@@ -87,6 +89,7 @@ macro_rules! calibrators {
         }
 
         impl Fitted {
+            /// Which kind it is.
             pub fn calibrator(&self) -> Calibrator {
                 match self {
                     $(Self::$kind(_) => Calibrator::$kind,)*

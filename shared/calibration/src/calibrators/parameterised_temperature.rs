@@ -1,4 +1,6 @@
 //! Parameterised temperature scaling (Tomani, Cremers and Buettner 2022): a tiny network gives each image its own temperature.
+//!
+//! For logits z, p = softmax(z / T(z)), where the network T reads the ten largest logits. It is fitted to the Brier score.
 
 use std::array::from_fn;
 
@@ -20,6 +22,7 @@ const MAX_STEPS: usize = 2000;
 const LEARNING_RATE: f64 = 0.01;
 const PARAMETERS: usize = 1 + HIDDEN * (INPUTS + 1) + (HIDDEN + 1) * (HIDDEN + 1);
 
+/// A fitted network that gives each image's temperature.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ParameterisedTemperature {
     /// The network gives the logarithm of a factor on this, so it starts as plain scaling.

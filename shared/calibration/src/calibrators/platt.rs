@@ -1,4 +1,6 @@
 //! Platt scaling (Platt 1999), on the log odds of the answer's confidence.
+//!
+//! A confidence c becomes σ(a + b logit(c)), with b ≥ 0. Both numbers have the lowest log loss on smoothed targets.
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +18,7 @@ const RIDGE: Ridge<PARAMETERS> = Ridge {
     towards: [0.0; PARAMETERS],
 };
 
+/// A fitted logistic curve.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Platt {
     /// The intercept and the slope.

@@ -1,30 +1,34 @@
 //! Temperature scaling (Guo et al. 2017): one number that divides every logit.
+//!
+//! For logits z, the probabilities are softmax(z / T). T has the lowest log loss on the rows that it is fitted on.
 
 use serde::{Deserialize, Serialize};
 
-use super::kind::{About, Kind, Training};
 use super::warning::{FEW_MISTAKES, FitWarning};
-use crate::prediction::Prediction;
 use crate::probability::{Logits, Probabilities, first_largest};
 
 const LOWEST: f64 = 0.01;
 const HIGHEST: f64 = 100.0;
 
+/// The number that divides every logit, from 0.01 to 100.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f64")]
 pub struct Temperature(f64);
 
+/// A number that is out of range for a temperature.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("the temperature {0} is not from {LOWEST} to {HIGHEST}")]
 pub struct BadTemperature(f64);
 
 impl Temperature {
+    /// The temperature 1, which changes nothing.
     pub const NEUTRAL: Self = Self(1.0);
 
     pub fn get(self) -> f64 {
         self.0
     }
 
+    /// The softmax of the logits, divided by this temperature.
     pub fn apply(self, logits: &Logits) -> Probabilities {
         logits.softmax_at(self.0)
     }
@@ -33,7 +37,7 @@ impl Temperature {
         Self((self.0 * factor).clamp(LOWEST, HIGHEST))
     }
 
-    /// By the log loss, on rows of logits and their true class.
+    /// The temperature with the lowest log loss, on rows of logits and their true class.
     pub(super) fn with_lowest_loss(rows: &[(&Logits, usize)]) -> (Self, Option<FitWarning>) {
         // No temperature helps a row whose true class was ruled out.
         let mut rows = rows.to_vec();
@@ -65,32 +69,6 @@ impl Temperature {
             }
         }
         (Self::NEUTRAL.times(lowest.max(1.0 / inverse)), None)
-    }
-}
-
-impl Kind for Temperature {
-    fn about() -> About {
-        About {
-            title: "Temperature scaling",
-            description: "Divides all of the model's scores by one number.",
-            needs_scores: true,
-        }
-    }
-
-    fn fit(training: &Training) -> Self {
-        training.temperature
-    }
-
-    fn calibrate(&self, row: &Prediction) -> Option<Prediction> {
-        row.rescaled(|logits| self.apply(logits))
-    }
-
-    fn parameters(&self) -> usize {
-        1
-    }
-
-    fn temperature(&self) -> Option<Temperature> {
-        Some(*self)
     }
 }
 

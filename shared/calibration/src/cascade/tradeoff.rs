@@ -25,11 +25,12 @@ pub enum Plan {
     Alone(usize),
 }
 
+/// A plan, with its accuracy and its cost.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Point {
     pub plan: Plan,
     pub accuracy: f64,
-    /// For one row, on average.
+    /// The mean cost of answering one row.
     pub cost: f64,
 }
 
@@ -45,6 +46,7 @@ impl Members {
         })
     }
 
+    /// Each row's answer under this plan.
     pub fn answers(&self, plan: &Plan) -> Vec<Answer> {
         let answer = |members: &Vec<Answer>| match plan {
             Plan::Cascade(cascade) => cascade.answer(members),
@@ -66,6 +68,7 @@ impl Members {
         }
     }
 
+    /// The accuracy and the cost of this plan.
     pub fn measure(&self, plan: Plan) -> Point {
         let (asked, correct) = self.tally(&plan);
         let rows = self.labels.len() as f64;

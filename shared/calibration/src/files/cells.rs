@@ -44,7 +44,7 @@ impl Numbers {
     }
 }
 
-/// With a decimal point and a plain minus sign.
+/// The same number with a decimal point and a plain minus sign.
 pub(super) fn with_point(cell: &str) -> Cow<'_, str> {
     match cell.is_ascii() && !cell.contains(',') {
         true => cell.into(),

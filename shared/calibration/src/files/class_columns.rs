@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::ScoreKind;
 use super::cells::rounded_into_range;
 use super::classes::{key, marks_no_label, number};
-use super::columns::{is_score_word, kind_of, plain, word_spans};
+use super::columns::{is_score_word, kind_of, word_spans};
 use super::sample::Sample;
+use super::spelling::plain;
 use crate::probability::SUM_TOLERANCE;
 
 /// So many words may stand before a class's name in a heading, and so many after it.
@@ -19,7 +20,7 @@ const ROWS_TO_SHOW_SIGNS: usize = 50;
 #[derive(Default)]
 pub(super) struct ClassColumns {
     pub(super) columns: Vec<usize>,
-    /// One for each column.
+    /// The class of each column.
     pub(super) names: Vec<String>,
     /// What the headings say that the scores are.
     pub(super) kind: Option<ScoreKind>,

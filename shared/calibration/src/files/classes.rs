@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::cells::{quoted, with_point};
-use super::columns::{is_among, plain};
+use super::columns::is_among;
+use super::spelling::plain;
 use super::write::unguarded;
 use super::{Result, check_size, fault};
 use crate::text::some_of;
@@ -17,9 +18,9 @@ const BINARY_NAMES: [&str; 2] = ["neg negative no", "pos positive yes"];
 #[derive(Default)]
 pub(super) struct Classes {
     pub(super) names: Vec<String>,
-    /// By `key`.
+    /// Each class's position, by its `key`.
     positions: HashMap<String, usize>,
-    /// By their exact spelling, which saves working out the key.
+    /// The positions by exact spelling, which saves working out the key.
     seen: HashMap<String, usize>,
     /// Set by a file's score columns. Otherwise each new label is a new class.
     is_closed: bool,

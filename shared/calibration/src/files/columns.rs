@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use unicode_normalization::UnicodeNormalization;
-
 use super::options::{ReadOptions, position_of};
+use super::spelling::plain;
 use super::{Result, ScoreKind, fault};
 
 // Of two names in one file, the earlier here has the role, and the other is an ordinary column.
@@ -48,12 +47,6 @@ pub(super) const PREFIXES: [(&str, Option<ScoreKind>); 3] = [
     ),
     ("scores score p", None),
 ];
-
-/// A name without its case, spaces and punctuation.
-pub(super) fn plain(name: &str) -> String {
-    let letters = name.nfc().filter(|c| c.is_alphanumeric());
-    letters.flat_map(char::to_lowercase).collect()
-}
 
 /// Where a heading's words lie. Punctuation parts them, and so does the capital in `trueLabel`.
 pub(super) fn word_spans(heading: &str) -> Vec<Range<usize>> {

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::cells::quoted;
 use super::classes::{is_positive_first, key, number, numbers_in};
-use super::columns::{IMAGE_IDS, is_among, plain};
+use super::columns::{IMAGE_IDS, is_among};
+use super::spelling::plain;
 use super::{Column, PredictionFile, Result, fault};
 use crate::probability::Answer;
 use crate::text::count;

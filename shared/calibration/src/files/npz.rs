@@ -6,8 +6,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::builder::{Builder, Row};
 use super::classes::{key, marks_no_label, number};
-use super::columns::{Roles, is_among, kind_of, plain};
+use super::columns::{Roles, is_among, kind_of};
 use super::options::position_of;
+use super::spelling::plain;
 use super::{FileError, PredictionFile, ReadOptions, Result, ScoreKind, check_size, fault};
 use crate::text::some_of;
 use archive::{Archive, Entry, LabelArray};
@@ -17,7 +18,7 @@ const CLASS_NAMES: &str = "classes classnames labelnames targetnames categories"
 
 /// Where the columns' classes come from.
 enum Names {
-    /// From the array at this position.
+    /// The names come from the array at this position.
     Given(usize, Vec<String>),
     /// The labels in alphabetical order, as scikit-learn and torchvision have them.
     Sorted(Vec<String>),

@@ -1,6 +1,6 @@
 //! What a user may say about a file whose own names do not say enough.
 
-use super::columns::plain;
+use super::spelling::plain;
 use super::{Result, ScoreKind, fault};
 use crate::text::first_of;
 

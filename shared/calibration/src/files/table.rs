@@ -7,10 +7,11 @@ use csv::{Reader, ReaderBuilder, StringRecord};
 use super::builder::{Builder, Row};
 use super::cells::{Numbers, quoted};
 use super::classes::number;
-use super::columns::{is_known, is_known_in_list, is_vague_truth, plain};
+use super::columns::{is_known, is_known_in_list, is_vague_truth};
 use super::layout::Layout;
 use super::options::listed;
 use super::sample::Sample;
+use super::spelling::plain;
 use super::write::unguarded;
 use super::{Column, FileError, PredictionFile, ReadOptions, Result, check_size, fault};
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::PredictionFile;
 
-/// With a mark before text that a spreadsheet would run as a formula.
+/// Puts a mark before text that a spreadsheet would run as a formula.
 pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     match is_formula(text) {
         true => format!("'{text}").into(),

@@ -7,6 +7,7 @@ use crate::probability::Fraction;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BinCount(usize);
 
+/// A number that is out of range for a count of bins.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{0} bins is not from 1 to {max}", max = BinCount::MAX)]
 pub struct BadBinCount(usize);
@@ -83,18 +84,22 @@ impl Bin {
         self.squared_confidence_sum += confidence * confidence;
     }
 
+    /// Number of answers in it.
     pub fn count(&self) -> u64 {
         self.count
     }
 
+    /// Number of its answers that are right.
     pub fn correct(&self) -> u64 {
         self.correct
     }
 
+    /// The share of its answers that are right.
     pub fn accuracy(&self) -> f64 {
         self.correct as f64 / self.count as f64
     }
 
+    /// The mean confidence of its answers.
     pub fn mean_confidence(&self) -> f64 {
         self.confidence_sum / self.count as f64
     }

@@ -1,4 +1,7 @@
 //! The calibration errors of any set of bins.
+//!
+//! With gᵦ the gap between a bin's mean confidence and its accuracy, and nᵦ / n its share of the answers,
+//! ECE = Σ (nᵦ / n) |gᵦ| and MCE = max |gᵦ| (Naeini, Cooper and Hauskrecht 2015).
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -6,6 +9,7 @@ use serde::Serialize;
 
 use super::Bin;
 
+/// Measures of the gap between confidence and accuracy, over one set of bins.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct BinnedErrors {
     /// The mean gap between confidence and accuracy, with bins weighted by size.
@@ -14,7 +18,7 @@ pub struct BinnedErrors {
     pub ece_debiased: f64,
     /// The root of the mean squared gap.
     pub ece_l2: f64,
-    /// As in Kumar, Liang and Ma (2019).
+    /// The L2 ECE less its bias, as in Kumar, Liang and Ma (2019).
     pub ece_l2_debiased: f64,
     /// The largest gap.
     pub mce: f64,

@@ -1,4 +1,6 @@
 //! The figures that need a probability for every class.
+//!
+//! For the true class y, the NLL is the mean of −ln p(y), and the Brier score (Brier 1950) is the mean of Σₖ (p(k) − [k = y])².
 
 use serde::Serialize;
 
@@ -7,6 +9,7 @@ use crate::interval::Interval;
 use crate::prediction::Scores;
 use crate::probability::{Fraction, Probabilities};
 
+/// Measures of the probabilities of all classes, and not only of the answer's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct DistributionErrors {
     /// Negative log likelihood, in nats.

@@ -1,4 +1,6 @@
 //! The ECE that chance alone would give, and the verdict that follows.
+//!
+//! Each answer is imagined to be right with just its own confidence. The floor is the spread of the ECE over many such test sets.
 
 use std::fmt;
 
@@ -24,6 +26,7 @@ pub struct NoiseFloor {
     accuracy_ranges: Vec<Interval>,
 }
 
+/// Whether an ECE is more than chance would give, and on which side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
@@ -109,7 +112,7 @@ fn rank(share: f64) -> usize {
 }
 
 impl Verdict {
-    /// For a table's cell. `Display` gives the whole phrase.
+    /// The verdict in a word or two, for a table's cell. `Display` gives the whole phrase.
     pub fn brief(self) -> &'static str {
         match self {
             Self::Overconfident => "overconfident",

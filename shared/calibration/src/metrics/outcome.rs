@@ -47,6 +47,7 @@ impl RowError {
 }
 
 impl Outcome {
+    /// The outcome of an answer, given the true class.
     pub fn of(answer: Answer, true_class: usize) -> Self {
         Self {
             confidence: answer.confidence,
@@ -54,6 +55,7 @@ impl Outcome {
         }
     }
 
+    /// The outcome of each answer, given the true classes.
     pub fn of_answers(answers: &[Answer], labels: &[usize]) -> Vec<Self> {
         let outcome = |(&answer, &label)| Self::of(answer, label);
         answers.iter().zip(labels).map(outcome).collect()

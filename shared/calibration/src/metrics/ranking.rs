@@ -1,4 +1,7 @@
 //! What follows from the order of the confidences.
+//!
+//! AUROC is the chance that a right answer is surer than a wrong one, with DeLong's interval (DeLong et al. 1988).
+//! AURC is the mean error among the k surest answers, over all k (Geifman, Uziel and El-Yaniv 2019).
 
 use serde::Serialize;
 

@@ -11,6 +11,7 @@ pub struct Reliability {
 }
 
 impl Reliability {
+    /// Sorts one or more outcomes into bins.
     pub fn new(
         outcomes: impl IntoIterator<Item = Outcome>,
         bin_count: BinCount,
@@ -27,6 +28,7 @@ impl Reliability {
         Ok(Self { bin_count, bins })
     }
 
+    /// Sorts one or more answers into bins, given the true classes.
     pub fn of_answers(
         answers: &[Answer],
         labels: &[usize],
@@ -57,6 +59,7 @@ impl Reliability {
         Self::new(rows.map(outcome).collect::<Result<Vec<_>, _>>()?, bins)
     }
 
+    /// Number of bins, the empty ones among them.
     pub fn bin_count(&self) -> BinCount {
         self.bin_count
     }
@@ -72,18 +75,22 @@ impl Reliability {
         self.bins[self.bin_count.index_of(confidence)]
     }
 
+    /// Number of answers.
     pub fn rows(&self) -> u64 {
         self.bins().map(|(_, bin)| bin.count()).sum()
     }
 
+    /// Number of answers that are right.
     pub fn correct(&self) -> u64 {
         self.bins().map(|(_, bin)| bin.correct()).sum()
     }
 
+    /// The share of answers that are right.
     pub fn accuracy(&self) -> f64 {
         self.correct() as f64 / self.rows() as f64
     }
 
+    /// The mean confidence of all answers.
     pub fn mean_confidence(&self) -> f64 {
         let total: f64 = self.bins().map(|(_, bin)| bin.confidence_sum).sum();
         total / self.rows() as f64

@@ -42,6 +42,7 @@ impl From<Reliability> for Headline {
     }
 }
 
+/// Every figure of one method on some labelled rows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Scorecard {
     #[serde(flatten)]
@@ -51,10 +52,10 @@ pub struct Scorecard {
     pub smooth_ece: f64,
     /// The mean squared gap between an answer's confidence and its being right.
     pub top_label_brier: f64,
-    /// Only where every row has a score for each class.
+    /// These figures exist only where every row has a score for each class.
     #[serde(flatten)]
     pub distribution: Option<DistributionErrors>,
-    /// Only where some answers are right and some wrong.
+    /// The chance that a right answer is surer than a wrong one. It exists only where there are both.
     pub auroc: Option<f64>,
     pub auroc_interval: Option<Interval>,
     /// The area under the risk–coverage curve.

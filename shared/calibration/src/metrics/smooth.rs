@@ -1,4 +1,6 @@
 //! Smooth ECE (Błasiok and Nakkiran 2023), which has no bins to choose.
+//!
+//! It is ∫ |mean of K(t, cᵢ) (rightᵢ − cᵢ)| dt, for a mirrored Gaussian kernel K whose width equals the result.
 
 use super::Outcome;
 

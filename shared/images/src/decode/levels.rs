@@ -48,11 +48,13 @@ impl TryFrom<Ends> for Range {
 }
 
 impl Range {
+    /// All 16 bits, which comes to keeping the high byte.
     pub const FULL: Self = Self {
         black: 0,
         white: u16::MAX,
     };
 
+    /// The values that become black and white.
     pub fn ends(self) -> [u16; 2] {
         [self.black, self.white]
     }
@@ -99,6 +101,7 @@ impl Levels {
     }
 }
 
+/// Whether each channel has 16 bits.
 pub fn is_16_bit(colour: image::ColorType) -> bool {
     colour.bytes_per_pixel() == 2 * colour.channel_count()
 }
@@ -127,6 +130,7 @@ impl Histogram {
         counts
     }
 
+    /// Adds the counts of other images.
     pub fn merge(mut self, other: &Self) -> Self {
         self.0
             .iter_mut()

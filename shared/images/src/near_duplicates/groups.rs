@@ -10,16 +10,17 @@ use candor_calibration::classes::class_sizes;
 /// Above the likeness of any two different pictures.
 const IDENTICAL: f32 = 2.0;
 
+/// One of the images that are grouped.
 pub struct Subject<'a> {
     pub hash: Hash,
     pub label: usize,
-    /// Without one, only its exact copies are found.
+    /// Without a sketch, only its exact copies are found.
     pub sketch: Option<&'a Sketch>,
 }
 
 /// Images are named by their positions.
 pub struct Groups {
-    /// Of each group that has more than one.
+    /// The images of each group that has more than one.
     pub members: Vec<Vec<usize>>,
     /// The same picture under two labels.
     pub conflicts: Vec<[usize; 2]>,

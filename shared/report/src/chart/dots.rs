@@ -8,13 +8,14 @@ use candor_calibration::text::percent;
 /// A vertical axis between round percentages. Charts that share one can be compared by eye.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scale {
-    /// In tenths of a percent.
+    /// The axis's lower end, in tenths of a percent.
     low: i32,
     step: i32,
     steps: i32,
 }
 
 impl Scale {
+    /// A scale with round ends that holds these values.
     pub fn covering(fractions: impl IntoIterator<Item = f64>) -> Self {
         let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
         let tenths = fractions
@@ -51,6 +52,7 @@ impl Scale {
     }
 }
 
+/// One value of a [`DotPlot`].
 #[derive(Clone, Copy, Debug)]
 pub struct Dot {
     pub value: f64,
@@ -62,8 +64,9 @@ pub struct Dot {
     pub noise_floor: Option<f64>,
 }
 
+/// Values with error bars, in named columns.
 pub struct DotPlot<'a> {
-    /// Of the horizontal and the vertical axis.
+    /// The titles of the horizontal and the vertical axis.
     pub titles: [&'a str; 2],
     /// Each column's label and dots.
     pub columns: Vec<(String, Vec<Dot>)>,
@@ -83,6 +86,7 @@ impl DotPlot<'_> {
         .chain(self.reference)
     }
 
+    /// Draws it as SVG.
     pub fn render(&self, scale: Scale) -> Markup {
         let at = |fraction| y(scale.share(fraction));
         let [low, high] = self.reference.map(at);

@@ -15,10 +15,11 @@ pub struct Landmark {
     pub is_below: bool,
 }
 
+/// One or more curves on shared axes.
 pub struct LinePlot<'a> {
-    /// Of the horizontal and the vertical axis.
+    /// The titles of the horizontal and the vertical axis.
     pub titles: [&'a str; 2],
-    /// For those who cannot see it.
+    /// What the plot shows, for those who cannot see it.
     pub summary: String,
     /// The second is dashed.
     pub lines: Vec<Vec<[f64; 2]>>,
@@ -30,6 +31,7 @@ pub struct LinePlot<'a> {
 }
 
 impl LinePlot<'_> {
+    /// Draws it as SVG.
     pub fn render(&self) -> Markup {
         self.render_with(&html! {})
     }

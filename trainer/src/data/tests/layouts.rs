@@ -93,7 +93,10 @@ fn a_table_labels_flat_images() -> Result<()> {
 fn a_spreadsheets_mark_for_a_missing_label_is_no_class() -> Result<()> {
     let folder = folder_named(|_, grey| format!("{grey}.png"), &["unsorted.png"])?;
     let rows = String::from_iter(pets().map(|(class, grey)| format!("{grey}.png,{class}\n")));
-    fs::write(folder.path().join("labels.csv"), format!("file,label\n{rows}unsorted.png,#N/A\n"))?;
+    fs::write(
+        folder.path().join("labels.csv"),
+        format!("file,label\n{rows}unsorted.png,#N/A\n"),
+    )?;
     assert_holds_the_pets(folder.path()).map(drop)
 }
 

@@ -143,7 +143,7 @@ impl Download<'_> {
         }
     }
 
-    /// Without its password.
+    /// Adds the proxy's address to an error, without its password.
     fn naming_the_proxy(&self, cause: anyhow::Error) -> anyhow::Error {
         let is_used = |proxy: &Proxy| self.url.parse().is_ok_and(|url| !proxy.is_no_proxy(&url));
         match Proxy::try_from_env().filter(is_used) {

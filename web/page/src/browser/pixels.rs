@@ -38,7 +38,7 @@ pub(super) fn capture(
     })
 }
 
-/// With the browser's own decoders, which turn the picture upright.
+/// Decodes with the browser's own decoders, which turn the picture upright.
 pub(crate) async fn decode(file: &Blob) -> Result<Picture, JsValue> {
     let bitmap: ImageBitmap = JsFuture::from(window().create_image_bitmap_with_blob(file)?)
         .await?

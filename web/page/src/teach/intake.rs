@@ -31,7 +31,7 @@ enum Input {
 }
 
 impl Job {
-    /// For a photo whose features are another backbone's.
+    /// A job that gives new features to a photo whose features are another backbone's.
     pub(super) fn again(photo: &Photo) -> Self {
         Self {
             name: photo.name.clone(),
@@ -119,7 +119,7 @@ impl Teach {
         });
     }
 
-    /// From the site's first run.
+    /// Borrows pictures from the site's first run.
     pub(crate) fn borrow(self) {
         spawn_local(async move {
             match self.borrowed().await {

@@ -17,7 +17,7 @@ use crate::browser::database::{Change, Database, Refused};
 const CLASS: &str = "class ";
 const PHOTO: &str = "photo ";
 const TARGET: &str = "target";
-/// It is there while photos wait to be read.
+/// The key of a record that exists while photos wait to be read.
 const UNREAD: &str = "unread";
 /// The fingerprint of the collection with the report, and the two archives.
 const MODEL: [&str; 3] = ["report", "bundle", "export"];
@@ -40,7 +40,7 @@ pub(crate) struct Storage {
 
 pub(super) struct Stored {
     pub(super) collection: Collection,
-    /// Only if it is of this very collection.
+    /// The stored model, if it was trained on this very collection.
     pub(super) model: Option<TaughtModel>,
     /// Whether the page was closed before it had read every photo.
     pub(super) was_cut_short: bool,

@@ -55,7 +55,7 @@ impl Teach {
         }
     }
 
-    /// For when some photos will never be read.
+    /// Stops, and says that some photos will never be read.
     pub(super) fn stop(self, why: &str) {
         self.jobs.write_value().clear();
         self.storage.set_reading(false);

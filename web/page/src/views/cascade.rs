@@ -54,7 +54,7 @@ pub(super) fn view(scene: Scene) -> AnyView {
         .into_any()
 }
 
-/// For a lesson.
+/// The view without its heading, for a lesson.
 pub(super) fn bench(scene: Scene) -> AnyView {
     Bench::new(scene).map_or_else(|| scene.lacking(NO_CASCADE), Bench::view)
 }

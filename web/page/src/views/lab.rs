@@ -85,7 +85,7 @@ impl Panel {
             .to_owned()
     }
 
-    /// For a lesson, where the method is given.
+    /// A panel with no choice of method, for a lesson.
     pub(super) fn fixed(self) -> AnyView {
         self.card(view! { <h3>{self.side.letter()} ": " {move || self.title()}</h3> }.into_any())
     }

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use super::scene::Scene;
 use super::widgets::controls::{Slider, select};
 
-/// Of the method that answers photos.
+/// The menu for the method that answers photos.
 pub(crate) fn method(scene: Scene) -> AnyView {
     let record = scene.run.record();
     let options = record.methods.iter().enumerate().map(|(position, method)| {

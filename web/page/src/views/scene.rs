@@ -122,7 +122,7 @@ impl Scene {
         Memo::new(move |_| self.settings.with(&part))
     }
 
-    /// In place of a view that this run cannot fill.
+    /// A message in place of a view that this run cannot fill.
     pub(super) fn lacking(self, what: &'static str) -> AnyView {
         let home = move || Address::from(self.navigation.address().view()).to_string();
         view! {

@@ -22,7 +22,7 @@ pub(super) struct Entry {
     pub(super) columns: usize,
     pub(super) is_float: bool,
     pub(super) is_text: bool,
-    /// For messages.
+    /// Its shape, as messages show it.
     pub(super) shape: String,
 }
 

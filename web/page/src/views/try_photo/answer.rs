@@ -131,7 +131,7 @@ fn result(lens: Lens) -> AnyView {
     .into_any()
 }
 
-/// Only an example's is known.
+/// Says whether the answer is right. Only an example's true class is known.
 fn truth(lens: Lens, shown: &Classified) -> Option<AnyView> {
     let truth = shown.photo.true_label.as_ref()?;
     let is_wrong = *truth != lens.name(lens.answer(shown, lens.method.get()).class);

@@ -6,12 +6,12 @@ use candor_calibration::comparison::disagreement;
 use candor_calibration::metrics::{BinCount, Headline};
 use candor_calibration::text::{count, percent};
 
-use super::Lesson;
 use crate::lab::headline;
+use crate::lessons::Lesson;
 use crate::record::Record;
 use crate::routing::Routing;
 
-/// As the lesson on noise starts.
+/// Number of images that the lesson on noise starts with.
 const FEW_IMAGES: usize = 100;
 /// The highest of the second paper's thresholds.
 const HIGH_THRESHOLD: f64 = 0.4;
