@@ -4,6 +4,7 @@ pub(crate) mod audit;
 mod catalogue;
 mod cifar;
 mod duplicates;
+mod earlier_run;
 mod folders;
 mod label_tables;
 pub(crate) mod labelled;
@@ -33,11 +34,12 @@ use image::RgbImage;
 
 use crate::recipe::{DataRecipe, Recipe};
 use audit::Audit;
+pub(crate) use earlier_run::EarlierRun;
 use listing::{Listing, Untrained};
 pub(crate) use picture::Picture;
-use roles::{Origin, StoredRoles};
+use roles::Origin;
 use scan::{Keep, Scanned};
-pub(crate) use splitting::Strategy;
+pub(crate) use splitting::Scheme;
 
 /// The splits' names, in the order of every array of splits.
 pub(crate) const SPLITS: [&str; 4] = ["train", "validation", "certify", "test"];
@@ -50,7 +52,7 @@ pub(crate) struct Dataset {
     pub(crate) input_size: u32,
     /// How its 16-bit images are read.
     pub(crate) levels: Levels,
-    pub(crate) strategy: Strategy,
+    pub(crate) scheme: Scheme,
     pub(crate) audit: Audit,
     /// Fits weights.
     pub(crate) train: Arc<Split>,
@@ -152,7 +154,7 @@ impl Dataset {
             self.audit.check_readable(recipe.max_unreadable)?;
             let needed = SPLITS.into_iter().zip(self.splits());
             for (name, split) in needed.filter(|&(name, _)| {
-                name == "train" || (name != "certify" && self.strategy == Strategy::HoldOut)
+                name == "train" || (name != "certify" && self.scheme == Scheme::FourSplits)
             }) {
                 ensure!(
                     split.len() > 0,
@@ -204,8 +206,8 @@ pub(crate) fn is_own(dataset: &DatasetCredit) -> bool {
 
 /// Reads, splits and audits the images. Training needs `Dataset::check` to pass too.
 ///
-/// An image that has one of the `earlier` roles keeps it.
-pub(crate) fn load(recipe: &Recipe, earlier: &StoredRoles) -> Result<Dataset> {
+/// What the `earlier` run decided stays, so that its images keep their roles and their cached features.
+pub(crate) fn load(recipe: &Recipe, earlier: &EarlierRun) -> Result<Dataset> {
     let (data, input) = (&recipe.data, recipe.base.input_size);
     let folder = match Source::of(&data.source)? {
         Source::Sample => None,
@@ -221,12 +223,10 @@ pub(crate) fn load(recipe: &Recipe, earlier: &StoredRoles) -> Result<Dataset> {
         .notes
         .extend(listing.untrained.iter().map(Untrained::note));
     listing.keep_share(data.share);
-    let levels = listing
-        .measure_range()
-        .map_or(Levels::OwnRange, Levels::Fixed);
+    let levels = earlier.levels(listing.measure_range());
     listing.set_levels(levels);
 
-    let side = scan::typical_side(&listing.splits[0]);
+    let side = earlier.side(scan::typical_side(&listing.splits[0]));
     let input_size = input.for_side(side);
     // Detail beyond the input's is of no use to the network, so it is not kept.
     let image_size = side.min(input_size);
@@ -241,9 +241,9 @@ pub(crate) fn load(recipe: &Recipe, earlier: &StoredRoles) -> Result<Dataset> {
     };
     let (mut listing, unreadable) = scan::scan(listing, keep);
     let duplicates = duplicates::group(&mut listing, data.group_near_duplicates);
-    let (strategy, leaks) = splitting::split(&mut listing, recipe, earlier)?;
+    let (scheme, leaks) = splitting::split(&mut listing, recipe, &earlier.roles)?;
     let mut audit = Audit::new(root, &listing, &files, unreadable, duplicates, leaks);
-    audit.folds = (strategy != Strategy::HoldOut).then_some(FOLDS);
+    audit.folds = (scheme != Scheme::FourSplits).then_some(FOLDS);
     let [train, validation, certify, test] = listing.splits.map(Split::new);
     Ok(Dataset {
         credit: listing.credit,
@@ -251,7 +251,7 @@ pub(crate) fn load(recipe: &Recipe, earlier: &StoredRoles) -> Result<Dataset> {
         image_size,
         input_size,
         levels,
-        strategy,
+        scheme,
         audit,
         train,
         validation,

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::data;
-use crate::data::roles::StoredRoles;
+use crate::data::EarlierRun;
 use crate::recipe::Draft;
 use crate::study::Grid;
 
@@ -13,7 +13,7 @@ use crate::study::Grid;
 pub fn recipe(file: &Path) -> Result<String> {
     Grid::read(file, |_| Ok(())).ok();
     let recipe = Draft::open(&file.to_string_lossy(), Path::new(""))?.finish()?;
-    recipe.changes_from("default")?;
+    recipe.changes()?;
     Ok(toml::to_string(&recipe)?)
 }
 
@@ -21,7 +21,7 @@ pub fn recipe(file: &Path) -> Result<String> {
 pub fn data_set(folder: &Path) -> Result<(usize, Vec<usize>)> {
     let mut draft = Draft::open("photos", Path::new(""))?;
     draft.set("data.source", folder.to_string_lossy().as_ref().into())?;
-    let dataset = data::load(&draft.finish()?, &StoredRoles::default())?;
+    let dataset = data::load(&draft.finish()?, &EarlierRun::default())?;
     let labels = dataset.splits().map(|split| split.labels.clone()).concat();
     Ok((dataset.classes.len(), labels))
 }

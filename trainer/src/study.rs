@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::io::whole_file::write_whole;
-use crate::run::folder::CELLS;
-use crate::run::folder::{RECIPE, REPORT, RESULTS, is_empty, is_swapping};
+use crate::recipe::Draft;
+use crate::run::folder::{CELLS, RECIPE, REPORT, RESULTS, is_empty, is_swapping};
 pub(crate) use grid::{Cell, Grid};
 use summary::CellResults;
 pub(crate) use summary::Summary;
@@ -44,10 +44,11 @@ impl StudyFolder {
 
     /// Nothing, unless the cell has finished with exactly its present recipe.
     pub(crate) fn results(&self, cell: &Cell) -> Option<CellResults> {
-        let read = |name| fs::read_to_string(self.of(cell).join(name)).ok();
-        (!is_swapping(&self.of(cell))).then_some(())?;
-        read(RECIPE).filter(|recipe| toml::from_str(recipe).as_ref() == Ok(&cell.recipe))?;
-        serde_json::from_str(&read(RESULTS)?).ok()
+        let folder = &self.of(cell);
+        // An earlier release's recipe lacks the newer keys, and a draft gives them their defaults.
+        let recipe = Draft::open(RECIPE, folder).and_then(Draft::finish).ok()?;
+        (recipe == cell.recipe && !is_swapping(folder)).then_some(())?;
+        serde_json::from_slice(&fs::read(folder.join(RESULTS)).ok()?).ok()
     }
 
     pub(crate) fn publish(&self, summary: &Summary) -> Result<()> {

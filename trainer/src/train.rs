@@ -41,7 +41,7 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     check_sources(recipe)?;
     let folder = RunFolder::claim(out)?;
     let weights = Rc::new(InitialWeights::load(recipe)?);
-    let dataset = &data::load(recipe, &splits_file::roles_to_keep(out, &recipe.data)?)?;
+    let dataset = &data::load(recipe, &splits_file::earlier_run(out, recipe)?)?;
     eprintln!("{}", introduction(recipe, dataset).trim());
     dataset.check(&recipe.data)?;
 
@@ -107,8 +107,8 @@ fn strategy(
     let unless_empty = |split: &Arc<Split>| (split.len() > 0).then(|| images(split));
     let device = device.clone();
     let encoder: InitialEncoder = Rc::new(move |name| Ok(Rc::new(weights.cnn(name, &device)?)));
-    Ok(match dataset.strategy {
-        data::Strategy::HoldOut => Strategy::HoldOut(HoldOut {
+    Ok(match dataset.scheme {
+        data::Scheme::FourSplits => Strategy::HoldOut(HoldOut {
             encoder,
             base: recipe.base_settings(dataset.train.len()),
             train: images(&dataset.train),
@@ -116,17 +116,15 @@ fn strategy(
             certify: unless_empty(&dataset.certify),
             test: images(&dataset.test),
         }),
-        data::Strategy::CrossValidation { certify_images } => {
-            Strategy::CrossValidation(CrossValidation {
-                encoder: encoder("the frozen encoder")?,
-                pool: Pool::Pictures(images(&dataset.train)),
-                threshold: unless_empty(&dataset.certify).map_or(
-                    Threshold::TooFewToCertify(certify_images),
-                    Threshold::Certified,
-                ),
-                test: unless_empty(&dataset.test),
-            })
-        }
+        data::Scheme::Folds { certify_images } => Strategy::CrossValidation(CrossValidation {
+            encoder: encoder("the frozen encoder")?,
+            pool: Pool::Pictures(images(&dataset.train)),
+            threshold: unless_empty(&dataset.certify).map_or(
+                Threshold::TooFewToCertify(certify_images),
+                Threshold::Certified,
+            ),
+            test: unless_empty(&dataset.test),
+        }),
     })
 }
 

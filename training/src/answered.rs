@@ -11,11 +11,11 @@ use candor_calibration::probability::{Fraction, Probabilities};
 
 /// The outputs for some images. In cross-validation each fold has its own networks, calibrators and threshold.
 #[derive(Clone, Default)]
-pub struct Answered(pub(crate) Vec<Part>);
+pub struct Answered(pub(crate) Vec<ModelAnswers>);
 
 /// The images that one model answered.
 #[derive(Clone)]
-pub(crate) struct Part {
+pub(crate) struct ModelAnswers {
     /// Each image's position in its split.
     pub(crate) positions: Vec<usize>,
     pub(crate) labels: Vec<usize>,
@@ -43,7 +43,7 @@ impl AnsweredImage<'_> {
     }
 }
 
-impl Part {
+impl ModelAnswers {
     fn postprocessor(&self) -> Postprocessor<'_> {
         Postprocessor::new(&self.calibration, &self.decision)
     }
@@ -75,7 +75,7 @@ impl Answered {
         calibration: &Calibration,
         decision: &DecisionRule,
     ) -> Self {
-        Self(vec![Part {
+        Self(vec![ModelAnswers {
             positions: (0..labels.len()).collect(),
             labels: labels.to_vec(),
             outputs,
@@ -86,7 +86,7 @@ impl Answered {
 
     /// Every image, fold after fold.
     pub fn images(&self) -> impl Iterator<Item = AnsweredImage<'_>> {
-        self.0.iter().flat_map(Part::images)
+        self.0.iter().flat_map(ModelAnswers::images)
     }
 
     /// How each part's own conformal sets did. The rule that it states is that of `decision`.

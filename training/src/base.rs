@@ -10,7 +10,7 @@ use candor_images::preprocessing::Preprocessing;
 use candor_nets::{Cnn, Encoder, Network, Novelty, Precision, Weights, load_encoder};
 
 use crate::batch_source::{BatchSource, FrozenLayers, Images, Views};
-use crate::fitting::{Fitted, Fitter, Job, Watch};
+use crate::fitting::{Fitter, Job, TrainedNetwork, Watch};
 use crate::hooks::Event;
 use crate::settings::{BaseSettings, Fitting, Sharing};
 
@@ -27,7 +27,7 @@ pub struct Base {
     /// Its encoder, with any tuned stages.
     pub encoder: Rc<dyn Encoder>,
     /// What was fitted: the stages after the frozen ones, and the classifier.
-    pub fitted: Fitted<Network>,
+    pub fitted: TrainedNetwork<Network>,
     pub train: Depths,
     pub validation: Option<Depths>,
     /// There is none where only features are known.

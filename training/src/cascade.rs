@@ -9,13 +9,13 @@ use candor_nets::Network;
 use serde::Serialize;
 
 use crate::base::Base;
-use crate::fitting::{Fitted, Fitter, Job};
+use crate::fitting::{Fitter, Job, TrainedNetwork};
 use crate::hooks::Event;
 use crate::settings::CascadeSettings;
 
 /// A trained member after the first, without the layers that it shares with the first.
 pub struct LaterMember {
-    pub fitted: Fitted<Network>,
+    pub fitted: TrainedNetwork<Network>,
     pub training_set: TrainingSet,
     /// Its number, and the training thresholds that led to it.
     pub label: String,

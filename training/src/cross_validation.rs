@@ -48,6 +48,21 @@ pub enum Pool {
     },
 }
 
+impl Pool {
+    fn deal(self, encode: impl FnOnce(&Arc<dyn Images>) -> Result<Rows>) -> Result<Folds> {
+        Ok(match self {
+            Self::Features {
+                rows,
+                labels,
+                groups,
+            } => Folds::deal(rows, labels, groups),
+            Self::Pictures(images) => {
+                Folds::deal(encode(&images)?, images.labels().to_vec(), images.groups())
+            }
+        })
+    }
+}
+
 /// Where the threshold for accepting answers comes from.
 pub enum Threshold {
     /// From images that have no other use, so its bound is a guarantee.
@@ -69,26 +84,12 @@ impl CrossValidation {
             let layers = FrozenLayers::of_encoder(&*encoder, &fitter.device)?;
             after_frozen(fitter, &layers, split, &pixels, None)
         };
-        let folds = match self.pool {
-            Pool::Features {
-                rows,
-                labels,
-                groups,
-            } => Folds::deal(rows, labels, groups),
-            Pool::Pictures(images) => {
-                let copy = |rows: Rows| Ok(rows.iter().map(<[f32]>::to_vec).collect());
-                let rows = encode("training", &images)?.collect(
-                    fitter.hooks,
-                    "Reading the features",
-                    copy,
-                )?;
-                Folds::deal(
-                    Rows::from_iter(rows),
-                    images.labels().to_vec(),
-                    images.groups(),
-                )
-            }
-        };
+        let folds = self.pool.deal(|images| {
+            let copy = |rows: Rows| Ok(rows.iter().map(<[f32]>::to_vec).collect());
+            let features = encode("training", images)?;
+            let rows = features.collect(fitter.hooks, "Reading the features", copy)?;
+            Ok(Rows::from_iter(rows))
+        })?;
         let nested = Nested::new(fitter, settings, &encoder, &folds);
         let (mut validation, mut ensemble) = nested.run()?;
         let stored = ensemble.store(fitter)?;
@@ -157,8 +158,13 @@ impl CrossValidation {
             bound,
             validation,
         };
-        let mut model = TrainedModel::new(fitter, settings, decided, test, groups)?;
-        model.manifest.folds = self.test.is_none().then_some(FOLDS);
-        Ok(model)
+        TrainedModel::new(
+            fitter,
+            settings,
+            decided,
+            test,
+            groups,
+            self.test.is_none().then_some(FOLDS),
+        )
     }
 }

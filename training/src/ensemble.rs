@@ -29,7 +29,7 @@ pub(crate) struct Ensemble {
 }
 
 /// A model's weight files, and what the networks in them give for the reference picture.
-pub(crate) struct Stored {
+pub(crate) struct StoredWeights {
     pub(crate) files: BundleFiles,
     pub(crate) reference_output: Outputs,
 }
@@ -77,7 +77,7 @@ impl Ensemble {
     }
 
     /// Writes the weights, and reads them back, so that all later outputs come from the bytes that the bundle holds.
-    pub(crate) fn store(&mut self, fitter: &Fitter) -> Result<Stored> {
+    pub(crate) fn store(&mut self, fitter: &Fitter) -> Result<StoredWeights> {
         let (architecture, mut files) = (&self.architecture, WeightFiles::default());
         files.add(
             &architecture.encoders[0].weights,
@@ -102,7 +102,7 @@ impl Ensemble {
             load(&fitter.device)?
         };
         self.classifiers = model.into_classifiers();
-        Ok(Stored {
+        Ok(StoredWeights {
             files,
             reference_output,
         })

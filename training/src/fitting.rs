@@ -50,7 +50,7 @@ pub(crate) struct Watch<'a> {
 }
 
 /// A trained network, rounded as a bundle will hold it.
-pub struct Fitted<M> {
+pub struct TrainedNetwork<M> {
     pub network: M,
     /// Each epoch's mean training loss.
     pub losses: Vec<f32>,
@@ -85,7 +85,7 @@ impl<'a> Job<'a> {
     }
 }
 
-impl<M: Net> Fitted<M> {
+impl<M: Net> TrainedNetwork<M> {
     /// The network as it was after `epoch`, which must be one of its job's snapshots.
     pub fn after_epoch(&self, epoch: usize) -> Result<M> {
         Ok(self.network.copy_with(self.snapshots[&epoch].to_vec())?)
@@ -103,7 +103,7 @@ impl Fitter<'_> {
         &self,
         job: &Job,
         build: impl FnOnce(&mut Random) -> M,
-    ) -> Result<Fitted<M>> {
+    ) -> Result<TrainedNetwork<M>> {
         let task = &format!("Training {}{}", job.name, job.variant);
         let mut random = Random::new(self.seed, job.name);
         let network = build(&mut random);
@@ -151,7 +151,7 @@ impl Fitter<'_> {
         };
         let finished = finished.with_context(|| format!("training {} failed", job.name))?;
         self.hooks.tell(Event::NetworkReady);
-        Ok(Fitted {
+        Ok(TrainedNetwork {
             network: network.copy_with(finished.weights.into_vec())?,
             losses: finished.losses,
             snapshots: finished.snapshots,
@@ -159,7 +159,7 @@ impl Fitter<'_> {
     }
 
     /// Fits `layers` with a new classifier, as a member of a model.
-    pub fn fit_member(&self, job: &Job, layers: Network) -> Result<Fitted<Network>> {
+    pub fn fit_member(&self, job: &Job, layers: Network) -> Result<TrainedNetwork<Network>> {
         self.fit(job, |random| {
             layers.with_classes(self.classes, random, &self.device)
         })

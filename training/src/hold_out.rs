@@ -93,6 +93,6 @@ impl HoldOut {
             decision,
             bound,
         };
-        TrainedModel::new(fitter, settings, decided, test, &self.test.groups())
+        TrainedModel::new(fitter, settings, decided, test, &self.test.groups(), None)
     }
 }

@@ -31,7 +31,7 @@ pub use batch_source::{BatchSource, FrozenLayers, Images};
 pub use calibration::fit_calibrators;
 pub use cascade::{LaterMember, TrainingSet, train_later_members};
 pub use cross_validation::{CrossValidation, Pool, Threshold};
-pub use fitting::{Fitted, Fitter, Job};
+pub use fitting::{Fitter, Job, TrainedNetwork};
 pub use hold_out::HoldOut;
 pub use hooks::{Cache, Event, Hooks, Key, RowId, RowStore, Saved};
 pub use settings::{

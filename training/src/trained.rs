@@ -9,14 +9,14 @@ use candor_bundle::method::Method;
 use candor_bundle::postprocessing::{Calibration, DecisionRule};
 use candor_bundle::recommend;
 use candor_bundle::test_predictions::TestPredictions;
-use candor_calibration::abstention::{ErrorBound, Shortfall, Triage};
+use candor_calibration::abstention::{Basis, ErrorBound, Shortfall, Standing, Triage};
 use candor_calibration::order::shuffled;
 use image::RgbImage;
 
 use crate::answered::{Answered, AnsweredImage};
 use crate::base::Base;
 use crate::cascade::TrainingSet;
-use crate::ensemble::{Ensemble, Stored};
+use crate::ensemble::{Ensemble, StoredWeights};
 use crate::fitting::Fitter;
 use crate::settings::Settings;
 
@@ -43,7 +43,7 @@ pub struct TrainedModel {
 /// What a strategy has decided, before any test image was looked at.
 pub(crate) struct Decided {
     pub(crate) ensemble: Ensemble,
-    pub(crate) stored: Stored,
+    pub(crate) stored: StoredWeights,
     pub(crate) calibration: Calibration,
     pub(crate) decision: DecisionRule,
     pub(crate) bound: Result<ErrorBound, Shortfall>,
@@ -51,13 +51,14 @@ pub(crate) struct Decided {
 }
 
 impl TrainedModel {
-    /// `groups` are the test split's copies and near-duplicates.
+    /// `groups` are the test images' copies and near-duplicates. `folds` is set if those images were cross-validated.
     pub(crate) fn new(
         fitter: &Fitter,
         settings: &Settings,
         decided: Decided,
         test: Answered,
         groups: &[Vec<usize>],
+        folds: Option<usize>,
     ) -> Result<Self> {
         let Decided {
             ensemble,
@@ -67,7 +68,11 @@ impl TrainedModel {
             bound,
             validation,
         } = decided;
-        let triage = test.triage(groups, settings.target_error);
+        let mut triage = test.triage(groups, settings.target_error);
+        // The folds' answers are other networks', so they can neither confirm nor break what was certified for this one.
+        if folds.is_some() && decision.basis == Basis::CertifySplit {
+            triage.standing = Standing::Undecided;
+        }
         decision.abstention = bound.ok().map(|bound| triage.applied_to(bound));
         let mut architecture = ensemble.architecture.clone();
         architecture.members[0].calibration = Some(calibration);
@@ -80,7 +85,7 @@ impl TrainedModel {
             stored.reference_output,
         );
         manifest.parameters = ensemble.parameters(manifest.methods(), manifest.postprocessor());
-        manifest.seed = fitter.seed;
+        (manifest.seed, manifest.folds) = (fitter.seed, folds);
 
         let (mut files, test_predictions) = (stored.files, test.predictions(&manifest.methods())?);
         let outputs = Vec::from_iter(test.images().map(|image| image.outputs));

@@ -37,7 +37,7 @@ pub struct Architecture {
     pub heads: Option<Heads>,
     /// They read the heads' logits, so there are none without heads.
     pub metamodels: Option<Metamodels>,
-    pub dropout_head: Option<DropoutHead>,
+    pub dropout_head: Option<DropoutHeadSpec>,
 }
 
 /// The tensors of a safetensors file whose names start with `prefix`.
@@ -102,7 +102,7 @@ pub struct Metamodels {
 /// The head that Monte Carlo dropout asks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct DropoutHead {
+pub struct DropoutHeadSpec {
     /// How many times it is asked about each image.
     pub passes: usize,
     pub weights: Tensors,
@@ -203,7 +203,7 @@ impl Architecture {
     /// Adds the head that Monte Carlo dropout asks so many times.
     pub fn add_dropout_head(&mut self, passes: usize) {
         let weights = Tensors::new(ENSEMBLE_FILE, "mc_dropout.");
-        self.dropout_head = Some(DropoutHead { passes, weights });
+        self.dropout_head = Some(DropoutHeadSpec { passes, weights });
     }
 
     /// Adds a member that shares so many stages of the first member's CNN, or with [`STAGES`] its whole encoder.

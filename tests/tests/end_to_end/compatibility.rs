@@ -154,3 +154,21 @@ fn teach_opens_what_the_released_page_stored() {
     assert_eq!(manifest["format_version"], FORMAT_VERSION);
     assert_eq!(manifest["classes"], serde_json::json!(["car", "frog"]));
 }
+
+#[test]
+fn a_study_finds_a_cell_that_an_earlier_format_finished() {
+    for version in VERSIONS {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name: &str| folder.path().join(name);
+        fs::copy(fixture(version, "recipe.toml"), at("old.toml")).unwrap();
+        fs::write(at("study.toml"), "recipes = ['old.toml']\nseeds = [0]").unwrap();
+        unpack(&fixture(version, "run.zip"), &at("out/cells/old-seed-0"));
+        fs::write(at("out/candor.study"), "").unwrap();
+        let table = succeed(
+            candor()
+                .args(["study", "study.toml", "--gather", "--out=out"])
+                .current_dir(&folder),
+        );
+        assert!(table.contains("assessor"), "{table}");
+    }
+}

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::options::Options;
 use crate::data;
-use crate::data::roles::StoredRoles;
+use crate::data::EarlierRun;
 use crate::report::audit::{conversion, faults, overview};
 use crate::report::findings::Section;
 
@@ -33,7 +33,7 @@ impl Audit {
         let mut recipe = options.recipe(self.recipe.as_deref())?;
         // Nothing will read the pictures again.
         recipe.data.memory_mb = 0;
-        let audit = data::load(&recipe, &StoredRoles::default())?.audit;
+        let audit = data::load(&recipe, &EarlierRun::default())?.audit;
         if self.json {
             return Ok(writeln!(stdout(), "{}", serde_json::to_string(&audit)?)?);
         }

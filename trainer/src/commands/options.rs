@@ -48,12 +48,12 @@ impl Options {
             let mut draft = Draft::open(name, Path::new(""))?;
             self.apply(&mut draft).map(|()| draft)
         };
-        let draft = open(name.unwrap_or("default"))?;
+        let mut draft = open(name.unwrap_or("default"))?;
         if name.is_none() && data::is_own_folder(draft.data_source()) {
             eprintln!("Using the recipe for photos.");
-            return open("photos")?.finish();
+            draft = open("photos")?;
         }
-        draft.finish()
+        draft.finish()?.heeding(|key| self.sets(key))
     }
 
     pub(super) fn apply(&self, draft: &mut Draft) -> Result<()> {

@@ -21,8 +21,10 @@ use crate::data::Picture;
 use crate::io::image_files::{conversion, find_images};
 use crate::io::progress::Progress;
 use crate::report::abstention::NO_THRESHOLD;
+use crate::run::folder::REPORT;
 use crate::run::installation::default_model;
 use crate::run::saved_model::SavedModel;
+use candor_calibration::abstention::Basis;
 use format::{Decision, Format, Line};
 
 #[derive(Args)]
@@ -94,7 +96,13 @@ impl Predict {
         }
         progress.finish();
         if decisions != [0; 2] {
-            eprintln!("{}", summary(decisions, manifest, method));
+            let has_report = self.model.join(REPORT).exists();
+            eprintln!("{}", summary(decisions, manifest, method, has_report));
+            if sets.is_some() && manifest.decision.basis == Basis::CrossValidation {
+                eprintln!(
+                    "Its conformal sets come from cross-validation, so their coverage is an estimate."
+                );
+            }
         }
         ensure!(failures == 0, "{failures} of the inputs could not be read");
         Ok(())
@@ -163,12 +171,19 @@ fn line<'a>(
     }
 }
 
-fn summary([accepted, review]: [usize; 2], manifest: &Manifest, method: Method) -> String {
+fn summary(
+    [accepted, review]: [usize; 2],
+    manifest: &Manifest,
+    method: Method,
+    has_report: bool,
+) -> String {
     let Some(rule) = manifest.decision.abstention else {
-        return match manifest.recipe["taught_in_the_browser"].is_null() {
-            true => format!("{NO_THRESHOLD} Its report says why."),
-            false => NO_THRESHOLD.to_owned(),
+        let advice = if has_report {
+            " Its report says why."
+        } else {
+            ""
         };
+        return format!("{NO_THRESHOLD}{advice}");
     };
     let caveat = match method {
         Method::ASSESSOR => "",

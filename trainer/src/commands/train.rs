@@ -43,8 +43,11 @@ impl Train {
         )?;
         eprintln!("\nThe report is in {}", self.out.join(REPORT).display());
         if data::is_own(&results.dataset) && recipe.bundle.pictures {
+            let photos = results
+                .folds
+                .map_or("your test photos", |_| "all of your photos");
             eprintln!(
-                "note: the bundle and the report hold small copies of your photos. To leave them out, add --set bundle.pictures=false"
+                "note: the bundle holds small copies of {photos}, and the report has thumbnails. To leave them out, add --set bundle.pictures=false"
             );
         }
         Ok(())

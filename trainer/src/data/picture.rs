@@ -12,10 +12,10 @@ use crate::io::image_files::with_image;
 
 pub(crate) enum Picture {
     InMemory(RgbImage),
-    OnDisk(Stored),
+    OnDisk(ImageFile),
 }
 
-pub(crate) struct Stored {
+pub(crate) struct ImageFile {
     pub(super) file: PathBuf,
     pub(super) levels: Levels,
     /// Of its pixels, once they have been read. The run's cache is keyed by it.
@@ -25,21 +25,23 @@ pub(crate) struct Stored {
 impl Picture {
     pub(crate) fn of_file(file: PathBuf, levels: Levels) -> Self {
         let hash = None;
-        Self::OnDisk(Stored { file, levels, hash })
+        Self::OnDisk(ImageFile { file, levels, hash })
     }
 
     /// The full picture is in memory only while `keep` runs.
     pub(crate) fn with<T>(&self, keep: impl FnOnce(&RgbImage) -> T) -> Result<T> {
         match self {
             Self::InMemory(pixels) => Ok(keep(pixels)),
-            Self::OnDisk(Stored { file, levels, hash }) => with_image(file, *levels, |pixels| {
-                ensure!(
-                    hash.is_none_or(|hash| hash == hash_of(pixels)),
-                    "{} changed while Candor was using it; leave the images as they are, and run the command again",
-                    file.display()
-                );
-                Ok(keep(pixels))
-            })?,
+            Self::OnDisk(ImageFile { file, levels, hash }) => {
+                with_image(file, *levels, |pixels| {
+                    ensure!(
+                        hash.is_none_or(|hash| hash == hash_of(pixels)),
+                        "{} changed while Candor was using it; leave the images as they are, and run the command again",
+                        file.display()
+                    );
+                    Ok(keep(pixels))
+                })?
+            }
         }
     }
 

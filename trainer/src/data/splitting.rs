@@ -17,12 +17,12 @@ const CERTIFY_SHARE_OF_VALIDATION: f64 = 0.6;
 /// To be cross-validated, two classes need a group each to test on, to calibrate on and to train on.
 const FEWEST_GROUPS: usize = 3;
 
-/// How the training images will be used.
+/// How the images have been divided.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Strategy {
-    HoldOut,
+pub(crate) enum Scheme {
+    FourSplits,
     /// `certify_images` is the size of the certify split, or the size that it would have had if it was too small to make.
-    CrossValidation {
+    Folds {
         certify_images: usize,
     },
 }
@@ -32,13 +32,13 @@ pub(super) fn split(
     listing: &mut Listing<Scanned>,
     recipe: &Recipe,
     earlier: &StoredRoles,
-) -> Result<(Strategy, Vec<Pair>)> {
-    let strategy = match cross_validates(listing, recipe)? {
+) -> Result<(Scheme, Vec<Pair>)> {
+    let scheme = match cross_validates(listing, recipe)? {
         true => hold_out_certify_only(listing, recipe, earlier),
         false => hold_out(listing, &recipe.data, earlier),
     };
-    let [train, validation, certify, test] = &mut listing.splits;
-    let leaks = remove_leaks([test, certify, validation, train]);
+    let leaks = remove_leaks(&mut listing.splits);
+    let certify = &mut listing.splits[Role::Certify as usize];
     // The guarantees count each certify image as a draw of its own. One that had that role before keeps it.
     let (mut groups, is_new) = (HashSet::new(), |image: &Scanned| {
         !earlier.0.contains_key(&image.id.hash)
@@ -52,7 +52,7 @@ pub(super) fn split(
     certify.retain(|image| {
         !(is_new(image) && kept.contains(&image.id.group)) && groups.insert(image.id.group)
     });
-    Ok((strategy, leaks))
+    Ok((scheme, leaks))
 }
 
 /// Whether the images are few enough to cross-validate, and nothing rules that out.
@@ -85,7 +85,7 @@ fn hold_out_certify_only(
     listing: &mut Listing<Scanned>,
     recipe: &Recipe,
     earlier: &StoredRoles,
-) -> Strategy {
+) -> Scheme {
     let (classes, data) = (listing.classes.len(), &recipe.data);
     let [train, _, certify, test] = &mut listing.splits;
     let after_test = if test.is_empty() {
@@ -98,8 +98,9 @@ fn hold_out_certify_only(
     let usual_size = share_of(groups, share);
     if certify.is_empty() && lowest_certifiable_error(usual_size) <= recipe.target_error.get() {
         let had_one = earlier.0.values().any(|&(role, _)| role == Role::Certify);
-        let stored = |image: &Scanned| {
-            Some(earlier.0.get(&image.id.hash).filter(|_| had_one)?.0 == Role::Certify)
+        let stored = |image: &Scanned| match earlier.0.get(&image.id.hash).filter(|_| had_one)? {
+            (Role::Certify, _) => Some(Earlier::Taken),
+            _ => Some(Earlier::Stayed),
         };
         *certify = carve(train, share, classes, stored);
         listing
@@ -115,24 +116,21 @@ fn hold_out_certify_only(
     } else {
         certify.len()
     };
-    Strategy::CrossValidation { certify_images }
+    Scheme::Folds { certify_images }
 }
 
 const CERTIFY_FROM_TRAIN: &str = "Its certify images come from its train folder. If that holds several views or altered copies of one object, \
     the error bound will not hold: give it a certify folder, or a test folder and a val folder of some size.";
 
-fn hold_out(
-    listing: &mut Listing<Scanned>,
-    recipe: &DataRecipe,
-    earlier: &StoredRoles,
-) -> Strategy {
+fn hold_out(listing: &mut Listing<Scanned>, recipe: &DataRecipe, earlier: &StoredRoles) -> Scheme {
     let classes = listing.classes.len();
-    // Draws a split from a pool. An image that had one of the roles `taken` is drawn again, and one that had a role in `left` is not.
-    let draw = |pool: &mut Vec<Scanned>, share: f64, taken: &[Role], left: &[Role]| {
+    // Draws the images that have one of the roles `taken` from a pool, whose own role is `stays`.
+    let draw = |pool: &mut Vec<Scanned>, share: f64, taken: &[Role], stays: Role| {
         carve(pool, share, classes, |image| {
             match earlier.0.get(&image.id.hash)? {
-                (role, Origin::Drawn) if taken.contains(role) => Some(true),
-                (role, Origin::Drawn) if left.contains(role) => Some(false),
+                (role, Origin::Drawn) if taken.contains(role) => Some(Earlier::Taken),
+                (role, Origin::Drawn) if *role == stays => Some(Earlier::Stayed),
+                (_, Origin::Drawn) if stays == Role::Train => Some(Earlier::InAnotherSplit),
                 _ => None,
             }
         })
@@ -147,7 +145,7 @@ fn hold_out(
             validation,
             CERTIFY_SHARE_OF_VALIDATION,
             &[Role::Certify],
-            &[Role::Validation],
+            Role::Validation,
         );
     }
     if wants_certify && !certify.is_empty() {
@@ -166,16 +164,16 @@ fn hold_out(
         } else {
             &[Role::Test]
         };
-        *test = draw(train, recipe.test_share.get(), taken, &Role::ALL);
+        *test = draw(train, recipe.test_share.get(), taken, Role::Train);
     }
     if validation.is_empty() {
         *validation = match recipe.halve_test {
-            true => draw(test, 0.5, &[Role::Validation], &[Role::Test]),
+            true => draw(test, 0.5, &[Role::Validation], Role::Test),
             false => draw(
                 train,
                 recipe.validation_share.get(),
                 &[Role::Validation],
-                &Role::ALL,
+                Role::Train,
             ),
         };
     }
@@ -184,39 +182,54 @@ fn hold_out(
             train,
             recipe.certify_share.get(),
             &[Role::Certify],
-            &Role::ALL,
+            Role::Train,
         );
     }
-    Strategy::HoldOut
+    Scheme::FourSplits
+}
+
+/// What became of an image when an earlier run drew this split. A group goes by the last of these that one of its images has.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Earlier {
+    Stayed,
+    InAnotherSplit,
+    Taken,
 }
 
 /// Takes whole groups out of `pool` until it has a share of each class, but never a class's last image.
 ///
-/// `stored` says of an earlier run's image whether it was taken then, and its group is treated the same now.
-/// Among the other groups the hashes choose, so the split is the same for every seed, layout and file name.
+/// An earlier run's images go where they went then.
+/// Among the others the hashes choose, so the split is the same for every seed, layout and file name.
 fn carve(
     pool: &mut Vec<Scanned>,
     share: f64,
     classes: usize,
-    stored: impl Fn(&Scanned) -> Option<bool>,
+    stored: impl Fn(&Scanned) -> Option<Earlier>,
 ) -> Vec<Scanned> {
     pool.sort_by_key(|image| (image.id.group, image.id.hash));
     pool.iter_mut()
         .for_each(|image| image.id.origin = Origin::Drawn);
     let mut taken = choose(pool, share, classes, &stored);
-    // Every image that had this role may have been removed, with no new one in its place.
-    if taken.is_empty() {
-        taken = choose(pool, share, classes, &|_| None);
+    let refilled = choose(pool, share, classes, &|image| {
+        stored(image).filter(|&then| then != Earlier::Stayed)
+    });
+    // Most images that had this role may have been removed, with few new ones in their place.
+    if 2 * taken.len() < refilled.len() {
+        eprintln!(
+            "note: a split has under half of its share left, so some images that had another role in the earlier run now fill it."
+        );
+        taken = refilled;
     }
     pool.extract_if(.., |image| taken.contains(&image.id.group))
         .collect()
 }
 
+/// The groups to take.
 fn choose(
     pool: &[Scanned],
     share: f64,
     classes: usize,
-    stored: &dyn Fn(&Scanned) -> Option<bool>,
+    stored: &dyn Fn(&Scanned) -> Option<Earlier>,
 ) -> HashSet<Hash> {
     let mut left = class_sizes(pool.iter().map(|image| image.label), classes);
     let goals = Vec::from_iter(
@@ -226,7 +239,7 @@ fn choose(
     let groups = pool.chunk_by(|a, b| a.id.group == b.id.group);
     let mut groups =
         Vec::from_iter(groups.map(|group| (group.iter().filter_map(stored).max(), group)));
-    groups.retain(|(stored, _)| *stored != Some(false));
+    groups.retain(|(stored, _)| stored.is_none_or(|then| then == Earlier::Taken));
     groups.sort_by_key(|(stored, _)| stored.is_none());
     let mut taken = HashSet::new();
     for (stored, group) in groups {
@@ -244,8 +257,9 @@ fn choose(
     taken
 }
 
-/// A group stays in the first of these splits that has any of it.
-fn remove_leaks(mut splits: [&mut Vec<Scanned>; 4]) -> Vec<Pair> {
+/// A group that lies in several splits stays in the one that is last in the order of `Role`.
+fn remove_leaks(splits: &mut [Vec<Scanned>; 4]) -> Vec<Pair> {
+    let mut splits = Vec::from_iter(splits.iter_mut().rev());
     let mut leaks = Vec::new();
     for later in 1..splits.len() {
         let (kept, rest) = splits.split_at_mut(later);

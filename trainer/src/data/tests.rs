@@ -18,7 +18,7 @@ fn open(source: &Path, settings: &[&str]) -> Result<Dataset> {
         .iter()
         .try_for_each(|setting| draft.set_text(setting))?;
     let recipe = draft.finish()?;
-    let dataset = load(&recipe, &StoredRoles::default())?;
+    let dataset = load(&recipe, &EarlierRun::default())?;
     dataset.check(&recipe.data).map(|()| dataset)
 }
 

@@ -34,7 +34,9 @@ pub(crate) struct SweptMember {
     #[serde(skip)]
     pub(crate) histograms: [Reliability; 2],
     #[serde(skip)]
-    answers: [Vec<Answer>; 2],
+    on_validation: Vec<Answer>,
+    #[serde(skip)]
+    on_test: Vec<Answer>,
     #[serde(skip)]
     parameters: usize,
 }
@@ -152,7 +154,8 @@ fn examine(
         accuracy: Reliability::of_answers(&test, baseline.scorer().labels, BinCount::default())?
             .accuracy(),
         histograms: score.histograms(&train, baseline.base.train.features.labels())?,
-        answers: [validation, test],
+        on_validation: validation,
+        on_test: test,
         parameters: network.parameters(),
     })
 }
@@ -169,11 +172,15 @@ fn route(
         consensus,
         thresholds: vec![threshold; chain.len()],
     };
-    let [validation, test] = [0, 1].map(|split| {
+    let by_image = |answers: fn(&SweptMember) -> &[Answer]| {
         let of_image =
-            |image: usize| Vec::from_iter(chain.iter().map(|member| member.answers[split][image]));
-        Vec::from_iter((0..chain[0].answers[split].len()).map(of_image))
-    });
+            |image: usize| Vec::from_iter(chain.iter().map(|member| answers(member)[image]));
+        Vec::from_iter((0..answers(chain[0]).len()).map(of_image))
+    };
+    let (validation, test) = (
+        by_image(|member| &member.on_validation),
+        by_image(|member| &member.on_test),
+    );
     let routed = |images: &[Vec<Answer>]| {
         Vec::from_iter(images.iter().map(|members| cascade.answer(members)))
     };
@@ -200,7 +207,7 @@ fn route(
     Ok(Route {
         accuracy_gain: accuracy_gain(
             &figures.answers,
-            &chain[0].answers[1],
+            &chain[0].on_test,
             baseline.scorer().labels,
         ),
         figures,

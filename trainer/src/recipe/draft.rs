@@ -153,20 +153,30 @@ impl Draft {
 }
 
 impl Recipe {
-    /// `KEY = VALUE` for each setting that differs from a built-in recipe's, apart from the seed.
-    pub(crate) fn changes_from(&self, built_in: &str) -> Result<Vec<String>> {
-        let mut default = Draft(Value::try_from(
-            Draft::open(built_in, Path::new(""))?.finish()?,
-        )?);
-        let mut own = Draft(Value::try_from(self)?);
-        let mut changes = Vec::new();
-        for key in keys(&own.0).into_iter().filter(|key| key != "seed") {
-            let value = own.find(&key)?;
-            if !value.is_table() && value != default.find(&key)? {
-                changes.push(format!("{key} = {value}"));
-            }
+    /// Every key, with its value.
+    pub(super) fn settings(&self) -> Result<Vec<(String, Value)>> {
+        let (mut own, mut settings) = (Draft(Value::try_from(self)?), Vec::new());
+        for key in keys(&own.0) {
+            let value = own.find(&key)?.clone();
+            settings.extend((!value.is_table()).then_some((key, value)));
         }
+        Ok(settings)
+    }
+
+    /// The settings that differ from a built-in recipe's, apart from the seed.
+    pub(super) fn changes_from(&self, built_in: &str) -> Result<Vec<(String, Value)>> {
+        let usual = Draft::open(built_in, Path::new(""))?.finish()?.settings()?;
+        let mut changes = self.settings()?;
+        changes.retain(|setting| setting.0 != "seed" && !usual.contains(setting));
         Ok(changes)
+    }
+
+    /// `KEY = VALUE` for each setting that is not the default recipe's, apart from the seed.
+    pub(crate) fn changes(&self) -> Result<Vec<String>> {
+        let changes = self.changes_from("default")?.into_iter();
+        Ok(changes
+            .map(|(key, value)| format!("{key} = {value}"))
+            .collect())
     }
 }
 
@@ -257,7 +267,7 @@ mod tests {
             "base.stem=small",
         ])?;
         assert_eq!(
-            recipe.changes_from("default")?,
+            recipe.changes()?,
             ["base.stem = \"small\"", "heads.hidden = [8]"]
         );
         Ok(())

@@ -90,7 +90,7 @@ pub(crate) enum Recommend {
     BestOnValidation,
 }
 
-const BEST_ON_VALIDATION: &str = "validation";
+pub(super) const BEST_ON_VALIDATION: &str = "validation";
 
 impl TryFrom<String> for Recommend {
     type Error = String;

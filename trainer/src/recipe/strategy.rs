@@ -1,51 +1,68 @@
 //! Which settings allow few photos to be cross-validated.
 
 use anyhow::Result;
+use candor_bundle::architecture::STAGES;
+use toml::Value;
 
 use super::Recipe;
+use super::limits::BEST_ON_VALIDATION;
 
-/// The settings that cross-validation heeds, as the starts of `KEY = VALUE`.
-const HEEDED: [&str; 21] = [
-    "target_error ",
-    "data.source ",
-    "data.share ",
-    "data.cross_validate_up_to ",
-    "data.group_near_duplicates ",
-    "data.balance ",
-    "data.max_unreadable ",
-    "data.memory_mb ",
-    "base.backbone ",
-    "base.weights ",
-    "base.input_size ",
-    "base.frozen_stages = 4",
-    "heads.count ",
-    "heads.hidden ",
-    "heads.dropout ",
-    "heads.training ",
-    "heads.correlation_weight ",
-    "metamodels.width ",
-    "mc_dropout.",
-    "calibration.",
-    "cascade.",
-];
-const FOR_THE_OUTPUT: [&str; 2] = ["report.", "bundle."];
-/// These need a network to be trained, or a choice to be made on other images than it is tested on.
-const EXCEPTIONS: [&str; 3] = [
-    "base.weights = \"scratch\"",
-    "cascade.members ",
-    "calibration.recommend = \"validation\"",
-];
+/// Whether cross-validation has any use for this setting. It has none for a key that is not listed.
+fn is_heeded(key: &str, value: &Value) -> bool {
+    match key.split_once('.').unwrap_or((key, "")) {
+        // These need a network to be trained, or a choice to be made on other images than it is tested on.
+        ("base", "frozen_stages") => value.as_integer() == Some(STAGES as i64),
+        ("base", "weights") => value.as_str() != Some("scratch"),
+        ("cascade", "members") => value.as_str() == Some("heads"),
+        ("calibration", "recommend") => value.as_str() != Some(BEST_ON_VALIDATION),
+        ("seed" | "target_error" | "report" | "bundle", _)
+        | (
+            "data",
+            "source"
+            | "share"
+            | "cross_validate_up_to"
+            | "group_near_duplicates"
+            | "balance"
+            | "max_unreadable"
+            | "memory_mb",
+        )
+        | ("base", "backbone" | "input_size")
+        | ("heads", "count" | "hidden" | "dropout" | "training" | "correlation_weight")
+        | ("metamodels", "width")
+        | ("mc_dropout", "rate" | "passes")
+        | ("calibration", "coverage")
+        | (
+            "cascade",
+            "score"
+            | "subset"
+            | "consensus"
+            | "thresholds"
+            | "training_thresholds"
+            | "scoring_epoch"
+            | "min_subset_share",
+        ) => true,
+        _ => false,
+    }
+}
 
 impl Recipe {
     /// The first setting that differs from the recipe for photos, and that cross-validation would ignore.
     ///
     /// Whoever makes such a change gets held-out splits, on which it has its effect.
     pub(crate) fn setting_that_needs_splits(&self) -> Result<Option<String>> {
-        let needs_splits = |change: &String| {
-            let is_among = |starts: &[&str]| starts.iter().any(|start| change.starts_with(start));
-            is_among(&EXCEPTIONS) || !(is_among(&HEEDED) || is_among(&FOR_THE_OUTPUT))
-        };
-        Ok(self.changes_from("photos")?.into_iter().find(needs_splits))
+        let mut changes = self.changes_from("photos")?.into_iter();
+        Ok(changes
+            .find(|(key, value)| !is_heeded(key, value))
+            .map(|(key, value)| format!("{key} = {value}")))
+    }
+
+    /// Turns cross-validation off if the user has set a key that it would ignore, even to the value that the key had.
+    pub(crate) fn heeding(mut self, is_set: impl Fn(&str) -> bool) -> Result<Self> {
+        let is_ignored = |(key, value): &(String, Value)| is_set(key) && !is_heeded(key, value);
+        if self.setting_that_needs_splits()?.is_none() && self.settings()?.iter().any(is_ignored) {
+            self.data.cross_validate_up_to = 0;
+        }
+        Ok(self)
     }
 }
 
@@ -86,6 +103,19 @@ mod tests {
                 needs_splits,
                 "{setting}"
             );
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn such_a_setting_counts_even_if_it_changes_nothing() -> Result<()> {
+        for (key, value, limit) in [
+            ("base.frozen_stages", 3, 0),
+            ("base.epochs", 6, 0),
+            ("heads.count", 5, 400),
+        ] {
+            let recipe = photos(&format!("{key}={value}"))?.heeding(|set| set == key)?;
+            assert_eq!(recipe.data.cross_validate_up_to, limit, "{key}");
         }
         Ok(())
     }

@@ -63,7 +63,7 @@ impl Recipe {
             |change: &String| change.starts_with("cascade.") || change.starts_with("sweep.");
         Ok(
             self.calibration.recommend == Recommend::Method(Method::Cascade)
-                || self.changes_from("default")?.iter().any(is_changed),
+                || self.changes()?.iter().any(is_changed),
         )
     }
 

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::caveats::Caveats;
 use super::findings::Section;
 use crate::data::audit::Audit;
+use crate::recipe::Recipe;
 
 const HEADING: &str = "When it asks a person";
 const ASSUMPTIONS: &str = "The bound assumes that new images are drawn as the certify images were, each on its own, and that \
@@ -37,7 +38,7 @@ pub(crate) struct AbstentionResult {
 }
 
 impl AbstentionResult {
-    pub(super) fn of_run(target_error: Fraction, model: &TrainedModel, audit: &Audit) -> Self {
+    pub(super) fn of_run(recipe: &Recipe, model: &TrainedModel, audit: &Audit) -> Self {
         let (bound, triage) = (model.bound, model.triage);
         let (promise, remedy, message) = match bound {
             Ok(bound) => {
@@ -55,14 +56,14 @@ impl AbstentionResult {
             Err(shortfall) => {
                 let (cause, remedy) = (
                     abstention::no_threshold(&shortfall),
-                    remedy(&shortfall, audit),
+                    remedy(&shortfall, recipe, audit),
                 );
                 let message = format!("{cause}\n{remedy}");
                 (vec![cause], Some(remedy), message)
             }
         };
         Self {
-            target_error,
+            target_error: recipe.target_error,
             threshold: bound.ok().map(|bound| bound.threshold),
             certify: bound.ok(),
             triage,
@@ -138,8 +139,8 @@ impl AbstentionResult {
     }
 }
 
-fn remedy(shortfall: &Shortfall, audit: &Audit) -> String {
-    if shortfall.found == 0 {
+fn remedy(shortfall: &Shortfall, recipe: &Recipe, audit: &Audit) -> String {
+    if shortfall.found == 0 && recipe.data.certify_share.get() == 0.0 {
         return "It has no certify images. A certify folder, or data.certify_share, makes such a split.".to_owned();
     }
     let remedy = abstention::remedy(shortfall, audit.images.total());

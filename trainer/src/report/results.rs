@@ -30,7 +30,7 @@ pub(crate) struct Results {
     pub(super) classes: Vec<String>,
     pub(super) images: SplitSizes,
     /// Set if the figures are from cross-validation, in so many folds.
-    pub(super) folds: Option<usize>,
+    pub(crate) folds: Option<usize>,
     #[serde(skip)]
     pub(super) basis: Basis,
     pub(super) seed: u64,
@@ -149,7 +149,7 @@ impl Results {
             architecture: manifest.architecture.clone(),
             temperature: manifest.postprocessor().temperature(),
             recommended_method: manifest.recommended_method,
-            abstention: AbstentionResult::of_run(recipe.target_error, model, &dataset.audit),
+            abstention: AbstentionResult::of_run(recipe, model, &dataset.audit),
             per_class: ClassResults::new(&dataset.classes, test.images().map(mark)),
             suspect_labels: experiments.suspects,
             audit: dataset.audit.clone(),

@@ -41,6 +41,10 @@ fn key_figures(results: &Results) -> [KeyFigure; 3] {
             value: percent(triage.coverage),
             basis: match triage.accepted {
                 0 => "of them; a person must review every answer".to_owned(),
+                _ if results.folds.is_some() => {
+                    "of them, as estimated from the folds; a person must review the others"
+                        .to_owned()
+                }
                 _ => "of them; a person must review the others".to_owned(),
             },
         },

@@ -1,17 +1,18 @@
-//! A run's `splits.csv`, which says where each of the user's images went.
+//! A run's `splits.csv`, which says where each of the user's images went, and what the next run in its folder takes from it.
 
 use std::path::Path;
 
 use anyhow::Result;
 use candor_bundle::manifest::Manifest;
 use candor_calibration::files::spreadsheet_text;
+use candor_images::decode::{Levels, Range};
 use data_encoding::HEXLOWER;
 
 use super::folder::{SPLITS_FILE, bundle_of};
 use super::saved_model::files::read_manifest;
-use crate::data::Dataset;
 use crate::data::roles::{Role, RoleRow, StoredRoles};
-use crate::recipe::DataRecipe;
+use crate::data::{Dataset, EarlierRun};
+use crate::recipe::Recipe;
 
 /// The keys of a recipe's `data` that decide the splits.
 const SPLITTING_KEYS: [&str; 6] = [
@@ -39,20 +40,31 @@ pub(crate) fn write(dataset: &Dataset) -> Result<Vec<u8>> {
     Ok(csv.into_inner()?)
 }
 
-/// The roles from the run that this folder holds. There are none if `recipe` asks for other splits than that run's did.
-pub(crate) fn roles_to_keep(run: &Path, recipe: &DataRecipe) -> Result<StoredRoles> {
+/// What the run in this folder decided, as far as it applies to `recipe`.
+pub(crate) fn earlier_run(run: &Path, recipe: &Recipe) -> Result<EarlierRun> {
     let manifest = read_manifest(&bundle_of(run))
         .ok()
         .and_then(|json| Manifest::from_json(&json).ok());
     let Some(manifest) = manifest.filter(|_| run.join(SPLITS_FILE).exists()) else {
-        return Ok(StoredRoles::default());
+        return Ok(EarlierRun::default());
     };
-    let (earlier, now) = (&manifest.recipe["data"], serde_json::to_value(recipe)?);
-    if let Some(key) = SPLITTING_KEYS.iter().find(|&key| earlier[key] != now[key]) {
+    let now = serde_json::to_value(recipe)?;
+    let is_same = |table: &str, key: &str| manifest.recipe[table][key] == now[table][key];
+    if let Some(key) = SPLITTING_KEYS.iter().find(|key| !is_same("data", key)) {
         eprintln!(
             "note: data.{key} differs from the earlier run's in this folder, so the images get new roles."
         );
-        return Ok(StoredRoles::default());
+        return Ok(EarlierRun::default());
     }
-    Ok(StoredRoles::read(&run.join(SPLITS_FILE)))
+    let is_same_data = is_same("data", "source");
+    Ok(EarlierRun {
+        roles: StoredRoles::read(&run.join(SPLITS_FILE)),
+        range: match manifest.levels {
+            // Format 1 read every image by the full range, however little of it they used.
+            Levels::Fixed(range) if is_same_data && range != Range::FULL => Some(range),
+            _ => None,
+        },
+        side: (is_same_data && is_same("base", "input_size"))
+            .then(|| manifest.architecture.preprocessing().source_size),
+    })
 }

@@ -116,6 +116,8 @@ impl StudyFile {
         let mut cells = Vec::new();
         for source in &self.recipes {
             let mut draft = Draft::open(source, folder)?;
+            // Cells are compared with one another, so none may differ from the rest by being cross-validated.
+            draft.set("data.cross_validate_up_to", 0.into())?;
             draft.set_all(self.set.clone()).context("set")?;
             adjust(&mut draft)?;
             let is_named = self.recipes.len() > 1 || axes.is_empty();

@@ -186,7 +186,7 @@ impl Variant {
             }
         };
         Ok(Self {
-            changes: cell.recipe.changes_from("default")?,
+            changes: cell.recipe.changes()?,
             name: cell.variant.clone(),
             dataset: first.dataset.clone(),
             seeds: seeds.len(),

@@ -11,7 +11,7 @@ use candor_nets::{Fit, FitData, FitSettings, LabelledExamples, Net, Network, Ran
 use candor_training::{BatchSource, Fitter, Fitting, Images, Settings, Sharing};
 use indicatif::HumanDuration;
 
-use crate::data::{Dataset, Strategy};
+use crate::data::{Dataset, Scheme};
 use crate::io::wording::joined;
 use crate::recipe::Recipe;
 use crate::run::initial_weights::InitialWeights;
@@ -36,9 +36,9 @@ pub(super) fn describe(
 ) -> Result<String> {
     let visits = fitter.visits(&dataset.train.labels).len();
     let network = format!("{} at {} px", recipe.base.backbone, dataset.input_size);
-    let (choices, work) = match dataset.strategy {
-        Strategy::HoldOut => hold_out(recipe, dataset, settings, &network, visits),
-        Strategy::CrossValidation { .. } => cross_validation(dataset, settings, &network, visits),
+    let (choices, work) = match dataset.scheme {
+        Scheme::FourSplits => hold_out(recipe, dataset, settings, &network, visits),
+        Scheme::Folds { .. } => cross_validation(dataset, settings, &network, visits),
     };
     let repeats = match visits - dataset.train.len() {
         0 => String::new(),

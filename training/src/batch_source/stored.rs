@@ -62,6 +62,10 @@ impl BatchSource {
     ) -> Result<(Self, usize)> {
         let images = self.labels.len();
         let Some(cache) = hooks.cache else {
+            // With nowhere to keep views, each epoch draws new ones.
+            if views.augmented > 0 {
+                return Ok((self.clone(), images));
+            }
             let in_memory = Rc::new(self.rows(&Vec::from_iter(0..images), None)?);
             return Ok((self.with_rows(in_memory, None), images));
         };

@@ -13,7 +13,7 @@ use candor_calibration::order::FOLDS;
 use candor_nets::Encoder;
 
 use super::folds::Folds;
-use crate::answered::{Answered, Part};
+use crate::answered::{Answered, ModelAnswers};
 use crate::base::{Base, Depths};
 use crate::calibration::{calibrate, held_out};
 use crate::ensemble::Ensemble;
@@ -104,7 +104,7 @@ impl<'a> Nested<'a> {
                 }),
             )?;
             let calibration = calibrate(fitter.hooks, &inner[fold])?;
-            let part = Part {
+            let part = ModelAnswers {
                 positions,
                 labels: images.labels().to_vec(),
                 outputs: ensemble.outputs(

@@ -50,7 +50,7 @@ pub(crate) fn app() -> impl IntoView {
         }
     });
     let content = move || match current.get() {
-        View::Try => trying::view(app),
+        View::Try => try_photo::view(app),
         View::Lab => app.with_run(lab::view),
         View::Shift => app.with_run(shift::view),
         View::Cascade => app.with_run(cascade::view),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use candor_calibration::abstention::Basis;
+use candor_calibration::order::FOLDS;
 use candor_images::decode::{Levels, Range};
 use candor_images::preprocessing::Preprocessing;
 use candor_images::sheets::Sheets;
@@ -143,8 +144,15 @@ impl Manifest {
         new
     }
 
-    /// A later format's model in these fields, if it has every part that they demand.
+    /// A later format's model in these fields, if it has every part that they demand, and no range for 16-bit images.
     pub(crate) fn describing(new: manifest::Manifest) -> Option<Self> {
+        if matches!(new.levels, Levels::Fixed(range) if range != Range::FULL) {
+            return None;
+        }
+        // Format 1 marks an estimate by its folds alone.
+        let folds = new
+            .folds
+            .or((new.decision.basis == Basis::CrossValidation).then_some(FOLDS));
         let (calibration, networks) = (new.calibration().clone(), new.architecture);
         let (EncoderKind::Cnn { backbone, stem }, output) =
             (networks.encoders[0].kind, new.reference_output);
@@ -173,7 +181,7 @@ impl Manifest {
             },
             recommended_method: new.recommended_method,
             parameters: new.parameters,
-            folds: new.folds,
+            folds,
             examples: new.examples,
             sheets: new.sheets,
             files: new.files,

@@ -12,7 +12,7 @@ fn photos(folder: &Path) -> Result<Dataset> {
     let mut draft = Draft::open("photos", Path::new(""))?;
     draft.set("data.source", folder.to_string_lossy().as_ref().into())?;
     draft.set_text("data.cross_validate_up_to=0")?;
-    load(&draft.finish()?, &StoredRoles::default())
+    load(&draft.finish()?, &EarlierRun::default())
 }
 
 /// Random blotches, from a camera that has moved by `shift` of 48 pixels.

@@ -1,7 +1,7 @@
 //! An image keeps its role when others are added, and few images are cross-validated.
 
 use super::*;
-use crate::data::roles::Role;
+use crate::data::roles::{Role, StoredRoles};
 
 /// Two classes, of the images whose grey is in these ranges.
 fn greys(cats: std::ops::Range<u8>, dogs: std::ops::Range<u8>) -> Result<TempDir> {
@@ -27,7 +27,13 @@ fn split_after(
     settings
         .iter()
         .try_for_each(|setting| draft.set_text(setting))?;
-    let dataset = load(&draft.finish()?, earlier)?;
+    let dataset = load(
+        &draft.finish()?,
+        &EarlierRun {
+            roles: StoredRoles(earlier.0.clone()),
+            ..EarlierRun::default()
+        },
+    )?;
     let splits = Role::ALL.into_iter().zip(dataset.splits());
     let roles = splits
         .flat_map(|(role, split)| split.ids.iter().map(move |id| (id.hash, (role, id.origin))));
@@ -117,5 +123,43 @@ fn images_that_outgrow_cross_validation_are_split_in_the_usual_shares() -> Resul
         &["data.cross_validate_up_to=199"],
     )?;
     assert_eq!(dataset.audit.images.each(), [120, 20, 30, 30]);
+    Ok(())
+}
+
+#[test]
+fn a_split_that_has_lost_its_images_is_filled_from_the_training_images_alone() -> Result<()> {
+    let (folder, settings) = (greys(0..50, 128..178)?, &["data.cross_validate_up_to=0"]);
+    let (first, before) = split_after(&StoredRoles::default(), &folder, settings)?;
+    first.test.ids[1..]
+        .iter()
+        .try_for_each(|id| fs::remove_file(&id.name))?;
+    let (second, after) = split_after(&before, &folder, settings)?;
+    assert!(second.test.len() > 10);
+    let held_out = before
+        .0
+        .iter()
+        .filter(|(hash, (role, _))| *role != Role::Train && after.0.contains_key(*hash));
+    assert!(
+        held_out
+            .into_iter()
+            .all(|(hash, role)| after.0[hash] == *role)
+    );
+    Ok(())
+}
+
+#[test]
+fn an_earlier_runs_range_stays_and_so_does_its_side_unless_that_is_far_off() -> Result<()> {
+    let range =
+        |white: u16| serde_json::from_value(serde_json::json!({ "black": 0, "white": white }));
+    let earlier = EarlierRun {
+        range: Some(range(4000)?),
+        side: Some(37),
+        ..EarlierRun::default()
+    };
+    assert_eq!(
+        [earlier.levels(Some(range(5000)?)), earlier.levels(None)],
+        [Levels::Fixed(range(4000)?), Levels::OwnRange]
+    );
+    assert_eq!([38, 48, 64].map(|side| earlier.side(side)), [37, 37, 64]);
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The photo, what the network saw of it, and the chosen method's answer.
 
 use candor_bundle::method::Method;
+use candor_calibration::abstention::Basis;
 use candor_calibration::text;
 use candor_images::corruption::Distortion;
 use candor_page_core::key;
@@ -196,7 +197,7 @@ fn facts(lens: Lens, shown: &Classified) -> AnyView {
         let words = if names.is_empty() { "empty".to_owned() } else { text::some_of(&names) };
         view! {
             <div>
-                <dt>{format!("{:.0}% ", rule.coverage.get() * 100.0)} {Term::Set.said("conformal set")}</dt>
+                <dt>{format!("{:.0}% ", rule.coverage.get() * 100.0)} {Term::Set.said("conformal set")} {(manifest.decision.basis == Basis::CrossValidation).then_some(", estimated")}</dt>
                 <dd data-testid="set" data-labels=names.join("\n") title=names.join(", ")>{words}</dd>
             </div>
         }
