@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -15,8 +16,8 @@ from torchmetrics.functional.classification import multiclass_calibration_error
 FOLDER = Path(__file__).parent
 ROWS, CLASSES, BINS = 800, 5, 15
 
-Floats = NDArray[np.float64]
-Labels = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Labels: TypeAlias = NDArray[np.int64]
 
 
 def calibration_errors(confidences: Floats, right: Floats) -> tuple[float, float]:

@@ -345,12 +345,13 @@ fn the_photos_can_be_left_out_of_the_bundle_and_the_report() {
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
 fn the_page_answers_and_decides_as_predict_does() {
     let (photos, run, _) = &*TRAINED;
-    let lines = json_lines(&succeed(predict(run).arg(photos.join(CLASSES[1]))));
+    let output = predict(run).arg(photos).output().unwrap();
+    let lines = json_lines(&String::from_utf8(output.stdout).unwrap());
     let page = Page::open(run, WebGpu::Missing, "");
     for (decision, words) in [("accepted", "Accepted"), ("review", "For review")] {
         let line = lines
             .iter()
-            .find(|line| line["decision"] == decision)
+            .find(|line| line["decision"] == decision && line["none_of_these"] == false)
             .unwrap();
         let photo = Path::new(line["file"].as_str().unwrap());
         page.upload(photo);

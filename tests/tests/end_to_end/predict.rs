@@ -116,7 +116,7 @@ fn a_manifest_cannot_ask_for_networks_larger_than_its_weights() {
         manifest["heads"]["hidden"] = vec![20_000; 8].into()
     });
     fail(
-        predict(run.path()).arg("a.png"),
+        predict(run.path()).args(["--method=average", "a.png"]),
         &["ensemble.safetensors", "too few"],
     );
 }

@@ -85,7 +85,6 @@ fn a_report_never_replaces_a_model_or_a_photo() {
 /// As format 1 could fit one: its confidence falls as an answer gets clearer.
 fn give_a_falling_assessor(run: &Path) {
     edit_manifest(run, |manifest| {
-        manifest["format_version"] = 1.into();
         let weights = [6.0, -0.25, 0.0, 0.0, 0.0, 0.0];
         manifest["members"][0]["calibration"]["calibrators"][6] =
             json!({ "assessor": { "temperature": 1.0, "weights": weights } });

@@ -80,7 +80,7 @@ fn results_and_report_agree_with_the_prediction_files() {
     let results = read_json(&TINY_RUN.join("results.json"));
     let report = fs::read_to_string(TINY_RUN.join("report.html")).unwrap();
     let methods = results["methods"].as_array().unwrap();
-    assert_eq!((methods.len(), report.matches("<svg").count()), (21, 23));
+    assert_eq!((methods.len(), report.matches("<svg").count()), (21, 24));
     for result in methods {
         let found = score(
             &TINY_RUN,
