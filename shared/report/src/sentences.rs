@@ -37,7 +37,7 @@ pub fn verdict(headline: &Headline) -> String {
         Verdict::Underconfident => "It is right more often than it says.",
         Verdict::Mixed => "It is too sure of some answers, and too modest about others.",
         Verdict::NotDistinguishable => &format!(
-            "That is no proof: the true error could be up to {}.",
+            "That is no proof: its true ECE could be up to {}.",
             percent(headline.ece_interval.high)
         ),
     };

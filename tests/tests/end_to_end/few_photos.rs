@@ -76,7 +76,10 @@ fn every_photo_trains_and_is_tested_and_nothing_is_accepted_on_an_estimate() {
         "Accepted ",
         "The next step",
         "Each class",
-        "all 21 methods",
+        &format!(
+            "all {} methods",
+            results["methods"].as_array().unwrap().len()
+        ),
     ];
     assert!(
         places

@@ -1,6 +1,7 @@
 use std::fs;
 use std::path::Path;
 
+use candor_calibration::calibrators::Calibrator;
 use candor_calibration::metrics::{BinCount, Reliability};
 
 use serde_json::Value;
@@ -80,7 +81,9 @@ fn results_and_report_agree_with_the_prediction_files() {
     let results = read_json(&TINY_RUN.join("results.json"));
     let report = fs::read_to_string(TINY_RUN.join("report.html")).unwrap();
     let methods = results["methods"].as_array().unwrap();
-    assert_eq!((methods.len(), report.matches("<svg").count()), (21, 24));
+    // A diagram for each method, and three charts that sum them up.
+    assert_eq!(methods.len(), 14 + Calibrator::ALL.len());
+    assert_eq!(report.matches("<svg").count(), methods.len() + 3);
     for result in methods {
         let found = score(
             &TINY_RUN,

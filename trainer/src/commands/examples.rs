@@ -4,7 +4,7 @@ use clap::Command;
 use clap::builder::{StyledStr, Styles};
 
 /// A command's arguments, and what they do.
-const EXAMPLES: [(&str, &str); 21] = [
+const EXAMPLES: &[(&str, &str)] = &[
     ("train", "Train on a sample of CIFAR-10, into runs/default"),
     (
         "train --data photos --out runs/mine",
@@ -86,7 +86,7 @@ pub(super) fn add(program: Command) -> Command {
 }
 
 fn of(command: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let examples = EXAMPLES.into_iter();
+    let examples = EXAMPLES.iter().copied();
     examples.filter(move |(line, _)| line.split(' ').next() == Some(command))
 }
 

@@ -61,4 +61,9 @@ impl StoredRoles {
             .flat_map(csv::Reader::into_deserialize);
         Self(rows.flatten().filter_map(role).collect())
     }
+
+    /// Whether the earlier run drew any of these images for this role.
+    pub(super) fn drew(&self, role: Role, mut images: impl Iterator<Item = Hash>) -> bool {
+        images.any(|hash| self.0.get(&hash) == Some(&(role, Origin::Drawn)))
+    }
 }

@@ -33,7 +33,7 @@ pub(super) fn split(
     recipe: &Recipe,
     earlier: &StoredRoles,
 ) -> Result<(Scheme, Vec<Pair>)> {
-    let scheme = match cross_validates(listing, recipe)? {
+    let scheme = match cross_validates(listing, recipe, earlier)? {
         true => hold_out_certify_only(listing, recipe, earlier),
         false => hold_out(listing, &recipe.data, earlier),
     };
@@ -56,7 +56,11 @@ pub(super) fn split(
 }
 
 /// Whether the images are few enough to cross-validate, and nothing rules that out.
-fn cross_validates(listing: &mut Listing<Scanned>, recipe: &Recipe) -> Result<bool> {
+fn cross_validates(
+    listing: &mut Listing<Scanned>,
+    recipe: &Recipe,
+    earlier: &StoredRoles,
+) -> Result<bool> {
     let [train, validation, certify, test] = &listing.splits;
     // A group that a held-out split has too will leave the training images.
     let mut seen = HashSet::<_>::from_iter(certify.iter().chain(test).map(|image| image.id.group));
@@ -73,14 +77,19 @@ fn cross_validates(listing: &mut Listing<Scanned>, recipe: &Recipe) -> Result<bo
     if !suits {
         return Ok(false);
     }
-    let obstacle = recipe.setting_that_needs_splits()?;
-    listing.notes.extend(obstacle.iter().map(|setting| {
-        format!("So few images would be cross-validated, but the setting {setting} needs held-out splits.")
-    }));
+    let were_split = earlier.drew(Role::Validation, train.iter().map(|image| image.id.hash));
+    let obstacle = match recipe.setting_that_needs_splits()? {
+        Some(setting) => Some(format!("the setting {setting} needs held-out splits")),
+        None => were_split.then(|| {
+            "the earlier run in this folder split them, and they keep their roles. To cross-validate them, choose another --out".to_owned()
+        }),
+    };
+    let note = |cause| format!("So few images would be cross-validated, but {cause}.");
+    listing.notes.extend(obstacle.iter().map(note));
     Ok(obstacle.is_none())
 }
 
-/// Makes a certify split of the usual size, if that could certify the target. Every other training image goes into the folds.
+/// Makes a certify split of the usual size, if that could certify the target or an earlier run made one. Every other training image goes into the folds.
 fn hold_out_certify_only(
     listing: &mut Listing<Scanned>,
     recipe: &Recipe,
@@ -96,8 +105,9 @@ fn hold_out_certify_only(
     let share = after_test * (1.0 - data.validation_share.get()) * data.certify_share.get();
     let groups = HashSet::<_>::from_iter(train.iter().map(|image| image.id.group)).len();
     let usual_size = share_of(groups, share);
-    if certify.is_empty() && lowest_certifiable_error(usual_size) <= recipe.target_error.get() {
-        let had_one = earlier.0.values().any(|&(role, _)| role == Role::Certify);
+    let had_one = earlier.drew(Role::Certify, train.iter().map(|image| image.id.hash));
+    let could_certify = lowest_certifiable_error(usual_size) <= recipe.target_error.get();
+    if certify.is_empty() && (had_one || could_certify) {
         let stored = |image: &Scanned| match earlier.0.get(&image.id.hash).filter(|_| had_one)? {
             (Role::Certify, _) => Some(Earlier::Taken),
             _ => Some(Earlier::Stayed),

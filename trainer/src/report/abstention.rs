@@ -35,6 +35,9 @@ pub(crate) struct AbstentionResult {
     /// For a run's summary: what to do, if the model cannot be used as it is.
     #[serde(skip)]
     pub(super) remedy: Option<String>,
+    /// The target that the remedy suggests trying.
+    #[serde(skip)]
+    pub(super) higher_target: Option<f64>,
 }
 
 impl AbstentionResult {
@@ -51,7 +54,17 @@ impl AbstentionResult {
                 let message = format!("{promise}\n{images}: {triage}.\n{ASSUMPTIONS}");
                 let remedy =
                     (triage.standing == Standing::Broken).then(|| AFTER_A_BROKEN_BOUND.to_owned());
-                (vec![promise, ASSUMPTIONS.to_owned()], remedy, message)
+                let evidence = format!(
+                    "That rests on its {} certify images, of which it accepted {}, with {} wrong.",
+                    count(audit.images.certify),
+                    count(bound.accepted),
+                    count(bound.mistakes)
+                );
+                (
+                    vec![promise, evidence, ASSUMPTIONS.to_owned()],
+                    remedy,
+                    message,
+                )
             }
             Err(shortfall) => {
                 let (cause, remedy) = (
@@ -59,7 +72,17 @@ impl AbstentionResult {
                     remedy(&shortfall, recipe, audit),
                 );
                 let message = format!("{cause}\n{remedy}");
-                (vec![cause], Some(remedy), message)
+                let evidence = (audit.images.certify > 0).then(|| {
+                    format!(
+                        "Only its {} certify images count as evidence of that.",
+                        count(audit.images.certify)
+                    )
+                });
+                (
+                    Vec::from_iter([cause].into_iter().chain(evidence)),
+                    Some(remedy),
+                    message,
+                )
             }
         };
         Self {
@@ -70,6 +93,9 @@ impl AbstentionResult {
             message,
             promise,
             remedy,
+            higher_target: bound.err().and_then(|shortfall| {
+                abstention::reachable_target(&shortfall, audit.images.total())
+            }),
         }
     }
 
@@ -130,6 +156,7 @@ impl AbstentionResult {
             ),
             promise: Vec::new(),
             remedy: None,
+            higher_target: None,
         }
     }
 

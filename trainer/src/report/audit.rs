@@ -44,7 +44,7 @@ pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
     });
     let mut sentences = Vec::from_iter(folds);
     sentences.push(match audit.images.certify {
-        0 if audit.folds.is_some() => "They are too few to certify the target error, so none is set aside for that.".to_owned(),
+        0 if audit.folds.is_some() => "They are too few to certify the target error, so none is set aside for that, and every answer will go to review.".to_owned(),
         0 => "With no certify images, no error can be certified.".to_owned(),
         images => format!(
             "The lowest error that {} certify images could certify is {}, if every answer were accepted and right.",
@@ -53,8 +53,12 @@ pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
         ),
     });
     if !audit.duplicate_groups.is_empty() {
+        let treatment = match audit.folds {
+            Some(_) => "Each stays in one fold, and only one image of it is tested",
+            None => "Each stays in one split, and certify keeps one image of it",
+        };
         sentences.push(format!(
-            "Groups of copies or near-duplicates: {1}, with {0} images in all. Each stays in one split, and certify keeps one image of it.",
+            "Groups of copies or near-duplicates: {1}, with {0} images in all. {treatment}. candor audit --json names them.",
             count(audit.duplicate_groups.iter().map(Vec::len).sum::<usize>()),
             count(audit.duplicate_groups.len())
         ));

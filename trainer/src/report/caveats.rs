@@ -29,7 +29,7 @@ impl Caveats {
         }
         if self.seen_images > 0 {
             sentences.push(format!(
-                "The model was trained or calibrated on {} of these images, or on copies or near-duplicates of them, so the figures flatter it. The verdict on the bound leaves them out.",
+                "The model was trained or calibrated on {} of these images, or on copies or near-duplicates of them, so the figures flatter it. Any verdict on an error bound leaves them out.",
                 count(self.seen_images)
             ));
         }
@@ -50,7 +50,7 @@ impl Caveats {
             .count()
         {
             sentences.push(format!(
-                "Copies or near-duplicates of other images here: {}. The verdict on the bound leaves them out, but the intervals are too narrow.",
+                "Copies or near-duplicates of other images here: {}. Any verdict on an error bound leaves them out. The other figures count them, so many copies make the intervals too narrow.",
                 count(repeats)
             ));
         }

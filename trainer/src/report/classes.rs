@@ -75,10 +75,17 @@ impl ClassResults {
             .0
             .iter()
             .filter(|class| class.images + class.answers > 0);
-        let table = Table {
+        let mut table = Table {
             headings,
             rows: rows.map(ClassResult::row).collect(),
         };
+        // The two columns about accepted answers would hold only zeros.
+        if self.0.iter().all(|class| class.accepted == 0) {
+            table.headings.drain(4..6);
+            for row in &mut table.rows {
+                row.cells.drain(3..5);
+            }
+        }
         let meaning = "Recall is the share of a class's images that are named rightly. Precision is the share of right answers among those that name it.";
         Section::new("Each class", table, &[meaning.to_owned()])
     }

@@ -168,7 +168,7 @@ fn cascade(results: &Results) -> Markup {
     html! {
         section.card {
             h2 { "The cascade" }
-            (scrolling(&headings(&["Member", "Training images", "Of which filler", "Classes", "Test images answered"]), &rows))
+            (scrolling(&headings(&["Member", "Training images", "Of which filler", "Classes", "Tested images answered"]), &rows))
             p.note {
                 (results.architecture.describe_members())
                 " Those are the ones that the member before was unsure of. "

@@ -14,7 +14,7 @@ use crate::io::wording::joined;
 pub(super) fn disagreement(results: &Results) -> Option<String> {
     let share = percent(results.head_disagreement?);
     Some(format!(
-        "Two heads choose different classes for {share} of the test images, on average."
+        "Two heads choose different classes for {share} of the tested images, on average."
     ))
 }
 
@@ -63,7 +63,7 @@ pub(super) fn fitted_on_validation(
 
 pub(super) fn none_of_these(results: &Results) -> String {
     format!(
-        "\"None of these\" flags images that are unlike the training images, and also {} of the test images.",
+        "\"None of these\" flags images that are unlike the training images, and also {} of the tested images.",
         text::percent(results.none_of_these)
     )
 }

@@ -1,6 +1,7 @@
 //! What a model of the user's own photos can do, and what to do next. The terminal and the report lead with this.
 
 use candor_calibration::comparison::could_be_guessing;
+use candor_calibration::metrics::{FEW_TO_JUDGE, Verdict};
 use candor_calibration::text::{count, percent, percent_range};
 use candor_report::sentences::verdict;
 use maud::{Markup, html};
@@ -27,6 +28,9 @@ fn key_figures(results: &Results) -> [KeyFigure; 3] {
         ),
         None => format!("{} test photos", count(headline.rows)),
     };
+    let estimate = results
+        .folds
+        .map_or("", |_| ", as estimated from the folds");
     [
         KeyFigure {
             name: "Right",
@@ -41,11 +45,7 @@ fn key_figures(results: &Results) -> [KeyFigure; 3] {
             value: percent(triage.coverage),
             basis: match triage.accepted {
                 0 => "of them; a person must review every answer".to_owned(),
-                _ if results.folds.is_some() => {
-                    "of them, as estimated from the folds; a person must review the others"
-                        .to_owned()
-                }
-                _ => "of them; a person must review the others".to_owned(),
+                _ => format!("of them{estimate}; a person must review the others"),
             },
         },
         KeyFigure {
@@ -54,7 +54,7 @@ fn key_figures(results: &Results) -> [KeyFigure; 3] {
             basis: match triage.accepted {
                 0 => "since none is accepted".to_owned(),
                 accepted => format!(
-                    "or {} of {}; the target is {}",
+                    "or {} of {}{estimate}; the target is {}",
                     count(triage.mistakes),
                     count(accepted),
                     percent(results.abstention.target_error.get())
@@ -78,7 +78,17 @@ fn promise(results: &Results) -> Vec<String> {
 /// What to do, and a command where one does it.
 fn next_step(results: &Results, program: &str, run: &str) -> (String, Option<String>) {
     match &results.abstention.remedy {
-        Some(remedy) => (remedy.clone(), None),
+        Some(remedy) => {
+            let error = 1.0 - results.recommended().headline().accuracy;
+            let is_loose = results
+                .abstention
+                .higher_target
+                .is_some_and(|target| target >= error);
+            let limit = is_loose.then(|| {
+                format!(" That target would add a guarantee, but may hold back few answers, since {} of all of them are wrong.", percent(error))
+            });
+            (remedy.clone() + &limit.unwrap_or_default(), None)
+        }
         None => (
             "Sort new photos with it, and review those that it does not accept:".to_owned(),
             Some(format!("{program} predict --model {run} --csv NEW-PHOTOS")),
@@ -105,6 +115,14 @@ pub(super) fn to_text(results: &Results, program: &str, run: &str) -> String {
 
 pub(super) fn to_html(results: &Results) -> Markup {
     let (step, command) = next_step(results, "candor", "THIS-FOLDER");
+    let headline = results.recommended().headline();
+    let answer = match headline.verdict {
+        Verdict::NotDistinguishable if results.tested() < FEW_TO_JUDGE => {
+            "There are too few photos to tell."
+        }
+        Verdict::NotDistinguishable => "Yes, as far as these photos can show.",
+        _ => "Not fully.",
+    };
     html! {
         section.card.wide {
             h2 { (HEADING) }
@@ -118,11 +136,11 @@ pub(super) fn to_html(results: &Results) -> Markup {
         section.card {
             h2 { (NEXT_STEP) }
             p { (step) }
-            @if let Some(command) = command { p { code { (command) } } }
+            @if let Some(command) = command { p { code.command { (command) } } }
         }
         section.card {
             h2 { "Can its confidence be trusted?" }
-            p { (verdict(results.recommended().headline())) }
+            p { b { (answer) } " " (verdict(headline)) }
             p.note { "ECE is the average gap between how sure it says it is and how often it is right." }
         }
     }

@@ -18,6 +18,10 @@ use crate::run::initial_weights::InitialWeights;
 
 /// The name that keys the random numbers of everything that is only timed.
 const TIMED: &str = "a timed batch";
+/// With fewer images, each held-out split would be too small to be of use.
+const ENOUGH_TO_SPLIT: usize = 200;
+const MOST_TIMED_STEPS: usize = 25;
+const ENOUGH_TIMING: Duration = Duration::from_millis(200);
 
 /// How many images pass the frozen stages, pass the others, and are trained on.
 struct Work {
@@ -123,9 +127,12 @@ fn cross_validation(
         late: 0,
         trained: settings.ensemble.cross_validation_fits() * steps * Rows::BATCH,
     };
+    let alternative = match dataset.train.len() {
+        ..ENOUGH_TO_SPLIT => "",
+        _ => " To split them and tune the network, add --set data.cross_validate_up_to=0.",
+    };
     let choices = format!(
-        "With so few images it cross-validates in {FOLDS} folds, on the frozen features of {network}. \
-         To split them and tune the network, add --set data.cross_validate_up_to=0."
+        "With so few images it cross-validates in {FOLDS} folds, on the frozen features of {network}.{alternative}"
     );
     (choices, work)
 }
@@ -155,6 +162,7 @@ fn time_a_batch(
         learning_rate: 0.0,
         batch_size: Rows::BATCH,
         min_steps: 0,
+        epochs: 1 + MOST_TIMED_STEPS,
         ..like
     };
     let train = LabelledExamples {
@@ -165,17 +173,18 @@ fn time_a_batch(
         train,
         validation: None,
     };
-    // The second step is timed, since the first also allocates.
-    let fit = Fit::new(
-        rest,
-        &Vec::from_iter(0..Rows::BATCH),
-        settings,
-        random,
-        device,
-    )
-    .run_epoch(data, drop)?;
-    let (_, step) = timed(|| Ok(fit.run_epoch(data, drop)?))?;
-    Ok([early, late, step])
+    // The first step is not timed, since it also allocates.
+    let rows = Vec::from_iter(0..Rows::BATCH);
+    let mut fit = Fit::new(rest, &rows, settings, random, device).run_epoch(data, drop)?;
+    // One pause during a short step would be multiplied by thousands, so several are timed.
+    let mut steps = Vec::new();
+    while steps.len() < MOST_TIMED_STEPS && steps.iter().sum::<Duration>() < ENOUGH_TIMING {
+        let step;
+        (fit, step) = timed(|| Ok(fit.run_epoch(data, drop)?))?;
+        steps.push(step);
+    }
+    steps.sort();
+    Ok([early, late, steps[(steps.len() - 1) / 2]])
 }
 
 fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {

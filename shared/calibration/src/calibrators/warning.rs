@@ -10,7 +10,7 @@ pub const FEW_ROWS: usize = 100;
 #[non_exhaustive]
 pub enum FitWarning {
     #[error(
-        "no answer to fit on is wrong, so a calibrator has little to learn, and may do harm; fit on more labelled rows. A method that has a temperature leaves it at 1"
+        "no answer to calibrate on is wrong, so a calibrator has little to learn, and may do harm; label more examples. A method that has a temperature leaves it at 1"
     )]
     NoMistakes,
     #[error(
@@ -18,11 +18,11 @@ pub enum FitWarning {
     )]
     NoSignal,
     #[error(
-        "fewer than {FEW_MISTAKES} answers to fit on are wrong, so a calibrator cannot learn which answers to doubt, and may do harm; fit on more labelled rows"
+        "fewer than {FEW_MISTAKES} of the answers to calibrate on are wrong, so a calibrator cannot learn which answers to doubt, and may do harm; label more examples, and harder ones"
     )]
     FewMistakes,
     #[error(
-        "there are fewer than {FEW_ROWS} answers to fit on, so a calibrator may do harm; fit on more labelled rows"
+        "there are fewer than {FEW_ROWS} answers to calibrate on, so a calibrator may do harm; label more examples"
     )]
     FewRows,
 }

@@ -115,6 +115,25 @@ fn few_images_hold_out_only_a_certify_split_that_could_certify() -> Result<()> {
 }
 
 #[test]
+fn held_out_images_never_join_the_folds_of_a_later_run() -> Result<()> {
+    let folder = greys(0..100, 128..228)?;
+    for (setting, stays_split) in [
+        ("data.cross_validate_up_to=0", true),
+        ("target_error=0.1", false),
+    ] {
+        let (_, before) = split_after(&StoredRoles::default(), &folder, &[setting])?;
+        let (dataset, after) = split_after(&before, &folder, &[])?;
+        assert_eq!(moved(&before, &after), 0, "{setting}");
+        assert_eq!(dataset.audit.images.certify, 30);
+        assert_eq!(
+            dataset.audit.notes.concat().contains("another --out"),
+            stays_split
+        );
+    }
+    Ok(())
+}
+
+#[test]
 fn images_that_outgrow_cross_validation_are_split_in_the_usual_shares() -> Result<()> {
     let (_, before) = split_after(&StoredRoles::default(), &greys(0..99, 128..227)?, &[])?;
     let (dataset, _) = split_after(
