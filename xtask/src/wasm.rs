@@ -46,7 +46,7 @@ impl WasmTools {
         let bindgen = locked_version("wasm-bindgen")?;
         if !tools.has("wasm-bindgen", &bindgen) {
             run(&mut cargo_install(&format!(
-                "wasm-bindgen-cli --version {bindgen} --bin wasm-bindgen"
+                "wasm-bindgen-cli --version {bindgen} --bin wasm-bindgen --no-default-features"
             )))?;
         }
         Ok(tools)
