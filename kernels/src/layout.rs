@@ -17,12 +17,10 @@ pub(crate) fn transpose(matrix: &[f32], [rows, columns]: [usize; 2], target: &mu
     // So many rows stay in the first cache while their columns are read.
     const BAND: usize = 16;
     for (number, band) in matrix.chunks(BAND * columns).enumerate() {
+        let height = band.len() / columns;
         for (column, line) in target.chunks_exact_mut(rows).enumerate() {
-            for (value, row) in line[number * BAND..]
-                .iter_mut()
-                .zip(band.chunks_exact(columns))
-            {
-                *value = row[column];
+            for (row, value) in line[number * BAND..][..height].iter_mut().enumerate() {
+                *value = band[row * columns + column];
             }
         }
     }
