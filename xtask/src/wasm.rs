@@ -61,7 +61,7 @@ impl WasmTools {
     }
 
     fn trunk(&self) -> Command {
-        eprintln!("Building the page. The first time takes 10 to 20 minutes on two cores.");
+        eprintln!("Building the page. The first time takes about 10 minutes on two cores.");
         self.command("trunk build --locked --skip-version-check")
     }
 
