@@ -1,4 +1,4 @@
-//! The CPU's fast paths for convolutional networks, on plain slices. Nothing here knows Burn.
+//! The CPU's fast paths for convolutional networks and transformers, on plain slices. Nothing here knows Burn.
 //!
 //! A batch of maps is channels-last: `[image][row][column][channel]`. Maps are square.
 //!
@@ -15,6 +15,7 @@ mod pool;
 mod product;
 mod route;
 mod scratch;
+pub mod transformer;
 mod winograd;
 
 pub use convolution::{Convolution, Finish, Gradients, Packed};

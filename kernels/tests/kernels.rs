@@ -1,6 +1,7 @@
 //! Each kernel against its definition, written out in f64, on awkward shapes.
 
 use candor_kernels::int8::{expand, quantise};
+use candor_kernels::transformer::{Block, Dense, Tokens};
 use candor_kernels::{Convolution, Finish, Geometry, Pool, Statistics, joined, transposed};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -319,4 +320,107 @@ fn a_slice_of_the_wrong_length_is_refused_and_not_cut_short() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn a_transformer_block_matches_its_definition() {
+    for (images, count, width, heads) in [(1, 2, 4, 1), (3, 17, 30, 3), (2, 70, 64, 2)] {
+        let sizes = [
+            [3 * width, width],
+            [width, width],
+            [2 * width, width],
+            [width, 2 * width],
+        ];
+        let layers = sizes.map(|[outputs, inputs]| {
+            let weights = random(outputs * inputs, (outputs + 7 * inputs) as u64);
+            let weights =
+                Vec::from_iter(weights.iter().map(|weight| weight / (inputs as f32).sqrt()));
+            (weights, random(outputs, inputs as u64))
+        });
+        let linear = |layer: usize, row: &[f64]| {
+            let (weights, bias) = &layers[layer];
+            let output = |(weights, &bias): (&[f32], &f32)| {
+                let products = weights
+                    .iter()
+                    .zip(row)
+                    .map(|(&weight, x)| f64::from(weight) * x);
+                f64::from(bias) + products.sum::<f64>()
+            };
+            Vec::from_iter(weights.chunks(row.len()).zip(bias).map(output))
+        };
+        let mut tokens = random(images * count * width, 1);
+        let mut expected = Vec::from_iter(tokens.iter().copied().map(f64::from));
+        for image in expected.chunks_mut(count * width) {
+            let projected = Vec::from_iter(
+                image
+                    .chunks(width)
+                    .map(|token| linear(0, &normalised(token))),
+            );
+            for (token, own) in image.chunks_mut(width).zip(&projected) {
+                let merged = linear(1, &attended(own, &projected, heads));
+                token
+                    .iter_mut()
+                    .zip(merged)
+                    .for_each(|(x, change)| *x += change);
+                let hidden = Vec::from_iter(linear(2, &normalised(token)).into_iter().map(gelu));
+                token
+                    .iter_mut()
+                    .zip(linear(3, &hidden))
+                    .for_each(|(x, change)| *x += change);
+            }
+        }
+        let [project, merge, widen, narrow] =
+            layers.map(|(weights, bias)| Dense::new(&weights, bias));
+        let shape = Tokens {
+            count,
+            width,
+            heads,
+            epsilon: 1e-6,
+        };
+        Block {
+            project,
+            merge,
+            widen,
+            narrow,
+        }
+        .apply(&mut tokens, shape);
+        assert_near(&tokens, &expected, 1e-5, shape);
+    }
+}
+
+fn normalised(token: &[f64]) -> Vec<f64> {
+    let mean = token.iter().sum::<f64>() / token.len() as f64;
+    let variance = token.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / token.len() as f64;
+    token
+        .iter()
+        .map(|x| (x - mean) / (variance + 1e-6).sqrt())
+        .collect()
+}
+
+/// Each of `own` and `all` is a token's query, key and value.
+fn attended(own: &[f64], all: &[Vec<f64>], heads: usize) -> Vec<f64> {
+    let width = own.len() / 3;
+    let channel = |channel: usize| {
+        let first = channel - channel % (width / heads);
+        let score = |other: &Vec<f64>| {
+            (first..first + width / heads)
+                .map(|c| own[c] * other[width + c])
+                .sum::<f64>()
+                .exp()
+        };
+        let values = all
+            .iter()
+            .map(|other| score(other) * other[2 * width + channel]);
+        values.sum::<f64>() / all.iter().map(score).sum::<f64>()
+    };
+    (0..width).map(channel).collect()
+}
+
+/// `x` times the normal distribution's mass below it, by the midpoint rule.
+fn gelu(x: f64) -> f64 {
+    const STEPS: u32 = 500;
+    let density =
+        |step: u32| (-(x * (f64::from(step) + 0.5) / f64::from(STEPS)).powi(2) / 2.0).exp();
+    let mass = (0..STEPS).map(density).sum::<f64>() * x / f64::from(STEPS);
+    x * (0.5 + mass / std::f64::consts::TAU.sqrt())
 }
