@@ -7,7 +7,6 @@ mod googlenet;
 mod layer;
 mod resnet;
 mod stages;
-mod torch_file;
 mod training;
 
 use burn::module::Module;
@@ -16,13 +15,13 @@ use burn::tensor::{Device, Tensor};
 use candor_bundle::architecture::{Backbone, Stem};
 
 use crate::random::dropout;
+use crate::torch_file::TorchFile;
 use crate::{Frozen, Net, Random, WeightsError};
 use builder::Builder;
 use layer::Layer;
 use resnet::Block;
 use stages::Stage;
 pub use stages::Stages;
-use torch_file::TorchFile;
 
 /// A whole network, or its last stages and its classifier.
 #[derive(Module, Debug)]

@@ -7,11 +7,12 @@ use candor_bundle::files::BundleFiles;
 use candor_bundle::integrity::BundleError;
 use candor_bundle::method::Metamodel;
 use candor_bundle::outputs::Outputs;
-use candor_calibration::probability::{BadLogits, Logits};
+use candor_calibration::probability::Logits;
 
 use crate::weight_files::{WeightFiles, read};
 use crate::{
-    DropoutHead, Head, MetamodelNet, Net, Novelty, Precision, Random, Rows, Weights, WeightsError,
+    DropoutHead, Head, InferenceError, MetamodelNet, Net, Novelty, Precision, Random, Refusal,
+    Rows, Weights, WeightsError,
 };
 
 /// The networks that follow the encoders. An optional part that the model lacks is empty.
@@ -19,22 +20,11 @@ pub struct Classifiers {
     /// Each member's linear layer.
     pub members: Vec<Linear>,
     pub novelty: Novelty,
+    pub refusal: Option<Refusal>,
     pub heads: Vec<Head>,
     /// In the order of `Metamodel::ALL`.
     pub metamodels: Vec<MetamodelNet>,
     pub dropout_head: Option<DropoutHead>,
-}
-
-/// Why a model gave no outputs.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum InferenceError {
-    #[error("the device failed: {0}")]
-    Device(String),
-    #[error("the network's output is unusable: {0}")]
-    Output(#[from] BadLogits),
-    #[error("the result for the bundle's reference image is off by {0:.3}")]
-    Reference(f32),
 }
 
 impl Classifiers {
@@ -62,10 +52,15 @@ impl Classifiers {
             novelty: read(files, novelty, |weights| {
                 Novelty::blank(features, classes, device).load(weights)
             })?,
+            refusal: None,
             heads: Vec::new(),
             metamodels: Vec::new(),
             dropout_head: None,
         };
+        if let Some(place) = &architecture.members[0].refusal {
+            let blank = Refusal::new(features, random, device);
+            all.refusal = Some(read(files, place, |weights| blank.load(weights))?);
+        }
         if let Some(Heads {
             count,
             hidden,
@@ -116,6 +111,9 @@ impl Classifiers {
         if let Some(place) = &architecture.members[0].novelty {
             files.add(place, self.novelty.save(precision)?);
         }
+        if let (Some(place), Some(refusal)) = (&architecture.members[0].refusal, &self.refusal) {
+            files.add(place, refusal.save(precision)?);
+        }
         if let Some(part) = &architecture.heads {
             files.add(&part.weights, self.heads.save(precision)?);
         }
@@ -148,6 +146,9 @@ impl Classifiers {
     ) -> Result<Vec<Outputs>, InferenceError> {
         let first = features[0].clone();
         let mut all = vec![self.novelty.forward(first.clone(), None)];
+        if let Some(refusal) = &self.refusal {
+            all[0] = all[0].clone() + refusal.penalty(first.clone());
+        }
         all.extend(
             self.members
                 .iter()
@@ -169,9 +170,8 @@ impl Classifiers {
                 .map(|head| head.forward(first.clone(), None)),
         );
         // One tensor, because each read from a GPU is a round trip.
-        let data = Tensor::cat(all, 1).into_data_async().await;
-        let data = data.map_err(|cause| InferenceError::Device(cause.to_string()))?;
-        Rows::from_data(data)
+        Rows::read_async(Tensor::cat(all, 1))
+            .await?
             .iter()
             .map(|row| self.split(row))
             .collect()

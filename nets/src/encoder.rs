@@ -1,6 +1,7 @@
 //! Encoders turn pictures into features. Nothing that reads features knows which kind of network gave them.
 
 mod cnn;
+mod dinov2;
 
 use std::rc::Rc;
 
@@ -9,6 +10,7 @@ use candor_bundle::architecture::EncoderKind;
 
 use crate::{Frozen, Network, Precision, WeightsError};
 pub use cnn::Cnn;
+pub use dinov2::Dinov2;
 
 /// A network from a preprocessed picture to its features.
 pub trait Encoder {
@@ -48,5 +50,6 @@ pub fn load_encoder(
 ) -> Result<Rc<dyn Encoder>, WeightsError> {
     Ok(match kind {
         EncoderKind::Cnn { backbone, stem } => Rc::new(Cnn::load(backbone, stem, weights, device)?),
+        EncoderKind::Dinov2 => Rc::new(Dinov2::load(weights)?),
     })
 }

@@ -1,8 +1,8 @@
-//! A safetensors file whose convolutions are int8: each `NAME` has a `NAME.scale`, with one f32 for each filter.
+//! A safetensors file whose large tensors are int8: each such `NAME` has a `NAME.scale`, with one f32 for each filter or row.
 
 use std::borrow::Cow;
 
-use burn::tensor::f16;
+use burn::tensor::{DType, TensorData, f16};
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use candor_kernels::int8::{expand, quantise};
 use safetensors::tensor::TensorView;
@@ -14,73 +14,100 @@ const SCALE: &str = ".scale";
 
 type Entry<'a> = (String, Dtype, Vec<usize>, Cow<'a, [u8]>);
 
-/// Compresses a file in f32. Convolutions become int8, and all else f16.
-pub(crate) fn compress(exact: &[u8]) -> Result<Vec<u8>, WeightsError> {
-    let mut entries: Vec<Entry> = Vec::new();
-    for (name, tensor) in SafeTensors::deserialize(exact)?.iter() {
-        let (values, shape) = (
-            pod_collect_to_vec::<_, f32>(tensor.data()),
-            tensor.shape().to_vec(),
-        );
-        if let [filters, _, _, _] = shape[..] {
-            let (scales, steps) = quantise(&values, filters);
-            entries.push((
-                format!("{name}{SCALE}"),
-                Dtype::F32,
-                vec![filters],
-                cast_slice(&scales).to_vec().into(),
+/// Which tensors become int8. All others become f16.
+#[derive(Clone, Copy)]
+pub(crate) enum Quantised {
+    Nothing,
+    Convolutions,
+    /// For matrices that have a row for each output, as PyTorch's do.
+    ConvolutionsAndMatrices,
+}
+
+/// A file's tensors, without their scales.
+pub(crate) fn tensors<'a>(file: &SafeTensors<'a>) -> Vec<(String, TensorView<'a>)> {
+    let mut tensors = file.tensors();
+    tensors.retain(|(name, _)| !name.ends_with(SCALE));
+    tensors
+}
+
+/// One tensor's values, whatever it is stored as.
+pub(crate) fn values(file: &SafeTensors, name: &str) -> Result<Vec<f32>, WeightsError> {
+    let mismatch = |cause: &str| WeightsError::Mismatch(format!("{name} {cause}"));
+    let tensor = file.tensor(name)?;
+    let (shape, bytes) = (tensor.shape(), tensor.data());
+    let dtype = match tensor.dtype() {
+        Dtype::F32 => return Ok(pod_collect_to_vec(bytes)),
+        Dtype::I8 => {
+            let scales = file.tensor(&format!("{name}{SCALE}")).ok();
+            let scales = scales.filter(|scales| {
+                scales.dtype() == Dtype::F32
+                    && shape.get(..1) == Some(scales.shape())
+                    && !shape.contains(&0)
+            });
+            let scales = scales.ok_or_else(|| mismatch("has not one scale for each filter"))?;
+            return Ok(expand(
+                &pod_collect_to_vec(scales.data()),
+                cast_slice(bytes),
             ));
-            entries.push((
-                name.to_owned(),
-                Dtype::I8,
-                shape,
-                cast_slice(&steps).to_vec().into(),
-            ));
-        } else {
-            let halves = Vec::from_iter(values.into_iter().map(f16::from_f32));
-            entries.push((
-                name.to_owned(),
-                Dtype::F16,
-                shape,
-                cast_slice(&halves).to_vec().into(),
-            ));
+        }
+        Dtype::F64 => DType::F64,
+        Dtype::F16 => DType::F16,
+        Dtype::BF16 => DType::BF16,
+        other => {
+            return Err(mismatch(&format!(
+                "holds {other}, not floating-point numbers"
+            )));
+        }
+    };
+    let data = TensorData::from_bytes_vec(bytes.to_vec(), shape.to_vec(), dtype).convert::<f32>();
+    Ok(data.try_into_vec().expect("it was converted to f32"))
+}
+
+pub(crate) fn compress(file: &[u8], quantised: Quantised) -> Result<Vec<u8>, WeightsError> {
+    let (file, mut entries) = (SafeTensors::deserialize(file)?, Vec::<Entry>::new());
+    for (name, tensor) in tensors(&file) {
+        let (values, shape) = (values(&file, &name)?, tensor.shape().to_vec());
+        let largest = f16::MAX.to_f32();
+        if !values.iter().all(|value| value.abs() <= largest) {
+            return Err(WeightsError::TooLarge);
+        }
+        match (quantised, shape.len()) {
+            (Quantised::Convolutions, 4) | (Quantised::ConvolutionsAndMatrices, 2 | 4) => {
+                let (scales, steps) = quantise(&values, shape[0]);
+                let scales = cast_slice(&scales).to_vec().into();
+                entries.push((format!("{name}{SCALE}"), Dtype::F32, vec![shape[0]], scales));
+                entries.push((name, Dtype::I8, shape, cast_slice(&steps).to_vec().into()));
+            }
+            _ => {
+                let halves = Vec::from_iter(values.into_iter().map(f16::from_f32));
+                entries.push((name, Dtype::F16, shape, cast_slice(&halves).to_vec().into()));
+            }
         }
     }
     write(&entries)
 }
 
+pub(crate) fn has_int8(file: &[u8]) -> Result<bool, WeightsError> {
+    let file = SafeTensors::deserialize(file)?;
+    Ok(file.iter().any(|(_, tensor)| tensor.dtype() == Dtype::I8))
+}
+
 /// Expands a file into one that Burn can load. One without int8 is left as it is.
 pub(crate) fn decompress(bytes: Vec<u8>) -> Result<Vec<u8>, WeightsError> {
-    let file = SafeTensors::deserialize(&bytes)?;
-    if file.iter().all(|(_, tensor)| tensor.dtype() != Dtype::I8) {
+    if !has_int8(&bytes)? {
         return Ok(bytes);
     }
+    let file = SafeTensors::deserialize(&bytes)?;
     let mut entries: Vec<Entry> = Vec::new();
-    for (name, tensor) in file.iter().filter(|(name, _)| !name.ends_with(SCALE)) {
-        let shape = tensor.shape().to_vec();
-        if tensor.dtype() != Dtype::I8 {
-            entries.push((name.to_owned(), tensor.dtype(), shape, tensor.data().into()));
-            continue;
-        }
-        let scales = file.tensor(&format!("{name}{SCALE}"))?;
-        if scales.dtype() != Dtype::F32
-            || shape.get(..1) != Some(scales.shape())
-            || shape.contains(&0)
-        {
-            return Err(WeightsError::Mismatch(format!(
-                "{name} has not one scale for each filter"
-            )));
-        }
-        let values = expand(
-            &pod_collect_to_vec(scales.data()),
-            cast_slice(tensor.data()),
-        );
-        entries.push((
-            name.to_owned(),
-            Dtype::F32,
-            shape,
-            cast_slice(&values).to_vec().into(),
-        ));
+    for (name, tensor) in tensors(&file) {
+        let (dtype, bytes) = match tensor.dtype() {
+            Dtype::I8 => (
+                Dtype::F32,
+                cast_slice(&values(&file, &name)?).to_vec().into(),
+            ),
+            dtype => (dtype, tensor.data().into()),
+        };
+        entries.push((name, dtype, tensor.shape().to_vec(), bytes));
     }
     write(&entries)
 }

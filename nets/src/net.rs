@@ -4,7 +4,7 @@ use burn::module::Module;
 use burn::nn::loss::CrossEntropyLossConfig;
 use burn::tensor::{Device, Int, Tensor};
 
-use crate::{Random, Rows};
+use crate::{InferenceError, Random, Rows};
 
 /// A network from one row of numbers for each image to another, such as its logits.
 pub trait Net: Module + 'static {
@@ -50,6 +50,11 @@ impl Frozen {
     /// Evaluates one batch, and waits for the result.
     pub fn apply(&self, rows: Rows) -> Rows {
         Rows::read(self.forward(rows.into_tensor(&self.device)))
+    }
+
+    /// As [`Self::apply`], without blocking, which a browser's GPU does not allow.
+    pub async fn apply_async(&self, rows: Rows) -> Result<Rows, InferenceError> {
+        Rows::read_async(self.forward(rows.into_tensor(&self.device))).await
     }
 
     pub(crate) fn forward(&self, rows: Tensor<2>) -> Tensor<2> {

@@ -3,6 +3,8 @@
 use burn::tensor::{Device, Tensor, TensorData};
 use candor_calibration::probability::{BadLogits, Logits};
 
+use crate::InferenceError;
+
 /// Equally long rows of f32, one for each image.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rows {
@@ -73,7 +75,13 @@ impl Rows {
         Self::from_data(tensor.into_data())
     }
 
-    pub(crate) fn from_data(data: TensorData) -> Self {
+    pub(crate) async fn read_async(tensor: Tensor<2>) -> Result<Self, InferenceError> {
+        let data = tensor.into_data_async().await;
+        let data = data.map_err(|cause| InferenceError::Device(cause.to_string()))?;
+        Ok(Self::from_data(data))
+    }
+
+    fn from_data(data: TensorData) -> Self {
         let width = data.shape()[1];
         let values = data.try_into_vec().expect("networks compute in f32");
         Self { values, width }

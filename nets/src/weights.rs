@@ -5,9 +5,10 @@ use burn::store::{FloatCastAdapter, ModuleSnapshot, SafetensorsStore};
 use burn::tensor::{DType, Tensor, f16};
 use serde::{Deserialize, Serialize};
 
-use crate::{WeightsError, int8_file};
+use crate::WeightsError;
+use crate::int8_file::{self, Quantised};
 
-/// How convolutions' weights are stored. All others are f16.
+/// How an encoder's convolutions and matrices are stored. All others are f16.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
@@ -23,7 +24,7 @@ pub trait Weights: Module {
         match precision {
             _ if !check.0 => Err(WeightsError::TooLarge),
             Precision::F16 => Ok(save_as(self, DType::F16)),
-            Precision::Int8 => int8_file::compress(&save_exactly(self)),
+            Precision::Int8 => int8_file::compress(&save_exactly(self), Quantised::Convolutions),
         }
     }
 

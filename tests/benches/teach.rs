@@ -131,11 +131,7 @@ fn compare(data: &Path, classes: [&str; 3]) {
     drop(page);
 
     evaluate("Its model", &at("model.zip"), &at("others"));
-    let settings = [
-        "target_error=0.05",
-        "target_error=0.1",
-        "data.cross_validate_up_to=0",
-    ];
+    let settings = ["target_error=0.05", "target_error=0.1", "encoder.kind=cnn"];
     let [seconds, ..] = settings.map(|setting| train(scratch.path(), setting));
     println!(
         "  The page takes {:.2} times as long as the first of those runs",

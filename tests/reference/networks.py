@@ -1,4 +1,4 @@
-"""Writes what PyTorch, torchvision and timm compute, for the tests in nets/ and trainer/.
+"""Writes what PyTorch, torchvision, timm and transformers compute, for the tests in nets/ and trainer/.
 
 Weights are too large to keep, so both sides make them from the same formula.
 """
@@ -15,6 +15,7 @@ import torch
 from timm.optim import AdaBelief
 from torch import Tensor, nn, optim
 from torchvision import models
+from transformers import Dinov2Model
 
 FOLDER = Path(__file__).parent
 BACKBONES: dict[str, Callable[[], nn.Module]] = {
@@ -131,11 +132,20 @@ def optimised(kind: Callable[..., optim.Optimizer]) -> dict[str, object]:
     return record | {"tensors": tensors, "logits": rounded(head(features))}
 
 
+def synthetic_picture(side: int) -> Tensor:
+    """As trainer/src/run/initial_weights/tests.rs has it, in a batch of one."""
+    c, h, w = torch.meshgrid(*(torch.arange(n).double() for n in (3, side, side)), indexing="ij")
+    return (torch.sin(0.11 * h + c) * torch.cos(0.07 * w * (c + 1)))[None].float()
+
+
 def pretrained_logits(name: str) -> list[float]:
-    """For the input of `logits_match_timm` in trainer/src/run/initial_weights.rs."""
-    c, h, w = torch.meshgrid(*(torch.arange(n).double() for n in (3, 96, 96)), indexing="ij")
-    image = torch.sin(0.11 * h + c) * torch.cos(0.07 * w * (c + 1))
-    return rounded(timm.create_model(name, pretrained=True).eval()(image[None].float()))
+    return rounded(timm.create_model(name, pretrained=True).eval()(synthetic_picture(96)))
+
+
+def dinov2_features(side: int) -> list[float]:
+    network = Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
+    tokens = network(synthetic_picture(side)).last_hidden_state[0]
+    return rounded(torch.cat([tokens[0], tokens[1:].mean(dim=0)]))
 
 
 def main() -> None:
@@ -152,6 +162,8 @@ def main() -> None:
     (FOLDER / "networks.json.gz").write_bytes(gzip.compress(json.dumps(cases).encode(), mtime=0))
     logits = {"logits": {"timm/resnet18.a1_in1k": pretrained_logits("resnet18.a1_in1k")}}
     (FOLDER / "timm-logits.json").write_text(json.dumps(logits) + "\n")
+    features = {side: dinov2_features(side) for side in (112, 224)}
+    (FOLDER / "dinov2-features.json").write_text(json.dumps(features) + "\n")
 
 
 if __name__ == "__main__":

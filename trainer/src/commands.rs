@@ -3,6 +3,7 @@
 mod audit;
 mod calibrate;
 mod cascade;
+mod certify;
 mod completions;
 mod destinations;
 mod evaluate;
@@ -25,6 +26,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use audit::Audit;
 use calibrate::Calibrate;
 use cascade::Cascade;
+use certify::Certify;
 use completions::Completions;
 use evaluate::Evaluate;
 use predict::Predict;
@@ -56,6 +58,8 @@ enum Command {
     Predict(Predict),
     /// Check whether a trained model's calibration and error bound hold on new labelled images
     Evaluate(Evaluate),
+    /// Give a trained model a certified threshold, from new labelled photos and without training
+    Certify(Certify),
     /// Serve the page with a trained model, on this computer only
     Serve(Serve),
     /// Write the page with trained models as a static site, to publish anywhere
@@ -80,6 +84,7 @@ pub fn main() -> ExitCode {
         Command::Study(study) => study.run(),
         Command::Predict(predict) => predict.run(),
         Command::Evaluate(evaluate) => evaluate.run(),
+        Command::Certify(certify) => certify.run(),
         Command::Serve(serve) => serve.run(),
         Command::Site(site) => site.run(),
         Command::Score(score) => score.run(),

@@ -1,5 +1,6 @@
 //! Labelled images, in splits that each have one job.
 
+mod anything_else;
 pub(crate) mod audit;
 mod catalogue;
 mod cifar;
@@ -19,6 +20,7 @@ mod splitting;
 #[cfg(test)]
 mod tests;
 mod tiny_imagenet;
+mod undivided;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -26,20 +28,21 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use candor_bundle::manifest::DatasetCredit;
-use candor_calibration::order::FOLDS;
 use candor_images::decode::Levels;
 use candor_images::near_duplicates::{Hash, Sketch};
 use candor_training::Images;
 use image::RgbImage;
 
 use crate::recipe::{DataRecipe, Recipe};
+use anything_else::AnythingElse;
 use audit::Audit;
 pub(crate) use earlier_run::EarlierRun;
-use listing::{Listing, Untrained};
+use listing::Listing;
 pub(crate) use picture::Picture;
 use roles::Origin;
-use scan::{Keep, Scanned};
+use scan::Scanned;
 pub(crate) use splitting::Scheme;
+pub(crate) use undivided::Undivided;
 
 /// The splits' names, in the order of every array of splits.
 pub(crate) const SPLITS: [&str; 4] = ["train", "validation", "certify", "test"];
@@ -62,6 +65,10 @@ pub(crate) struct Dataset {
     pub(crate) certify: Arc<Split>,
     /// Only reports. In cross-validation it is empty, unless the user gave one.
     pub(crate) test: Arc<Split>,
+    /// Of none of the classes, so its labels mean nothing. It may be empty.
+    pub(crate) anything_else: Arc<Split>,
+    /// Left out, because a certify image stands for their group. They are no more new to the model than it is.
+    pub(crate) twins_of_certify: Arc<Split>,
 }
 
 pub(crate) struct Split {
@@ -72,6 +79,7 @@ pub(crate) struct Split {
 }
 
 /// What tells an image from the others, and where it came from.
+#[derive(Clone)]
 pub(crate) struct ImageId {
     /// Its file, or its place in one.
     pub(crate) name: String,
@@ -79,7 +87,7 @@ pub(crate) struct ImageId {
     /// The same for images that must stay together, and as good as random.
     pub(crate) group: Hash,
     /// Its outlines, for finding near-duplicates.
-    pub(crate) sketch: Option<Box<Sketch>>,
+    pub(crate) sketch: Option<Arc<Sketch>>,
     pub(crate) origin: Origin,
 }
 
@@ -190,7 +198,8 @@ impl Source {
 
 /// Checks that the data exists or can be downloaded, without reading it.
 pub(crate) fn check_source(recipe: &DataRecipe) -> Result<()> {
-    Source::of(&recipe.source).map(drop)
+    Source::of(&recipe.source)?;
+    AnythingElse::find(&recipe.anything_else).map(drop)
 }
 
 /// Whether it is a folder of classes, and none of the data sets that we know.
@@ -205,57 +214,6 @@ pub(crate) fn is_own(dataset: &DatasetCredit) -> bool {
 }
 
 /// Reads, splits and audits the images. Training needs `Dataset::check` to pass too.
-///
-/// What the `earlier` run decided stays, so that its images keep their roles and their cached features.
 pub(crate) fn load(recipe: &Recipe, earlier: &EarlierRun) -> Result<Dataset> {
-    let (data, input) = (&recipe.data, recipe.base.input_size);
-    let folder = match Source::of(&data.source)? {
-        Source::Sample => None,
-        Source::Folder(path) => Some(path),
-        Source::Download(archive) => Some(archive.folder()?),
-    };
-    let root = folder.as_deref().unwrap_or(Path::new(&data.source));
-    let listing = folder
-        .as_deref()
-        .map_or_else(sample::list, Listing::of_folder);
-    let mut listing = listing.with_context(|| root.display().to_string())?;
-    listing
-        .notes
-        .extend(listing.untrained.iter().map(Untrained::note));
-    listing.keep_share(data.share);
-    let levels = earlier.levels(listing.measure_range());
-    listing.set_levels(levels);
-
-    let side = earlier.side(scan::typical_side(&listing.splits[0]));
-    let input_size = input.for_side(side);
-    // Detail beyond the input's is of no use to the network, so it is not kept.
-    let image_size = side.min(input_size);
-    let files = listing.class_sizes();
-    let keep = Keep {
-        size: image_size,
-        memory_mb: data.memory_mb,
-        // `evaluate` needs those of a user's own photos, to tell them from new ones.
-        sketches: data.group_near_duplicates
-            || recipe.bundle.fingerprints
-            || is_own(&listing.credit),
-    };
-    let (mut listing, unreadable) = scan::scan(listing, keep);
-    let duplicates = duplicates::group(&mut listing, data.group_near_duplicates);
-    let (scheme, leaks) = splitting::split(&mut listing, recipe, &earlier.roles)?;
-    let mut audit = Audit::new(root, &listing, &files, unreadable, duplicates, leaks);
-    audit.folds = (scheme != Scheme::FourSplits).then_some(FOLDS);
-    let [train, validation, certify, test] = listing.splits.map(Split::new);
-    Ok(Dataset {
-        credit: listing.credit,
-        classes: listing.classes,
-        image_size,
-        input_size,
-        levels,
-        scheme,
-        audit,
-        train,
-        validation,
-        certify,
-        test,
-    })
+    Undivided::read(recipe, earlier)?.divide(recipe, earlier)
 }

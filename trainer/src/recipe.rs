@@ -1,6 +1,7 @@
 //! A run's settings. `recipes/default.toml` explains each key.
 
 mod draft;
+mod encoder;
 mod limits;
 mod strategy;
 mod training;
@@ -17,8 +18,9 @@ use candor_training::HeadTraining;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use draft::Draft;
-pub(crate) use limits::{InputSize, Recommend};
-use limits::{Rate, Within};
+use encoder::EncoderRecipe;
+pub(crate) use limits::Recommend;
+use limits::{InputSize, Rate, Within};
 
 const MAX_EPOCHS: usize = 100_000;
 type Epoch = Within<1, MAX_EPOCHS>;
@@ -29,7 +31,9 @@ type BatchSize = Within<1, 65_536>;
 pub(crate) struct Recipe {
     pub(crate) seed: u32,
     pub(crate) target_error: Fraction,
+    pub(crate) accept_estimate: bool,
     pub(crate) data: DataRecipe,
+    pub(crate) encoder: EncoderRecipe,
     pub(crate) base: BaseRecipe,
     pub(crate) heads: HeadsRecipe,
     pub(crate) metamodels: MetamodelsRecipe,
@@ -45,6 +49,7 @@ pub(crate) struct Recipe {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct DataRecipe {
     pub(crate) source: String,
+    pub(crate) anything_else: String,
     pub(crate) share: Fraction,
     pub(crate) test_share: Fraction,
     pub(crate) validation_share: Fraction,
@@ -59,11 +64,11 @@ pub(crate) struct DataRecipe {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BaseRecipe {
-    pub(crate) backbone: Backbone,
-    pub(crate) stem: Stem,
+    backbone: Backbone,
+    stem: Stem,
     pub(crate) weights: String,
-    pub(crate) frozen_stages: Within<0, STAGES>,
-    pub(crate) input_size: InputSize,
+    frozen_stages: Within<0, STAGES>,
+    input_size: InputSize,
     pub(crate) augmentation: Vec<Augmentation>,
     stored_views: Within<0, 10_000_000>,
     epochs: Epoch,

@@ -5,6 +5,7 @@ pub(crate) mod figures;
 pub(crate) mod folder;
 pub(crate) mod initial_weights;
 pub(crate) mod installation;
+pub(crate) mod place;
 pub(crate) mod saved_model;
 pub(crate) mod seen_images;
 pub(crate) mod splits_file;

@@ -120,10 +120,10 @@ impl Listed {
     }
 
     /// Without it the site still works, so a failure is only a warning.
-    pub(crate) fn general_backbone() -> Option<Self> {
+    pub(crate) fn general_encoder() -> Option<Self> {
         let stages = match packed_backbone() {
             Some(file) => fs::read(&file).with_context(|| file.display().to_string()),
-            None => InitialWeights::general_stages(),
+            None => InitialWeights::general_encoder(),
         };
         let stages = stages.inspect_err(|cause| {
             eprintln!("warning: the page's Teach view will be off: {cause:#}")

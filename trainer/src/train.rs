@@ -2,6 +2,7 @@
 
 mod examples;
 mod forecast;
+mod objects;
 
 use std::path::Path;
 use std::rc::Rc;
@@ -19,7 +20,7 @@ use candor_training::{
     Threshold, TrainedModel,
 };
 
-use crate::data::{self, Dataset, Split};
+use crate::data::{self, Dataset, Split, Undivided};
 use crate::experiments::Experiments;
 use crate::io::training_log::TrainingLog;
 use crate::recipe::{Recipe, Recommend};
@@ -29,6 +30,7 @@ use crate::report::{self, audit};
 use crate::run::cache::CacheFolder;
 use crate::run::folder::RunFolder;
 use crate::run::initial_weights::InitialWeights;
+use crate::run::place::Place;
 use crate::run::{seen_images, splits_file};
 
 /// Finds a mistyped path or name in a moment.
@@ -41,15 +43,23 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     check_sources(recipe)?;
     let folder = RunFolder::claim(out)?;
     let weights = Rc::new(InitialWeights::load(recipe)?);
-    let dataset = &data::load(recipe, &splits_file::earlier_run(out, recipe)?)?;
-    eprintln!("{}", introduction(recipe, dataset).trim());
+    if let Some(copy) = Place::Run(out.to_owned()).last_kept_model()? {
+        eprintln!(
+            "note: a newly trained model does not inherit what candor certify showed. The certified model stays as {}",
+            copy.display()
+        );
+    }
+    let earlier = splits_file::earlier_run(out, recipe)?;
+    let images = Undivided::read(recipe, &earlier)?;
+    let mut dataset = images.divide(recipe, &earlier)?;
+    eprintln!("{}", introduction(recipe, &dataset).trim());
     dataset.check(&recipe.data)?;
 
     let is_own = data::is_own(&dataset.credit);
     let log = TrainingLog::new(is_own && !recipe.asks_for_cascade()?);
-    let hashes = dataset
-        .splits()
-        .into_iter()
+    let all = [images.images(), dataset.anything_else.clone()];
+    let hashes = all
+        .iter()
         .flat_map(|split| &split.ids)
         .map(|image| image.hash);
     let cache = CacheFolder::new(folder.cache(), hashes.collect())?;
@@ -68,20 +78,32 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         dataset: dataset.credit.clone(),
         classes: dataset.classes.clone(),
         preprocessing: Preprocessing::new(
-            recipe.base.backbone,
+            recipe.encoder_kind(),
             dataset.image_size,
             dataset.input_size,
         ),
         ensemble: recipe.ensemble_settings(),
         coverage: recipe.calibration.coverage,
         target_error: recipe.target_error,
+        accept_estimate: recipe.accept_estimate,
     };
     if is_own {
         eprintln!(
             "\n{}\n",
-            forecast::describe(recipe, dataset, fitter, settings, &weights)?
+            forecast::describe(recipe, &dataset, fitter, settings, &weights)?
         );
     }
+    if objects::are_sought(recipe, &dataset) {
+        dataset = objects::divide_by_object(
+            images,
+            (recipe, &earlier),
+            fitter,
+            &weights,
+            settings.preprocessing,
+        )?;
+        log.show_reused_features();
+    }
+    let dataset = &dataset;
     let mut model = candor_training::train(
         fitter,
         settings,
@@ -106,7 +128,7 @@ fn strategy(
     let images = |split: &Arc<Split>| -> Arc<dyn Images> { split.clone() };
     let unless_empty = |split: &Arc<Split>| (split.len() > 0).then(|| images(split));
     let device = device.clone();
-    let encoder: InitialEncoder = Rc::new(move |name| Ok(Rc::new(weights.cnn(name, &device)?)));
+    let encoder: InitialEncoder = Rc::new(move |name| weights.encoder(name, &device));
     Ok(match dataset.scheme {
         data::Scheme::FourSplits => Strategy::HoldOut(HoldOut {
             encoder,
@@ -115,6 +137,7 @@ fn strategy(
             validation: images(&dataset.validation),
             certify: unless_empty(&dataset.certify),
             test: images(&dataset.test),
+            anything_else: unless_empty(&dataset.anything_else),
         }),
         data::Scheme::Folds { certify_images } => Strategy::CrossValidation(CrossValidation {
             encoder: encoder("the frozen encoder")?,
@@ -124,6 +147,7 @@ fn strategy(
                 Threshold::Certified,
             ),
             test: unless_empty(&dataset.test),
+            anything_else: unless_empty(&dataset.anything_else),
         }),
     })
 }
@@ -166,7 +190,7 @@ fn introduction(
         true => audit::overview(audit, classes.len() <= MOST_SHOWN).to_text(),
         false => format!(
             "{} on {}: {} classes; {train} training, {validation} validation and {test} test images\n",
-            recipe.base.backbone,
+            recipe.encoder_kind(),
             credit.name,
             classes.len()
         ),

@@ -114,6 +114,13 @@ impl Answered {
         Ok(all)
     }
 
+    /// The same answers, with each part accepting on its own estimated threshold.
+    pub(crate) fn accepting_estimates(&self) -> Self {
+        let mut all = self.clone();
+        (all.0.iter_mut()).for_each(|part| part.decision.accept_estimate());
+        all
+    }
+
     pub(crate) fn predictions(&self, methods: &[Method]) -> Result<TestPredictions> {
         let mut all = TestPredictions::default();
         for part in &self.0 {

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use candor_bundle::architecture::STAGES;
 use candor_images::augmentation::Augmentation;
 use candor_images::preprocessing::Preprocessing;
-use candor_nets::{Cnn, Encoder, Network, Novelty, Precision, Weights, load_encoder};
+use candor_nets::{Cnn, Encoder, Network, Novelty, Precision, Rows, Weights, load_encoder};
 
 use crate::batch_source::{BatchSource, FrozenLayers, Images, Views};
 use crate::fitting::{Fitter, Job, TrainedNetwork, Watch};
@@ -131,10 +131,11 @@ impl Base {
         snapshots: &[usize],
         watch: Option<Watch>,
     ) -> Result<Self> {
+        let fitting = Fitting::first_member(encoder.kind());
         let job = Job {
             snapshots,
             watch,
-            ..Job::new(NAME, &features, None, &Fitting::FIRST_MEMBER)
+            ..Job::new(NAME, &features, None, &fitting)
         };
         Ok(Self {
             encoder: encoder.clone(),
@@ -304,6 +305,18 @@ impl Start {
 pub(crate) fn rounded(fitter: &Fitter, encoder: &dyn Encoder) -> Result<Rc<dyn Encoder>> {
     let weights = encoder.save(fitter.precision)?;
     Ok(load_encoder(encoder.kind(), weights, &fitter.device)?)
+}
+
+/// What a frozen encoder makes of some images, once it is rounded. The cache keeps them for training.
+pub fn features(
+    fitter: &Fitter,
+    encoder: &dyn Encoder,
+    preprocessing: Preprocessing,
+    images: &Arc<dyn Images>,
+) -> Result<Rows> {
+    let layers = FrozenLayers::of_encoder(&*rounded(fitter, encoder)?, &fitter.device)?;
+    let pixels = BatchSource::of_images(images, preprocessing, &[]);
+    after_frozen(fitter, &layers, "all", &pixels, None)?.in_memory(fitter.hooks)
 }
 
 /// What the frozen layers make of a split. It is stored in these `views`, or else where that pays.

@@ -165,6 +165,16 @@ impl BatchSource {
         })
     }
 
+    /// Every row, unaugmented and in order.
+    pub(crate) fn in_memory(&self, hooks: Hooks) -> Result<Rows> {
+        let copy = |rows: Rows| Ok(rows.iter().map(<[f32]>::to_vec).collect());
+        Ok(Rows::from_iter(self.collect(
+            hooks,
+            "Reading the features",
+            copy,
+        )?))
+    }
+
     /// Identifies every row and label.
     pub(crate) fn key(&self) -> Key {
         let images = Key::of_bytes(self.hashes.as_flattened());

@@ -5,12 +5,14 @@ mod nested;
 #[cfg(test)]
 mod tests;
 
+use std::cell::LazyCell;
+use std::mem::replace;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use candor_bundle::outputs::HeldOut;
-use candor_bundle::postprocessing::{DecisionRule, Postprocessor, ThresholdData};
+use candor_bundle::postprocessing::{Postprocessor, ThresholdData};
 use candor_calibration::abstention::{Basis, forecast};
 use candor_calibration::order::FOLDS;
 use candor_nets::{Encoder, Rows};
@@ -34,6 +36,8 @@ pub struct CrossValidation {
     pub threshold: Threshold,
     /// With a test split, the figures are the final model's on it. Otherwise they are the folds'.
     pub test: Option<Arc<dyn Images>>,
+    /// Images of none of the classes, which teach the model to refuse.
+    pub anything_else: Option<Arc<dyn Images>>,
 }
 
 /// The images that are dealt into folds.
@@ -79,18 +83,23 @@ impl CrossValidation {
             Pool::Pictures(_) => rounded(fitter, &*self.encoder)?,
             Pool::Features { .. } => self.encoder,
         };
+        // Where only features are given, the layers are never needed.
+        let layers = LazyCell::new(|| FrozenLayers::of_encoder(&*encoder, &fitter.device));
         let encode = |split: &str, images: &Arc<dyn Images>| {
             let pixels = BatchSource::of_images(images, settings.preprocessing, &[]);
-            let layers = FrozenLayers::of_encoder(&*encoder, &fitter.device)?;
-            after_frozen(fitter, &layers, split, &pixels, None)
+            let layers = layers.as_ref().map_err(|cause| anyhow!("{cause:#}"))?;
+            after_frozen(fitter, layers, split, &pixels, None)
         };
-        let folds = self.pool.deal(|images| {
-            let copy = |rows: Rows| Ok(rows.iter().map(<[f32]>::to_vec).collect());
-            let features = encode("training", images)?;
-            let rows = features.collect(fitter.hooks, "Reading the features", copy)?;
-            Ok(Rows::from_iter(rows))
-        })?;
-        let nested = Nested::new(fitter, settings, &encoder, &folds);
+        let folds =
+            (self.pool).deal(|images| encode("training", images)?.in_memory(fitter.hooks))?;
+        let others = self
+            .anything_else
+            .map(|images| encode("other", &images))
+            .transpose()?;
+        let other_rows = others
+            .as_ref()
+            .map(|features| features.in_memory(fitter.hooks));
+        let nested = Nested::new(fitter, settings, &encoder, &folds, other_rows.transpose()?);
         let (mut validation, mut ensemble) = nested.run()?;
         let stored = ensemble.store(fitter)?;
         let outputs = |split: &str, task: &str, images: &Arc<dyn Images>| {
@@ -102,42 +111,44 @@ impl CrossValidation {
             .map(|image| image.outputs.held_out(image.label))
             .collect();
         let calibration = calibrate(fitter.hooks, &answers)?;
-        let (mut decision, mut bound) = nested.estimate(&calibration, &answers);
+        let (mut decision, mut bound) = nested.decide(&calibration, &answers);
+        let mut certify = Vec::new();
         match &self.threshold {
             Threshold::Estimated => {}
             Threshold::Certified(images) => {
-                let certify = &held_out(
-                    &outputs("certify", "Certifying the bundle", images)?,
-                    images.labels(),
-                );
+                let certified = outputs("certify", "Certifying the bundle", images)?;
+                certify = held_out(&certified, images.labels());
                 let data = ThresholdData {
                     validation: &answers,
-                    certify,
+                    certify: &certify,
                 };
-                decision =
-                    DecisionRule::new(decision.cascade, decision.coverage, Basis::CertifySplit);
+                decision.basis = Basis::CertifySplit;
                 bound = decision.certify(&calibration, data, settings.target_error);
-                validation
-                    .0
-                    .iter_mut()
-                    .for_each(|fold| fold.decision = decision.clone());
+                for fold in &mut validation.0 {
+                    let own = replace(&mut fold.decision, decision.clone());
+                    fold.decision.estimate = own.estimate;
+                }
             }
             &Threshold::TooFewToCertify(images) => {
-                let postprocessor = Postprocessor::new(&calibration, &decision);
-                let outcomes =
-                    Vec::from_iter(answers.iter().map(|image| postprocessor.screen(image)));
-                (decision.abstention, bound) = (
-                    None,
-                    Err(forecast(&outcomes, images, settings.target_error)),
-                );
+                let outcomes = Postprocessor::new(&calibration, &decision).screen_all(&answers);
+                decision.abstention = None;
+                bound = Err(forecast(&outcomes, images, settings.target_error));
             }
         }
-        // The figures must not count answers as accepted where the model that is kept accepts none.
+        decision.estimate = None;
         if decision.abstention.is_none() {
-            validation
-                .0
-                .iter_mut()
-                .for_each(|fold| fold.decision.abstention = None);
+            // The figures must not count answers as accepted where the model that is kept accepts none.
+            for fold in &mut validation.0 {
+                fold.decision.abstention = None;
+            }
+            if !matches!(self.threshold, Threshold::Estimated) {
+                // The certify images have failed as evidence, so they may help to estimate.
+                decision.estimate(
+                    &calibration,
+                    &[answers, certify].concat(),
+                    settings.target_error,
+                );
+            }
         }
 
         let (test, groups) = match &self.test {
@@ -157,14 +168,9 @@ impl CrossValidation {
             decision,
             bound,
             validation,
+            anything_else: others.map(Depths::of_features),
         };
-        TrainedModel::new(
-            fitter,
-            settings,
-            decided,
-            test,
-            groups,
-            self.test.is_none().then_some(FOLDS),
-        )
+        let tested_folds = self.test.is_none().then_some(FOLDS);
+        TrainedModel::new(fitter, settings, decided, test, groups, tested_folds)
     }
 }

@@ -9,7 +9,7 @@ use candor_bundle::method::Method;
 use candor_bundle::outputs::Outputs;
 use candor_bundle::postprocessing::Postprocessor;
 use candor_images::preprocessing::Preprocessing;
-use candor_nets::{Classifiers, Device, Model, WeightFiles, Weights};
+use candor_nets::{Classifiers, Device, Model, Rows, WeightFiles, Weights};
 use futures::executor::block_on;
 
 use crate::base::{Base, Depths};
@@ -17,6 +17,7 @@ use crate::batch_source::{FrozenLayers, in_batches};
 use crate::cascade::{LaterMember, TrainingSet, train_later_members};
 use crate::fitting::Fitter;
 use crate::heads::{train_dropout_head, train_heads, train_metamodels};
+use crate::refusal::train_refusal;
 use crate::settings::{EnsembleSettings, Sharing};
 
 /// Every network of a model, before calibration.
@@ -40,15 +41,21 @@ impl Ensemble {
         settings: &EnsembleSettings,
         base: Base,
         preprocessing: Preprocessing,
+        anything_else: Option<&Rows>,
     ) -> Result<Self> {
         let mut architecture = Architecture::new(base.encoder.kind(), preprocessing);
         let mut classifiers = Classifiers {
             members: vec![base.fitted.network.last_layer()],
             novelty: base.novelty(fitter)?,
+            refusal: None,
             heads: Vec::new(),
             metamodels: Vec::new(),
             dropout_head: None,
         };
+        if let Some(others) = anything_else {
+            architecture.add_refusal();
+            classifiers.refusal = Some(train_refusal(fitter, &base, others)?);
+        }
         if let Some(heads) = &settings.heads {
             architecture.add_heads(heads.count, heads.hidden.clone());
             classifiers.heads = train_heads(fitter, heads, &base)?;

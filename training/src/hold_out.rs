@@ -27,6 +27,8 @@ pub struct HoldOut {
     pub certify: Option<Arc<dyn Images>>,
     /// These only report.
     pub test: Arc<dyn Images>,
+    /// Images of none of the classes, which teach the model to refuse.
+    pub anything_else: Option<Arc<dyn Images>>,
 }
 
 impl HoldOut {
@@ -41,8 +43,20 @@ impl HoldOut {
             &self.train,
             &self.validation,
         )?;
-        let mut ensemble =
-            Ensemble::train(fitter, &settings.ensemble, base, settings.preprocessing)?;
+        let others = self.anything_else.as_ref();
+        let others = others
+            .map(|images| base.depths(fitter, "other", images))
+            .transpose()?;
+        let other_rows = others
+            .as_ref()
+            .map(|depths| depths.features.in_memory(fitter.hooks));
+        let mut ensemble = Ensemble::train(
+            fitter,
+            &settings.ensemble,
+            base,
+            settings.preprocessing,
+            other_rows.transpose()?.as_ref(),
+        )?;
         let stored = ensemble.store(fitter)?;
         let outputs = |split: &str, task: &str, images: &Arc<dyn Images>| {
             ensemble.outputs(fitter, task, &ensemble.base.depths(fitter, split, images)?)
@@ -81,6 +95,7 @@ impl HoldOut {
         let tested = outputs("test", "Testing the bundle", &self.test)?;
         let test = Answered::of_split(tested, self.test.labels(), &calibration, &decision);
         let decided = Decided {
+            anything_else: others,
             validation: Answered::of_split(
                 validated,
                 self.validation.labels(),

@@ -22,11 +22,12 @@ mod fitting;
 mod heads;
 mod hold_out;
 mod hooks;
+mod refusal;
 mod settings;
 mod trained;
 
 pub use answered::{Answered, AnsweredImage};
-pub use base::{Base, Depths, InitialEncoder};
+pub use base::{Base, Depths, InitialEncoder, features};
 pub use batch_source::{BatchSource, FrozenLayers, Images};
 pub use calibration::fit_calibrators;
 pub use cascade::{LaterMember, TrainingSet, train_later_members};
@@ -38,7 +39,7 @@ pub use settings::{
     BaseSettings, CascadeSettings, DropoutSettings, EnsembleSettings, Fitting, HeadSettings,
     HeadTraining, MetamodelSettings, Settings, Sharing,
 };
-pub use trained::TrainedModel;
+pub use trained::{Estimate, TrainedModel};
 
 /// Which images train the networks, which calibrate them, and which test them.
 #[non_exhaustive]

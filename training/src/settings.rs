@@ -1,6 +1,6 @@
 //! The settings of each step. The trainer fills them in from its recipe.
 
-use candor_bundle::architecture::MAX_WIDTH;
+use candor_bundle::architecture::{EncoderKind, MAX_WIDTH};
 use candor_bundle::manifest::DatasetCredit;
 use candor_bundle::method::Metamodel;
 use candor_calibration::cascade::{Cascade, SubsetRule};
@@ -11,6 +11,8 @@ use candor_images::augmentation::Augmentation;
 use candor_images::preprocessing::Preprocessing;
 use candor_nets::{FitSettings, Optimiser, Schedule};
 use serde::{Deserialize, Serialize};
+
+const WEIGHT_DECAY: f64 = 0.0005;
 
 /// What both strategies need to know.
 #[derive(Clone)]
@@ -23,35 +25,73 @@ pub struct Settings {
     pub coverage: Coverage,
     /// The highest error that accepted answers may have.
     pub target_error: Fraction,
+    /// Whether to accept answers on an estimated threshold, where none can be certified.
+    pub accept_estimate: bool,
 }
 
 /// How one kind of network is fitted.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fitting {
     Given(FitSettings),
-    /// One cycle of a fixed length, up to this learning rate. It needs no images to tell it when to stop.
-    OneCycle(Optimiser, f64),
+    /// One cycle of a fixed length. It needs no images to tell it when to stop.
+    OneCycle {
+        optimiser: Optimiser,
+        learning_rate: f64,
+        weight_decay: f64,
+    },
 }
 
 impl Fitting {
     /// Number of epochs in [`Self::OneCycle`].
     pub const EPOCHS: usize = 20;
-    /// How cross-validation fits the first member.
-    pub const FIRST_MEMBER: Self = Self::OneCycle(Optimiser::AdamW, 0.01);
-    const HEAD: Self = Self::OneCycle(Optimiser::Sgd, 0.1);
+    const HEAD: Self = Self::sgd(0.1);
     /// It has a tenth of the steps of the recipe for photos, so its rate is higher.
-    const METAMODEL: Self = Self::OneCycle(Optimiser::Sgd, 0.003);
+    const METAMODEL: Self = Self::sgd(0.003);
+
+    /// How cross-validation fits the first member.
+    pub fn first_member(encoder: EncoderKind) -> Self {
+        Self::OneCycle {
+            optimiser: Optimiser::AdamW,
+            learning_rate: 0.01,
+            // DINOv2's features separate any few hundred images, so without this the weights would only grow.
+            weight_decay: if encoder == EncoderKind::Dinov2 {
+                1.0
+            } else {
+                WEIGHT_DECAY
+            },
+        }
+    }
+
+    fn head(encoder: EncoderKind) -> Self {
+        match encoder {
+            EncoderKind::Cnn { .. } => Self::HEAD,
+            // Its features are larger, so the same rate would overshoot.
+            EncoderKind::Dinov2 => Self::sgd(0.01),
+        }
+    }
+
+    const fn sgd(learning_rate: f64) -> Self {
+        Self::OneCycle {
+            optimiser: Optimiser::Sgd,
+            learning_rate,
+            weight_decay: WEIGHT_DECAY,
+        }
+    }
 
     /// The settings for an epoch of so many images.
     pub fn settings(&self, images: usize) -> FitSettings {
         match *self {
             Self::Given(ref settings) => settings.clone(),
-            Self::OneCycle(optimiser, learning_rate) => FitSettings {
+            Self::OneCycle {
+                optimiser,
+                learning_rate,
+                weight_decay,
+            } => FitSettings {
                 optimiser,
                 schedule: Schedule::OneCycle,
                 learning_rate,
                 momentum: 0.9,
-                weight_decay: 0.0005,
+                weight_decay,
                 epochs: Self::EPOCHS,
                 batch_size: images.div_ceil(10).max(32),
                 min_steps: 200,
@@ -186,9 +226,9 @@ impl Default for EnsembleSettings {
 
 impl EnsembleSettings {
     /// The same parts, as cross-validation trains them: on plain features, and with no images to stop on.
-    pub fn for_cross_validation(mut self) -> Self {
+    pub fn for_cross_validation(mut self, encoder: EncoderKind) -> Self {
         if let Some(heads) = &mut self.heads {
-            (heads.augmentation, heads.fitting) = (Vec::new(), Fitting::HEAD);
+            (heads.augmentation, heads.fitting) = (Vec::new(), Fitting::head(encoder));
             heads
                 .metamodels
                 .iter_mut()
@@ -196,8 +236,8 @@ impl EnsembleSettings {
         }
         self.dropout_head
             .iter_mut()
-            .for_each(|part| part.fitting = Fitting::HEAD);
-        (self.cascade.sharing, self.cascade.fitting) = (Sharing::Encoder, Fitting::HEAD);
+            .for_each(|part| part.fitting = Fitting::head(encoder));
+        (self.cascade.sharing, self.cascade.fitting) = (Sharing::Encoder, Fitting::head(encoder));
         self
     }
 

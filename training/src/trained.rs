@@ -6,15 +6,16 @@ use candor_bundle::format::HELD_OUT_FILE;
 use candor_bundle::held_out::HeldOutSummary;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
+use candor_bundle::outputs::Outputs;
 use candor_bundle::postprocessing::{Calibration, DecisionRule};
 use candor_bundle::recommend;
 use candor_bundle::test_predictions::TestPredictions;
-use candor_calibration::abstention::{Basis, ErrorBound, Shortfall, Standing, Triage};
+use candor_calibration::abstention::{Abstention, Basis, ErrorBound, Shortfall, Standing, Triage};
 use candor_calibration::order::shuffled;
 use image::RgbImage;
 
 use crate::answered::{Answered, AnsweredImage};
-use crate::base::Base;
+use crate::base::{Base, Depths};
 use crate::cascade::TrainingSet;
 use crate::ensemble::{Ensemble, StoredWeights};
 use crate::fitting::Fitter;
@@ -35,9 +36,22 @@ pub struct TrainedModel {
     pub bound: Result<ErrorBound, Shortfall>,
     /// How the threshold did on `test`.
     pub triage: Triage,
+    /// What is on offer where there is no bound.
+    pub estimate: Option<Estimate>,
+    /// For each image of anything else, whether the model refuses it.
+    pub refused: Vec<bool>,
     /// What each member was trained on.
     pub training_sets: Vec<TrainingSet>,
     pub base: Base,
+}
+
+/// A threshold that cross-validation estimates.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Estimate {
+    pub rule: Abstention,
+    /// How it did on the test images, or how each fold's own estimate did on that fold.
+    pub triage: Triage,
 }
 
 /// What a strategy has decided, before any test image was looked at.
@@ -48,6 +62,7 @@ pub(crate) struct Decided {
     pub(crate) decision: DecisionRule,
     pub(crate) bound: Result<ErrorBound, Shortfall>,
     pub(crate) validation: Answered,
+    pub(crate) anything_else: Option<Depths>,
 }
 
 impl TrainedModel {
@@ -56,7 +71,7 @@ impl TrainedModel {
         fitter: &Fitter,
         settings: &Settings,
         decided: Decided,
-        test: Answered,
+        mut test: Answered,
         groups: &[Vec<usize>],
         folds: Option<usize>,
     ) -> Result<Self> {
@@ -67,13 +82,26 @@ impl TrainedModel {
             mut decision,
             bound,
             validation,
+            anything_else,
         } = decided;
+        let estimate = decision.estimate.map(|rule| {
+            let triage = test
+                .accepting_estimates()
+                .triage(groups, settings.target_error);
+            let rule = triage.applied_to(rule);
+            Estimate { rule, triage }
+        });
+        decision.estimate = estimate.map(|estimate| estimate.rule);
+        if settings.accept_estimate && estimate.is_some() {
+            decision.accept_estimate();
+            test = test.accepting_estimates();
+        }
         let mut triage = test.triage(groups, settings.target_error);
         // The folds' answers are other networks', so they can neither confirm nor break what was certified for this one.
         if folds.is_some() && decision.basis == Basis::CertifySplit {
             triage.standing = Standing::Undecided;
         }
-        decision.abstention = bound.ok().map(|bound| triage.applied_to(bound));
+        decision.abstention = decision.abstention.map(|rule| triage.applied_to(rule));
         let mut architecture = ensemble.architecture.clone();
         architecture.members[0].calibration = Some(calibration);
         let (dataset, classes) = (settings.dataset.clone(), settings.classes.clone());
@@ -102,7 +130,17 @@ impl TrainedModel {
             fitter.classes,
         );
         files.add(HELD_OUT_FILE, serde_json::to_vec(&summary)?);
+        let others =
+            anything_else.map(|others| ensemble.outputs(fitter, "Trying anything else", &others));
+        let is_refused = |image: &Outputs| manifest.postprocessor().is_none_of_these(image.novelty);
         Ok(Self {
+            estimate,
+            refused: others
+                .transpose()?
+                .iter()
+                .flatten()
+                .map(is_refused)
+                .collect(),
             manifest,
             files,
             validation,

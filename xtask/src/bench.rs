@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use clap::builder::PossibleValue;
 
 use crate::shell::{command, run};
 use crate::wasm::WasmTools;
@@ -16,6 +17,7 @@ const ONNX_RUNTIME_WEB: &str = "1.31.1";
 pub(crate) enum Part {
     Native,
     Web,
+    Dinov2,
     Metrics,
     /// Only if it is named, since it needs TrashNet
     Teach,
@@ -36,7 +38,8 @@ pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
             bench.env("CHROME", chromium::install()?);
             WasmTools::install()?.build_page()?;
         }
-        run(bench.args(part.map(|part| if part == Part::Web { "web" } else { "native" })))?;
+        let name = part.and_then(|part| part.to_possible_value());
+        run(bench.args(name.as_ref().map(PossibleValue::get_name)))?;
     }
     match part {
         None | Some(Part::Metrics) => scripts::bench_metrics(),

@@ -13,13 +13,16 @@ const REFERENCE_SCRIPTS: [&str; 2] = [
     "tests/reference/predictions.py",
 ];
 const PEER_SCRIPT: &str = "shared/calibration/benches/peer.py";
-const SPEED_SCRIPT: &str = "tests/benches/speed/peers.py";
+const SPEED_SCRIPTS: [&str; 2] = [
+    "tests/benches/speed/peers.py",
+    "tests/benches/speed/dinov2.py",
+];
 const WORKFLOW: &str = ".github/workflows/ci.yml";
 const SERVICE_WORKER: &str = "web/page/service-worker.js";
 
 pub(crate) fn lint() -> Result<()> {
     lint_javascript()?;
-    let scripts = [REFERENCE_SCRIPTS, [PEER_SCRIPT, SPEED_SCRIPT]]
+    let scripts = [&REFERENCE_SCRIPTS[..], &SPEED_SCRIPTS, &[PEER_SCRIPT]]
         .concat()
         .join(" ");
     for (program, arguments) in [
@@ -83,7 +86,9 @@ pub(crate) fn bench_metrics() -> Result<()> {
 
 /// One that has PyTorch and ONNX Runtime, with `brotli` beside it.
 pub(crate) fn python() -> Result<PathBuf> {
-    let packages = "pytorch-cpu torchvision timm safetensors torchmetrics scikit-learn onnx onnxruntime brotli-bin";
+    let packages = "pytorch-cpu torchvision timm transformers safetensors torchmetrics scikit-learn onnx onnxruntime brotli-bin";
+    // An environment from before transformers was among them lacks its program, and is made again.
+    conda::install("peers", "transformers", packages)?;
     conda::install("peers", "python", packages)
 }
 

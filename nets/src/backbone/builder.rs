@@ -7,8 +7,8 @@ use burn::tensor::{Device, Tensor};
 use candor_bundle::architecture::Stem;
 
 use super::layer::Layer;
-use super::torch_file::TorchFile;
 use crate::Random;
+use crate::torch_file::TorchFile;
 
 pub(super) const STEM_CHANNELS: usize = 64;
 

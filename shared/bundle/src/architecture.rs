@@ -26,6 +26,9 @@ pub const MAX_DROPOUT_PASSES: usize = 1000;
 /// The most units that a hidden layer may have.
 pub const MAX_WIDTH: usize = 20_000;
 
+/// The side of DINOv2's patches, in pixels.
+pub const DINOV2_PATCH: u32 = 14;
+
 /// A model's networks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -51,7 +54,12 @@ pub struct Tensors {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum EncoderKind {
-    Cnn { backbone: Backbone, stem: Stem },
+    Cnn {
+        backbone: Backbone,
+        stem: Stem,
+    },
+    /// DINOv2 ViT-S/14. Its input size is a multiple of [`DINOV2_PATCH`].
+    Dinov2,
 }
 
 /// Describes an encoder, which turns a picture into features.
@@ -76,6 +84,8 @@ pub struct Member {
     pub classifier: Tensors,
     /// The score for "none of these". Only the first member needs one.
     pub novelty: Option<Tensors>,
+    /// Tells images of anything else from those of the classes, if the first member was given some.
+    pub refusal: Option<Tensors>,
     /// Only the first member needs one, and it has none until training has fitted it.
     pub calibration: Option<Calibration>,
 }
@@ -150,6 +160,7 @@ impl fmt::Display for EncoderKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Cnn { backbone, .. } => backbone.fmt(f),
+            Self::Dinov2 => f.pad("DINOv2"),
         }
     }
 }
@@ -158,6 +169,7 @@ impl From<EncoderKind> for Normalisation {
     fn from(kind: EncoderKind) -> Self {
         match kind {
             EncoderKind::Cnn { backbone, .. } => backbone.into(),
+            EncoderKind::Dinov2 => Self::IMAGENET,
         }
     }
 }
@@ -176,12 +188,18 @@ impl Architecture {
                 encoder: 0,
                 classifier: Tensors::new(BACKBONE_FILE, "classifier."),
                 novelty: Some(Tensors::new(NOVELTY_FILE, "")),
+                refusal: None,
                 calibration: None,
             }],
             heads: None,
             metamodels: None,
             dropout_head: None,
         }
+    }
+
+    /// Adds the classifier that refuses anything else.
+    pub fn add_refusal(&mut self) {
+        self.members[0].refusal = Some(Tensors::new(BACKBONE_FILE, "refusal."));
     }
 
     /// Adds so many heads, with hidden layers of these widths.
@@ -227,6 +245,7 @@ impl Architecture {
             encoder,
             classifier: tensors("classifier"),
             novelty: None,
+            refusal: None,
             calibration: None,
         });
     }
@@ -247,8 +266,13 @@ impl Architecture {
     /// The files that hold its weights.
     pub fn weight_files(&self) -> BTreeSet<&str> {
         let encoders = self.encoders.iter().map(|encoder| &encoder.weights);
-        let members = (self.members.iter())
-            .flat_map(|member| member.novelty.iter().chain([&member.classifier]));
+        let members = (self.members.iter()).flat_map(|member| {
+            member
+                .novelty
+                .iter()
+                .chain(&member.refusal)
+                .chain([&member.classifier])
+        });
         let all = encoders
             .chain(members)
             .chain(self.heads.iter().map(|part| &part.weights))

@@ -1,9 +1,12 @@
 //! What a model made of held-out images. New images can be compared with this, to see whether they have changed.
 
 use candor_calibration::classes::class_sizes;
+use candor_calibration::metrics::Outcome;
 use candor_calibration::order::shuffled;
-use candor_calibration::probability::Answer;
+use candor_calibration::probability::{Answer, Fraction};
 use serde::{Deserialize, Serialize};
+
+use crate::postprocessing::Postprocessor;
 
 /// More images would sharpen a comparison little, and every visitor's offline copy holds the file.
 const MAX_IMAGES: usize = 5000;
@@ -39,5 +42,18 @@ impl HeldOutSummary {
             summary.novelties.push(novelty);
         }
         summary
+    }
+
+    /// Each image's outcome, unless it is none of the classes.
+    pub fn outcomes(&self, postprocessor: Postprocessor) -> Vec<Option<Outcome>> {
+        let answers = self.answers.iter().zip(&self.confidences);
+        let images = answers.zip(self.labels.iter().zip(&self.novelties));
+        let outcomes = images.map(|((answer, &confidence), (label, &novelty))| {
+            (!postprocessor.is_none_of_these(novelty)).then(|| Outcome {
+                confidence: Fraction::clamped(confidence.into()),
+                correct: answer == label,
+            })
+        });
+        outcomes.collect()
     }
 }

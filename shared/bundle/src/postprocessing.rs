@@ -31,6 +31,8 @@ pub struct DecisionRule {
     pub cascade: Cascade,
     /// The threshold from which answers are accepted. Without one, every answer goes to review.
     pub abstention: Option<Abstention>,
+    /// Where there is no threshold, one that cross-validation estimates. It decides nothing unless a user asks for it.
+    pub estimate: Option<Abstention>,
     /// The coverage of conformal sets, unless a user chooses another.
     pub coverage: Coverage,
     /// What conformal sets are drawn from. It is empty where there were no images to certify on.
@@ -74,9 +76,28 @@ impl DecisionRule {
         Self {
             cascade,
             abstention: None,
+            estimate: None,
             coverage,
             certified: Certified::default(),
             basis,
+        }
+    }
+
+    /// Adds the estimated threshold, if one keeps to `target_error` on these images.
+    pub fn estimate(
+        &mut self,
+        calibration: &Calibration,
+        images: &[HeldOut],
+        target_error: Fraction,
+    ) {
+        let outcomes = Postprocessor::new(calibration, self).screen_all(images);
+        self.estimate = abstention::estimate(&outcomes, target_error);
+    }
+
+    /// Accepts answers on the estimated threshold, if there is one. All that the rule states is then an estimate.
+    pub fn accept_estimate(&mut self) {
+        if let Some(estimate) = self.estimate.take() {
+            (self.abstention, self.basis) = (Some(estimate), Basis::CrossValidation);
         }
     }
 
@@ -179,6 +200,11 @@ impl<'a> Postprocessor<'a> {
         Some(Outcome::of(answer, image.label))
     }
 
+    /// [`Self::screen`] for each of some images.
+    pub fn screen_all(self, images: &[HeldOut]) -> Vec<Option<Outcome>> {
+        images.iter().map(|image| self.screen(image)).collect()
+    }
+
     /// # Panics
     /// If the model lacks this calibrator.
     pub fn fitted(self, calibrator: Calibrator) -> &'a Fitted {
@@ -205,11 +231,13 @@ impl<'a> Postprocessor<'a> {
     ) -> (Certified, Result<ErrorBound, Shortfall>) {
         let scaled = |image: &HeldOut| (self.scaled(&image.base), image.label);
         let (scaled, labels): (Vec<_>, Vec<_>) = certify.iter().map(scaled).unzip();
-        let screen =
-            |images: &[HeldOut]| Vec::from_iter(images.iter().map(|image| self.screen(image)));
         (
             Certified::new(&scaled, &labels),
-            abstention::certify(&screen(validation), &screen(certify), target_error),
+            abstention::certify(
+                &self.screen_all(validation),
+                &self.screen_all(certify),
+                target_error,
+            ),
         )
     }
 

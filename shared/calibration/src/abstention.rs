@@ -1,14 +1,18 @@
 //! Accepting only the answers that are sure enough, and sending the rest to a person.
 
 mod bound;
+mod estimate;
 mod search;
+mod shares;
 mod triage;
 
 use serde::{Deserialize, Serialize};
 
 use crate::probability::Fraction;
-pub use bound::{ErrorBound, lowest_certifiable_error};
+pub use bound::{ErrorBound, fewest_answers, lowest_certifiable_error};
+pub use estimate::estimate;
 pub use search::{Shortfall, certify, forecast};
+pub use shares::CertifySize;
 pub use triage::{Standing, Triage};
 
 /// A threshold on the assessor's confidence, and the error that it was certified for.
@@ -26,6 +30,8 @@ pub struct Abstention {
 pub enum Basis {
     /// Images that had no other use. The bound and the coverage are guarantees.
     CertifySplit,
+    /// Images that the user gave as new, to a model that could not tell whether it had seen them. The guarantees hold if it had not.
+    UncheckedImages,
     /// Other networks' answers to the training images. The bound and the coverage are estimates.
     CrossValidation,
 }

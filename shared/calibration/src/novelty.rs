@@ -5,6 +5,9 @@ const FALSE_ALARMS: f64 = 0.05;
 /// Keeps features that never vary from dividing by 0.
 const LEAST_VARIANCE: f64 = 1e-6;
 
+/// This is added to the novelty of an image that looks like those that the model was taught to refuse. No distance comes near it.
+pub const REFUSED: f32 = 1000.0;
+
 /// A square matrix W, row by row, for which the length of W x is the Mahalanobis length of x.
 ///
 /// `scatter` sums the outer products of this many images' deviations. The covariance is shrunk
@@ -39,6 +42,10 @@ pub fn whitening(scatter: &[f64], images: usize) -> Vec<f32> {
 
 /// From the novelties of one or more ordinary images that nothing was trained on.
 pub fn threshold(mut novelties: Vec<f32>) -> f32 {
+    // Refusals must not raise the threshold, or strange images would pass.
+    for novelty in novelties.iter_mut().filter(|novelty| **novelty >= REFUSED) {
+        *novelty -= REFUSED;
+    }
     // The new image is one more among them, hence the 1.
     let flagged = ((novelties.len() + 1) as f64 * FALSE_ALARMS) as usize;
     let rank = novelties.len() - flagged.max(1);

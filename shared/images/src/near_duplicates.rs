@@ -1,6 +1,7 @@
-//! Tells copies and repeated shots of one scene from different pictures, with no network.
+//! Tells copies and repeated shots of one scene from different pictures, with no network. [`join_objects`] goes further, with one's features.
 
 mod groups;
+mod objects;
 
 use std::array::from_fn;
 
@@ -10,6 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha256};
 
 pub use groups::{Groups, Subject};
+pub use objects::join_objects;
 
 /// Likenesses from here up are the same picture, perhaps saved again, scaled or brightened.
 pub const COPY: f32 = 0.9;

@@ -1,6 +1,6 @@
 //! Says which answers a model accepts by itself, what is promised of them, and what to do if it accepts none.
 
-use candor_calibration::abstention::{Abstention, Basis, Shortfall};
+use candor_calibration::abstention::{Abstention, Basis, Shortfall, Triage};
 use candor_calibration::text::{self, count, percent};
 
 /// With fewer photos, a guess at how many it would take is worthless.
@@ -16,9 +16,12 @@ pub fn error_bound(rule: Abstention, basis: Basis) -> String {
             format!("With 95% confidence, at most {target} of accepted answers are wrong.")
         }
         (false, Basis::CrossValidation) => format!(
-            "By cross-validation, at most {target} of accepted answers should be wrong. That is an estimate, not a guarantee."
+            "By cross-validation, it aims at an error of {target} among accepted answers. That is an estimate, not a guarantee."
         ),
-        (true, Basis::CertifySplit) => format!(
+        (false, Basis::UncheckedImages) => format!(
+            "With 95% confidence, at most {target} of accepted answers are wrong, if the photos that certified it were new to it. Candor could not check that."
+        ),
+        (true, Basis::CertifySplit | Basis::UncheckedImages) => format!(
             "Do not rely on that: it was certified for an error of at most {target}, but its own test images broke that bound. They differ from its certify images."
         ),
         (true, Basis::CrossValidation) => format!(
@@ -42,6 +45,31 @@ pub fn no_threshold(shortfall: &Shortfall) -> String {
         "It leaves every answer for review, since it cannot show that at most {} of its surest are wrong.",
         percent(shortfall.target.get())
     )
+}
+
+/// What an estimated threshold would do, if the user chose to accept answers on it.
+pub fn offer(rule: Abstention, triage: &Triage) -> String {
+    let trial = match triage.error {
+        Some(error) => format!(
+            "On held-out photos, such a threshold accepted {}, and {} of those were wrong.",
+            percent(triage.coverage),
+            percent(error)
+        ),
+        None => "It is untested: with fewer photos, the folds accepted none.".to_owned(),
+    };
+    format!(
+        "As an estimate, with no guarantee, it could accept answers from a confidence of {}. {trial}",
+        text::confidence(rule.threshold)
+    )
+}
+
+/// About how many new labelled photos would certify the model as it is, if that is within reach.
+pub fn new_photos_to_certify(shortfall: &Shortfall, photos: usize) -> Option<usize> {
+    let is_near = |&needed: &usize| needed as u64 <= FAR_OFF * photos as u64 / 2;
+    shortfall
+        .needed
+        .filter(is_near)
+        .filter(|_| can_foretell(shortfall, photos))
 }
 
 /// The higher target that [`remedy`] suggests, if it suggests one.

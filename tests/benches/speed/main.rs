@@ -7,6 +7,7 @@ mod browser;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/end_to_end/candor.rs"]
 mod candor;
+mod dinov2;
 mod link;
 mod native;
 mod web;
@@ -52,11 +53,17 @@ fn main() {
     let is_wanted = |part: &str| env::args().nth(1).is_none_or(|only| only == part);
     if is_wanted("native") {
         native::compare(&python, &onnx);
-    } else {
-        native::peers(&python, &onnx);
+    }
+    if is_wanted("dinov2") {
+        dinov2::compare_native(&python, folder.path());
+        dinov2::compare_web(&python, &runtime, folder.path());
     }
     if is_wanted("web") {
-        web::compare(&runtime, &onnx);
+        if !onnx.exists() {
+            native::peers(&python, &onnx);
+        }
+        let what = "one photo on the browser's CPU, to ONNX Runtime Web";
+        web::compare(what, &candor::DEFAULT_RUN, &runtime, &onnx, SIDE);
         web::count_gpu_work();
         web::measure_downloads(&python.with_file_name("brotli"));
     }

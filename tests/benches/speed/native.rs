@@ -19,14 +19,15 @@ const BATCH: usize = 128;
 
 /// It also writes the ONNX model.
 pub(crate) fn peers(python: &Path, onnx: &Path) -> Value {
+    run_script(python, "peers.py", onnx, SIDE)
+}
+
+/// Gives the speeds that a script in this folder prints. It writes its models to `output`.
+pub(crate) fn run_script(python: &Path, script: &str, output: &Path, side: usize) -> Value {
     let mut command = Command::new(python);
-    command
-        .arg(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/benches/speed/peers.py"
-        ))
-        .arg(onnx);
-    command.args([available_parallelism().unwrap().get(), SIDE].map(|number| number.to_string()));
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/speed");
+    command.arg("-B").arg(folder.join(script)).arg(output);
+    command.args([available_parallelism().unwrap().get(), side].map(|number| number.to_string()));
     serde_json::from_str(&succeed(&mut command)).unwrap()
 }
 

@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::browser::{Page, WebGpu};
 use crate::candor::{DEFAULT_RUN, candor, succeed};
 use crate::link::Link;
-use crate::{ROUNDS, SIDE, median, report};
+use crate::{ROUNDS, median, report};
 
 const MEGABITS_A_SECOND: f64 = 20.0;
 
@@ -35,11 +35,11 @@ const SPY: &str = "
         }
     }";
 
-fn answered(webgpu: WebGpu, query: &str) -> Page {
-    let page = Page::open(&DEFAULT_RUN, webgpu, "#/lessons");
+fn answered(run: &Path, webgpu: WebGpu, query: &str) -> Page {
+    let page = Page::open(run, webgpu, "#/lessons");
     page.find("offline", "");
     page.reopen_with(query, SPY);
-    page.upload(&DEFAULT_RUN.join("bundle/example-1.png"));
+    page.upload(&run.join("bundle/example-1.png"));
     page.answer("example-1.png");
     page
 }
@@ -55,7 +55,8 @@ fn speed(page: &Page) -> f64 {
     1000.0 / median(serde_json::from_str(times.as_str().unwrap()).unwrap())
 }
 
-pub(crate) fn compare(runtime: &Path, onnx: &Path) {
+/// `run` and `onnx` hold the same network, whose input has this `side`.
+pub(crate) fn compare(what: &str, run: &Path, runtime: &Path, onnx: &Path, side: usize) {
     let folder = onnx.parent().unwrap();
     fs::write(
         folder.join("index.html"),
@@ -78,20 +79,17 @@ pub(crate) fn compare(runtime: &Path, onnx: &Path) {
     peer.until("window.ort");
     peer.run(&format!(
         "ort.env.wasm.numThreads = 1;
-         const images = new ort.Tensor(Float32Array.from({{ length: 3 * {SIDE} * {SIDE} }}, Math.random), [1, 3, {SIDE}, {SIDE}]);
+         const images = new ort.Tensor(Float32Array.from({{ length: 3 * {side} * {side} }}, Math.random), [1, 3, {side}, {side}]);
          ort.InferenceSession.create('{}').then(session => {{ window.once = () => session.run({{ images }}) }})",
         onnx.file_name().unwrap().display()
     ));
-    let ours = answered(WebGpu::Missing, "?backend=cpu");
+    let ours = answered(run, WebGpu::Missing, "?backend=cpu");
     let rounds = (0..ROUNDS).map(|_| [&ours, &peer].map(speed));
-    report(
-        "one photo on the browser's CPU, to ONNX Runtime Web",
-        rounds,
-    );
+    report(what, rounds);
 }
 
 pub(crate) fn count_gpu_work() {
-    let page = answered(WebGpu::Software, "?backend=webgpu");
+    let page = answered(&DEFAULT_RUN, WebGpu::Software, "?backend=webgpu");
     page.find("backend", "[data-backend=webgpu]");
     // It has replied that it listens, has loaded, has opened the photo, and has answered.
     page.until("counts.length == 4");

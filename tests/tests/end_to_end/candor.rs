@@ -60,6 +60,15 @@ pub(crate) fn succeed(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// Standard output and standard error of a command that must succeed.
+#[track_caller]
+pub(crate) fn said(command: &mut Command) -> [String; 2] {
+    let output = command.output().unwrap();
+    let said = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.success(), "{}", said[1]);
+    said
+}
+
 /// Standard output of a command that must fail without a panic, and mention each of `causes`.
 #[track_caller]
 pub(crate) fn fail(command: &mut Command, causes: &[&str]) -> String {

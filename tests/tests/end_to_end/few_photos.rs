@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::browser::{Page, WebGpu};
 use crate::candor::{
-    candor, copy_of_bundle, fail, json_lines, predict, predictions, read_json, succeed,
+    candor, copy_of_bundle, fail, json_lines, predict, predictions, read_json, said, succeed,
 };
 use crate::parity::assert_matches_predict;
 use crate::photos::{self, add, evaluate, files_of};
@@ -31,14 +31,6 @@ fn train(folder: &Path) -> Command {
         .args(["--data=photos", "--set=base.input_size=32"])
         .current_dir(folder);
     command
-}
-
-/// Standard output and standard error.
-fn said(command: &mut Command) -> [String; 2] {
-    let output = command.output().unwrap();
-    let said = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert!(output.status.success(), "{}", said[1]);
-    said
 }
 
 #[test]

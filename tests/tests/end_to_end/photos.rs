@@ -101,7 +101,7 @@ pub(crate) fn files_of(run: &Path, split: &str) -> Vec<(PathBuf, String)> {
 fn training_says_what_it_chose_and_audits_as_the_command_does() {
     let (photos, run, said) = &*TRAINED;
     for words in [
-        "recipe for photos",
+        "recipe photos",
         "broken.jpg: the file is empty",
         "at 32 px",
         "will take roughly",
@@ -112,7 +112,7 @@ fn training_says_what_it_chose_and_audits_as_the_command_does() {
     }
     let audit = succeed(
         candor()
-            .args(["audit", "--json", "photos"])
+            .args(["audit", "--json", "--recipe=photos", "photos"])
             .current_dir(photos.join("..")),
     );
     assert_eq!(

@@ -71,6 +71,7 @@ fn a_folder_becomes_a_model_that_survives_a_reload_and_opens_everywhere() {
             .any(|(_, url, _)| url.contains("general-"))
     };
     assert!(!asked_for_the_backbone());
+    page.run("setInterval(() => window.look ??= document.querySelector('[data-testid=first-look]')?.innerText, 50)");
 
     page.choose("teach-folder", &[folder.path()]);
     let taught = page.taught();
@@ -82,6 +83,7 @@ fn a_folder_becomes_a_model_that_survives_a_reload_and_opens_everywhere() {
         page.text("error")
             .contains("frog/fake.JPG: this is not a JPEG")
     );
+    page.until("/gets \\d+ of \\d+ photos right/.test(window.look)");
     let words = page
         .run("document.querySelector('main').innerText")
         .to_string();

@@ -33,7 +33,10 @@ impl Audit {
         let mut recipe = options.recipe(self.recipe.as_deref())?;
         // Nothing will read the pictures again.
         recipe.data.memory_mb = 0;
-        let audit = data::load(&recipe, &EarlierRun::default())?.audit;
+        let mut audit = data::load(&recipe, &EarlierRun::default())?.audit;
+        if recipe.uses_dinov2() && recipe.data.group_near_duplicates {
+            audit.notes.push("Training also keeps the photos of one object together, which takes its network, so its splits may differ a little.".to_owned());
+        }
         if self.json {
             return Ok(writeln!(stdout(), "{}", serde_json::to_string(&audit)?)?);
         }

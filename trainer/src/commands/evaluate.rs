@@ -8,7 +8,6 @@ use candor_calibration::abstention::Triage;
 use candor_calibration::metrics::{BinCount, FEW_TO_JUDGE, Outcome};
 use candor_calibration::prediction::Prediction;
 use candor_calibration::text::count;
-use candor_nets::Rows;
 use candor_report::sentences;
 use clap::Args;
 use serde::Serialize;
@@ -16,7 +15,6 @@ use serde::Serialize;
 use super::presentation::Presentation;
 use crate::data::labelled::{self, LabelledFolder};
 use crate::io::image_files::Unreadable;
-use crate::io::progress::Progress;
 use crate::report::abstention::AbstentionResult;
 use crate::report::audit;
 use crate::report::caveats::Caveats;
@@ -25,8 +23,12 @@ use crate::report::findings::{Chart, Findings, Section};
 use crate::report::measures::listed;
 use crate::run::figures::{Figures, Scorer};
 use crate::run::installation::default_model;
+use crate::run::place::Place;
 use crate::run::saved_model::{LoadedModel, SavedModel};
 use crate::run::seen_images::Seen;
+
+const ESTIMATE_ON_OFFER: &str =
+    "This model holds an estimated threshold. To check that, add --accept-estimate.";
 
 #[derive(Args)]
 pub(crate) struct Evaluate {
@@ -36,6 +38,9 @@ pub(crate) struct Evaluate {
     /// A folder of images for each class. Of a folder with splits, the test images are scored
     #[arg(long, value_name = "PATH")]
     data: PathBuf,
+    /// Where the model has no certified threshold, check the one that cross-validation estimates
+    #[arg(long)]
+    accept_estimate: bool,
     #[command(flatten)]
     presentation: Presentation,
 }
@@ -68,7 +73,10 @@ struct Json<'a> {
 impl Evaluate {
     pub(crate) fn run(&self) -> Result<()> {
         self.presentation.check(None, &[&self.model])?;
-        let bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
+        let mut bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
+        if self.accept_estimate {
+            bundle.accept_estimate()?;
+        }
         let (manifest, method) = (&bundle.manifest, bundle.manifest.recommended_method);
         let model = bundle.load(Parts::of(method))?;
         let folder = labelled::load(&self.data, manifest)?;
@@ -105,10 +113,14 @@ impl Evaluate {
                 "It takes about {FEW_TO_JUDGE} images to judge calibration."
             ));
         }
-        let mut sections = Vec::from_iter(Section::of_list(
-            "Take note",
-            caveats.sentences(&folder, &manifest.classes),
-        ));
+        let mut notes = caveats.sentences(&folder, &manifest.classes);
+        notes.extend(
+            manifest
+                .decision
+                .estimate
+                .map(|_| ESTIMATE_ON_OFFER.to_owned()),
+        );
+        let mut sections = Vec::from_iter(Section::of_list("Take note", notes));
         sections.extend(faults);
         sections.extend([
             per_class
@@ -150,42 +162,43 @@ impl Evaluate {
         }: &LabelledFolder,
     ) -> Result<(Answers, Caveats)> {
         let (manifest, postprocessor) = (&bundle.manifest, bundle.manifest.postprocessor());
-        let (seen, firsts) = (Seen::of(bundle, &self.model)?, images.firsts());
+        let (seen, firsts) = (
+            Seen::of(
+                bundle,
+                &Place::of(&self.model, &SavedModel::locate(&self.model)?),
+            )?,
+            images.firsts(),
+        );
         let (mut answers, mut caveats) = (Answers::default(), Caveats::default());
         caveats.can_tell_seen = seen.is_complete();
         let is_seen = seen.find(images, |label| crowded.contains(&label));
-        let mut progress = Progress::new("Classifying", images.len());
-        for (number, batch) in images.pictures.chunks(Rows::BATCH).enumerate() {
-            for (image, outputs) in (number * Rows::BATCH..).zip(model.classify(batch)?) {
-                let (outputs, label) = (outputs?, images.labels[image]);
-                let prediction = postprocessor.prediction(&outputs, manifest.recommended_method);
-                let answer = prediction.answer.class;
-                let is_accepted = postprocessor.accepts(&outputs, answer);
-                answers
-                    .screened
-                    .push(postprocessor.screen(&outputs.held_out(label)));
-                let is_unknown = label >= manifest.classes.len();
-                // A mistake on an unknown class counts even if the image looks like a seen one.
-                answers
-                    .is_independent
-                    .push(firsts[image] && (is_unknown || !is_seen[image]));
-                if is_unknown {
-                    caveats.unknown_images += 1;
-                    caveats.unknown_accepted += usize::from(is_accepted);
-                    continue;
-                }
-                caveats.seen_images += usize::from(is_seen[image]);
-                answers.labels.push(label);
-                answers.predictions.push(prediction);
-                answers.marked.push(Marked {
-                    label,
-                    answer,
-                    is_accepted,
-                });
+        let all = model.classify_all(images, &Vec::from_iter(0..images.len()))?;
+        for (image, (outputs, &label)) in all.into_iter().zip(&images.labels).enumerate() {
+            let prediction = postprocessor.prediction(&outputs, manifest.recommended_method);
+            let answer = prediction.answer.class;
+            let is_accepted = postprocessor.accepts(&outputs, answer);
+            answers
+                .screened
+                .push(postprocessor.screen(&outputs.held_out(label)));
+            let is_unknown = label >= manifest.classes.len();
+            // A mistake on an unknown class counts even if the image looks like a seen one.
+            answers
+                .is_independent
+                .push(firsts[image] && (is_unknown || !is_seen[image]));
+            if is_unknown {
+                caveats.unknown_images += 1;
+                caveats.unknown_accepted += usize::from(is_accepted);
+                continue;
             }
-            progress.advance(batch.len());
+            caveats.seen_images += usize::from(is_seen[image]);
+            answers.labels.push(label);
+            answers.predictions.push(prediction);
+            answers.marked.push(Marked {
+                label,
+                answer,
+                is_accepted,
+            });
         }
-        progress.finish();
         Ok((answers, caveats))
     }
 }

@@ -10,6 +10,10 @@ const EXAMPLES: &[(&str, &str)] = &[
         "train --data photos --out runs/mine",
         "Train on a folder with one folder for each class",
     ),
+    (
+        "train --data photos --anything-else not-mine --out runs/mine",
+        "Teach it to refuse other pictures too",
+    ),
     ("train --set heads.count=10 --seed 1", "Change the recipe"),
     ("audit photos", "See what training would make of a folder"),
     (
@@ -28,6 +32,10 @@ const EXAMPLES: &[(&str, &str)] = &[
     (
         "evaluate --model runs/mine --data new-photos",
         "Check a model on newly labelled photos",
+    ),
+    (
+        "certify --model runs/mine --data new-photos",
+        "Certify a model's error on newly labelled photos",
     ),
     ("serve", "Show the default model in a browser"),
     (

@@ -14,10 +14,13 @@ pub(super) struct Options {
     /// A folder of images, or cifar10, cifar100, tiny-imagenet or imagenette, which are downloaded
     #[arg(long, value_name = "PATH|NAME")]
     data: Option<String>,
+    /// A folder of images that are of none of the classes, to teach the model to refuse
+    #[arg(long, value_name = "FOLDER")]
+    anything_else: Option<String>,
     /// Change one key of the recipe, as in --set cascade.score=paper
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<String>,
-    /// Start from this safetensors file, from timm's weights (hub), or from random ones (scratch)
+    /// Start from this safetensors file, from downloaded weights (hub), or from random ones (scratch)
     #[arg(long, value_name = "FILE|hub|scratch")]
     weights: Option<String>,
     /// Where to train. A GPU needs a build with the feature gpu or cuda
@@ -35,6 +38,7 @@ enum Choice {
 impl Options {
     pub(super) fn of_data(data: &str, settings: &[String]) -> Self {
         Self {
+            anything_else: None,
             data: Some(data.to_owned()),
             settings: settings.to_vec(),
             weights: None,
@@ -50,8 +54,9 @@ impl Options {
         };
         let mut draft = open(name.unwrap_or("default"))?;
         if name.is_none() && data::is_own_folder(draft.data_source()) {
-            eprintln!("Using the recipe for photos.");
-            draft = open("photos")?;
+            let name = draft.for_own_photos(|key| self.sets(key))?;
+            eprintln!("Using the recipe {name}.");
+            draft = open(name)?;
         }
         draft.finish()?.heeding(|key| self.sets(key))
     }
@@ -62,17 +67,25 @@ impl Options {
                 .set_text(setting)
                 .with_context(|| format!("--set {setting}"))?;
         }
-        for (key, value) in [("data.source", &self.data), ("base.weights", &self.weights)] {
-            if let Some(value) = value {
-                draft.set(key, value.as_str().into())?;
-            }
-        }
-        Ok(())
+        self.flags()
+            .try_for_each(|(key, value)| draft.set(key, value.into()))
+    }
+
+    /// The keys that flags of their own have set.
+    fn flags(&self) -> impl Iterator<Item = (&str, &str)> {
+        let flags = [
+            ("data.source", &self.data),
+            ("data.anything_else", &self.anything_else),
+            ("base.weights", &self.weights),
+        ];
+        (flags.into_iter()).filter_map(|(key, value)| Some((key, value.as_deref()?)))
     }
 
     pub(super) fn sets(&self, key: &str) -> bool {
-        let mut settings = self.settings.iter().filter_map(|text| text.split_once('='));
-        settings.any(|(given, _)| given.trim() == key)
+        let settings = self.settings.iter().filter_map(|text| text.split_once('='));
+        settings
+            .chain(self.flags())
+            .any(|(given, _)| given.trim() == key)
     }
 
     pub(super) fn device(&self) -> Result<Device> {

@@ -38,6 +38,9 @@ pub(crate) struct Predict {
     /// Add the classes among which the true one lies for this share of images. JSON has them anyway, at the model's own coverage
     #[arg(long, value_name = "SHARE", value_parser = number::<Coverage>)]
     coverage: Option<Coverage>,
+    /// Where the model has no certified threshold, accept answers on the one that cross-validation estimates. It guarantees nothing
+    #[arg(long)]
+    accept_estimate: bool,
     /// Print one JSON object a line
     #[arg(long)]
     json: bool,
@@ -51,7 +54,10 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(crate) fn run(&self) -> Result<()> {
-        let bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
+        let mut bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
+        if self.accept_estimate {
+            bundle.accept_estimate()?;
+        }
         let manifest = &bundle.manifest;
         let (method, sets) = (self.method(manifest)?, self.set_rule(manifest)?);
         let model = bundle.load(Parts::of(method))?;
@@ -78,7 +84,7 @@ impl Predict {
                     .iter()
                     .map(|file| Picture::of_file(file.clone(), manifest.levels)),
             );
-            let results = model.classify(&pictures)?;
+            let results = model.classify(&Vec::from_iter(&pictures))?;
             progress.aside(|| {
                 for (file, result) in batch.iter().zip(results) {
                     let file = file.to_string_lossy();
@@ -151,11 +157,13 @@ fn line<'a>(
         manifest.classes[class].as_str()
     });
     let answer = postprocessor.answer(outputs, method);
+    let is_accepted = postprocessor.accepts(outputs, answer.class);
     Line {
+        estimated: is_accepted && manifest.decision.basis == Basis::CrossValidation,
         file,
         label: name(answer.class),
         confidence: answer.confidence,
-        decision: match postprocessor.accepts(outputs, answer.class) {
+        decision: match is_accepted {
             true => Decision::Accepted,
             false => Decision::Review,
         },
@@ -183,14 +191,22 @@ fn summary(
         } else {
             ""
         };
-        return format!("{NO_THRESHOLD}{advice}");
+        let offer = manifest.decision.estimate.map_or(
+            "",
+            |_| " To accept answers on an estimate, with no guarantee, add --accept-estimate.",
+        );
+        return format!("{NO_THRESHOLD}{advice}{offer}");
     };
     let caveat = match method {
         Method::ASSESSOR => "",
         _ => " The assessor decides, and the bound is for its answers.",
     };
+    let condition = match manifest.decision.basis {
+        Basis::CrossValidation => "It is only for images like those that it learned from.",
+        _ => "A bound is only for images like those it was certified on.",
+    };
     format!(
-        "{} accepted, {} for review. {} A bound is only for images like those it was certified on.{caveat}",
+        "{} accepted, {} for review. {} {condition}{caveat}",
         count(accepted),
         count(review),
         error_bound(rule, manifest.decision.basis)

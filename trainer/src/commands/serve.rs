@@ -42,7 +42,7 @@ struct Served {
 impl Serve {
     pub(crate) fn run(&self) -> Result<()> {
         let runs = NamedRun::locate(&self.runs)?;
-        let general = Listed::general_backbone();
+        let general = Listed::general_encoder();
         let site = Mutex::new(Site::assemble(&runs, general.as_ref())?);
         // Only a warning: the page shows the fault too, and recovers once the run is trained again.
         for error in runs

@@ -32,7 +32,7 @@ impl Site {
                 .sheets
                 .map_or(manifest.examples.len(), |sheets| sheets.pictures);
         }
-        let site = site::Site::assemble(&runs, Listed::general_backbone().as_ref())?;
+        let site = site::Site::assemble(&runs, Listed::general_encoder().as_ref())?;
         let bytes = write(&site, &self.out).with_context(|| self.out.display().to_string())?;
         writeln!(
             stdout(),

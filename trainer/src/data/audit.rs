@@ -35,6 +35,9 @@ pub(crate) struct Audit {
     /// The bound that the certify images would give if every answer were accepted and right.
     pub(crate) lowest_certifiable_error: f64,
     pub(crate) notes: Vec<String>,
+    /// Whether an earlier run tried some of the certify images, and could certify nothing.
+    #[serde(skip)]
+    pub(crate) is_second_attempt: bool,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -106,6 +109,7 @@ impl Audit {
         Self {
             images,
             folds: None,
+            is_second_attempt: false,
             small_classes: small.map(|class| class.class.clone()).collect(),
             classes,
             convert_command: conversion::command(root, &unreadable),

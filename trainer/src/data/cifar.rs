@@ -134,7 +134,7 @@ fn records(folder: &Path, file: &str, layout: &Layout) -> Result<Vec<Entry>> {
         let pixels = RgbImage::from_raw(SIDE, SIDE, pixels).expect("a record fills an image");
         Ok(Entry {
             name: format!("record {} of {file}", index + 1),
-            picture: Picture::InMemory(pixels),
+            picture: Picture::from(pixels),
             label,
         })
     };

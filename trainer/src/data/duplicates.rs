@@ -11,6 +11,7 @@ use super::listing::Listing;
 use super::scan::Scanned;
 use crate::io::progress::Progress;
 
+#[derive(Clone)]
 pub(super) struct Duplicates {
     /// The same picture under two labels.
     pub(super) conflicts: Vec<Pair>,
@@ -38,14 +39,14 @@ impl Pair {
 
 /// Sets each image's `group`. Unless `near` is set, only exact copies share one.
 pub(super) fn group(listing: &mut Listing<Scanned>, near: bool) -> Duplicates {
-    let mut images = Vec::from_iter(listing.splits.iter_mut().flatten());
+    let images = Vec::from_iter(listing.splits.iter().flatten());
     let subjects = Vec::from_iter(images.iter().map(|image| Subject {
         hash: image.id.hash,
         label: image.label,
         sketch: image.id.sketch.as_deref().filter(|_| near),
     }));
     let found = Groups::find(&subjects, listing.classes.len(), compare);
-    let conflict = |pair: &[usize; 2]| Pair::of(pair.map(|image| &*images[image]));
+    let conflict = |pair: &[usize; 2]| Pair::of(pair.map(|image| images[image]));
     let conflicts = found.conflicts.iter().map(conflict).collect();
 
     if !found.crowded.is_empty() {
@@ -56,8 +57,18 @@ pub(super) fn group(listing: &mut Listing<Scanned>, near: bool) -> Duplicates {
             some_of(&classes)
         ));
     }
+    Duplicates {
+        conflicts,
+        groups: mark(listing, found.members),
+        crowded: found.crowded,
+    }
+}
+
+/// Sets the `group` of each group's images, which are counted through all splits. Gives their names.
+pub(super) fn mark(listing: &mut Listing<Scanned>, members: Vec<Vec<usize>>) -> Vec<Vec<String>> {
+    let mut images = Vec::from_iter(listing.splits.iter_mut().flatten());
     let mut groups = Vec::new();
-    for members in found.members {
+    for members in members {
         let key = key_of(members.iter().map(|&image| images[image].id.hash));
         members
             .iter()
@@ -66,11 +77,7 @@ pub(super) fn group(listing: &mut Listing<Scanned>, near: bool) -> Duplicates {
             members.iter().map(|&image| images[image].id.name.clone()),
         ));
     }
-    Duplicates {
-        conflicts,
-        groups,
-        crowded: found.crowded,
-    }
+    groups
 }
 
 fn compare(pairs: &[[&Sketch; 2]]) -> Vec<f32> {

@@ -1,6 +1,7 @@
 //! What an earlier run in the same folder decided about its images. A few more images must not change that.
 
 use candor_images::decode::{Levels, Range};
+use candor_images::preprocessing::Preprocessing;
 
 use super::roles::StoredRoles;
 
@@ -8,10 +9,14 @@ use super::roles::StoredRoles;
 #[derive(Default)]
 pub(crate) struct EarlierRun {
     pub(crate) roles: StoredRoles,
+    /// Whether it had no certified threshold.
+    pub(crate) fell_short: bool,
+    /// Its folder of anything else, if it had one.
+    pub(crate) anything_else: Option<String>,
     /// The range of its 16-bit images. Images are known by their pixels, which another range would change.
     pub(crate) range: Option<Range>,
-    /// The side that it brought its images to.
-    pub(crate) side: Option<u32>,
+    /// How it prepared its images, if its encoder was the same.
+    pub(crate) preprocessing: Option<Preprocessing>,
 }
 
 impl EarlierRun {
@@ -29,10 +34,17 @@ impl EarlierRun {
         Levels::Fixed(then)
     }
 
-    /// The images' typical side: the earlier one, if today's is within a quarter of it.
-    pub(super) fn side(&self, measured: u32) -> u32 {
-        self.side
-            .filter(|side| 4 * side.abs_diff(measured) <= measured)
-            .unwrap_or(measured)
+    /// The side that images are brought to, and that of the input. They are the earlier ones, if today's are near those.
+    pub(super) fn sizes(&self, source_size: u32, input_size: u32) -> [u32; 2] {
+        let is_near = |then: u32, now: u32| 3 * then.abs_diff(now) <= now;
+        match self.preprocessing {
+            Some(then)
+                if is_near(then.source_size, source_size)
+                    && is_near(then.input_size, input_size) =>
+            {
+                [then.source_size, then.input_size]
+            }
+            _ => [source_size, input_size],
+        }
     }
 }

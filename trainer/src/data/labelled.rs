@@ -31,14 +31,8 @@ pub(crate) fn load(folder: &Path, model: &Manifest) -> Result<LabelledFolder> {
     let mut notes = Vec::new();
     let found = list(folder, &model.classes, &mut notes);
     let (classes, entries) = found.with_context(|| folder.display().to_string())?;
-    let splits = [Vec::new(), Vec::new(), Vec::new(), entries];
-    let mut listing = Listing {
-        credit: model.dataset.clone(),
-        classes,
-        splits,
-        notes,
-        untrained: Vec::new(),
-    };
+    let mut listing = Listing::of_one_split(model.dataset.clone(), classes, entries);
+    listing.notes = notes;
     listing.set_levels(model.levels);
     let files = listing.class_sizes();
     let keep = Keep {

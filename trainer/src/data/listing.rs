@@ -9,6 +9,7 @@ use candor_images::decode::Levels;
 
 use super::Picture;
 
+#[derive(Clone)]
 pub(super) struct Listing<T = Entry> {
     pub(super) credit: DatasetCredit,
     pub(super) classes: Vec<String>,
@@ -20,6 +21,7 @@ pub(super) struct Listing<T = Entry> {
 }
 
 /// A class that only a held-out split has. Training leaves it out, and `evaluate` counts its accepted images as mistakes.
+#[derive(Clone)]
 pub(super) struct Untrained {
     pub(super) split: usize,
     pub(super) class: String,
@@ -55,6 +57,21 @@ impl Untrained {
 }
 
 impl Listing {
+    /// Images that will not be divided. They are its test split.
+    pub(super) fn of_one_split(
+        credit: DatasetCredit,
+        classes: Vec<String>,
+        entries: Vec<Entry>,
+    ) -> Self {
+        Self {
+            credit,
+            classes,
+            splits: [Vec::new(), Vec::new(), Vec::new(), entries],
+            notes: Vec::new(),
+            untrained: Vec::new(),
+        }
+    }
+
     pub(super) fn class_sizes(&self) -> Vec<usize> {
         let labels = self.splits.iter().flatten().map(|entry| entry.label);
         class_sizes(labels, self.classes.len())

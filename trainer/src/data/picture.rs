@@ -1,6 +1,7 @@
 //! An image's pixels, or the file to read them from.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use candor_images::decode::Levels;
@@ -10,16 +11,24 @@ use image::RgbImage;
 
 use crate::io::image_files::with_image;
 
+#[derive(Clone)]
 pub(crate) enum Picture {
-    InMemory(RgbImage),
+    InMemory(Arc<RgbImage>),
     OnDisk(ImageFile),
 }
 
+#[derive(Clone)]
 pub(crate) struct ImageFile {
     pub(super) file: PathBuf,
     pub(super) levels: Levels,
     /// Of its pixels, once they have been read. The run's cache is keyed by it.
     pub(super) hash: Option<Hash>,
+}
+
+impl From<RgbImage> for Picture {
+    fn from(pixels: RgbImage) -> Self {
+        Self::InMemory(pixels.into())
+    }
 }
 
 impl Picture {

@@ -19,7 +19,7 @@ pub(super) fn list() -> Result<Listing> {
         let (x, y) = corner(position);
         Entry {
             name: format!("image {}", position + 1),
-            picture: Picture::InMemory(crop_imm(&sheet, x, y, SIDE, SIDE).to_image()),
+            picture: Picture::from(crop_imm(&sheet, x, y, SIDE, SIDE).to_image()),
             label: position % CLASSES.len(),
         }
     };

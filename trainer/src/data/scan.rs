@@ -1,5 +1,7 @@
 //! Decodes every image once, in parallel, to skip what is unreadable and to hash the rest.
 
+use std::sync::Arc;
+
 use candor_images::near_duplicates::{Sketch, hash_of};
 use candor_images::preprocessing::{Preprocessing, central_square};
 use rayon::prelude::*;
@@ -10,6 +12,7 @@ use super::{ImageId, Picture};
 use crate::io::image_files::Unreadable;
 use crate::io::progress::Progress;
 
+#[derive(Clone)]
 pub(super) struct Scanned {
     pub(super) picture: Picture,
     pub(super) label: usize,
@@ -46,13 +49,13 @@ pub(super) fn scan(
         });
         let (hash, sketch, square) = kept.map_err(|error| Unreadable::new(&name, &error))?;
         Ok(Scanned {
-            picture: square.map_or(picture.pinned_to(hash), Picture::InMemory),
+            picture: square.map_or(picture.pinned_to(hash), Picture::from),
             label,
             id: ImageId {
                 name,
                 hash,
                 group: hash,
-                sketch: sketch.map(Box::new),
+                sketch: sketch.map(Arc::new),
                 origin: Origin::Given,
             },
         })

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use candor_calibration::abstention::lowest_certifiable_error;
+use candor_calibration::abstention::{CertifySize, lowest_certifiable_error};
 use candor_calibration::classes::class_sizes;
 use candor_images::near_duplicates::Hash;
 
@@ -16,6 +16,8 @@ use crate::recipe::{DataRecipe, Recipe};
 const CERTIFY_SHARE_OF_VALIDATION: f64 = 0.6;
 /// To be cross-validated, two classes need a group each to test on, to calibrate on and to train on.
 const FEWEST_GROUPS: usize = 3;
+/// With more groups than this, DINOv2 can spare a test split. Up to here the folds give the figures.
+const FEWEST_TO_TEST: usize = 1000;
 
 /// How the images have been divided.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +36,7 @@ pub(super) fn split(
     earlier: &StoredRoles,
 ) -> Result<(Scheme, Vec<Pair>)> {
     let scheme = match cross_validates(listing, recipe, earlier)? {
-        true => hold_out_certify_only(listing, recipe, earlier),
+        true => hold_out_beside_folds(listing, recipe, earlier),
         false => hold_out(listing, &recipe.data, earlier),
     };
     let leaks = remove_leaks(&mut listing.splits);
@@ -89,33 +91,51 @@ fn cross_validates(
     Ok(obstacle.is_none())
 }
 
-/// Makes a certify split of the usual size, if that could certify the target or an earlier run made one. Every other training image goes into the folds.
-fn hold_out_certify_only(
+/// Makes a certify split if that could certify the target, and a test split if there are images to spare, or each if an earlier run did.
+///
+/// Every other training image goes into the folds.
+fn hold_out_beside_folds(
     listing: &mut Listing<Scanned>,
     recipe: &Recipe,
     earlier: &StoredRoles,
 ) -> Scheme {
-    let (classes, data) = (listing.classes.len(), &recipe.data);
+    let classes = listing.classes.len();
     let [train, _, certify, test] = &mut listing.splits;
-    let after_test = if test.is_empty() {
-        1.0 - data.test_share.get()
-    } else {
-        1.0
-    };
-    let share = after_test * (1.0 - data.validation_share.get()) * data.certify_share.get();
-    let groups = HashSet::<_>::from_iter(train.iter().map(|image| image.id.group)).len();
-    let usual_size = share_of(groups, share);
-    let had_one = earlier.drew(Role::Certify, train.iter().map(|image| image.id.hash));
-    let could_certify = lowest_certifiable_error(usual_size) <= recipe.target_error.get();
-    if certify.is_empty() && (had_one || could_certify) {
-        let stored = |image: &Scanned| match earlier.0.get(&image.id.hash).filter(|_| had_one)? {
-            (Role::Certify, _) => Some(Earlier::Taken),
-            _ => Some(Earlier::Stayed),
+    let groups =
+        |pool: &[Scanned]| HashSet::<_>::from_iter(pool.iter().map(|image| image.id.group)).len();
+    let draw = |pool: &mut Vec<Scanned>, role: Role, share: f64, is_wanted: bool| {
+        let had_one = earlier.drew(role, pool.iter().map(|image| image.id.hash));
+        let stored = |image: &Scanned| match earlier.0.get(&image.id.hash)? {
+            (then, _) if *then == role => had_one.then_some(Earlier::Taken),
+            (Role::Train, _) => had_one.then_some(Earlier::Stayed),
+            _ => Some(Earlier::InAnotherSplit),
         };
-        *certify = carve(train, share, classes, stored);
+        // Most of DINOv2's photos are too many to keep back for a target that they cannot certify.
+        let must_stay = role == Role::Test || !recipe.uses_dinov2();
+        match is_wanted || (had_one && must_stay) {
+            true => carve(pool, share, classes, stored),
+            false => Vec::new(),
+        }
+    };
+    let has_own_test = !test.is_empty();
+    if !has_own_test {
+        let is_wanted = recipe.uses_dinov2() && groups(train) > FEWEST_TO_TEST;
+        *test = draw(train, Role::Test, recipe.data.test_share.get(), is_wanted);
+    }
+    let size = certify_size(recipe, groups(train), classes, !test.is_empty());
+    let (CertifySize::Enough(usual_size) | CertifySize::TooFew(usual_size)) = size;
+    if certify.is_empty() {
+        let share = usual_size as f64 / groups(train) as f64;
+        *certify = draw(
+            train,
+            Role::Certify,
+            share,
+            size == CertifySize::Enough(usual_size),
+        );
+        let note = has_own_test && !certify.is_empty();
         listing
             .notes
-            .extend((!test.is_empty()).then(|| CERTIFY_FROM_TRAIN.to_owned()));
+            .extend(note.then(|| CERTIFY_FROM_TRAIN.to_owned()));
     }
     train.sort_by_key(|image| (image.id.group, image.id.hash));
     train
@@ -127,6 +147,26 @@ fn hold_out_certify_only(
         certify.len()
     };
     Scheme::Folds { certify_images }
+}
+
+/// DINOv2 needs few images to train on, so its share is chosen. A CNN's is what four splits would have given it.
+fn certify_size(recipe: &Recipe, groups: usize, classes: usize, has_test: bool) -> CertifySize {
+    if recipe.uses_dinov2() {
+        return CertifySize::choose(groups, classes, recipe.target_error);
+    }
+    let data = &recipe.data;
+    let after_test = if has_test {
+        1.0
+    } else {
+        1.0 - data.test_share.get()
+    };
+    let share = after_test * (1.0 - data.validation_share.get()) * data.certify_share.get();
+    match share_of(groups, share) {
+        size if lowest_certifiable_error(size) <= recipe.target_error.get() => {
+            CertifySize::Enough(size)
+        }
+        size => CertifySize::TooFew(size),
+    }
 }
 
 const CERTIFY_FROM_TRAIN: &str = "Its certify images come from its train folder. If that holds several views or altered copies of one object, \

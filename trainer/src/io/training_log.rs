@@ -17,6 +17,7 @@ pub(crate) struct TrainingLog {
     task: RefCell<Option<Progress>>,
     /// How many images had to pass the frozen layers, and how many were asked for.
     encoded: Cell<[usize; 2]>,
+    has_shown_reuse: Cell<bool>,
     cross_validated: Cell<usize>,
 }
 
@@ -74,10 +75,10 @@ impl TrainingLog {
         }
     }
 
-    /// Says how much the cache has saved, if anything.
+    /// Says how much the cache has saved, if anything. Only the first call does, since a run later reuses its own features.
     pub(crate) fn show_reused_features(&self) {
         let [computed, images] = self.encoded.get();
-        if computed < images {
+        if !self.has_shown_reuse.replace(true) && computed < images {
             let (computed, reused) = (count(computed), count(images - computed));
             say(
                 "Frozen features",

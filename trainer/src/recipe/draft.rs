@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use regex::Regex;
 use toml::{Table, Value};
 
+use super::encoder::asks_for_a_cnn;
 use super::{Recipe, limits};
 use crate::io::user_file::read_text;
 use crate::io::wording::{near, nearest};
@@ -14,8 +15,9 @@ macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../recipes/", $name, ".toml")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 7] = built_in!(
+const BUILT_IN: [(&str, &str); 8] = built_in!(
     "default",
+    "dinov2",
     "photos",
     "cifar100-tuned",
     "classifier-ensemble",
@@ -130,6 +132,19 @@ impl Draft {
 
     pub(crate) fn data_source(&self) -> &str {
         self.0["data"]["source"].as_str().unwrap_or_default()
+    }
+
+    /// The built-in recipe for the user's own photos. Released keys for CNNs keep the one that they were written for.
+    pub(crate) fn for_own_photos(mut self, is_set: impl Fn(&str) -> bool) -> Result<&'static str> {
+        if self.0["encoder"]["kind"].as_str() == Some("dinov2") {
+            return Ok("dinov2");
+        }
+        for key in keys(&self.0).into_iter().filter(|key| is_set(key)) {
+            if asks_for_a_cnn(&key, self.find(&key)?) {
+                return Ok("photos");
+            }
+        }
+        Ok("dinov2")
     }
 
     pub(crate) fn finish(self) -> Result<Recipe> {
@@ -342,6 +357,12 @@ mod tests {
                 "no `vit_small`; the choices are resnet18, ",
             ),
             ("base.augmentation=[flips]", "the nearest is flip"),
+            ("encoder.size=160", "the nearest valid value is 154"),
+            ("encoder.size=-1", "the nearest valid value is 42"),
+            (
+                "encoder.size=224",
+                "set base.input_size, or use --recipe dinov2",
+            ),
             ("base.milestones=[4]", "no effect unless"),
             ("target_error=5", "5 is not a number from 0 to 1"),
             ("target_error=0", "target_error must be above 0"),

@@ -174,6 +174,7 @@ pub(super) fn check(recipe: &Recipe) -> Result<()> {
         !has_repeats(&classic.checkpoints),
         "classic.checkpoints has the same epoch twice"
     );
+    recipe.check_encoder()?;
     check_parts(recipe)?;
     check_cascades(recipe)
 }

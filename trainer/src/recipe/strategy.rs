@@ -15,10 +15,11 @@ fn is_heeded(key: &str, value: &Value) -> bool {
         ("base", "weights") => value.as_str() != Some("scratch"),
         ("cascade", "members") => value.as_str() == Some("heads"),
         ("calibration", "recommend") => value.as_str() != Some(BEST_ON_VALIDATION),
-        ("seed" | "target_error" | "report" | "bundle", _)
+        ("seed" | "target_error" | "accept_estimate" | "encoder" | "report" | "bundle", _)
         | (
             "data",
             "source"
+            | "anything_else"
             | "share"
             | "cross_validate_up_to"
             | "group_near_duplicates"
@@ -46,11 +47,16 @@ fn is_heeded(key: &str, value: &Value) -> bool {
 }
 
 impl Recipe {
-    /// The first setting that differs from the recipe for photos, and that cross-validation would ignore.
+    /// The first setting that differs from this encoder's recipe for photos, and that cross-validation would ignore.
     ///
     /// Whoever makes such a change gets held-out splits, on which it has its effect.
     pub(crate) fn setting_that_needs_splits(&self) -> Result<Option<String>> {
-        let mut changes = self.changes_from("photos")?.into_iter();
+        let usual = if self.uses_dinov2() {
+            "dinov2"
+        } else {
+            "photos"
+        };
+        let mut changes = self.changes_from(usual)?.into_iter();
         Ok(changes
             .find(|(key, value)| !is_heeded(key, value))
             .map(|(key, value)| format!("{key} = {value}")))
@@ -58,6 +64,7 @@ impl Recipe {
 
     /// Turns cross-validation off if the user has set a key that it would ignore, even to the value that the key had.
     pub(crate) fn heeding(mut self, is_set: impl Fn(&str) -> bool) -> Result<Self> {
+        self.check_set_keys(&is_set)?;
         let is_ignored = |(key, value): &(String, Value)| is_set(key) && !is_heeded(key, value);
         if self.setting_that_needs_splits()?.is_none() && self.settings()?.iter().any(is_ignored) {
             self.data.cross_validate_up_to = 0;
@@ -122,8 +129,10 @@ mod tests {
 
     #[test]
     fn the_recipe_for_photos_cross_validates_the_parts_that_teach_does() -> Result<()> {
-        let parts = photos("seed=0")?.ensemble_settings();
-        assert_eq!(parts.for_cross_validation(), EnsembleSettings::default());
+        let recipe = Draft::open("dinov2", Path::new(""))?.finish()?;
+        let [own, of_teach] = [recipe.ensemble_settings(), EnsembleSettings::default()]
+            .map(|parts| parts.for_cross_validation(recipe.encoder_kind()));
+        assert_eq!(own, of_teach);
         Ok(())
     }
 }

@@ -15,9 +15,9 @@ impl Recipe {
     /// The first member's settings, for so many training images.
     pub(crate) fn base_settings(&self, images: usize) -> BaseSettings {
         BaseSettings {
-            frozen_stages: self.base.frozen_stages.get(),
+            frozen_stages: self.frozen_stages(),
             augmentation: self.base.augmentation.clone(),
-            stored_views: self.base.views_of_each(images),
+            stored_views: self.views_of_each(images),
             fitting: Fitting::Given(self.base.fit_settings()),
             snapshots: self
                 .classic
@@ -88,17 +88,17 @@ impl Recipe {
             fitting,
         }
     }
-}
 
-impl BaseRecipe {
     /// How many views of each training image are stored after the frozen stages, if any are.
     pub(crate) fn views_of_each(&self, images: usize) -> Option<usize> {
         const MOST: usize = 8;
-        let in_all = self.stored_views.get();
-        let stores = in_all > 0 && self.frozen_stages.get() > 0 && !self.augmentation.is_empty();
+        let in_all = self.base.stored_views.get();
+        let stores = in_all > 0 && self.frozen_stages() > 0 && !self.base.augmentation.is_empty();
         stores.then(|| (in_all / images).clamp(1, MOST))
     }
+}
 
+impl BaseRecipe {
     pub(crate) fn fit_settings(&self) -> FitSettings {
         FitSettings {
             optimiser: self.optimiser,

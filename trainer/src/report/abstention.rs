@@ -13,8 +13,9 @@ use crate::data::audit::Audit;
 use crate::recipe::Recipe;
 
 const HEADING: &str = "When it asks a person";
-const ASSUMPTIONS: &str = "The bound assumes that new images are drawn as the certify images were, each on its own, and that \
+pub(crate) const ASSUMPTIONS: &str = "The bound assumes that new images are drawn as the certify images were, each on its own, and that \
     those images' labels are right. It is for all accepted answers together, not for each class.";
+const SECOND_ATTEMPT: &str = "The earlier run in this folder tried these certify images too, and fell short. A bound is for one attempt, so confirm this one on new photos with candor certify.";
 const AFTER_A_BROKEN_BOUND: &str = "Find out how the test images differ from the certify images, and train again on images like those that it will meet.";
 pub(crate) const NO_THRESHOLD: &str =
     "This model has no certified threshold, so every answer goes to review.";
@@ -23,11 +24,17 @@ pub(crate) const NO_THRESHOLD: &str =
 pub(crate) struct AbstentionResult {
     pub(super) target_error: Fraction,
     threshold: Option<Fraction>,
+    /// Set where `evaluate` has checked a threshold that is only an estimate.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    estimated: bool,
     /// How the threshold did on the certify images, in a run's own results.
     #[serde(skip_serializing_if = "Option::is_none")]
     certify: Option<ErrorBound>,
     #[serde(flatten)]
     pub(super) triage: Triage,
+    /// A threshold from cross-validation, where a run has no certified one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) estimate: Option<EstimateResult>,
     message: String,
     /// For a run's summary: what its threshold promises, or why it has none.
     #[serde(skip)]
@@ -38,6 +45,15 @@ pub(crate) struct AbstentionResult {
     /// The target that the remedy suggests trying.
     #[serde(skip)]
     pub(super) higher_target: Option<f64>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct EstimateResult {
+    threshold: Fraction,
+    /// Whether the model accepts answers on it without being asked to.
+    pub(super) is_used: bool,
+    #[serde(flatten)]
+    triage: Triage,
 }
 
 impl AbstentionResult {
@@ -60,35 +76,27 @@ impl AbstentionResult {
                     count(bound.accepted),
                     count(bound.mistakes)
                 );
-                (
-                    vec![promise, evidence, ASSUMPTIONS.to_owned()],
-                    remedy,
-                    message,
-                )
+                let mut sentences = vec![promise, evidence, ASSUMPTIONS.to_owned()];
+                sentences.extend(audit.is_second_attempt.then(|| SECOND_ATTEMPT.to_owned()));
+                (sentences, remedy, message)
             }
             Err(shortfall) => {
-                let (cause, remedy) = (
-                    abstention::no_threshold(&shortfall),
-                    remedy(&shortfall, recipe, audit),
-                );
-                let message = format!("{cause}\n{remedy}");
-                let evidence = (audit.images.certify > 0).then(|| {
-                    format!(
-                        "Only its {} certify images count as evidence of that.",
-                        count(audit.images.certify)
-                    )
-                });
-                (
-                    Vec::from_iter([cause].into_iter().chain(evidence)),
-                    Some(remedy),
-                    message,
-                )
+                let promise = without_a_bound(&shortfall, model, audit);
+                let remedy = remedy(&shortfall, recipe, audit);
+                let message = format!("{}\n{remedy}", promise.join("\n"));
+                (promise, Some(remedy), message)
             }
         };
         Self {
             target_error: recipe.target_error,
             threshold: bound.ok().map(|bound| bound.threshold),
+            estimated: false,
             certify: bound.ok(),
+            estimate: model.estimate.map(|estimate| EstimateResult {
+                threshold: estimate.rule.threshold,
+                is_used: recipe.accept_estimate,
+                triage: estimate.triage,
+            }),
             triage,
             message,
             promise,
@@ -127,6 +135,9 @@ impl AbstentionResult {
             ),
         };
         let standing = match triage.standing {
+            Standing::Confirmed if basis == Basis::CrossValidation => {
+                "These images bear the estimate out: with 95% confidence, their error is under the target."
+            }
             Standing::Confirmed => "The bound holds: with 95% confidence, their error is under it.",
             Standing::Broken if caveats.unknown_accepted > 0 => {
                 "The bound does not hold on these images: chance cannot explain so many mistakes. Train again with every class that occurs."
@@ -148,7 +159,9 @@ impl AbstentionResult {
         Self {
             target_error: rule.target_error,
             threshold: Some(rule.threshold),
+            estimated: basis == Basis::CrossValidation,
             certify: None,
+            estimate: None,
             triage,
             message: format!(
                 "{}\nThese images: {triage}.{unknown}{counted}\n{standing}",
@@ -166,15 +179,38 @@ impl AbstentionResult {
     }
 }
 
+/// What a model with no certified threshold does, and any estimate that it offers.
+fn without_a_bound(shortfall: &Shortfall, model: &TrainedModel, audit: &Audit) -> Vec<String> {
+    let decision = &model.manifest.decision;
+    if let Some(rule) = decision.abstention {
+        return vec![abstention::threshold(rule, decision.basis)];
+    }
+    let evidence = (audit.images.certify > 0).then(|| {
+        format!(
+            "Only its {} certify images count as evidence of that.",
+            count(audit.images.certify)
+        )
+    });
+    let offer = (model.estimate).map(|estimate| abstention::offer(estimate.rule, &estimate.triage));
+    let sentences = [abstention::no_threshold(shortfall)].into_iter();
+    sentences.chain(evidence).chain(offer).collect()
+}
+
 fn remedy(shortfall: &Shortfall, recipe: &Recipe, audit: &Audit) -> String {
     if shortfall.found == 0 && recipe.data.certify_share.get() == 0.0 {
         return "It has no certify images. A certify folder, or data.certify_share, makes such a split.".to_owned();
     }
-    let remedy = abstention::remedy(shortfall, audit.images.total());
+    let mut remedy = abstention::remedy(shortfall, audit.images.total());
+    if let Some(photos) = abstention::new_photos_to_certify(shortfall, audit.images.total()) {
+        remedy += &format!(
+            " Or keep this model, and run candor certify on new labelled photos: about {} would probably pass.",
+            count(photos)
+        );
+    }
     match abstention::reachable_target(shortfall, audit.images.total()) {
-        Some(target) => format!(
-            "{remedy} To try the higher target, add --set target_error={target}, and check that second try on new photos with candor evaluate."
-        ),
+        Some(target) => {
+            format!("{remedy} To try the higher target, add --set target_error={target}.")
+        }
         None => remedy,
     }
 }

@@ -44,7 +44,7 @@ pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
     });
     let mut sentences = Vec::from_iter(folds);
     sentences.push(match audit.images.certify {
-        0 if audit.folds.is_some() => "They are too few to certify the target error, so none is set aside for that, and every answer will go to review.".to_owned(),
+        0 if audit.folds.is_some() => "They are too few to certify the target error, so none is set aside for that, and a threshold can only be estimated.".to_owned(),
         0 => "With no certify images, no error can be certified.".to_owned(),
         images => format!(
             "The lowest error that {} certify images could certify is {}, if every answer were accepted and right.",

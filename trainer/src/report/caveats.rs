@@ -6,6 +6,9 @@ use serde::Serialize;
 use crate::data::labelled::LabelledFolder;
 use crate::io::wording::nearest;
 
+pub(crate) const CANNOT_TELL_SEEN: &str = "Candor cannot tell new photos from those that this model has seen. That takes the whole folder of a run that \
+    this version trained on your own photos, or a model that was trained with bundle.fingerprints=true.";
+
 /// Images that the figures leave out, or should have.
 #[derive(Clone, Copy, Default, Serialize)]
 pub(crate) struct Caveats {
@@ -21,11 +24,9 @@ impl Caveats {
     pub(crate) fn sentences(self, folder: &LabelledFolder, classes: &[String]) -> Vec<String> {
         let mut sentences = Vec::new();
         if !self.can_tell_seen {
-            sentences.push(
-                "Candor cannot tell new photos from those that this model has seen. That takes the whole folder of a run that \
-                 this version trained on your own photos, or a model that was trained with bundle.fingerprints=true. If the model has seen these, the figures flatter it."
-                    .to_owned(),
-            );
+            sentences.push(format!(
+                "{CANNOT_TELL_SEEN} If the model has seen these, the figures flatter it."
+            ));
         }
         if self.seen_images > 0 {
             sentences.push(format!(

@@ -50,11 +50,20 @@ pub(crate) struct Results {
     pub(super) conformal: Result<SetFigures, ConformalError>,
     /// The share of test images that are flagged.
     pub(super) none_of_these: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) anything_else: Option<AnythingElse>,
     /// There is none with fewer than two heads.
     pub(super) head_disagreement: Option<f64>,
     pub(super) cascade_members: Vec<MemberResult>,
     pub(super) classic_ensembles: Vec<Figures>,
     pub(super) sweep: Option<Sweep>,
+}
+
+/// The images of anything else that the model was taught with.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct AnythingElse {
+    pub(super) images: usize,
+    pub(super) refused: usize,
 }
 
 #[derive(Serialize)]
@@ -159,6 +168,10 @@ impl Results {
                 .collect::<Result<_>>()?,
             conformal: test.conformal_sets(&manifest.decision),
             none_of_these: flagged.count() as f64 / base.len() as f64,
+            anything_else: (!model.refused.is_empty()).then(|| AnythingElse {
+                images: model.refused.len(),
+                refused: model.refused.iter().filter(|&&refused| refused).count(),
+            }),
             head_disagreement: disagreement(&Vec::from_iter(heads.map(answers))),
             cascade_members: model
                 .training_sets

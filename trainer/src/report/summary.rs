@@ -7,7 +7,7 @@ use candor_report::sentences::verdict;
 use maud::{Markup, html};
 
 use super::findings::Section;
-use super::results::Results;
+use super::results::{AnythingElse, Results};
 
 const HEADING: &str = "What this model can do";
 const NEXT_STEP: &str = "The next step";
@@ -28,9 +28,11 @@ fn key_figures(results: &Results) -> [KeyFigure; 3] {
         ),
         None => format!("{} test photos", count(headline.rows)),
     };
-    let estimate = results
-        .folds
-        .map_or("", |_| ", as estimated from the folds");
+    let estimate = match (results.abstention.estimate, results.folds) {
+        (Some(_), _) => ", on an estimated threshold",
+        (None, Some(_)) => ", as estimated from the folds",
+        (None, None) => "",
+    };
     [
         KeyFigure {
             name: "Right",
@@ -72,11 +74,27 @@ fn promise(results: &Results) -> Vec<String> {
     warning
         .into_iter()
         .chain(results.abstention.promise.iter().cloned())
+        .chain(results.anything_else.map(refusals))
         .collect()
+}
+
+fn refusals(AnythingElse { images, refused }: AnythingElse) -> String {
+    match images - refused {
+        0 => format!(
+            "It refuses all {} images of anything else, which it learned from. It will miss some new ones, most of all those that look like your classes.",
+            count(images)
+        ),
+        missed => format!(
+            "It fails to refuse {} of the {} images of anything else. Look for photos of your classes among them.",
+            count(missed),
+            count(images)
+        ),
+    }
 }
 
 /// What to do, and a command where one does it.
 fn next_step(results: &Results, program: &str, run: &str) -> (String, Option<String>) {
+    let predict = |flag| format!("{program} predict --model {run}{flag} --csv NEW-PHOTOS");
     match &results.abstention.remedy {
         Some(remedy) => {
             let error = 1.0 - results.recommended().headline().accuracy;
@@ -87,11 +105,22 @@ fn next_step(results: &Results, program: &str, run: &str) -> (String, Option<Str
             let limit = is_loose.then(|| {
                 format!(" That target would add a guarantee, but may hold back few answers, since {} of all of them are wrong.", percent(error))
             });
-            (remedy.clone() + &limit.unwrap_or_default(), None)
+            let step = remedy.clone() + &limit.unwrap_or_default();
+            match results.abstention.estimate {
+                Some(estimate) => (
+                    step + " Until then, you can sort new photos on the estimate:",
+                    Some(predict(if estimate.is_used {
+                        ""
+                    } else {
+                        " --accept-estimate"
+                    })),
+                ),
+                None => (step, None),
+            }
         }
         None => (
             "Sort new photos with it, and review those that it does not accept:".to_owned(),
-            Some(format!("{program} predict --model {run} --csv NEW-PHOTOS")),
+            Some(predict("")),
         ),
     }
 }

@@ -7,14 +7,16 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirEntry, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use candor_bundle::format::{MANIFEST_FILE, TEST_ANSWERS_FILE};
+use candor_bundle::integrity::Checksum;
 
 pub(crate) use candor_bundle::format::SEEN_FILE;
 
 use crate::io::whole_file::remove_leftovers;
+use ownership::holds_a_run;
 pub(crate) use swap::{bundle_of, is_swapping};
 
 pub(crate) const BUNDLE: &str = "bundle";
@@ -40,7 +42,7 @@ pub(crate) fn predictions_file(method: &str) -> PathBuf {
 pub(crate) fn is_part_of_a_run(file: &Path) -> bool {
     let is_entry = |entry: &Path| {
         swap::ENTRIES.iter().any(|name| entry.ends_with(name))
-            && entry.parent().is_some_and(ownership::holds_a_run)
+            && entry.parent().is_some_and(holds_a_run)
     };
     let is_in_bundle = [MANIFEST_FILE, TEST_ANSWERS_FILE]
         .iter()
@@ -72,6 +74,20 @@ impl RunFolder {
         self.path.join(CACHE)
     }
 
+    /// The files that are still as the run wrote them.
+    pub(crate) fn own_files(&self) -> Files {
+        let own = ownership::written(&self.path).into_iter().flatten();
+        let read = |(name, written): (String, Checksum)| {
+            let name = PathBuf::from(name);
+            let is_inside = name
+                .components()
+                .all(|part| matches!(part, Component::Normal(_)));
+            let contents = fs::read(self.path.join(&name)).ok().filter(|_| is_inside)?;
+            (Checksum::of(&contents) == written).then_some((name, contents))
+        };
+        own.filter_map(read).collect()
+    }
+
     pub(crate) fn publish(&self, files: &Files) -> Result<()> {
         let written = swap::write_aside(&self.path, files);
         written
@@ -83,10 +99,7 @@ impl RunFolder {
 fn lock(folder: &Path) -> Result<File> {
     let lock_path = folder.join(CACHE).join(LOCK);
     ensure!(
-        lock_path.exists()
-            || is_swapping(folder)
-            || ownership::holds_a_run(folder)
-            || is_unused(folder)?,
+        lock_path.exists() || is_swapping(folder) || holds_a_run(folder) || is_unused(folder)?,
         "this folder holds files that are not a Candor run; choose another with --out"
     );
     fs::create_dir_all(folder.join(CACHE))?;

@@ -1,10 +1,11 @@
 //! The weights that networks start from: random ones, a file that the user names, or a download.
 
 use std::fs;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use candor_bundle::architecture::{Backbone, GENERAL, Stem};
-use candor_nets::{Cnn, Device, Encoder, Network, Precision, Pretrained, Random, Weights};
+use candor_bundle::architecture::{Backbone, EncoderKind, Stem};
+use candor_nets::{Cnn, Device, Dinov2, Encoder, Network, Precision, Pretrained, Random, Weights};
 
 use crate::io::download::Expected;
 use crate::io::download::hub::HubModel;
@@ -14,7 +15,12 @@ use crate::recipe::Recipe;
 /// The largest backbone has 180 MB in f32.
 const MAX_FILE_BYTES: u64 = 500_000_000;
 
-pub(crate) struct InitialWeights {
+pub(crate) enum InitialWeights {
+    Cnn(InitialCnn),
+    Dinov2(Rc<Dinov2>),
+}
+
+pub(crate) struct InitialCnn {
     backbone: Backbone,
     stem: Stem,
     seed: u64,
@@ -26,7 +32,7 @@ impl InitialWeights {
     pub(crate) fn check_source(recipe: &Recipe) -> Result<()> {
         match recipe.base.weights.as_str() {
             "scratch" => Ok(()),
-            "hub" => on_hub(recipe.base.backbone).map(drop),
+            "hub" => on_hub(recipe.encoder_kind()).map(drop),
             path => fs::metadata(path).map(drop).with_context(|| {
                 format!("{path} (base.weights is \"hub\", \"scratch\" or a file)")
             }),
@@ -36,59 +42,55 @@ impl InitialWeights {
     /// Reads and checks the weights, so that a bad file is refused before any work.
     pub(crate) fn load(recipe: &Recipe) -> Result<Self> {
         Self::check_source(recipe)?;
-        let base = &recipe.base;
-        let mut start = Self {
-            backbone: base.backbone,
-            stem: base.stem,
+        let (source, file) = (recipe.base.weights.as_str(), read(recipe)?);
+        let EncoderKind::Cnn { backbone, stem } = recipe.encoder_kind() else {
+            let encoder = Dinov2::load(file.unwrap_or_default());
+            let encoder =
+                encoder.with_context(|| format!("{source} is not facebook/dinov2-small"))?;
+            return Ok(Self::Dinov2(encoder.into()));
+        };
+        let start = InitialCnn {
+            backbone,
+            stem,
             seed: recipe.seed.into(),
-            file: None,
+            file,
         };
-        let source = base.weights.as_str();
-        start.file = match source {
-            "scratch" => None,
-            "hub" => Some(from_hub(base.backbone).map_err(|cause| {
-                anyhow!(
-                    "{cause:#}\nFetch it on a computer that is online, and add this to the same command:\n  \
-                     --weights model.safetensors"
-                )
-            })?),
-            path => {
-                Some(read_bytes(path.as_ref(), MAX_FILE_BYTES).with_context(|| path.to_owned())?)
+        let built = start.build("a check", &Device::flex()).with_context(|| {
+            let is_dinov2 = (start.file.clone()).is_some_and(|file| Dinov2::load(file).is_ok());
+            match is_dinov2 {
+                true => format!(
+                    "{source} holds DINOv2; add --recipe dinov2. It is not a PyTorch {backbone}"
+                ),
+                false => format!("{source} is not a PyTorch {backbone}"),
             }
-        };
-        let built = start.build("a check", &Device::flex());
-        let built =
-            built.with_context(|| format!("{source} is not a PyTorch {}", base.backbone))?;
-        if built.has_new_stem && base.frozen_stages.get() > 0 {
+        })?;
+        if built.has_new_stem && recipe.frozen_stages() > 0 {
             eprintln!(
                 "warning: the stem starts from random weights, and is frozen; to train it, use --set base.frozen_stages=0"
             );
         }
-        Ok(start)
+        Ok(Self::Cnn(start))
     }
 
-    /// The general backbone's stages, as a run with all of them frozen would store them.
-    pub(crate) fn general_stages() -> Result<Vec<u8>> {
-        let (backbone, stem) = GENERAL;
-        let start = Self {
-            backbone,
-            stem,
-            seed: 0,
-            file: Some(from_hub(backbone)?),
-        };
-        let encoder = start.cnn("the general backbone", &Device::flex())?;
+    /// Teach's encoder, as a run would store it.
+    pub(crate) fn general_encoder() -> Result<Vec<u8>> {
+        let encoder = Dinov2::load(on_hub(EncoderKind::Dinov2)?.weights()?)?;
         Ok(encoder.save(Precision::Int8)?)
     }
 
-    /// The encoder that the network of this name starts from, rounded to f16.
-    pub(crate) fn cnn(&self, name: &str, device: &Device) -> Result<Cnn> {
-        Ok(Cnn::new(
-            self.backbone,
-            self.stem,
-            self.build(name, device)?.network,
-        ))
+    /// The encoder that the network of this name starts from. A CNN is rounded to f16.
+    pub(crate) fn encoder(&self, name: &str, device: &Device) -> Result<Rc<dyn Encoder>> {
+        Ok(match self {
+            Self::Cnn(start) => {
+                let network = start.build(name, device)?.network;
+                Rc::new(Cnn::new(start.backbone, start.stem, network))
+            }
+            Self::Dinov2(encoder) => encoder.clone(),
+        })
     }
+}
 
+impl InitialCnn {
     fn build(&self, name: &str, device: &Device) -> Result<Pretrained> {
         let random = &mut Random::new(self.seed, &format!("the first weights of {name}"));
         let Pretrained {
@@ -108,100 +110,68 @@ impl InitialWeights {
     }
 }
 
-/// A backbone's ImageNet weights.
-fn on_hub(backbone: Backbone) -> Result<HubModel> {
-    let (name, revision, bytes, sha256) = match backbone {
-        Backbone::Resnet18 => (
+/// The file of weights that the recipe names, unless it starts from scratch.
+fn read(recipe: &Recipe) -> Result<Option<Vec<u8>>> {
+    let offline = |cause| {
+        let recipe = if recipe.uses_dinov2() {
+            "--recipe dinov2 "
+        } else {
+            ""
+        };
+        anyhow!(
+            "{cause:#}\nFetch it on a computer that is online, and add this to the same command:\n  \
+             {recipe}--weights model.safetensors"
+        )
+    };
+    Ok(match recipe.base.weights.as_str() {
+        "scratch" => None,
+        "hub" => Some(on_hub(recipe.encoder_kind())?.weights().map_err(offline)?),
+        path => Some(read_bytes(path.as_ref(), MAX_FILE_BYTES).with_context(|| path.to_owned())?),
+    })
+}
+
+/// An encoder's pretrained weights.
+fn on_hub(kind: EncoderKind) -> Result<HubModel> {
+    let (publisher, name, revision, bytes, sha256) = match kind {
+        EncoderKind::Dinov2 => (
+            "facebook",
+            "dinov2-small",
+            "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+            88_249_960,
+            "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+        ),
+        EncoderKind::Cnn {
+            backbone: Backbone::Resnet18,
+            ..
+        } => (
+            "timm",
             "resnet18.a1_in1k",
             "491b427b45c94c7fb0e78b5474cc919aff584bbf",
             46_807_446,
             "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
         ),
-        Backbone::Resnet50 => (
+        EncoderKind::Cnn {
+            backbone: Backbone::Resnet50,
+            ..
+        } => (
+            "timm",
             "resnet50.a1_in1k",
             "767268603ca0cb0bfe326fa87277f19c419566ef",
             102_469_840,
             "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
         ),
-        _ => bail!(
-            "Candor downloads weights only for ResNet-18 and ResNet-50. For {backbone}, give --weights \
+        EncoderKind::Cnn { backbone, .. } => bail!(
+            "Candor downloads weights only for ResNet-18, ResNet-50 and DINOv2. For {backbone}, give --weights \
              a safetensors file of torchvision's or timm's weights, or train with --weights scratch"
         ),
     };
     Ok(HubModel {
+        publisher,
         name,
         revision,
         expected: Expected { bytes, sha256 },
     })
 }
 
-fn from_hub(backbone: Backbone) -> Result<Vec<u8>> {
-    on_hub(backbone)?.weights()
-}
-
 #[cfg(test)]
-mod tests {
-    use std::path::Path;
-
-    use candor_nets::{Net, Rows};
-
-    use super::*;
-
-    #[test]
-    fn resnet_18s_logits_match_timm() -> Result<()> {
-        logits_match_timm(
-            Backbone::Resnet18,
-            &candor_test_support::reference("timm-logits.json"),
-            0.02895,
-        )
-    }
-
-    #[test]
-    #[ignore = "needs CANDOR_TEST_DATA"]
-    fn on_real_data_resnet_50s_logits_match_timm() -> Result<()> {
-        logits_match_timm(
-            Backbone::Resnet50,
-            &candor_test_support::real("timm-logits.json"),
-            0.12540,
-        )
-    }
-
-    /// `drift` is how far timm's own logits move when PyTorch rounds its weights to f16.
-    fn logits_match_timm(backbone: Backbone, expected: &Path, drift: f32) -> Result<()> {
-        let expected: serde_json::Value = serde_json::from_slice(&fs::read(expected)?)?;
-        let value = |i: usize| {
-            let [c, h, w] = [i / (96 * 96), i / 96 % 96, i % 96].map(|index| index as f64);
-            ((0.11 * h + c).sin() * (0.07 * w * (c + 1.0)).cos()) as f32
-        };
-        let input = Rows::from_iter([Vec::from_iter((0..3 * 96 * 96).map(value))]);
-        let (random, device) = (&mut Random::new(0, "test"), &Device::flex());
-
-        let model = format!("timm/{}", on_hub(backbone)?.name);
-        let expected: Vec<f32> = serde_json::from_value(expected["logits"][model].clone())?;
-        let network = Network::pretrained(
-            backbone,
-            Stem::Imagenet,
-            &from_hub(backbone)?,
-            random,
-            device,
-        )?
-        .network;
-        let worst = |network: &Network| {
-            let logits = network.apply(input.clone(), device);
-            let differences = Vec::from_iter(
-                logits
-                    .iter()
-                    .flatten()
-                    .zip(&expected)
-                    .map(|(a, b)| (a - b).abs()),
-            );
-            assert_eq!(differences.len(), 1000);
-            differences.into_iter().max_by(f32::total_cmp)
-        };
-        let (exact, rounded) = (worst(&network), worst(&network.rounded(Precision::F16)?));
-        println!("{backbone}: off by {exact:?}, and by {rounded:?} in f16");
-        assert!(exact.is_some_and(|worst| worst < 1e-3));
-        assert!(rounded.is_some_and(|worst| (worst - drift).abs() < 1e-3));
-        Ok(())
-    }
-}
+mod tests;

@@ -10,13 +10,14 @@ use candor_bundle::files::BundleFiles;
 use candor_bundle::format::MANIFEST_FILE;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::outputs::Outputs;
-use candor_nets::{Device, Model};
+use candor_nets::{Device, Model, Rows};
 use futures::executor::block_on;
 use rayon::prelude::*;
 
 use super::folder::{CELLS, bundle_of};
 use super::installation::program;
-use crate::data::Picture;
+use crate::data::{Picture, Split};
+use crate::io::progress::Progress;
 use files::Source;
 
 /// A bundle whose manifest has been checked, and whose files are all there.
@@ -88,6 +89,17 @@ impl SavedModel {
         Ok(model)
     }
 
+    /// Has it accept answers on its estimated threshold, unless it has a threshold already.
+    pub(crate) fn accept_estimate(&mut self) -> Result<()> {
+        self.manifest.decision.accept_estimate();
+        ensure!(
+            self.manifest.decision.abstention.is_some(),
+            "{} has no estimated threshold; leave out --accept-estimate, or train it again with more photos or a higher target_error",
+            self.path.display()
+        );
+        Ok(())
+    }
+
     /// The contents of a file that the manifest lists.
     pub(crate) fn read(&self, name: &str) -> Result<Vec<u8>> {
         let read = || -> Result<_> {
@@ -96,6 +108,13 @@ impl SavedModel {
             Ok(contents)
         };
         read().with_context(|| self.path.display().to_string())
+    }
+
+    /// Every file but the manifest.
+    pub(crate) fn all_files(&self) -> Result<BundleFiles> {
+        let files = self.manifest.files.keys();
+        let files = files.map(|name| Ok((name.clone(), self.read(name)?)));
+        Ok(BundleFiles(files.collect::<Result<_>>()?))
     }
 
     /// Loads the first member and these optional parts, and checks that they give the reference output.
@@ -127,8 +146,22 @@ impl SavedModel {
 }
 
 impl LoadedModel {
+    /// The outputs for the images at these positions, which have been read once already.
+    pub(crate) fn classify_all(&self, images: &Split, positions: &[usize]) -> Result<Vec<Outputs>> {
+        let (mut all, mut progress) = (Vec::new(), Progress::new("Classifying", positions.len()));
+        for batch in positions.chunks(Rows::BATCH) {
+            let pictures = batch.iter().map(|&image| &images.pictures[image]);
+            for outputs in self.classify(&Vec::from_iter(pictures))? {
+                all.push(outputs?);
+            }
+            progress.advance(batch.len());
+        }
+        progress.finish();
+        Ok(all)
+    }
+
     /// Each picture's outputs, or why it cannot be read.
-    pub(crate) fn classify(&self, pictures: &[Picture]) -> Result<Vec<Result<Outputs>>> {
+    pub(crate) fn classify(&self, pictures: &[&Picture]) -> Result<Vec<Result<Outputs>>> {
         let side = self.side;
         let read: Vec<_> = pictures
             .par_iter()

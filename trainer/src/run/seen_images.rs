@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use candor_bundle::format::SEEN_FILE;
 use candor_bundle::seen_images;
 use candor_images::near_duplicates::{COPY, Hash, REPEATED_SHOT, Sketch, likely_pairs};
 use rayon::prelude::*;
 
-use super::folder::{BUNDLE, SPLITS_FILE};
+use super::folder::SPLITS_FILE;
+use super::place::Place;
 use super::saved_model::SavedModel;
 use crate::data::roles::{Role, StoredRoles};
 use crate::data::{Dataset, Split};
@@ -19,54 +20,78 @@ const MAX_BYTES: u64 = 4_000_000_000;
 
 /// The fingerprints of every image outside the test split.
 pub(crate) fn write(dataset: &Dataset) -> Vec<u8> {
-    let splits = [&dataset.train, &dataset.validation, &dataset.certify];
-    let images = splits.into_iter().flat_map(|split| &split.ids);
+    of_splits(&[
+        &dataset.train,
+        &dataset.validation,
+        &dataset.certify,
+        &dataset.twins_of_certify,
+        &dataset.anything_else,
+    ])
+}
+
+pub(crate) fn of_splits(splits: &[&Split]) -> Vec<u8> {
+    let images = splits.iter().flat_map(|split| &split.ids);
     seen_images::write(&Vec::from_iter(
         images.filter_map(|image| Some((&image.hash, image.sketch.as_deref()?))),
     ))
 }
 
-/// The images that a model has seen, as far as its bundle or its run's folder tells.
+/// The images that a model has seen, as far as its bundle, its run's folder and the attempts to certify it tell.
+#[derive(Default)]
 pub(crate) struct Seen {
     hashes: HashSet<Hash>,
-    /// Without them, a photo that was saved again passes for a new one.
-    sketches: Option<Vec<Sketch>>,
+    sketches: Vec<Sketch>,
+    /// Without the training images' sketches, a photo that was saved again passes for a new one.
+    is_complete: bool,
 }
 
 impl Seen {
-    /// `path` is what the user named the model by.
-    pub(crate) fn of(model: &SavedModel, path: &Path) -> Result<Self> {
-        // A model may be named by its bundle, within the run's folder.
-        let path = &path.canonicalize().unwrap_or_default();
-        let run = path
-            .parent()
-            .filter(|_| path.ends_with(BUNDLE))
-            .unwrap_or(path);
+    pub(crate) fn of(model: &SavedModel, place: &Place) -> Result<Self> {
+        let of_run = |run: &Path| read_bytes(&run.join(SEEN_FILE), MAX_BYTES).ok();
         let file = match model.manifest.files.contains_key(SEEN_FILE) {
-            true => model.read(SEEN_FILE)?,
-            false => read_bytes(&run.join(SEEN_FILE), MAX_BYTES).unwrap_or_default(),
+            true => Some(model.read(SEEN_FILE)?),
+            false => place.run().and_then(of_run),
         };
-        Ok(match seen_images::read(&file) {
-            Some(fingerprints) => {
-                let (hashes, sketches) = fingerprints.into_iter().unzip();
-                let sketches = Some(sketches);
-                Self { hashes, sketches }
-            }
-            None => {
-                let roles = StoredRoles::read(&run.join(SPLITS_FILE)).0.into_iter();
-                let seen = roles.filter(|(_, (role, _))| *role != Role::Test);
-                let hashes = seen.map(|(hash, _)| hash).collect();
-                Self {
-                    hashes,
-                    sketches: None,
-                }
-            }
-        })
+        let mut seen = Self::default();
+        seen.is_complete = file.and_then(|file| seen.add(&file)).is_some();
+        if !seen.is_complete {
+            seen.add_roles(place, |role| role != Role::Test);
+        }
+        for attempt in place.attempts()? {
+            let add = |file: Vec<u8>| {
+                let cause = "it is damaged, so Candor cannot tell which photos that attempt used; restore it from a copy";
+                seen.add(&file).context(cause)
+            };
+            (read_bytes(&attempt, MAX_BYTES).and_then(add))
+                .with_context(|| attempt.display().to_string())?;
+        }
+        Ok(seen)
+    }
+
+    /// Counts exact copies of the run's test images as seen too.
+    pub(crate) fn with_test_images(mut self, place: &Place) -> Self {
+        self.add_roles(place, |role| role == Role::Test);
+        self
+    }
+
+    fn add(&mut self, file: &[u8]) -> Option<()> {
+        for (hash, sketch) in seen_images::read(file)? {
+            self.hashes.insert(hash);
+            self.sketches.push(sketch);
+        }
+        Some(())
+    }
+
+    fn add_roles(&mut self, place: &Place, is_seen: impl Fn(Role) -> bool) {
+        let runs = place.run().into_iter();
+        let roles = runs.flat_map(|run| StoredRoles::read(&run.join(SPLITS_FILE)).0);
+        let seen = roles.filter(|&(_, (role, _))| is_seen(role));
+        self.hashes.extend(seen.map(|(hash, _)| hash));
     }
 
     /// Whether an image that is not found here is known to be new.
     pub(crate) fn is_complete(&self) -> bool {
-        self.sketches.is_some()
+        self.is_complete
     }
 
     /// Whether each image is a seen one, a copy of one, or another shot of its scene.
@@ -76,7 +101,7 @@ impl Seen {
         let own = images.ids.iter().enumerate();
         let own = own.filter_map(|(image, id)| Some((image, id.sketch.as_deref()?)));
         let (positions, mut all): (Vec<_>, Vec<_>) = own.unzip();
-        all.extend(self.sketches.iter().flatten());
+        all.extend(&self.sketches);
         let is_alike = |&[ours, theirs]: &[usize; 2]| {
             let is_across = ours < positions.len() && theirs >= positions.len();
             let least = || {
@@ -88,10 +113,10 @@ impl Seen {
             };
             is_across && all[ours].likeness(all[theirs]) >= least()
         };
-        let pairs = if self.is_complete() {
-            likely_pairs(&all)
-        } else {
+        let pairs = if self.sketches.is_empty() {
             Vec::new()
+        } else {
+            likely_pairs(&all)
         };
         let alike: Vec<_> = pairs.into_par_iter().filter(is_alike).collect();
         let alike = alike

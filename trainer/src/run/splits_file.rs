@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
+use candor_bundle::architecture::EncoderKind;
 use candor_bundle::manifest::Manifest;
+use candor_calibration::abstention::Basis;
 use candor_calibration::files::spreadsheet_text;
 use candor_images::decode::{Levels, Range};
 use data_encoding::HEXLOWER;
@@ -57,14 +59,24 @@ pub(crate) fn earlier_run(run: &Path, recipe: &Recipe) -> Result<EarlierRun> {
         return Ok(EarlierRun::default());
     }
     let is_same_data = is_same("data", "source");
+    let encoder = &manifest.architecture.encoders[0];
+    let is_same_input = match (encoder.kind, recipe.encoder_kind()) {
+        (EncoderKind::Cnn { .. }, EncoderKind::Cnn { .. }) => is_same("base", "input_size"),
+        (EncoderKind::Dinov2, EncoderKind::Dinov2) => is_same("encoder", "size"),
+        _ => false,
+    };
     Ok(EarlierRun {
+        fell_short: manifest.decision.abstention.is_none()
+            || manifest.decision.basis == Basis::CrossValidation,
+        anything_else: (manifest.recipe["data"]["anything_else"].as_str())
+            .filter(|folder| !folder.is_empty())
+            .map(String::from),
         roles: StoredRoles::read(&run.join(SPLITS_FILE)),
         range: match manifest.levels {
             // Format 1 read every image by the full range, however little of it they used.
             Levels::Fixed(range) if is_same_data && range != Range::FULL => Some(range),
             _ => None,
         },
-        side: (is_same_data && is_same("base", "input_size"))
-            .then(|| manifest.architecture.preprocessing().source_size),
+        preprocessing: (is_same_data && is_same_input).then_some(encoder.preprocessing),
     })
 }

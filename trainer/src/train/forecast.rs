@@ -7,7 +7,9 @@ use anyhow::Result;
 use candor_bundle::architecture::STAGES;
 use candor_calibration::order::FOLDS;
 use candor_calibration::text::count;
-use candor_nets::{Fit, FitData, FitSettings, LabelledExamples, Net, Network, Random, Rows};
+use candor_nets::{
+    Fit, FitData, FitSettings, Frozen, LabelledExamples, Net, Network, Random, Rows,
+};
 use candor_training::{BatchSource, Fitter, Fitting, Images, Settings, Sharing};
 use indicatif::HumanDuration;
 
@@ -20,6 +22,9 @@ use crate::run::initial_weights::InitialWeights;
 const TIMED: &str = "a timed batch";
 /// With fewer images, each held-out split would be too small to be of use.
 const ENOUGH_TO_SPLIT: usize = 200;
+/// A run that is longer than this mentions that size for DINOv2.
+const LONG: Duration = Duration::from_secs(120);
+const QUICK_SIZE: u32 = 112;
 const MOST_TIMED_STEPS: usize = 25;
 const ENOUGH_TIMING: Duration = Duration::from_millis(200);
 
@@ -39,29 +44,52 @@ pub(super) fn describe(
     weights: &InitialWeights,
 ) -> Result<String> {
     let visits = fitter.visits(&dataset.train.labels).len();
-    let network = format!("{} at {} px", recipe.base.backbone, dataset.input_size);
+    let network = format!("{} at {} px", recipe.encoder_kind(), dataset.input_size);
     let (choices, work) = match dataset.scheme {
         Scheme::FourSplits => hold_out(recipe, dataset, settings, &network, visits),
-        Scheme::Folds { .. } => cross_validation(dataset, settings, &network, visits),
+        Scheme::Folds { .. } => cross_validation(recipe, dataset, settings, &network, visits),
     };
     let repeats = match visits - dataset.train.len() {
         0 => String::new(),
         extra => format!(
-            " Smaller classes get {} repeated images in each pass.",
+            " Images of smaller classes that are repeated in each pass: {}.",
             count(extra)
         ),
     };
-    let (frozen, rest) = weights
-        .cnn(TIMED, &fitter.device)?
-        .split(work.frozen_stages);
+    let (encoder, device) = (weights.encoder(TIMED, &fitter.device)?, &fitter.device);
+    let (frozen, rest, timed_images) = match encoder.as_cnn() {
+        Some(cnn) => {
+            let (frozen, rest) = cnn.split(work.frozen_stages);
+            (frozen.frozen(device), rest, Rows::BATCH)
+        }
+        // A whole batch would take seconds. A few for each thread run at the same speed.
+        None => (
+            encoder.frozen(device),
+            encoder.classifier(device),
+            Rows::BATCH.min(6 * rayon::current_num_threads()),
+        ),
+    };
     let images: Arc<dyn Images> = dataset.train.clone();
     let pixels = BatchSource::of_images(&images, settings.preprocessing, &recipe.base.augmentation);
-    let times = time_a_batch(fitter, &pixels, &frozen, rest, recipe.base.fit_settings())?;
+    let times = time_a_batch(
+        fitter,
+        &pixels,
+        (&frozen, timed_images),
+        rest,
+        recipe.base.fit_settings(),
+    )?;
     let durations = times.into_iter().zip([work.early, work.late, work.trained]);
     let duration = durations.map(|(time, images)| time.mul_f64(images as f64 / Rows::BATCH as f64));
+    let duration: Duration = duration.sum();
+    let quicker = match recipe.uses_dinov2() && dataset.input_size > QUICK_SIZE && duration > LONG {
+        true => format!(
+            " With --set encoder.size={QUICK_SIZE} it is quicker, and a little less accurate."
+        ),
+        false => String::new(),
+    };
     Ok(format!(
-        "{choices}{repeats}\nThat will take roughly {} on this computer, or less where an earlier run's work is reused.",
-        HumanDuration(duration.sum())
+        "{choices}{repeats}\nThat will take roughly {} on this computer, or less where an earlier run's work is reused.{quicker}",
+        HumanDuration(duration)
     ))
 }
 
@@ -76,13 +104,13 @@ fn hold_out(
     let (base, train, all) = (
         &recipe.base,
         dataset.train.len(),
-        dataset.audit.images.total(),
+        dataset.audit.images.total() + dataset.anything_else.len(),
     );
     let names = base
         .augmentation
         .iter()
         .map(|each| format!("{each:?}").to_lowercase());
-    let augmentation = match base.views_of_each(train) {
+    let augmentation = match recipe.views_of_each(train) {
         _ if base.augmentation.is_empty() => "no augmentation".to_owned(),
         Some(1) => "no augmentation, since there are so many images".to_owned(),
         Some(views) => format!("{views} views of each image, by {}", joined(names, " and ")),
@@ -96,43 +124,49 @@ fn hold_out(
     };
     let trained =
         (recipe.classic.networks.get() + members) * fit.epochs * visits * fit.passes(visits);
-    let views = match base.views_of_each(train) {
+    let views = match recipe.views_of_each(train) {
         None if !base.augmentation.is_empty() => trained,
         views => views.unwrap_or(1) * train,
     };
     let work = Work {
-        frozen_stages: base.frozen_stages.get(),
+        frozen_stages: recipe.frozen_stages(),
         early: views + all - train,
         // Training images pass the later stages twice more, for the cascade and for wrong labels.
         late: all + 2 * train,
         trained,
     };
     let steps = count(steps(&fit, visits));
+    let what = if work.frozen_stages == STAGES {
+        "a classifier on "
+    } else {
+        ""
+    };
     (
-        format!("It trains {network}, in {steps} steps, with {augmentation}."),
+        format!("It trains {what}{network}, in {steps} steps, with {augmentation}."),
         work,
     )
 }
 
 fn cross_validation(
+    recipe: &Recipe,
     dataset: &Dataset,
     settings: &Settings,
     network: &str,
     visits: usize,
 ) -> (String, Work) {
-    let steps = steps(&Fitting::FIRST_MEMBER.settings(visits), visits);
+    let fit = Fitting::first_member(recipe.encoder_kind()).settings(visits);
     let work = Work {
         frozen_stages: STAGES,
-        early: dataset.audit.images.total(),
+        early: dataset.audit.images.total() + dataset.anything_else.len(),
         late: 0,
-        trained: settings.ensemble.cross_validation_fits() * steps * Rows::BATCH,
+        trained: settings.ensemble.cross_validation_fits() * steps(&fit, visits) * Rows::BATCH,
     };
     let alternative = match dataset.train.len() {
-        ..ENOUGH_TO_SPLIT => "",
+        images if images < ENOUGH_TO_SPLIT || recipe.uses_dinov2() => "",
         _ => " To split them and tune the network, add --set data.cross_validate_up_to=0.",
     };
     let choices = format!(
-        "With so few images it cross-validates in {FOLDS} folds, on the frozen features of {network}.{alternative}"
+        "It cross-validates in {FOLDS} folds, on the frozen features of {network}.{alternative}"
     );
     (choices, work)
 }
@@ -141,21 +175,23 @@ fn steps(settings: &FitSettings, images: usize) -> usize {
     settings.epochs * (images * settings.passes(images)).div_ceil(settings.batch_size)
 }
 
-/// How long a batch takes to pass the frozen stages, to pass the rest, and to train the rest.
+/// How long a batch takes to pass the frozen stages, to pass the rest, and to train the rest. Only so many `images` are given to the first.
 fn time_a_batch(
     fitter: &Fitter,
     pixels: &BatchSource,
-    frozen: &impl Net,
+    (frozen, images): (&Frozen, usize),
     rest: Network,
     like: FitSettings,
 ) -> Result<[Duration; 3]> {
     let (device, mut random) = (&fitter.device, Random::new(0, TIMED));
     let rest = rest.with_classes(fitter.classes, &mut random, device);
-    let batch = Vec::from_iter((0..pixels.labels().len()).cycle().take(Rows::BATCH));
-    let [first, second] = [frozen.frozen(device), rest.frozen(device)];
+    let batch = Vec::from_iter((0..pixels.labels().len()).cycle().take(images));
+    let second = rest.frozen(device);
     // The first batch also packs the weights.
-    second.apply(first.apply(pixels.rows(&batch[..1], None)?));
-    let (maps, early) = timed(|| Ok(first.apply(pixels.rows(&batch, Some(&mut random))?)))?;
+    second.apply(frozen.apply(pixels.rows(&batch[..1], None)?));
+    let (maps, early) = timed(|| Ok(frozen.apply(pixels.rows(&batch, Some(&mut random))?)))?;
+    let early = early.mul_f64(Rows::BATCH as f64 / images as f64);
+    let maps = maps.select(&Vec::from_iter((0..images).cycle().take(Rows::BATCH)));
     let (_, late) = timed(|| Ok(second.apply(maps.clone())))?;
 
     let settings = FitSettings {

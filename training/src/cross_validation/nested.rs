@@ -10,7 +10,7 @@ use candor_bundle::postprocessing::{Calibration, DecisionRule, ThresholdData};
 use candor_bundle::test_predictions::TestPredictions;
 use candor_calibration::abstention::{Basis, ErrorBound, Shortfall};
 use candor_calibration::order::FOLDS;
-use candor_nets::Encoder;
+use candor_nets::{Encoder, Rows};
 
 use super::folds::Folds;
 use crate::answered::{Answered, ModelAnswers};
@@ -30,6 +30,8 @@ pub(super) struct Nested<'a> {
     parts: EnsembleSettings,
     encoder: &'a Rc<dyn Encoder>,
     folds: &'a Folds,
+    /// The features of images of anything else. Every round learns from all of them.
+    others: Option<Rows>,
 }
 
 impl<'a> Nested<'a> {
@@ -38,21 +40,26 @@ impl<'a> Nested<'a> {
         settings: &'a Settings,
         encoder: &'a Rc<dyn Encoder>,
         folds: &'a Folds,
+        others: Option<Rows>,
     ) -> Self {
-        let parts = settings.ensemble.clone().for_cross_validation();
+        let parts = settings
+            .ensemble
+            .clone()
+            .for_cross_validation(encoder.kind());
         Self {
             fitter,
             settings,
             parts,
             encoder,
             folds,
+            others,
         }
     }
 
     /// Gives every fold's held-out answers, and the networks that learned from all folds.
     pub(super) fn run(&self) -> Result<(Answered, Ensemble)> {
         let (hooks, round, done) = (self.fitter.hooks, Cell::new(0), Cell::new(0));
-        let fits = self.parts.cross_validation_fits();
+        let fits = self.parts.cross_validation_fits() + self.others.iter().len() * (FOLDS + 1);
         let count_fits = |event: Event| match event {
             Event::NetworkReady => {
                 done.update(|done| done + 1);
@@ -112,7 +119,7 @@ impl<'a> Nested<'a> {
                     "Testing",
                     &Depths::of_features(images.clone()),
                 )?,
-                decision: self.estimate(&calibration, &inner[fold]).0,
+                decision: self.decide(&calibration, &inner[fold]).0,
                 calibration,
             };
             so_far.append(part.predictions(&[Method::Base, Method::ASSESSOR])?);
@@ -124,7 +131,7 @@ impl<'a> Nested<'a> {
     }
 
     /// A decision rule from the same answers that `calibration` was fitted on. That makes its bound an estimate.
-    pub(super) fn estimate(
+    pub(super) fn decide(
         &self,
         calibration: &Calibration,
         answers: &[HeldOut],
@@ -143,6 +150,7 @@ impl<'a> Nested<'a> {
         let mut decision =
             DecisionRule::new(routing, self.settings.coverage, Basis::CrossValidation);
         let bound = decision.certify(calibration, data, self.settings.target_error);
+        decision.estimate(calibration, answers, self.settings.target_error);
         (decision, bound)
     }
 
@@ -161,7 +169,9 @@ impl<'a> Nested<'a> {
             &[parts.cascade.scoring_epoch],
             watch,
         )?;
-        Ensemble::train(fitter, parts, base, self.settings.preprocessing)
+        // The models that leave out two folds only calibrate, which no refusal changes.
+        let others = self.others.as_ref().filter(|_| left_out.len() < 2);
+        Ensemble::train(fitter, parts, base, self.settings.preprocessing, others)
     }
 
     fn held_out(&self, fitter: &Fitter, ensemble: &Ensemble, fold: usize) -> Result<Vec<HeldOut>> {

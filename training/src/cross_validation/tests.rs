@@ -44,9 +44,10 @@ fn calibrated(edit: impl FnOnce(&mut Folds)) -> Result<Vec<Answer>> {
         preprocessing: Preprocessing::new(GENERAL.0, 32, 32),
         ensemble: EnsembleSettings::default().first_member_only(),
         coverage: 0.9.try_into()?,
+        accept_estimate: false,
         target_error: 0.1.try_into()?,
     };
-    let (answered, _) = Nested::new(&fitter, &settings, &encoder, &folds).run()?;
+    let (answered, _) = Nested::new(&fitter, &settings, &encoder, &folds, None).run()?;
     Ok(answered
         .images()
         .map(|image| image.postprocessor.answer(image.outputs, Method::ASSESSOR))

@@ -33,7 +33,7 @@ pub struct Photo {
     pub class: Id,
     pub name: String,
     pub burst: Option<Id>,
-    /// Names the general backbone that the features are from.
+    /// Names the general encoder that the features are from.
     pub backbone: String,
     pub sample: Sample,
 }

@@ -4,6 +4,7 @@ pub mod address;
 pub mod choices;
 pub mod class_folders;
 pub mod collection;
+pub mod first_look;
 pub mod key;
 pub mod lab;
 mod lesson_findings;

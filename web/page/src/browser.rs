@@ -8,7 +8,7 @@ pub(crate) mod picked;
 pub(crate) mod pixels;
 pub(crate) mod save;
 
-use js_sys::{Array, Uint8Array};
+use js_sys::{Array, Reflect, Uint8Array};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, BlobPropertyBag};
@@ -32,4 +32,16 @@ pub(crate) async fn read(blob: &Blob) -> Result<Vec<u8>, String> {
     contents.resize(bytes.length() as usize, 0);
     bytes.copy_to(&mut contents);
     Ok(contents)
+}
+
+/// How many workers with a network in each this device can run at once: one for each core, and for each gigabyte.
+pub(crate) fn room_for_workers() -> usize {
+    /// Only Chromium tells its memory.
+    const USUAL_GIGABYTES: f64 = 4.0;
+    let navigator = leptos::prelude::window().navigator();
+    let memory = Reflect::get(&navigator, &"deviceMemory".into());
+    let gigabytes = memory.ok().and_then(|memory| memory.as_f64());
+    navigator
+        .hardware_concurrency()
+        .min(gigabytes.unwrap_or(USUAL_GIGABYTES)) as usize
 }

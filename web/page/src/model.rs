@@ -126,7 +126,7 @@ impl LiveModel {
 }
 
 /// `?backend=webgpu` or `?backend=cpu` forces a back end.
-fn preference() -> Preference {
+pub(crate) fn preference() -> Preference {
     let query = window()
         .location()
         .search()

@@ -20,8 +20,8 @@ pub(crate) fn app_folder() -> String {
     folder.unwrap_or_default()
 }
 
-/// The general backbone's folder and its size in bytes, if the site has it.
-pub(crate) fn general_backbone() -> Option<(String, u64)> {
+/// The general encoder's folder and its size in bytes, if the site has it.
+pub(crate) fn general_encoder() -> Option<(String, u64)> {
     let tag = tags("candor-general").pop()?;
     tag.get_attribute("content")
         .zip(tag.get_attribute("data-bytes")?.parse().ok())

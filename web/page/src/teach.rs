@@ -1,6 +1,7 @@
 //! The visitor's own classes and photos, and what can be done to them. Each change is stored, and trains anew.
 
 mod intake;
+mod reading;
 mod storage;
 mod training_worker;
 mod work;
@@ -9,6 +10,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use candor_page_core::collection::{Class, Collection, Id, Photo};
+use candor_page_core::first_look::FirstLook;
 use candor_protocol::teaching::{Losses, Report, Tested};
 use futures::FutureExt;
 use futures::future::{AbortHandle, LocalBoxFuture, Shared};
@@ -80,6 +82,8 @@ pub(crate) struct Teach {
     pub(crate) remarks: RwSignal<Remarks>,
     /// The classes that training left out, each with its number of shots.
     pub(crate) too_small: RwSignal<Vec<(String, usize)>>,
+    /// It forms while photos are read.
+    pub(crate) first_look: RwSignal<Option<FirstLook>>,
     /// These two form during training.
     pub(crate) losses: RwSignal<Losses>,
     pub(crate) tested: RwSignal<Tested>,
@@ -89,7 +93,7 @@ pub(crate) struct Teach {
     restored: StoredValue<Option<Shared<LocalBoxFuture<'static, ()>>>, LocalStorage>,
     jobs: StoredValue<VecDeque<Job>, LocalStorage>,
     task: StoredValue<Option<AbortHandle>>,
-    /// The general backbone's file, once it has been downloaded.
+    /// The general encoder's file, once it has been downloaded.
     general: StoredValue<Option<Vec<u8>>>,
     last_id: StoredValue<Id>,
 }
@@ -101,6 +105,7 @@ impl Teach {
             stage: RwSignal::default(),
             remarks: RwSignal::default(),
             too_small: RwSignal::default(),
+            first_look: RwSignal::default(),
             losses: RwSignal::default(),
             tested: RwSignal::default(),
             outcome: RwSignal::new_local(None),

@@ -22,13 +22,13 @@ pub enum Request {
         corruption: Corruption,
         first_seed: u64,
     },
-    /// The general backbone's file, which the two requests below need.
-    LoadGeneral(#[serde(with = "serde_bytes")] Vec<u8>),
+    /// The general encoder's file, which the two requests below need.
+    LoadGeneral(#[serde(with = "serde_bytes")] Vec<u8>, Preference),
     Examine(Square),
     Teach(Course),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Picture {
     /// An image file's contents.
     File(#[serde(with = "serde_bytes")] Vec<u8>),
@@ -53,7 +53,6 @@ pub enum Reply {
     Loaded(Backend),
     Opened(Vec<Square>),
     Classified(Vec<Classification>),
-    LoadedGeneral,
     Examined(Sample),
     /// The reply itself is still to come.
     Progress(Progress),

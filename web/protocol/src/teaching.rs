@@ -5,7 +5,7 @@ use candor_calibration::probability::{Answer, Fraction};
 use candor_images::near_duplicates::Hash;
 use serde::{Deserialize, Serialize};
 
-/// The side of every photo's square, in pixels, as in the trainer's recipe for large photos.
+/// The side of the square that is kept of every photo, in pixels.
 pub const SIDE: u32 = 160;
 /// Number of epochs in each fit.
 pub const EPOCHS: usize = 20;
@@ -20,9 +20,16 @@ pub struct Sample {
     /// Its square, as a JPEG file.
     #[serde(with = "serde_bytes")]
     pub picture: Vec<u8>,
-    /// The general backbone's, in little-endian f32.
+    /// The general encoder's, in little-endian f32.
     #[serde(with = "serde_bytes")]
     pub features: Vec<u8>,
+}
+
+impl Sample {
+    pub fn feature_values(&self) -> Vec<f32> {
+        let (values, _) = self.features.as_chunks();
+        values.iter().copied().map(f32::from_le_bytes).collect()
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

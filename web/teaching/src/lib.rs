@@ -10,15 +10,14 @@ mod tests;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
-use candor_bundle::architecture::{EncoderKind, GENERAL};
+use anyhow::{Context, Result, ensure};
 use candor_bundle::files::jpeg;
 use candor_bundle::manifest::DatasetCredit;
 use candor_calibration::probability::Fraction;
 use candor_images::decode::decode;
 use candor_images::near_duplicates::hash_of;
 use candor_images::preprocessing::Preprocessing;
-use candor_nets::{Device, Encoder, Frozen, Precision, Rows, load_encoder};
+use candor_nets::{Device, Dinov2, Encoder, Frozen, Precision, Rows};
 use candor_protocol::teaching::{Archives, Course, EPOCHS, Losses, Progress, SIDE, Sample, Taught};
 use candor_training::{
     CrossValidation, EnsembleSettings, Event, Fitter, Fitting, Hooks, Settings, Strategy,
@@ -31,10 +30,10 @@ use shots::Shots;
 // The page draws the losses, and cannot import the training crate, which needs Burn.
 const _: () = assert!(EPOCHS == Fitting::EPOCHS);
 
-const ENCODER: EncoderKind = EncoderKind::Cnn {
-    backbone: GENERAL.0,
-    stem: GENERAL.1,
-};
+/// DINOv2's input size. The trainer's is a point or two more accurate, and would take twice as long.
+const INPUT_SIZE: u32 = 154;
+/// A working GPU's features differ from the CPU's by far less than this. They are of the order of 1.
+const GPU_TOLERANCE: f32 = 0.01;
 /// How much small classes are repeated, as in the trainer's recipe for photos.
 const BALANCE: f64 = 0.5;
 const COVERAGE: f64 = 0.9;
@@ -45,26 +44,39 @@ pub struct Teacher {
     frozen: Frozen,
 }
 
-fn preprocessing() -> Preprocessing {
-    Preprocessing::new(ENCODER, SIDE, SIDE)
-}
-
 impl Teacher {
-    /// `general` holds the general encoder's weights.
-    pub fn load(general: Vec<u8>) -> Result<Self> {
-        let device = &Device::flex();
-        let encoder =
-            load_encoder(ENCODER, general, device).context("the general backbone is damaged")?;
-        Ok(Self {
-            frozen: encoder.frozen(device),
-            encoder,
-        })
+    /// `general` holds the general encoder's weights. `device` computes the features, and the CPU does all else.
+    pub async fn load(general: Vec<u8>, device: &Device) -> Result<Self> {
+        let encoder = Dinov2::load(general).context("the pretrained network is damaged")?;
+        let (teacher, cpu) = (Self::of(Rc::new(encoder), device), &Device::flex());
+        if device != cpu {
+            let input = Rows::from_iter([teacher.preprocessing().reference_input()]);
+            let expected = teacher.encoder.frozen(cpu).apply(input.clone());
+            let found = teacher.frozen.apply_async(input).await?;
+            let mut pairs = found.iter().flatten().zip(expected.iter().flatten());
+            ensure!(
+                pairs.all(|(found, expected)| (found - expected).abs() < GPU_TOLERANCE),
+                "its features differ from the CPU's"
+            );
+        }
+        Ok(teacher)
+    }
+
+    fn of(encoder: Rc<dyn Encoder>, device: &Device) -> Self {
+        let frozen = encoder.frozen(device);
+        Self { encoder, frozen }
+    }
+
+    fn preprocessing(&self) -> Preprocessing {
+        Preprocessing::new(self.encoder.kind(), SIDE, INPUT_SIZE)
     }
 
     /// Computes all that is kept of one photo.
-    pub fn examine(&self, square: &RgbImage) -> Result<Sample> {
-        let input = preprocessing().input(&preprocessing().view(square));
-        let features = self.frozen.apply(Rows::from_iter([input]));
+    pub async fn examine(&self, square: &RgbImage) -> Result<Sample> {
+        let input = self
+            .preprocessing()
+            .input(&self.preprocessing().view(square));
+        let features = self.frozen.apply_async(Rows::from_iter([input])).await?;
         Ok(Sample {
             hash: hash_of(square),
             picture: jpeg(square)?,
@@ -138,16 +150,18 @@ impl Teacher {
                 credit: None,
             },
             classes: shots.classes.clone(),
-            preprocessing: preprocessing(),
+            preprocessing: self.preprocessing(),
             ensemble: EnsembleSettings::default(),
             coverage: COVERAGE.try_into()?,
             target_error,
+            accept_estimate: false,
         };
         let strategy = Strategy::CrossValidation(CrossValidation {
             encoder: self.encoder.clone(),
             pool: shots.pool(),
             threshold: Threshold::Estimated,
             test: None,
+            anything_else: None,
         });
         let model = candor_training::train(&fitter, &settings, strategy)?;
         Ok((model, losses.take()))

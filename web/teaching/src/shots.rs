@@ -73,10 +73,9 @@ impl Shots {
                 .push((data.photos.len()..).take(shot.len()).collect());
             for (photo, label) in shot {
                 let sample = &mut photos[photo].sample;
-                let (features, _) = sample.features.as_chunks();
                 data.photos.push(Photo {
                     label,
-                    features: features.iter().copied().map(f32::from_le_bytes).collect(),
+                    features: sample.feature_values(),
                     picture: std::mem::take(&mut sample.picture),
                 });
             }

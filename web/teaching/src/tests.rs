@@ -1,9 +1,10 @@
 use std::cell::RefCell;
 
+use candor_bundle::architecture::{Backbone, Stem};
 use candor_bundle::files::BundleFiles;
 use candor_bundle::format::MANIFEST_FILE;
 use candor_bundle::manifest::Manifest;
-use candor_nets::{Model, Network, Random, Weights};
+use candor_nets::{Cnn, Model, Network, Random, Weights};
 use candor_protocol::teaching::{LabelledSample, Tested};
 use futures::executor::block_on;
 use image::Rgb;
@@ -12,15 +13,12 @@ use super::*;
 
 const FEATURES: usize = 512;
 
+/// Teaching reads only features, so any encoder will do.
 fn teacher() -> Result<Teacher> {
-    let network = Network::untrained(
-        GENERAL.0,
-        GENERAL.1,
-        1,
-        &mut Random::new(0, "test"),
-        &Device::flex(),
-    );
-    Teacher::load(network.body().save(Precision::Int8)?)
+    let (backbone, stem, device) = (Backbone::Resnet18, Stem::Imagenet, &Device::flex());
+    let network = Network::untrained(backbone, stem, 1, &mut Random::new(0, "test"), device);
+    let encoder = Cnn::new(backbone, stem, network.rounded(Precision::Int8)?);
+    Ok(Teacher::of(Rc::new(encoder), device))
 }
 
 /// Frames of one scene differ a little. A scene's features tell nothing of its class.

@@ -74,14 +74,17 @@ async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
             },
             Loaded::Classifier(classifier),
         ) => classifier.classify(squares, corruption, first_seed).await,
-        (Request::LoadGeneral(file), _) => {
-            *loaded = Loaded::Teacher(Teacher::load(file).map_err(plain)?.into());
-            Ok(Reply::LoadedGeneral)
+        (Request::LoadGeneral(file, preference), _) => {
+            let (device, backend) = device::choose(preference).await?;
+            *loaded = Loaded::Teacher(Teacher::load(file, &device).await.map_err(plain)?.into());
+            Ok(Reply::Loaded(backend))
         }
         (Request::Examine(Square(rgb)), Loaded::Teacher(teacher)) => {
             let square =
                 RgbImage::from_raw(SIDE, SIDE, rgb).ok_or("a picture is of another size")?;
-            Ok(Reply::Examined(teacher.examine(&square).map_err(plain)?))
+            Ok(Reply::Examined(
+                teacher.examine(&square).await.map_err(plain)?,
+            ))
         }
         (Request::Teach(course), Loaded::Teacher(teacher)) => {
             let taught = teacher.teach(course, &|progress| send(&Reply::Progress(progress)));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// Number of stages in every backbone. The stem belongs to the first.
 pub const STAGES: usize = 4;
-/// The pretrained network that a site holds for teaching in the browser.
+/// The pretrained network that Teach used in format 1.
 pub const GENERAL: (Backbone, Stem) = (Backbone::Resnet18, Stem::Imagenet);
 
 macro_rules! backbones {

@@ -8,8 +8,8 @@ use candor_images::sheets::Sheets;
 
 use super::Manifest;
 use crate::architecture::{
-    Architecture, MAX_CASCADE_MEMBERS, MAX_CLASSES, MAX_DROPOUT_PASSES, MAX_HEAD_LAYERS, MAX_HEADS,
-    MAX_WIDTH, STAGES,
+    Architecture, DINOV2_PATCH, EncoderKind, MAX_CASCADE_MEMBERS, MAX_CLASSES, MAX_DROPOUT_PASSES,
+    MAX_HEAD_LAYERS, MAX_HEADS, MAX_WIDTH, STAGES,
 };
 use crate::format::{MANIFEST_FILE, TEST_ANSWERS_FILE};
 use crate::method::Metamodel;
@@ -147,6 +147,14 @@ fn check_encoders(Architecture { encoders, .. }: &Architecture) -> Check {
             encoder.preprocessing.is_valid(),
             "its preprocessing is out of range"
         );
+        if encoder.kind == EncoderKind::Dinov2 {
+            let side = encoder.preprocessing.input_size;
+            require!(
+                side.is_multiple_of(DINOV2_PATCH),
+                "DINOv2's input size is {side}, but must be a multiple of {DINOV2_PATCH}"
+            );
+            require!(encoder.shared_stages == 0, "DINOv2 has no stages to share");
+        }
         check_range(
             "the number of shared stages",
             encoder.shared_stages,

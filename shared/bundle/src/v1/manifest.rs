@@ -105,6 +105,7 @@ impl Manifest {
     pub(crate) fn migrate(self) -> manifest::Manifest {
         let networks = self.networks();
         let decision = DecisionRule {
+            estimate: None,
             cascade: self.rules.cascade,
             abstention: self.rules.abstention,
             coverage: self.rules.coverage,
@@ -144,7 +145,7 @@ impl Manifest {
         new
     }
 
-    /// A later format's model in these fields, if it has every part that they demand, and no range for 16-bit images.
+    /// A later format's model in these fields, if it has a CNN, every part that they demand, and no range for 16-bit images.
     pub(crate) fn describing(new: manifest::Manifest) -> Option<Self> {
         if matches!(new.levels, Levels::Fixed(range) if range != Range::FULL) {
             return None;
@@ -154,8 +155,10 @@ impl Manifest {
             .folds
             .or((new.decision.basis == Basis::CrossValidation).then_some(FOLDS));
         let (calibration, networks) = (new.calibration().clone(), new.architecture);
-        let (EncoderKind::Cnn { backbone, stem }, output) =
-            (networks.encoders[0].kind, new.reference_output);
+        let EncoderKind::Cnn { backbone, stem } = networks.encoders[0].kind else {
+            return None;
+        };
+        let output = new.reference_output;
         Some(Self {
             format_version: FORMAT_VERSION,
             dataset: new.dataset,

@@ -66,7 +66,7 @@ pub fn lowest_certifiable_error(answers: usize) -> f64 {
 }
 
 /// How many accepted answers a target takes, if all of them are right.
-pub(super) fn fewest_answers(target: f64) -> f64 {
+pub fn fewest_answers(target: f64) -> f64 {
     ((1.0 - CONFIDENCE).ln() / (-target).ln_1p()).ceil()
 }
 

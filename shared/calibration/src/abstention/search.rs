@@ -119,6 +119,13 @@ fn steadied_mistake(images: &[Option<Outcome>]) -> impl Fn(&Outcome) -> f64 + Co
     move |outcome| (mistake(outcome) + scale * doubt(outcome)) / 2.0
 }
 
+/// How many accepted answers show an error of at most `target` four times in five, if the true error is `error`.
+pub(super) fn answers_to_pass(error: f64, target: f64) -> f64 {
+    let spread = |rate: f64| (rate * (1.0 - rate)).sqrt();
+    let answers = ((Z[0] * spread(target) + Z[1] * spread(error)) / (target - error)).powi(2);
+    answers.max(fewest_answers(target))
+}
+
 /// What a threshold is heading for.
 struct Outlook {
     answers: f64,
@@ -155,12 +162,10 @@ impl Outlook {
         }
     }
 
-    /// To pass four times in five. The threshold that looks best has probably been lucky, so it gets two more mistakes.
+    /// The threshold that looks best has probably been lucky, so it gets two more mistakes.
     fn images_needed(&self, target: f64) -> Option<usize> {
         let error = (self.error + 2.0 / self.answers).min(self.error.midpoint(target));
-        let spread = |rate: f64| (rate * (1.0 - rate)).sqrt();
-        let answers = ((Z[0] * spread(target) + Z[1] * spread(error)) / (target - error)).powi(2);
-        let answers = answers.max(fewest_answers(target));
+        let answers = answers_to_pass(error, target);
         (self.error < target).then(|| (answers / self.coverage).min(1e9).ceil() as usize)
     }
 }

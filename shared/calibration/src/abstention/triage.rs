@@ -73,11 +73,11 @@ impl Triage {
         }
     }
 
-    /// The rule of a certified threshold, marked if these test images broke its bound. The mark changes no decision.
-    pub fn applied_to(&self, bound: ErrorBound) -> Abstention {
+    /// The rule of a threshold, marked if these test images broke its bound. The mark changes no decision.
+    pub fn applied_to(&self, rule: impl Into<Abstention>) -> Abstention {
         Abstention {
             broken_on_test: self.standing == Standing::Broken,
-            ..bound.into()
+            ..rule.into()
         }
     }
 

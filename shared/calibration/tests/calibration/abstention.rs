@@ -16,7 +16,7 @@ const RUNS: u64 = 2000;
 const SIZES: [usize; 2] = [367, 550];
 
 /// From each confidence, with how many right and wrong answers have it.
-fn images(levels: &[(f64, usize, usize)]) -> Vec<Option<Outcome>> {
+pub(crate) fn images(levels: &[(f64, usize, usize)]) -> Vec<Option<Outcome>> {
     let level = |&(confidence, right, wrong): &(f64, usize, usize)| {
         (0..right + wrong).map(move |row| {
             Some(Outcome {

@@ -13,3 +13,4 @@ mod novelty;
 mod npz;
 mod published;
 mod simulations;
+mod small_data;

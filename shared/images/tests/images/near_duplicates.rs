@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use candor_images::near_duplicates::{COPY, REPEATED_SHOT, Sketch, likely_pairs};
+use candor_images::near_duplicates::{COPY, REPEATED_SHOT, Sketch, join_objects, likely_pairs};
 use image::imageops::{self, FilterType};
 use image::{Rgb, RgbImage};
 use rand::RngExt;
@@ -46,4 +46,32 @@ fn copies_are_paired_among_more_pictures_than_are_all_compared() {
     assert!((0..2000).all(|scene| pairs.contains(&[2 * scene, 2 * scene + 1])));
     // As many for each picture as among few, so that the time grows in step.
     assert!(pairs.len() <= 8 * sketches.len());
+}
+
+#[test]
+fn one_objects_photos_are_joined_but_not_a_fixed_cameras_or_a_long_chain() {
+    // Features on a circle, by their angles in degrees. A distance of 0.1 is 25.8°.
+    let groups = |angles: &[f32], labels: &[usize], known: &[Vec<usize>]| {
+        let features = Vec::from_iter(angles.iter().map(|angle| {
+            [
+                angle.to_radians().cos() * 3.0,
+                angle.to_radians().sin() * 3.0,
+            ]
+        }));
+        join_objects(
+            &Vec::from_iter(features.iter().map(|row| &row[..])),
+            labels,
+            known,
+        )
+    };
+    let spread = [0.0, 25.0, 120.0, 147.0, 240.0, 241.0];
+    assert_eq!(groups(&spread, &[0; 6], &[]), [[0, 1], [4, 5]]);
+    assert_eq!(
+        groups(&spread, &[0, 0, 0, 0, 0, 1], &[vec![1, 2]]),
+        [[0, 1, 2]]
+    );
+    // All are within 0.1 of one another, and none stands out.
+    assert!(groups(&[0.0, 10.0, 20.0], &[0; 3], &[]).is_empty());
+    let chain = [0.0, 10.0, 21.0, 33.0, 46.0, 180.0, 270.0];
+    assert_eq!(groups(&chain, &[0; 7], &[]), [vec![0, 1, 2], vec![3, 4]]);
 }

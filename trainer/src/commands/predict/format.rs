@@ -19,6 +19,9 @@ pub(super) struct Line<'a> {
     pub(super) label: &'a str,
     pub(super) confidence: Fraction,
     pub(super) decision: Decision,
+    /// Set if the answer was accepted on a threshold that is only an estimate.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) estimated: bool,
     pub(super) method: Method,
     pub(super) set: Option<Vec<&'a str>>,
     pub(super) none_of_these: bool,
@@ -90,6 +93,7 @@ impl Format {
                         .map(|set| format!("  {{{}}}", joined(set, ", "))),
                 );
                 last.extend(line.none_of_these.then_some("  (none of these?)"));
+                last.extend(line.estimated.then_some("  (on an estimate)"));
                 let confidence = text::confidence(line.confidence);
                 table_row(
                     label_width,

@@ -2,6 +2,8 @@
 
 use super::*;
 use crate::data::roles::{Role, StoredRoles};
+use candor_bundle::architecture::EncoderKind;
+use candor_images::preprocessing::Preprocessing;
 
 /// Two classes, of the images whose grey is in these ranges.
 fn greys(cats: std::ops::Range<u8>, dogs: std::ops::Range<u8>) -> Result<TempDir> {
@@ -167,18 +169,22 @@ fn a_split_that_has_lost_its_images_is_filled_from_the_training_images_alone() -
 }
 
 #[test]
-fn an_earlier_runs_range_stays_and_so_does_its_side_unless_that_is_far_off() -> Result<()> {
+fn an_earlier_runs_range_stays_and_so_do_its_sizes_unless_those_are_far_off() -> Result<()> {
     let range =
         |white: u16| serde_json::from_value(serde_json::json!({ "black": 0, "white": white }));
     let earlier = EarlierRun {
         range: Some(range(4000)?),
-        side: Some(37),
+        preprocessing: Some(Preprocessing::new(EncoderKind::Dinov2, 37, 224)),
         ..EarlierRun::default()
     };
     assert_eq!(
         [earlier.levels(Some(range(5000)?)), earlier.levels(None)],
         [Levels::Fixed(range(4000)?), Levels::OwnRange]
     );
-    assert_eq!([38, 48, 64].map(|side| earlier.side(side)), [37, 37, 64]);
+    assert_eq!(
+        [[38, 224], [48, 168], [64, 224], [37, 112]]
+            .map(|[side, input]| earlier.sizes(side, input)),
+        [[37, 224], [37, 224], [64, 224], [37, 112]]
+    );
     Ok(())
 }

@@ -11,8 +11,8 @@ use super::attempt::NotFound;
 use super::{Download, Expected};
 use crate::io::whole_file::write_whole;
 
-/// One of timm's models.
 pub(crate) struct HubModel {
+    pub(crate) publisher: &'static str,
     pub(crate) name: &'static str,
     /// A commit, so that a new upload by its publisher changes nothing.
     pub(crate) revision: &'static str,
@@ -22,7 +22,7 @@ pub(crate) struct HubModel {
 impl HubModel {
     /// Its safetensors file, which is downloaded once.
     pub(crate) fn weights(&self) -> Result<Vec<u8>> {
-        let (name, folder) = (self.name, super::folder()?);
+        let (publisher, name, folder) = (self.publisher, self.name, super::folder()?);
         let path = folder.join(format!("{name}.safetensors"));
         let kept = |path: &PathBuf| {
             fs::read(path)
@@ -37,7 +37,7 @@ impl HubModel {
         if variable("HF_HUB_OFFLINE").is_some_and(is_on) {
             let Some(bytes) = self.in_hub_cache().as_ref().and_then(kept) else {
                 bail!(
-                    "HF_HUB_OFFLINE is set, and timm/{name} has not been downloaded; unset it to download the weights"
+                    "HF_HUB_OFFLINE is set, and {publisher}/{name} has not been downloaded; unset it to download the weights"
                 );
             };
             return Ok(bytes);
@@ -48,7 +48,7 @@ impl HubModel {
         let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|seconds| seconds.parse().ok());
         let fetch = |revision: &str| {
             let url = format!(
-                "{}/timm/{name}/resolve/{revision}/model.safetensors",
+                "{}/{publisher}/{name}/resolve/{revision}/model.safetensors",
                 hub.trim_end_matches('/')
             );
             let mut download = Download::new(name, &url, self.expected);
@@ -80,8 +80,8 @@ impl HubModel {
             .or(folder("XDG_CACHE_HOME", "huggingface/hub"))
             .or_else(|| Some(dirs::home_dir()?.join(".cache/huggingface/hub")))?;
         Some(cache.join(format!(
-            "models--timm--{}/blobs/{}",
-            self.name, self.expected.sha256
+            "models--{}--{}/blobs/{}",
+            self.publisher, self.name, self.expected.sha256
         )))
     }
 }

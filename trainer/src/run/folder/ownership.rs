@@ -32,9 +32,14 @@ pub(super) fn checksums(files: &Files) -> Result<Vec<u8>> {
     ))?)
 }
 
+/// What [`checksums`] gave for the run in this folder.
+pub(super) fn written(run: &Path) -> Option<BTreeMap<String, Checksum>> {
+    read_json(&run.join(CHECKSUMS))
+}
+
 /// The files in a folder that are not as its run wrote them, by their paths within it.
 pub(super) fn foreign_files(run: &Path) -> Result<Vec<PathBuf>> {
-    let own: Option<BTreeMap<String, Checksum>> = read_json(&run.join(CHECKSUMS));
+    let own = written(run);
     let is_own = |file: &Path| match own.as_ref().map(|own| own.get(&portable(file))) {
         Some(Some(written)) => {
             fs::read(run.join(file)).is_ok_and(|now| Checksum::of(&now) == *written)

@@ -4,6 +4,7 @@ mod address;
 mod class_folders;
 mod collection;
 mod files;
+mod first_look;
 mod lab;
 mod lessons;
 

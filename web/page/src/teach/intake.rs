@@ -4,6 +4,7 @@ use candor_page_core::class_folders::ClassFolders;
 use candor_page_core::collection::{Id, Photo};
 use candor_page_core::lessons::borrowing::hard_classes;
 use candor_page_core::record::Record;
+use candor_protocol::teaching::Sample;
 use candor_protocol::{Picture, Square};
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -28,17 +29,23 @@ pub(super) struct Job {
 enum Input {
     File(File),
     Picture(Picture),
+    /// A photo that only needs new features. Its picture and its hash stay, so that it still counts as a copy of its file.
+    Stored(Sample),
 }
 
 impl Job {
-    /// A job that gives new features to a photo whose features are another backbone's.
+    /// A job that gives new features to a photo whose features are another encoder's.
     pub(super) fn again(photo: &Photo) -> Self {
         Self {
             name: photo.name.clone(),
-            input: Input::Picture(Picture::File(photo.sample.picture.clone())),
+            input: Input::Stored(photo.sample.clone()),
             wanted: vec![(0, photo.id, photo.class)],
             burst: photo.burst,
         }
+    }
+
+    pub(super) fn renews(&self, photo: &Photo) -> bool {
+        matches!(self.input, Input::Stored(_)) && self.wanted[0].1 == photo.id
     }
 
     pub(super) fn photos(&self) -> usize {
@@ -46,25 +53,30 @@ impl Job {
     }
 
     pub(super) async fn run(
-        self,
+        &self,
         trainer: &mut TrainingWorker,
         backbone: &str,
         mut on_photo: impl FnMut(Photo),
     ) -> Result<(), Refusal> {
-        let squares: Vec<Square> = match self.input {
+        let squares: Vec<Square> = match &self.input {
             Input::File(file) => {
-                open_file(&file, async |picture| trainer.open(picture).await).await?
+                open_file(file, async |picture| trainer.open(picture).await).await?
             }
-            Input::Picture(picture) => trainer.open(picture).await?,
+            Input::Picture(picture) => trainer.open(picture.clone()).await?,
+            Input::Stored(sample) => trainer.open(Picture::File(sample.picture.clone())).await?,
         };
-        for (position, id, class) in self.wanted {
+        for &(position, id, class) in &self.wanted {
+            let mut sample = trainer.examine(squares[position].clone()).await?;
+            if let Input::Stored(stored) = &self.input {
+                (sample.hash, sample.picture) = (stored.hash, stored.picture.clone());
+            }
             on_photo(Photo {
                 id,
                 class,
                 name: self.name.clone(),
                 burst: self.burst,
                 backbone: backbone.to_owned(),
-                sample: trainer.examine(squares[position].clone()).await?,
+                sample,
             });
         }
         Ok(())
@@ -109,9 +121,13 @@ impl Teach {
             } else if self.has_room_for(classes.keys(), classes.values().map(Vec::len).sum()) {
                 let jobs = |(name, own): (&String, &Vec<usize>)| {
                     let class = self.class_called(name);
-                    Vec::from_iter(own.iter().map(|&file| self.job_of(&files[file], class)))
+                    let jobs = own.iter().map(|&file| self.job_of(&files[file], class));
+                    Vec::from_iter(jobs.enumerate())
                 };
-                self.enqueue(classes.iter().flat_map(jobs).collect());
+                // The classes take turns, so that a first look at all of them comes early.
+                let mut jobs = Vec::from_iter(classes.iter().flat_map(jobs));
+                jobs.sort_by_key(|&(turn, _)| turn);
+                self.enqueue(jobs.into_iter().map(|(_, job)| job).collect());
                 self.remarks
                     .update(|remarks| remarks.expects_a_model = true);
             }

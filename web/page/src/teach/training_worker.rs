@@ -1,8 +1,8 @@
-//! A worker with the general backbone loaded. Dropping it ends whatever it is doing.
+//! A worker with the general encoder loaded. Dropping it ends whatever it is doing.
 
 use candor_images::decode::Levels;
 use candor_protocol::teaching::{Course, Progress, SIDE, Sample, Taught};
-use candor_protocol::{Picture, Reply, Request, Square};
+use candor_protocol::{Backend, Picture, Preference, Reply, Request, Square};
 
 use crate::engine::OUT_OF_TURN;
 use crate::opening::{self, Refusal};
@@ -12,14 +12,22 @@ pub(super) struct TrainingWorker {
     worker: Worker,
     /// A picture can crash the worker, and then it takes a new one.
     pub(super) has_crashed: bool,
+    pub(super) is_on_gpu: bool,
 }
 
 impl TrainingWorker {
-    pub(super) async fn start(mut worker: Worker, general: Vec<u8>) -> Result<Self, String> {
-        worker.ask(&Request::LoadGeneral(general)).await?;
+    pub(super) async fn start(
+        mut worker: Worker,
+        general: Vec<u8>,
+        preference: Preference,
+    ) -> Result<Self, String> {
+        let reply = worker
+            .ask(&Request::LoadGeneral(general, preference))
+            .await?;
         Ok(Self {
             worker,
             has_crashed: false,
+            is_on_gpu: matches!(reply, Reply::Loaded(Backend::WebGpu { .. })),
         })
     }
 

@@ -1,7 +1,5 @@
 //! The one task that reads waiting photos and then trains.
 
-use candor_bundle::format::BACKBONE_FILE;
-use candor_page_core::collection::Photo;
 use candor_protocol::teaching::{Archives, Losses, Progress, Taught, Tested};
 use futures::FutureExt;
 use futures::future::abortable;
@@ -9,14 +7,12 @@ use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
 use super::intake::Job;
+use super::reading::Reading;
 use super::storage::TaughtModel;
 use super::training_worker::TrainingWorker;
 use super::{Outcome, Stage, Teach};
 use crate::bundle::Source;
-use crate::worker::Worker;
-use crate::{browser, describe, site};
-
-const NO_BACKBONE: &str = "this site was published without the backbone that Teach needs";
+use crate::{browser, describe};
 
 impl Teach {
     pub(super) fn enqueue(self, jobs: Vec<Job>) {
@@ -99,6 +95,7 @@ impl Teach {
         if self.outcome.read_untracked().is_none() {
             self.library.remove_taught();
         }
+        self.first_look.set(None);
         self.stage.set(stage);
     }
 
@@ -107,77 +104,12 @@ impl Teach {
         if self.waiting() == 0 && !is_ready() {
             return Ok(());
         }
-        let (backbone, bytes) = site::general_backbone().ok_or(NO_BACKBONE)?;
-        let mut trainer = self.start_worker(&backbone, bytes).await?;
-        let photos = self.collection.read_untracked().photos.clone();
-        let outdated = photos.iter().filter(|photo| photo.backbone != backbone);
-        self.jobs
-            .write_value()
-            .extend(outdated.map(|photo| Job::again(photo)));
-
-        let mut done = 0;
-        while let Some(job) = self.next_job() {
-            let (name, total) = (job.name.clone(), done + job.photos() + self.waiting());
-            let after = done + job.photos();
-            let on_photo = |photo| {
-                self.take_in(photo);
-                done += 1;
-                self.stage.set(Stage::Reading { done, total });
-            };
-            if let Err(refusal) = job.run(&mut trainer, &backbone, on_photo).await {
-                let cause = refusal.cause().unwrap_or_default();
-                self.remarks
-                    .write()
-                    .unreadable
-                    .push(format!("{name}: {cause}"));
-            }
-            done = after;
-            if trainer.has_crashed {
-                trainer = self.start_worker(&backbone, bytes).await?;
-            }
-        }
+        let trainer = Reading::all(self).await?;
         self.storage.set_reading(false);
         match is_ready() {
             true => self.train(trainer).await,
             false => Ok(()),
         }
-    }
-
-    fn next_job(self) -> Option<Job> {
-        self.jobs.write_value().pop_front()
-    }
-
-    fn take_in(self, photo: Photo) {
-        let is_a_copy = self.collection.read_untracked().has_copy_of(&photo);
-        match is_a_copy {
-            // A still scene repeats its frames, which is nothing to report.
-            true => self.remarks.write().copies += usize::from(photo.burst.is_none()),
-            false => self.keep(photo),
-        }
-    }
-
-    async fn start_worker(self, folder: &str, total: u64) -> Result<TrainingWorker, String> {
-        let worker = Worker::spawn()?;
-        if self.general.read_value().is_none() {
-            let mut received = 0;
-            let mut on_chunk = |bytes| {
-                received += bytes;
-                self.stage.set(Stage::Downloading { received, total });
-            };
-            on_chunk(0);
-            let file = Source::Folder(folder.to_owned())
-                .fetch(BACKBONE_FILE, total, on_chunk)
-                .await?;
-            self.general.set_value(Some(file));
-        }
-        self.stage.set(Stage::Reading {
-            done: 0,
-            total: self.waiting(),
-        });
-        let trainer =
-            TrainingWorker::start(worker, self.general.get_value().unwrap_or_default()).await;
-        // The next try then downloads it again.
-        trainer.inspect_err(|_| self.general.set_value(None))
     }
 
     async fn train(self, mut trainer: TrainingWorker) -> Result<(), String> {

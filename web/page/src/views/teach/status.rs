@@ -1,6 +1,7 @@
 //! How far reading and training have come, and what stands in their way.
 
 use candor_calibration::text::{count, some_of};
+use candor_page_core::first_look::FirstLook;
 use candor_protocol::teaching::{FEWEST_SHOTS, FOLDS};
 use leptos::prelude::*;
 
@@ -22,6 +23,7 @@ pub(super) fn view(teach: Teach) -> AnyView {
                 </label>
                 <button class="quiet" data-testid="cancel" on:click=move |_| teach.cancel()>"Cancel"</button>
             </div>
+            {move || teach.first_look.get().map(first_look)}
         }
     };
     Effect::new(move || {
@@ -41,11 +43,18 @@ pub(super) fn view(teach: Teach) -> AnyView {
     .into_any()
 }
 
+fn first_look(FirstLook { right, shots }: FirstLook) -> impl IntoView {
+    let words = format!(
+        "A first look: a rough classifier gets {right} of {shots} photos right. The model's own result follows."
+    );
+    view! { <p class="note" data-testid="first-look">{words}</p> }
+}
+
 fn progress(stage: &Stage) -> Option<(String, f64)> {
     Some(match *stage {
         Stage::Downloading { received, total } => (
             format!(
-                "Downloading the backbone: {:.0} of {:.0} MB",
+                "Downloading the pretrained network: {:.0} of {:.0} MB",
                 received as f64 / 1e6,
                 total as f64 / 1e6
             ),

@@ -93,6 +93,7 @@ fn bound(rule: Abstention, basis: Basis) -> String {
     match (rule.broken_on_test, basis) {
         (true, _) => " failed on the test images".to_owned(),
         (false, Basis::CrossValidation) => format!(" of {target}, estimated"),
+        (false, Basis::UncheckedImages) => format!(" of {target}, unchecked"),
         (false, Basis::CertifySplit) => format!(" of {target}"),
     }
 }

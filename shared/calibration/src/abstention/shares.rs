@@ -1,0 +1,38 @@
+//! How many images to hold out for certifying, where strong features need only a few to train on.
+//!
+//! The choice reads no image and no answer, so the bound that those images give stays valid.
+
+use super::bound::fewest_answers;
+use super::search::answers_to_pass;
+use crate::probability::Fraction;
+
+/// Half of a few hundred images train a linear classifier nearly as well as all of them.
+const LARGEST_SHARE: f64 = 0.55;
+/// So many images of each class are kept for training, on average.
+const FEWEST_TO_TRAIN: usize = 10;
+/// The share of answers that a good model accepts. "None of these" alone holds back one in twenty.
+const COVERAGE: f64 = 0.9;
+/// With enough images, a threshold whose true error is this share of the target is likely to pass. More would add few accepted answers.
+const NEAR_THE_TARGET: f64 = 0.6;
+
+/// The size of a certify split.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CertifySize {
+    Enough(usize),
+    /// No more than so many can be spared, and they could not certify the target even if every answer were right.
+    TooFew(usize),
+}
+
+impl CertifySize {
+    /// For so many independent images of so many classes.
+    pub fn choose(images: usize, classes: usize, target: Fraction) -> Self {
+        let (target, to_images) = (target.get(), |answers: f64| (answers / COVERAGE).ceil());
+        let spare = images.saturating_sub(FEWEST_TO_TRAIN * classes);
+        let spare = spare.min((images as f64 * LARGEST_SHARE) as usize);
+        if (spare as f64) < to_images(fewest_answers(target)) {
+            return Self::TooFew(spare);
+        }
+        let of_use = to_images(answers_to_pass(NEAR_THE_TARGET * target, target));
+        Self::Enough(spare.min(of_use as usize))
+    }
+}

@@ -1,0 +1,134 @@
+//! `candor certify`: gives a trained model a certified threshold, from new labelled photos and without training.
+
+mod evidence;
+mod outcome;
+
+use std::io::{Write, stdout};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use candor_bundle::architecture::Parts;
+use candor_bundle::manifest::Manifest;
+use candor_calibration::abstention::{self, Basis, ErrorBound};
+use candor_calibration::conformal::Certified;
+use candor_calibration::probability::Fraction;
+use clap::Args;
+
+use super::scoring::number;
+use crate::data::labelled;
+use crate::io::whole_file::write_whole;
+use crate::report::audit;
+use crate::report::findings::Section;
+use crate::run::folder::{BUNDLE, REPORT, RunFolder};
+use crate::run::installation::default_model;
+use crate::run::place::{Place, certified_archive};
+use crate::run::saved_model::SavedModel;
+use evidence::{Evidence, NewPhotos};
+use outcome::Outcome;
+
+/// For a model that states no target of its own.
+const USUAL_TARGET: f64 = 0.05;
+
+#[derive(Args)]
+pub(crate) struct Certify {
+    /// The run's folder, or a model's zip file. The model as it was is kept
+    #[arg(long, value_name = "DIR", default_value_os_t = default_model())]
+    model: PathBuf,
+    /// New photos, drawn at random from those that the model will meet, in a folder for each class
+    #[arg(long, value_name = "FOLDER")]
+    data: PathBuf,
+    /// The highest error that accepted answers may have [default: the model's own target]
+    #[arg(long, value_name = "SHARE", value_parser = number::<Fraction>)]
+    target_error: Option<Fraction>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Certify {
+    pub(crate) fn run(&self) -> Result<()> {
+        let place = Place::of(&self.model, &SavedModel::locate(&self.model)?);
+        // The lock keeps two attempts from using the same photos. Taking it may move the bundle into place.
+        let run = place.run().map(RunFolder::claim).transpose()?;
+        let bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
+        let target = self.target(&bundle.manifest)?;
+        let model = bundle.load(Parts::default())?;
+        let folder = labelled::load(&self.data, &bundle.manifest)?;
+        let mut faults = audit::faults_of_files(&folder.audit);
+        faults.extend(audit::conversion(&folder.audit));
+        eprint!("{}", String::from_iter(faults.iter().map(Section::to_text)));
+
+        let photos = NewPhotos::select(&folder, &bundle, &place)?;
+        (photos.check_enough(target, &bundle)).with_context(|| self.data.display().to_string())?;
+        let evidence = Evidence::gather(&photos, &bundle, &model)?;
+        // It is recorded before the result is known, so that no result can go unrecorded.
+        let attempt = place.record_attempt(&photos.fingerprints())?;
+        let bound = abstention::certify(&evidence.ordering, &evidence.testing, target);
+
+        let mut outcome =
+            Outcome::new(attempt, target, bound, &photos, &evidence, &bundle.manifest);
+        if let Ok(bound) = bound {
+            let mut files = bundle.all_files()?;
+            files.seal(&mut certified(
+                &bundle.manifest,
+                bound,
+                evidence.sets,
+                photos.basis(),
+            ));
+            let archive = files.to_archive()?;
+            outcome.model = Some(match (&place, run) {
+                (Place::Apart(stem), _) => {
+                    let path = certified_archive(stem);
+                    write_whole(&path, |file| Ok(file.write_all(&archive)?))?;
+                    path
+                }
+                (Place::Run(path), run) => {
+                    let run = run.context("the run's folder was not claimed")?;
+                    // A later training replaces the run, and the labelling that this took must outlast it.
+                    write_whole(&place.kept_model(attempt), |file| {
+                        Ok(file.write_all(&archive)?)
+                    })?;
+                    let mut all = run.own_files();
+                    let in_bundle = |(name, contents)| (Path::new(BUNDLE).join(name), contents);
+                    all.extend(files.0.into_iter().map(in_bundle));
+                    if let Some(report) = all.get_mut(Path::new(REPORT)) {
+                        *report = outcome.added_to(&String::from_utf8_lossy(report)).into();
+                    }
+                    run.publish(&all)?;
+                    path.clone()
+                }
+            });
+        }
+        match self.json {
+            true => writeln!(stdout(), "{}", serde_json::to_string(&outcome)?)?,
+            false => write!(stdout(), "{}", outcome.to_text())?,
+        }
+        ensure!(
+            bound.is_ok(),
+            "no threshold could be certified, and the model is as it was"
+        );
+        Ok(())
+    }
+
+    fn target(&self, manifest: &Manifest) -> Result<Fraction> {
+        let own = manifest.decision.abstention.map(|rule| rule.target_error);
+        let of_recipe = || serde_json::from_value(manifest.recipe["target_error"].clone()).ok();
+        let target = self.target_error.or(own).or_else(of_recipe);
+        let target = target.unwrap_or(Fraction::clamped(USUAL_TARGET));
+        ensure!(
+            target.get() > 0.0 && target.get() < 1.0,
+            "the target error is {}, but must be above 0 and below 1",
+            target.get()
+        );
+        Ok(target)
+    }
+}
+
+/// The same model, with the threshold and the conformal sets of these photos.
+fn certified(manifest: &Manifest, bound: ErrorBound, sets: Certified, basis: Basis) -> Manifest {
+    let mut manifest = manifest.clone();
+    let decision = &mut manifest.decision;
+    (decision.abstention, decision.estimate) = (Some(bound.into()), None);
+    (decision.certified, decision.basis) = (sets, basis);
+    manifest
+}

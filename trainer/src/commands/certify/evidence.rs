@@ -1,0 +1,165 @@
+//! Which photos may certify a model, and what it makes of them.
+
+use anyhow::{Context, Result, ensure};
+use candor_bundle::format::HELD_OUT_FILE;
+use candor_bundle::held_out::HeldOutSummary;
+use candor_calibration::abstention::{Basis, fewest_answers};
+use candor_calibration::classes::class_sizes;
+use candor_calibration::conformal::Certified;
+use candor_calibration::metrics::Outcome;
+use candor_calibration::probability::Fraction;
+use candor_calibration::text::{count, percent, some_of};
+
+use crate::data::labelled::LabelledFolder;
+use crate::run::place::Place;
+use crate::run::saved_model::{LoadedModel, SavedModel};
+use crate::run::seen_images::{self, Seen};
+
+/// Where a model has no held-out answers of its own, one in so many of the new photos orders the thresholds.
+const ORDERING: usize = 4;
+
+/// A folder's photos that count as independent draws which the model has never met.
+pub(super) struct NewPhotos<'a> {
+    pub(super) folder: &'a LabelledFolder,
+    /// Their positions in the folder, in an order that is as good as random.
+    pub(super) positions: Vec<usize>,
+    /// The names of the photos that training or an earlier attempt has used.
+    pub(super) refused: Vec<String>,
+    /// Number of photos that only repeat another of this folder.
+    pub(super) repeats: usize,
+    pub(super) can_tell_seen: bool,
+}
+
+/// An image is `None` if it goes to review at any threshold.
+pub(super) struct Evidence {
+    /// These list the thresholds to try, and their order.
+    pub(super) ordering: Vec<Option<Outcome>>,
+    /// These test them.
+    pub(super) testing: Vec<Option<Outcome>>,
+    pub(super) sets: Certified,
+}
+
+impl<'a> NewPhotos<'a> {
+    pub(super) fn select(
+        folder: &'a LabelledFolder,
+        bundle: &SavedModel,
+        place: &Place,
+    ) -> Result<Self> {
+        let images = &folder.images;
+        // The test images have shown how the model does, and so may have swayed the choice to certify it.
+        let seen = Seen::of(bundle, place)?.with_test_images(place);
+        let is_seen = seen.find(images, |label| folder.crowded.contains(&label));
+        let (refused, mut positions): (Vec<_>, Vec<_>) =
+            (0..images.len()).partition(|&image| is_seen[image]);
+        let new = positions.len();
+        positions.sort_by_key(|&image| (images.ids[image].group, images.ids[image].hash));
+        positions.dedup_by_key(|image| images.ids[*image].group);
+        Ok(Self {
+            folder,
+            repeats: new - positions.len(),
+            positions,
+            refused: Vec::from_iter(refused.iter().map(|&image| images.ids[image].name.clone())),
+            can_tell_seen: seen.is_complete(),
+        })
+    }
+
+    pub(super) fn basis(&self) -> Basis {
+        if self.can_tell_seen {
+            Basis::CertifySplit
+        } else {
+            Basis::UncheckedImages
+        }
+    }
+
+    /// Those of the model's `classes` that none of the photos has.
+    pub(super) fn missing<'c>(&self, classes: &'c [String]) -> Vec<&'c String> {
+        let labels = self
+            .positions
+            .iter()
+            .map(|&image| self.folder.images.labels[image]);
+        let sizes = class_sizes(labels, classes.len() + self.folder.unknown_classes.len());
+        let classes = classes.iter().zip(sizes);
+        classes
+            .filter(|&(_, size)| size == 0)
+            .map(|(class, _)| class)
+            .collect()
+    }
+
+    /// Refuses an attempt that could not succeed, before it uses up the photos.
+    pub(super) fn check_enough(&self, target: Fraction, bundle: &SavedModel) -> Result<()> {
+        let fewest = fewest_answers(target.get()) as usize;
+        let fewest = match bundle.manifest.files.contains_key(HELD_OUT_FILE) {
+            true => fewest,
+            false => (fewest * ORDERING).div_ceil(ORDERING - 1) + 1,
+        };
+        let refused = self.refused.first().map_or(String::new(), |name| {
+            format!(
+                " Another {} are refused, such as {name}, because training or an earlier attempt has used them.",
+                count(self.refused.len())
+            )
+        });
+        ensure!(
+            self.positions.len() >= fewest,
+            "the number of new and different photos is {}, but a target of {} takes at least {}, and usually several times as many.{refused} \
+             Label more, and run this again; this does not count as an attempt",
+            count(self.positions.len()),
+            percent(target.get()),
+            count(fewest),
+        );
+        let (classes, missing) = (
+            &bundle.manifest.classes,
+            self.missing(&bundle.manifest.classes),
+        );
+        ensure!(
+            classes.len() - missing.len() >= 2,
+            "it has no new photo of {}. Draw the photos at random from all that the model will meet, and run this again; this does not count as an attempt",
+            some_of(&missing)
+        );
+        Ok(())
+    }
+
+    /// Those of the whole folder, so that no repeat can stand in for its twin next time.
+    pub(super) fn fingerprints(&self) -> Vec<u8> {
+        seen_images::of_splits(&[&self.folder.images])
+    }
+}
+
+impl Evidence {
+    pub(super) fn gather(
+        photos: &NewPhotos,
+        bundle: &SavedModel,
+        model: &LoadedModel,
+    ) -> Result<Self> {
+        let (manifest, images) = (&bundle.manifest, &photos.folder.images);
+        let postprocessor = manifest.postprocessor();
+        let outputs = model.classify_all(images, &photos.positions)?;
+        let labels = photos.positions.iter().map(|&image| images.labels[image]);
+        let mut answers = Vec::from_iter(
+            outputs
+                .iter()
+                .zip(labels)
+                .map(|(image, label)| image.held_out(label)),
+        );
+        let ordering = match manifest.files.contains_key(HELD_OUT_FILE) {
+            true => {
+                let summary =
+                    serde_json::from_slice::<HeldOutSummary>(&bundle.read(HELD_OUT_FILE)?);
+                summary.context(HELD_OUT_FILE)?.outcomes(postprocessor)
+            }
+            false => {
+                postprocessor.screen_all(&Vec::from_iter(answers.drain(..answers.len() / ORDERING)))
+            }
+        };
+        let known = answers
+            .iter()
+            .filter(|image| image.label < manifest.classes.len());
+        let (scaled, labels): (Vec<_>, Vec<_>) = known
+            .map(|image| (postprocessor.scaled(&image.base), image.label))
+            .unzip();
+        Ok(Self {
+            ordering,
+            testing: postprocessor.screen_all(&answers),
+            sets: Certified::new(&scaled, &labels),
+        })
+    }
+}
