@@ -1,5 +1,6 @@
 //! Conf-Ensemble (Rosales et al.): which member answers an image, and which images train a member.
 
+mod choice;
 mod tradeoff;
 
 use std::fmt;
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::metrics::{BinCount, Reliability, RowError};
 use crate::probability::{Answer, Fraction, first_largest};
+pub use choice::{Goal, Opinion, can_show_parity, choose};
 pub use tradeoff::{Members, Plan, Point};
 
 const HISTOGRAM_BINS: usize = 20;

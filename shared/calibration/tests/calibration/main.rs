@@ -4,6 +4,7 @@ mod abstention;
 mod calibrator_order;
 mod calibrators;
 mod cascade;
+mod cascade_choice;
 mod combiners;
 mod comparison;
 mod file_columns;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use candor_calibration::calibrators::{Calibrator, Labelled};
-use candor_calibration::cascade::{Cascade, Consensus, Members, Plan, Score};
+use candor_calibration::cascade::{Cascade, Consensus, Goal, Members, Plan, Score, choose};
 use candor_calibration::files::PredictionFile;
 use candor_calibration::interval::Spread;
 use candor_calibration::metrics::{BinCount, Outcome, Reliability, Scorecard};
@@ -219,4 +219,28 @@ fn on_real_data_over_random_halvings_the_recommended_cascade_matches_the_larger_
     let [gain, cost] = [gains, costs].map(|values| Spread::of(&values));
     println!("It gains {gain} points, at {cost} percent of the cost");
     assert!(gain.mean.abs() <= 0.002 && cost.mean < 0.5);
+}
+
+#[test]
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn on_real_data_rules_from_800_rows_usually_stay_within_half_a_point_of_the_larger_model() {
+    let members = imagenet(&candor_test_support::real("predictions"), &[0.22, 4.26]);
+    let draw = |seed| {
+        let [mut first, second] = members.halves(seed);
+        first.answers.truncate(800);
+        first.labels.truncate(800);
+        let plans = [
+            Plan::Cascade(choose(&first, Goal::Cheapest)),
+            Plan::Alone(1),
+        ];
+        let [cascade, large] = plans.map(|plan| second.measure(plan));
+        cascade.accuracy - large.accuracy
+    };
+    let gains = Vec::from_iter((0..100).map(draw));
+    let within = gains.iter().filter(|&&gain| gain >= -0.005).count();
+    println!(
+        "It gains {} points, and is within half a point in {within} of 100 draws",
+        Spread::of(&gains)
+    );
+    assert!(within >= 85);
 }
