@@ -1,6 +1,7 @@
 //! The backbones, each as four stages and a linear classifier.
 
 mod builder;
+mod cost;
 mod densenet;
 mod frozen;
 mod googlenet;

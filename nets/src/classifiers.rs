@@ -19,7 +19,8 @@ use crate::{
 pub struct Classifiers {
     /// Each member's linear layer.
     pub members: Vec<Linear>,
-    pub novelty: Novelty,
+    /// The first member's. One of the second paper's later members has none, where it runs alone.
+    pub novelty: Option<Novelty>,
     pub refusal: Option<Refusal>,
     pub heads: Vec<Head>,
     /// In the order of `Metamodel::ALL`.
@@ -41,17 +42,18 @@ impl Classifiers {
             let blank = LinearConfig::new(widths[member.encoder], classes).init(device);
             read(files, &member.classifier, |weights| blank.load(weights))
         };
-        let novelty = architecture.members[0].novelty.as_ref();
-        let novelty = novelty.expect("the first member has a novelty score");
+        let novelty = (architecture.members[0].novelty.as_ref()).map(|place| {
+            read(files, place, |weights| {
+                Novelty::blank(features, classes, device).load(weights)
+            })
+        });
         let mut all = Self {
             members: architecture
                 .members
                 .iter()
                 .map(member)
                 .collect::<Result<_, _>>()?,
-            novelty: read(files, novelty, |weights| {
-                Novelty::blank(features, classes, device).load(weights)
-            })?,
+            novelty: novelty.transpose()?,
             refusal: None,
             heads: Vec::new(),
             metamodels: Vec::new(),
@@ -108,8 +110,8 @@ impl Classifiers {
         for (member, classifier) in architecture.members.iter().zip(&self.members) {
             files.add(&member.classifier, classifier.save(precision)?);
         }
-        if let Some(place) = &architecture.members[0].novelty {
-            files.add(place, self.novelty.save(precision)?);
+        if let (Some(place), Some(novelty)) = (&architecture.members[0].novelty, &self.novelty) {
+            files.add(place, novelty.save(precision)?);
         }
         if let (Some(place), Some(refusal)) = (&architecture.members[0].refusal, &self.refusal) {
             files.add(place, refusal.save(precision)?);
@@ -145,7 +147,10 @@ impl Classifiers {
         features: Vec<Tensor<2>>,
     ) -> Result<Vec<Outputs>, InferenceError> {
         let first = features[0].clone();
-        let mut all = vec![self.novelty.forward(first.clone(), None)];
+        let mut all = vec![match &self.novelty {
+            Some(novelty) => novelty.forward(first.clone(), None),
+            None => first.clone().narrow(1, 0, 1).zeros_like(),
+        }];
         if let Some(refusal) = &self.refusal {
             all[0] = all[0].clone() + refusal.penalty(first.clone());
         }

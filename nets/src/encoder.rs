@@ -22,6 +22,9 @@ pub trait Encoder {
 
     fn parameters(&self) -> usize;
 
+    /// The multiply-adds of its convolutions and matrix products, for one picture with this side.
+    fn multiply_adds(&self, side: u32) -> u64;
+
     /// Its weights, as a safetensors file.
     fn save(&self, precision: Precision) -> Result<Vec<u8>, WeightsError>;
 

@@ -1,7 +1,7 @@
 //! Candor's networks: the only Burn definitions, for the trainer and the page's worker alike.
 //!
 //! An [`Encoder`] turns pictures into features, and the [`Classifiers`] turn those into logits.
-//! [`Model`] loads both from a bundle. [`Fit`] trains any [`Net`], one epoch at a time.
+//! [`SteppedModel`] loads both from a bundle. [`Fit`] trains any [`Net`], one epoch at a time.
 
 mod backbone;
 mod classifiers;
@@ -23,6 +23,7 @@ mod random;
 mod refusal;
 mod rows;
 mod schedule;
+mod stepped_model;
 mod torch_file;
 mod weight_files;
 mod weights;
@@ -47,6 +48,7 @@ pub use random::Random;
 pub use refusal::Refusal;
 pub use rows::Rows;
 pub use schedule::Schedule;
+pub use stepped_model::SteppedModel;
 pub use weight_files::WeightFiles;
 pub use weights::{Precision, Weights};
 pub use weights_error::WeightsError;

@@ -1,7 +1,9 @@
-//! A bundle's networks, ready to classify.
+//! Networks that run together: a model's, or those of one of its steps.
+
+use std::rc::Rc;
 
 use burn::tensor::{Device, Tensor};
-use candor_bundle::architecture::Architecture;
+use candor_bundle::architecture::{Architecture, EncoderKind, EncoderSpec};
 use candor_bundle::files::BundleFiles;
 use candor_bundle::integrity::BundleError;
 use candor_bundle::outputs::Outputs;
@@ -20,7 +22,9 @@ const REFERENCE_TOLERANCE: f32 = 0.001;
 pub struct Model {
     /// The first stages of a CNN that several encoders have in common, so that they run once.
     shared_stages: Option<(Preprocessing, Frozen)>,
-    encoders: Vec<(Input, Frozen)>,
+    encoders: Vec<(Input, Rc<Frozen>)>,
+    /// The first encoder, and its number of features.
+    first: (EncoderSpec, usize),
     /// The position of each member's encoder.
     members: Vec<usize>,
     classifiers: Classifiers,
@@ -35,7 +39,7 @@ enum Input {
 }
 
 impl Model {
-    /// Builds every network that `architecture` describes. [`Architecture::with_only`] leaves out the parts that are not needed.
+    /// Builds every network that `architecture` describes. It must have no independent members: [`SteppedModel`](crate::SteppedModel) runs those.
     pub fn load(
         architecture: &Architecture,
         classes: usize,
@@ -55,11 +59,11 @@ impl Model {
             Some((cnn, stages)) => {
                 let (early, rest) = cnn.split(stages);
                 shared_stages = Some((specs[0].preprocessing, early.frozen(device)));
-                (Input::SharedStages, rest.body().frozen(device))
+                (Input::SharedStages, rest.body().frozen(device).into())
             }
             None => (
                 Input::Pictures(specs[0].preprocessing),
-                first.frozen(device),
+                first.frozen(device).into(),
             ),
         }];
         for spec in &specs[1..] {
@@ -67,12 +71,18 @@ impl Model {
                 Ok(match first.as_cnn().filter(|_| spec.shared_stages > 0) {
                     Some(cnn) => {
                         let own = cnn.load_last_stages(spec.shared_stages, weights, device)?;
-                        ((Input::SharedStages, own.frozen(device)), first.features())
+                        (
+                            (Input::SharedStages, own.frozen(device).into()),
+                            first.features(),
+                        )
                     }
                     None => {
                         let own = load_encoder(spec.kind, weights, device)?;
                         (
-                            (Input::Pictures(spec.preprocessing), own.frozen(device)),
+                            (
+                                Input::Pictures(spec.preprocessing),
+                                own.frozen(device).into(),
+                            ),
                             own.features(),
                         )
                     }
@@ -84,6 +94,7 @@ impl Model {
         Ok(Self {
             shared_stages,
             encoders,
+            first: (specs[0].clone(), widths[0]),
             members: architecture
                 .members
                 .iter()
@@ -91,6 +102,37 @@ impl Model {
                 .collect(),
             classifiers: Classifiers::load(architecture, &widths, classes, files, device)?,
             device: device.clone(),
+        })
+    }
+
+    /// Builds a model of one member on this one's encoder, if that has its weights and reads pictures of any size.
+    pub(crate) fn lend_encoder(
+        &self,
+        architecture: &Architecture,
+        classes: usize,
+        files: &BundleFiles,
+    ) -> Option<Result<Self, BundleError>> {
+        let ((own, width), spec) = (&self.first, &architecture.encoders[0]);
+        let is_same =
+            [own.kind, spec.kind] == [EncoderKind::Dinov2; 2] && own.weights == spec.weights;
+        is_same.then(|| {
+            Ok(Self {
+                shared_stages: None,
+                encoders: vec![(
+                    Input::Pictures(spec.preprocessing),
+                    self.encoders[0].1.clone(),
+                )],
+                first: (spec.clone(), *width),
+                members: vec![0],
+                classifiers: Classifiers::load(
+                    architecture,
+                    &[*width],
+                    classes,
+                    files,
+                    &self.device,
+                )?,
+                device: self.device.clone(),
+            })
         })
     }
 
@@ -130,7 +172,7 @@ impl Model {
         let pixels = |preprocessing| input(preprocessing).into_tensor(&self.device);
         let shared = (self.shared_stages.as_ref())
             .map(|(preprocessing, stages)| stages.forward(pixels(*preprocessing)));
-        let encode = |(input, encoder): &(Input, Frozen)| -> Tensor<2> {
+        let encode = |(input, encoder): &(Input, Rc<Frozen>)| -> Tensor<2> {
             encoder.forward(match *input {
                 Input::Pictures(preprocessing) => pixels(preprocessing),
                 Input::SharedStages => shared.clone().expect("the shared stages were loaded"),

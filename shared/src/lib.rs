@@ -141,7 +141,8 @@ pub mod manifest {
 
 /// The ways in which a run can answer, and their names.
 pub mod method {
-    pub use candor_bundle::method::{Metamodel, Method, UnknownMethod};
+    pub use candor_bundle::method::{Metamodel, UnknownMethod};
+    pub use candor_bundle::v1::Method;
 }
 
 /// Accuracy and calibration error. `Scorecard` gathers every figure.
@@ -187,8 +188,7 @@ pub mod probability {
 
 /// Chooses among methods, on the rows that they are fitted on and never on test rows.
 pub mod recommend {
-    pub use candor_bundle::recommend::best;
-    pub use candor_bundle::v1::validation_scores;
+    pub use candor_bundle::v1::{best, validation_scores};
     pub use candor_calibration::recommend::calibrator;
 }
 

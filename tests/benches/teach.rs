@@ -72,19 +72,18 @@ fn teach(folder: &Path) -> (Page, f64) {
     (page, seconds)
 }
 
-/// Trains on `photos/` with one more setting, and tries the model on `others/`. Gives the seconds that training took.
-fn train(folder: &Path, setting: &str) -> f64 {
-    let (run, start) = (folder.join(setting), Instant::now());
-    succeed(
-        candor()
-            .args(["--data=photos", "--set", setting, "--out", setting])
-            .current_dir(folder),
-    );
+/// Trains on `photos/`, and tries the model on `others/`. Gives the seconds that training took.
+fn train(folder: &Path) -> f64 {
+    let (run, start) = (folder.join("runs/default"), Instant::now());
+    succeed(candor().arg("--data=photos").current_dir(folder));
     let seconds = start.elapsed().as_secs_f64();
     let results = read_json(&run.join("results.json"));
-    let base = &results["methods"][0];
+    let mut methods = results["methods"].as_array().unwrap().iter();
+    let base = methods
+        .find(|row| row["method"] == results["recommended_method"])
+        .unwrap();
     println!(
-        "  Trainer, {setting}: {:.1}% of {} held out, in {seconds:.0} s",
+        "  Trainer: {:.1}% of {} held out, in {seconds:.0} s",
         base["accuracy"].as_f64().unwrap() * 100.0,
         base["rows"]
     );
@@ -131,22 +130,21 @@ fn compare(data: &Path, classes: [&str; 3]) {
     drop(page);
 
     evaluate("Its model", &at("model.zip"), &at("others"));
-    let settings = ["target_error=0.05", "target_error=0.1", "encoder.kind=cnn"];
-    let [seconds, ..] = settings.map(|setting| train(scratch.path(), setting));
+    let seconds = train(scratch.path());
     println!(
-        "  The page takes {:.2} times as long as the first of those runs",
+        "  The page takes {:.2} times as long as the trainer",
         ours / seconds
     );
-    let flagged = |images: &Path| {
-        let lines = json_lines(&succeed(predict(&at("model.zip")).arg(images)));
+    let flagged = |images: &[PathBuf]| {
+        let lines = json_lines(&succeed(predict(&at("model.zip")).args(images)));
         let flagged = lines.iter().filter(|line| line["none_of_these"] == true);
         format!("{} of {}", flagged.count(), lines.len())
     };
-    let foreign = data.with_file_name("tiny-imagenet-200").join("val");
+    let foreign = data.with_file_name("tiny-imagenet-200").join("val/images");
     println!(
         "  None of these: {} other photos, and {} of Tiny ImageNet",
-        flagged(&at("others")),
-        flagged(&foreign)
+        flagged(&[at("others")]),
+        flagged(&photos(&foreign)[..200])
     );
 }
 

@@ -52,6 +52,7 @@ pub(crate) struct Dataset {
     pub(crate) classes: Vec<String>,
     /// The side that every image is brought to before it is scaled to the network's input.
     pub(crate) image_size: u32,
+    /// The input size that the recipe has chosen for these images.
     pub(crate) input_size: u32,
     /// How its 16-bit images are read.
     pub(crate) levels: Levels,

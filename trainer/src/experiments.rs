@@ -1,6 +1,7 @@
 //! What a run measures for its report alone. Nothing here changes the model.
 
 mod classic;
+pub(crate) mod subsets;
 pub(crate) mod sweep;
 pub(crate) mod wrong_labels;
 
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use candor_calibration::metrics::BinCount;
-use candor_training::{Base, Depths, Fitter, Images, TrainedModel};
+use candor_training::{Base, Depths, Fitter, Images, Settings, Strategy, TrainedModel};
 
 use crate::data::Dataset;
 use crate::recipe::Recipe;
@@ -17,6 +18,7 @@ use crate::run::figures::{Figures, Scorer};
 pub(crate) struct Experiments {
     pub(crate) classic_ensembles: Vec<Figures>,
     pub(crate) sweep: Option<sweep::Sweep>,
+    pub(crate) on_subsets: Option<subsets::OnSubsets>,
     pub(crate) suspects: Vec<wrong_labels::Suspect>,
 }
 
@@ -32,7 +34,8 @@ impl Experiments {
     pub(crate) fn run(
         recipe: &Recipe,
         dataset: &Dataset,
-        fitter: &Fitter,
+        (fitter, settings): (&Fitter, &Settings),
+        strategy: &dyn Fn() -> Result<Strategy>,
         model: &TrainedModel,
     ) -> Result<Self> {
         let baseline = || -> Result<_> {
@@ -48,7 +51,19 @@ impl Experiments {
             })
         };
         let (classic, sweep) = (&recipe.classic, &recipe.sweep);
+        let wants_subsets = recipe.report.subsets && !settings.independent.members.is_empty();
         Ok(Self {
+            on_subsets: match recipe
+                .cascade
+                .training_thresholds
+                .first()
+                .filter(|_| wants_subsets)
+            {
+                Some(&threshold) => {
+                    subsets::measure(fitter, settings, strategy()?, threshold, model)?
+                }
+                None => None,
+            },
             classic_ensembles: match classic.checkpoints.is_empty() && classic.networks.get() == 1 {
                 true => Vec::new(),
                 false => classic::measure(&baseline()?, classic, recipe.base.fit_settings())?,

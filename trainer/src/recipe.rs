@@ -3,6 +3,7 @@
 mod draft;
 mod encoder;
 mod limits;
+mod members;
 mod strategy;
 mod training;
 
@@ -21,6 +22,7 @@ pub(crate) use draft::Draft;
 use encoder::EncoderRecipe;
 pub(crate) use limits::Recommend;
 use limits::{InputSize, Rate, Within};
+pub(crate) use members::{ListedMember, is_for_the_papers_cascade};
 
 const MAX_EPOCHS: usize = 100_000;
 type Epoch = Within<1, MAX_EPOCHS>;
@@ -137,6 +139,8 @@ pub(crate) struct CalibrationRecipe {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CascadeRecipe {
+    later_members: Vec<ListedMember>,
+    max_cost: Fraction,
     pub(crate) members: Members,
     pub(crate) score: Score,
     pub(crate) subset: SubsetRule,
@@ -170,6 +174,7 @@ pub(crate) struct ClassicRecipe {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ReportRecipe {
     pub(crate) wrong_labels: Within<0, 1000>,
+    pub(crate) subsets: bool,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

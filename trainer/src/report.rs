@@ -2,6 +2,7 @@
 
 pub(crate) mod abstention;
 pub(crate) mod audit;
+mod cascade;
 pub(crate) mod caveats;
 pub(crate) mod classes;
 pub(crate) mod findings;

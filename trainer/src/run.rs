@@ -1,6 +1,7 @@
 //! A run on disk: its folder, its cache, the weights that it starts from and the model that it leaves.
 
 pub(crate) mod cache;
+pub(crate) mod cascade_figures;
 pub(crate) mod figures;
 pub(crate) mod folder;
 pub(crate) mod initial_weights;

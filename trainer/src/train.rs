@@ -10,20 +10,19 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use candor_bundle::format::SEEN_FILE;
-use candor_bundle::method::Method;
-use candor_bundle::recommend;
 use candor_calibration::text::count;
 use candor_images::preprocessing::Preprocessing;
-use candor_nets::Device;
+use candor_nets::{Device, Encoder};
 use candor_training::{
-    CrossValidation, Fitter, HoldOut, Hooks, Images, InitialEncoder, Pool, Settings, Strategy,
-    Threshold, TrainedModel,
+    CrossValidation, Fitter, HoldOut, Hooks, Images, IndependentSettings, InitialEncoder, Pool,
+    Settings, Strategy, Threshold, TrainedModel,
 };
 
 use crate::data::{self, Dataset, Split, Undivided};
 use crate::experiments::Experiments;
 use crate::io::training_log::TrainingLog;
-use crate::recipe::{Recipe, Recommend};
+use crate::io::wording::joined;
+use crate::recipe::{ListedMember, Recipe};
 use crate::report::classes::MOST_SHOWN;
 use crate::report::results::Results;
 use crate::report::{self, audit};
@@ -43,6 +42,7 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     check_sources(recipe)?;
     let folder = RunFolder::claim(out)?;
     let weights = Rc::new(InitialWeights::load(recipe)?);
+    let listed = weights.listed(recipe, device)?;
     if let Some(copy) = Place::Run(out.to_owned()).last_kept_model()? {
         eprintln!(
             "note: a newly trained model does not inherit what candor certify showed. The certified model stays as {}",
@@ -74,19 +74,7 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
             progress: &|event| log.show(event),
         },
     };
-    let settings = &Settings {
-        dataset: dataset.credit.clone(),
-        classes: dataset.classes.clone(),
-        preprocessing: Preprocessing::new(
-            recipe.encoder_kind(),
-            dataset.image_size,
-            dataset.input_size,
-        ),
-        ensemble: recipe.ensemble_settings(),
-        coverage: recipe.calibration.coverage,
-        target_error: recipe.target_error,
-        accept_estimate: recipe.accept_estimate,
-    };
+    let settings = &settings(recipe, &dataset, listed);
     if is_own {
         eprintln!(
             "\n{}\n",
@@ -94,29 +82,48 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         );
     }
     if objects::are_sought(recipe, &dataset) {
-        dataset = objects::divide_by_object(
-            images,
-            (recipe, &earlier),
-            fitter,
-            &weights,
-            settings.preprocessing,
-        )?;
+        dataset =
+            objects::divide_by_object(images, (recipe, &earlier), fitter, &weights, settings)?;
         log.show_reused_features();
     }
     let dataset = &dataset;
-    let mut model = candor_training::train(
-        fitter,
-        settings,
-        strategy(recipe, dataset, weights, device)?,
-    )?;
+    let strategy = || strategy(recipe, dataset, weights.clone(), device);
+    let mut model = candor_training::train(fitter, settings, strategy()?)?;
     log.show_reused_features();
 
     let validation_scores = model.validation_scores()?;
-    complete_bundle(&mut model, recipe, dataset, &validation_scores)?;
-    let experiments = Experiments::run(recipe, dataset, fitter, &model)?;
+    complete_bundle(&mut model, recipe, dataset)?;
+    let experiments = Experiments::run(recipe, dataset, (fitter, settings), &strategy, &model)?;
     let results = Results::new(recipe, dataset, &model, &validation_scores, experiments)?;
     folder.publish(&report::run_files(model, &results, recipe, dataset)?)?;
     Ok(results)
+}
+
+/// `listed` holds the encoders of the members that the recipe lists.
+fn settings(recipe: &Recipe, dataset: &Dataset, listed: Vec<Rc<dyn Encoder>>) -> Settings {
+    let preprocessing = |kind, size| Preprocessing::new(kind, dataset.image_size, size);
+    let sized = |member: &ListedMember| preprocessing(member.kind, member.size(dataset.input_size));
+    let members = listed
+        .into_iter()
+        .zip(recipe.listed_members().into_iter().map(sized));
+    Settings {
+        dataset: dataset.credit.clone(),
+        classes: dataset.classes.clone(),
+        preprocessing: preprocessing(recipe.encoder_kind(), recipe.first_size(dataset.input_size)),
+        ensemble: recipe.ensemble_settings(),
+        independent: IndependentSettings {
+            members: members.collect(),
+            goal: recipe.cascade_goal(),
+            subset_threshold: None,
+        },
+        recommend: recipe.recommended(match dataset.scheme {
+            data::Scheme::FourSplits => dataset.validation.len(),
+            data::Scheme::Folds { .. } => dataset.train.len(),
+        }),
+        coverage: recipe.calibration.coverage,
+        target_error: recipe.target_error,
+        accept_estimate: recipe.accept_estimate,
+    }
 }
 
 fn strategy(
@@ -152,17 +159,8 @@ fn strategy(
     })
 }
 
-/// Adds what only the trainer knows: the recipe, the recommendation, and the pictures and fingerprints if they are allowed.
-fn complete_bundle(
-    model: &mut TrainedModel,
-    recipe: &Recipe,
-    dataset: &Dataset,
-    validation_scores: &[(Method, Option<f64>)],
-) -> Result<()> {
-    model.manifest.recommended_method = match recipe.calibration.recommend {
-        Recommend::Method(method) => method,
-        Recommend::BestOnValidation => recommend::best(validation_scores),
-    };
+/// Adds what only the trainer knows: the recipe, and the pictures and fingerprints if they are allowed.
+fn complete_bundle(model: &mut TrainedModel, recipe: &Recipe, dataset: &Dataset) -> Result<()> {
     model.manifest.recipe = serde_json::to_value(recipe)?;
     model.manifest.levels = dataset.levels;
     if recipe.bundle.pictures {
@@ -190,7 +188,12 @@ fn introduction(
         true => audit::overview(audit, classes.len() <= MOST_SHOWN).to_text(),
         false => format!(
             "{} on {}: {} classes; {train} training, {validation} validation and {test} test images\n",
-            recipe.encoder_kind(),
+            joined(
+                [recipe.encoder_kind()]
+                    .into_iter()
+                    .chain(recipe.listed_members().iter().map(|member| member.kind)),
+                " and "
+            ),
             credit.name,
             classes.len()
         ),

@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 use candor_bundle::method::Method;
-use candor_bundle::outputs::Outputs;
-use candor_bundle::postprocessing::{Calibration, DecisionRule, Postprocessor};
+use candor_bundle::outputs::{LabelledOutputs, Outputs};
+use candor_bundle::postprocessing::{Acceptance, Postprocessor};
 use candor_bundle::test_predictions::TestPredictions;
 use candor_calibration::abstention::{Abstention, Triage};
 use candor_calibration::conformal::{ConformalError, SetFigures};
 use candor_calibration::probability::{Fraction, Probabilities};
+
+use crate::calibration::Rules;
 
 /// The outputs for some images. In cross-validation each fold has its own networks, calibrators and threshold.
 #[derive(Clone, Default)]
@@ -20,8 +22,7 @@ pub(crate) struct ModelAnswers {
     pub(crate) positions: Vec<usize>,
     pub(crate) labels: Vec<usize>,
     pub(crate) outputs: Vec<Outputs>,
-    pub(crate) calibration: Calibration,
-    pub(crate) decision: DecisionRule,
+    pub(crate) rules: Rules,
 }
 
 /// One image of [`Answered`].
@@ -37,23 +38,19 @@ pub struct AnsweredImage<'a> {
 }
 
 impl AnsweredImage<'_> {
-    /// The first member's probabilities after temperature scaling.
-    pub fn scaled(self) -> Probabilities {
-        self.postprocessor.scaled(&self.outputs.base)
+    /// The probabilities after the temperature scaling of the assessor that decides for `method`.
+    pub fn scaled(self, method: Method) -> Probabilities {
+        self.postprocessor.scaled(self.outputs, method)
     }
 }
 
 impl ModelAnswers {
-    fn postprocessor(&self) -> Postprocessor<'_> {
-        Postprocessor::new(&self.calibration, &self.decision)
-    }
-
     pub(crate) fn predictions(&self, methods: &[Method]) -> Result<TestPredictions> {
         Ok(TestPredictions::of_outputs(
             &self.outputs,
             &self.labels,
             methods,
-            self.postprocessor(),
+            self.rules.postprocessor(),
         )?)
     }
 
@@ -62,25 +59,19 @@ impl ModelAnswers {
             position: self.positions[image],
             label: self.labels[image],
             outputs: &self.outputs[image],
-            postprocessor: self.postprocessor(),
+            postprocessor: self.rules.postprocessor(),
         })
     }
 }
 
 impl Answered {
     /// A whole split, as one model answered it.
-    pub(crate) fn of_split(
-        outputs: Vec<Outputs>,
-        labels: &[usize],
-        calibration: &Calibration,
-        decision: &DecisionRule,
-    ) -> Self {
+    pub(crate) fn of_split(outputs: Vec<Outputs>, labels: &[usize], rules: &Rules) -> Self {
         Self(vec![ModelAnswers {
             positions: (0..labels.len()).collect(),
             labels: labels.to_vec(),
             outputs,
-            calibration: calibration.clone(),
-            decision: decision.clone(),
+            rules: rules.clone(),
         }])
     }
 
@@ -89,22 +80,30 @@ impl Answered {
         self.0.iter().flat_map(ModelAnswers::images)
     }
 
-    /// How each part's own conformal sets did. The rule that it states is that of `decision`.
-    pub fn conformal_sets(&self, decision: &DecisionRule) -> Result<SetFigures, ConformalError> {
-        let score = |decision: &DecisionRule, images: &mut dyn Iterator<Item = AnsweredImage>| {
-            let (scaled, labels): (Vec<_>, Vec<_>) =
-                images.map(|image| (image.scaled(), image.label)).unzip();
-            Ok(decision
-                .certified
-                .at(decision.coverage)?
-                .score(&scaled, &labels))
+    pub(crate) fn labelled(&self) -> Vec<LabelledOutputs<'_>> {
+        self.images()
+            .map(|image| (image.outputs, image.label))
+            .collect()
+    }
+
+    /// How each part's own conformal sets for `method` did. The rule that it states is that of `stated`.
+    pub fn conformal_sets(
+        &self,
+        method: Method,
+        stated: &Acceptance,
+    ) -> Result<SetFigures, ConformalError> {
+        let score = |acceptance: &Acceptance, images: &mut dyn Iterator<Item = AnsweredImage>| {
+            let (scaled, labels): (Vec<_>, Vec<_>) = images
+                .map(|image| (image.scaled(method), image.label))
+                .unzip();
+            Ok(acceptance.sets()?.score(&scaled, &labels))
         };
-        let mut all = score(decision, &mut self.images())?;
+        let mut all = score(stated, &mut self.images())?;
         (all.covered, all.mean_size, all.empty) = (0.0, 0.0, 0.0);
         let images = self.images().count() as f64;
         for part in &self.0 {
             let (own, share) = (
-                score(&part.decision, &mut part.images())?,
+                score(part.rules.decision.of(method), &mut part.images())?,
                 part.labels.len() as f64 / images,
             );
             all.covered += share * own.covered;
@@ -114,10 +113,10 @@ impl Answered {
         Ok(all)
     }
 
-    /// The same answers, with each part accepting on its own estimated threshold.
-    pub(crate) fn accepting_estimates(&self) -> Self {
+    /// The same answers, with each part accepting on its own estimated threshold for `method`.
+    pub(crate) fn accepting_estimates(&self, method: Method) -> Self {
         let mut all = self.clone();
-        (all.0.iter_mut()).for_each(|part| part.decision.accept_estimate());
+        (all.0.iter_mut()).for_each(|part| part.rules.decision.of_mut(method).accept_estimate());
         all
     }
 
@@ -129,8 +128,13 @@ impl Answered {
         Ok(all)
     }
 
-    /// How each part's own threshold did. The standing counts only the first image of each of `groups`.
-    pub(crate) fn triage(&self, groups: &[Vec<usize>], target_error: Fraction) -> Triage {
+    /// How each part's own threshold for `method` did. The standing counts only the first image of each of `groups`.
+    pub(crate) fn triage(
+        &self,
+        method: Method,
+        groups: &[Vec<usize>],
+        target_error: Fraction,
+    ) -> Triage {
         let mut is_first = vec![false; groups.iter().map(Vec::len).sum()];
         groups.iter().for_each(|group| is_first[group[0]] = true);
         let accepted = |image: AnsweredImage| {
@@ -139,11 +143,8 @@ impl Answered {
                 postprocessor,
                 ..
             } = image;
-            let is_accepted = postprocessor.accepts(
-                outputs,
-                postprocessor.answer(outputs, Method::ASSESSOR).class,
-            );
-            let outcome = postprocessor.screen(&outputs.held_out(image.label));
+            let is_accepted = postprocessor.accepts(outputs, method);
+            let outcome = postprocessor.screen(&[(outputs, image.label)], method)[0];
             (outcome.filter(|_| is_accepted), is_first[image.position])
         };
         let (outcomes, is_independent): (Vec<_>, Vec<_>) = self.images().map(accepted).unzip();

@@ -10,11 +10,11 @@ use candor_images::preprocessing::Preprocessing;
 use candor_nets::{Cnn, Encoder, Network, Novelty, Precision, Rows, Weights, load_encoder};
 
 use crate::batch_source::{BatchSource, FrozenLayers, Images, Views};
-use crate::fitting::{Fitter, Job, TrainedNetwork, Watch};
+use crate::fitting::{Fitter, Job, TrainedNetwork};
 use crate::hooks::Event;
-use crate::settings::{BaseSettings, Fitting, Sharing};
+use crate::settings::{BaseSettings, Settings, Sharing};
 
-const NAME: &str = "the base model";
+pub(crate) const NAME: &str = "the base model";
 /// The cache's entries for what the frozen layers give, and for what the tuned ones make of that.
 const FROZEN: &str = "Frozen features";
 const TUNED: &str = "Tuned features";
@@ -127,20 +127,12 @@ impl Base {
     pub(crate) fn train_on_features(
         fitter: &Fitter,
         encoder: &Rc<dyn Encoder>,
-        features: BatchSource,
-        snapshots: &[usize],
-        watch: Option<Watch>,
+        job: &Job,
     ) -> Result<Self> {
-        let fitting = Fitting::first_member(encoder.kind());
-        let job = Job {
-            snapshots,
-            watch,
-            ..Job::new(NAME, &features, None, &fitting)
-        };
         Ok(Self {
             encoder: encoder.clone(),
-            fitted: fitter.fit_member(&job, encoder.classifier(&fitter.device))?,
-            train: Depths::of_features(features),
+            fitted: fitter.fit_member(job, encoder.classifier(&fitter.device))?,
+            train: Depths::of_features(job.train.clone()),
             validation: None,
             pictures: None,
         })
@@ -307,16 +299,33 @@ pub(crate) fn rounded(fitter: &Fitter, encoder: &dyn Encoder) -> Result<Rc<dyn E
     Ok(load_encoder(encoder.kind(), weights, &fitter.device)?)
 }
 
-/// What a frozen encoder makes of some images, once it is rounded. The cache keeps them for training.
+/// What the last member's frozen encoder makes of some images. The cache keeps that for training. `first` is the first member's encoder.
 pub fn features(
     fitter: &Fitter,
-    encoder: &dyn Encoder,
-    preprocessing: Preprocessing,
+    settings: &Settings,
+    first: &dyn Encoder,
     images: &Arc<dyn Images>,
 ) -> Result<Rows> {
+    let later = &settings.independent.members;
+    let last = later
+        .last()
+        .map(|(encoder, preprocessing)| (&**encoder, *preprocessing));
+    let (encoder, preprocessing) = last.unwrap_or((first, settings.preprocessing));
     let layers = FrozenLayers::of_encoder(&*rounded(fitter, encoder)?, &fitter.device)?;
-    let pixels = BatchSource::of_images(images, preprocessing, &[]);
-    after_frozen(fitter, &layers, "all", &pixels, None)?.in_memory(fitter.hooks)
+    let features = BatchSource::of_images(images, preprocessing, &[]).through(&layers);
+    let (stored, computed) =
+        features.stored_views(fitter.hooks, &entry(later.len()), "all", Views::PLAIN)?;
+    let images = images.labels().len();
+    fitter.hooks.tell(Event::Encoded { computed, images });
+    stored.in_memory(fitter.hooks)
+}
+
+/// The cache's entry for what the frozen layers of the member at this position give.
+pub(crate) fn entry(member: usize) -> String {
+    match member {
+        0 => FROZEN.to_owned(),
+        _ => format!("Features of member {}", member + 1),
+    }
 }
 
 /// What the frozen layers make of a split. It is stored in these `views`, or else where that pays.

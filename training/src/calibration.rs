@@ -1,11 +1,25 @@
-//! Fits the calibrators and the threshold for "none of these".
+//! Fits all that turns logits into answers: the calibrators, the thresholds for "none of these", and a cascade's rules.
 
 use anyhow::Result;
-use candor_bundle::outputs::{HeldOut, Outputs};
-use candor_bundle::postprocessing::Calibration;
+use candor_bundle::architecture::{Architecture, Member};
+use candor_bundle::method::Method;
+use candor_bundle::outputs::{LabelledOutputs, Outputs};
+use candor_bundle::postprocessing::{
+    Bounds, Calibration, DecisionRule, Postprocessor, ThresholdData,
+};
+use candor_calibration::abstention::{self, Basis};
 use candor_calibration::calibrators::{Calibrator, Fitted, Labelled, mistakes};
+use candor_calibration::probability::Fraction;
 
 use crate::hooks::{Event, Hooks};
+use crate::settings::Settings;
+
+/// A model's calibrated members, and its decision rule.
+#[derive(Clone)]
+pub(crate) struct Rules {
+    pub(crate) members: Vec<Member>,
+    pub(crate) decision: DecisionRule,
+}
 
 /// Fits each of `calibrators` on the same rows, and warns once if those are too few.
 pub fn fit_calibrators(
@@ -32,13 +46,58 @@ pub fn fit_calibrators(
     Ok(all)
 }
 
-pub(crate) fn calibrate(hooks: Hooks, images: &[HeldOut]) -> Result<Calibration> {
-    Calibration::fit(images, |rows| {
-        fit_calibrators(hooks, &Calibrator::ALL, rows)
-    })
+impl Rules {
+    /// Rules that accept nothing yet, from images that the networks never trained on.
+    pub(crate) fn fit(
+        hooks: Hooks,
+        settings: &Settings,
+        architecture: &Architecture,
+        validation: &[LabelledOutputs],
+        basis: Basis,
+    ) -> Result<Self> {
+        let (mut members, routing) = (
+            architecture.members.clone(),
+            &settings.ensemble.cascade.routing,
+        );
+        let of_first = Vec::from_iter(
+            validation
+                .iter()
+                .map(|&(image, label)| image.held_out(label)),
+        );
+        members[0].calibration = Some(Calibration::fit(&of_first, |rows| {
+            fit_calibrators(hooks, &Calibrator::ALL, rows)
+        })?);
+        let mut decision = DecisionRule::new(routing.clone(), settings.coverage, basis);
+        if architecture.has_independent_members() {
+            decision.fit_cascade(&mut members, validation, settings.independent.goal)?;
+        }
+        Ok(Self { members, decision })
+    }
+
+    pub(crate) fn postprocessor(&self) -> Postprocessor<'_> {
+        Postprocessor::new(&self.members, &self.decision)
+    }
+
+    pub(crate) fn certify(
+        &mut self,
+        images: &ThresholdData<LabelledOutputs>,
+        target_error: Fraction,
+    ) -> Bounds {
+        self.decision.certify(&self.members, images, target_error)
+    }
+
+    /// Gives `method` an estimated threshold, if one keeps to `target_error` on these images.
+    pub(crate) fn estimate(
+        &mut self,
+        method: Method,
+        images: &[LabelledOutputs],
+        target_error: Fraction,
+    ) {
+        let outcomes = self.postprocessor().screen(images, method);
+        self.decision.of_mut(method).estimate = abstention::estimate(&outcomes, target_error);
+    }
 }
 
-pub(crate) fn held_out(images: &[Outputs], labels: &[usize]) -> Vec<HeldOut> {
-    let pairs = images.iter().zip(labels);
-    pairs.map(|(image, &label)| image.held_out(label)).collect()
+pub(crate) fn labelled<'a>(images: &'a [Outputs], labels: &[usize]) -> Vec<LabelledOutputs<'a>> {
+    images.iter().zip(labels.iter().copied()).collect()
 }

@@ -9,6 +9,7 @@ use candor_nets::Network;
 use serde::Serialize;
 
 use crate::base::Base;
+use crate::batch_source::BatchSource;
 use crate::fitting::{Fitter, Job, TrainedNetwork};
 use crate::hooks::Event;
 use crate::settings::CascadeSettings;
@@ -39,7 +40,7 @@ impl TrainingSet {
         Self::of(labels, &Subset { images, unsure })
     }
 
-    fn of(labels: &[usize], subset: &Subset) -> Self {
+    pub(crate) fn of(labels: &[usize], subset: &Subset) -> Self {
         let classes = BTreeSet::from_iter(subset.images.iter().map(|&image| labels[image]));
         Self {
             training_images: subset.images.len(),
@@ -61,7 +62,15 @@ pub fn train_later_members(
         let name = &format!("cascade member {}", level + 2);
         let so_far = Vec::from_iter(thresholds[..=level].iter().map(Fraction::to_string));
         let variant = &format!(" ({})", so_far.join(", "));
-        let subset = next_subset(fitter, settings, base, members.last(), threshold)?;
+        let previous = members
+            .last()
+            .map_or(Previous::base(base), |member| Previous {
+                label: &member.label,
+                fitted: &member.fitted,
+                source: base.train.for_member(sharing),
+                images: Some(&member.images),
+            });
+        let subset = previous.doubted(fitter, settings, threshold)?;
         let training_set = TrainingSet::of(base.train.features.labels(), &subset);
         if training_set.training_classes < fitter.classes {
             fitter.hooks.tell(Event::ClassesMissing {
@@ -95,32 +104,47 @@ pub fn train_later_members(
     Ok(members)
 }
 
-/// The images that `previous`, or else the base model, was unsure of at the scoring epoch.
-fn next_subset(
-    fitter: &Fitter,
-    settings: &CascadeSettings,
-    base: &Base,
-    previous: Option<&LaterMember>,
-    threshold: Fraction,
-) -> Result<Subset> {
-    let all = Vec::from_iter(0..base.train.features.labels().len());
-    let (label, fitted, source, images) = match previous {
-        Some(member) => (
-            &*member.label,
-            &member.fitted,
-            base.train.for_member(settings.sharing),
-            &member.images,
-        ),
-        None => ("member 1", &base.fitted, &base.train.after_frozen, &all),
-    };
-    let scorer = fitted.after_epoch(settings.scoring_epoch)?;
-    let answers = fitter.answers(&format!("Scoring with {label}"), &scorer, source)?;
-    let min_images = (settings.min_subset_share * all.len() as f64).round() as usize;
-    let selection = SubsetSelection {
-        score: settings.routing.score,
-        rule: settings.subset,
-        threshold,
-        min_images: min_images.max(fitter.classes),
-    };
-    Ok(selection.select(&answers, images))
+/// The member whose doubts choose the next one's training images.
+pub(crate) struct Previous<'a> {
+    pub(crate) label: &'a str,
+    pub(crate) fitted: &'a TrainedNetwork<Network>,
+    /// What it reads of every training image.
+    pub(crate) source: &'a BatchSource,
+    /// The positions of the images that it was trained on, unless those were all.
+    pub(crate) images: Option<&'a [usize]>,
+}
+
+impl<'a> Previous<'a> {
+    pub(crate) fn base(base: &'a Base) -> Self {
+        Self {
+            label: "member 1",
+            fitted: &base.fitted,
+            source: &base.train.after_frozen,
+            images: None,
+        }
+    }
+
+    /// The images that it was unsure of at the scoring epoch.
+    pub(crate) fn doubted(
+        &self,
+        fitter: &Fitter,
+        settings: &CascadeSettings,
+        threshold: Fraction,
+    ) -> Result<Subset> {
+        let all = Vec::from_iter(0..self.source.labels().len());
+        let scorer = self.fitted.after_epoch(settings.scoring_epoch)?;
+        let answers = fitter.answers(
+            &format!("Scoring with {}", self.label),
+            &scorer,
+            self.source,
+        )?;
+        let min_images = (settings.min_subset_share * all.len() as f64).round() as usize;
+        let selection = SubsetSelection {
+            score: settings.routing.score,
+            rule: settings.subset,
+            threshold,
+            min_images: min_images.max(fitter.classes),
+        };
+        Ok(selection.select(&answers, self.images.unwrap_or(&all)))
+    }
 }

@@ -11,17 +11,20 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use candor_bundle::outputs::HeldOut;
-use candor_bundle::postprocessing::{Postprocessor, ThresholdData};
+use candor_bundle::outputs::LabelledOutputs;
+use candor_bundle::postprocessing::{Bounds, ThresholdData};
 use candor_calibration::abstention::{Basis, forecast};
 use candor_calibration::order::FOLDS;
+use candor_calibration::probability::Fraction;
 use candor_nets::{Encoder, Rows};
 
 use crate::answered::Answered;
 use crate::base::{Depths, after_frozen, rounded};
 use crate::batch_source::{BatchSource, FrozenLayers, Images};
-use crate::calibration::{calibrate, held_out};
+use crate::calibration::{Rules, labelled};
 use crate::fitting::Fitter;
+use crate::hooks::Hooks;
+use crate::independent::{Features, IndependentEncoders};
 use crate::settings::Settings;
 use crate::trained::{Decided, TrainedModel};
 use folds::Folds;
@@ -43,7 +46,7 @@ pub struct CrossValidation {
 /// The images that are dealt into folds.
 pub enum Pool {
     Pictures(Arc<dyn Images>),
-    /// What the encoder made of some pictures, after it was rounded to the fitter's precision.
+    /// What the encoder made of some pictures, after it was rounded to the fitter's precision. There can be no independent members.
     Features {
         rows: Rows,
         labels: Vec<usize>,
@@ -53,15 +56,26 @@ pub enum Pool {
 }
 
 impl Pool {
-    fn deal(self, encode: impl FnOnce(&Arc<dyn Images>) -> Result<Rows>) -> Result<Folds> {
+    fn deal(
+        self,
+        hooks: Hooks,
+        encode: impl FnOnce(&Arc<dyn Images>) -> Result<Features>,
+    ) -> Result<Folds> {
         Ok(match self {
             Self::Features {
                 rows,
                 labels,
                 groups,
-            } => Folds::deal(rows, labels, groups),
+            } => Folds::deal(vec![rows], labels, groups),
             Self::Pictures(images) => {
-                Folds::deal(encode(&images)?, images.labels().to_vec(), images.groups())
+                let Features { first, independent } = encode(&images)?;
+                let sources = [first.features].into_iter().chain(independent);
+                let rows = sources.map(|source| source.in_memory(hooks));
+                Folds::deal(
+                    rows.collect::<Result<_>>()?,
+                    images.labels().to_vec(),
+                    images.groups(),
+                )
             }
         })
     }
@@ -85,92 +99,116 @@ impl CrossValidation {
         };
         // Where only features are given, the layers are never needed.
         let layers = LazyCell::new(|| FrozenLayers::of_encoder(&*encoder, &fitter.device));
+        let encoders = &IndependentEncoders::new(fitter, &settings.independent, &*encoder)?;
         let encode = |split: &str, images: &Arc<dyn Images>| {
             let pixels = BatchSource::of_images(images, settings.preprocessing, &[]);
             let layers = layers.as_ref().map_err(|cause| anyhow!("{cause:#}"))?;
-            after_frozen(fitter, layers, split, &pixels, None)
+            let first = Depths::of_features(after_frozen(fitter, layers, split, &pixels, None)?);
+            encoders.encode(fitter, split, images, first)
         };
-        let folds =
-            (self.pool).deal(|images| encode("training", images)?.in_memory(fitter.hooks))?;
+        let folds = (self.pool).deal(fitter.hooks, |images| encode("training", images))?;
         let others = self
             .anything_else
             .map(|images| encode("other", &images))
             .transpose()?;
-        let other_rows = others
-            .as_ref()
-            .map(|features| features.in_memory(fitter.hooks));
-        let nested = Nested::new(fitter, settings, &encoder, &folds, other_rows.transpose()?);
-        let (mut validation, mut ensemble) = nested.run()?;
-        let stored = ensemble.store(fitter)?;
+        let nested = Nested::new(
+            fitter,
+            settings,
+            (&encoder, encoders),
+            &folds,
+            others.as_ref(),
+        );
+        let (mut validation, mut networks) = nested.run()?;
+        let stored = networks.store(fitter)?;
         let outputs = |split: &str, task: &str, images: &Arc<dyn Images>| {
-            ensemble.outputs(fitter, task, &Depths::of_features(encode(split, images)?))
+            networks.outputs(fitter, task, &encode(split, images)?)
         };
 
-        let answers: Vec<HeldOut> = validation
-            .images()
-            .map(|image| image.outputs.held_out(image.label))
-            .collect();
-        let calibration = calibrate(fitter.hooks, &answers)?;
-        let (mut decision, mut bound) = nested.decide(&calibration, &answers);
-        let mut certify = Vec::new();
-        match &self.threshold {
-            Threshold::Estimated => {}
-            Threshold::Certified(images) => {
-                let certified = outputs("certify", "Certifying the bundle", images)?;
-                certify = held_out(&certified, images.labels());
-                let data = ThresholdData {
-                    validation: &answers,
-                    certify: &certify,
-                };
-                decision.basis = Basis::CertifySplit;
-                bound = decision.certify(&calibration, data, settings.target_error);
-                for fold in &mut validation.0 {
-                    let own = replace(&mut fold.decision, decision.clone());
-                    fold.decision.estimate = own.estimate;
-                }
-            }
-            &Threshold::TooFewToCertify(images) => {
-                let outcomes = Postprocessor::new(&calibration, &decision).screen_all(&answers);
-                decision.abstention = None;
-                bound = Err(forecast(&outcomes, images, settings.target_error));
-            }
-        }
-        decision.estimate = None;
-        if decision.abstention.is_none() {
-            // The figures must not count answers as accepted where the model that is kept accepts none.
-            for fold in &mut validation.0 {
-                fold.decision.abstention = None;
-            }
-            if !matches!(self.threshold, Threshold::Estimated) {
-                // The certify images have failed as evidence, so they may help to estimate.
-                decision.estimate(
-                    &calibration,
-                    &[answers, certify].concat(),
-                    settings.target_error,
-                );
-            }
-        }
+        let answers = &validation.labelled();
+        let (mut rules, mut bounds) =
+            nested.decide(fitter.hooks, &networks.architecture, answers)?;
+        let (certified, labels) = match &self.threshold {
+            Threshold::Certified(images) => (
+                outputs("certify", "Certifying the bundle", images)?,
+                images.labels(),
+            ),
+            _ => Default::default(),
+        };
+        let images = ThresholdData {
+            validation: answers,
+            certify: &labelled(&certified, labels),
+        };
+        (self.threshold).set(&mut rules, &mut bounds, &images, settings.target_error);
+        self.threshold.pass_on(&rules, &mut validation);
 
         let (test, groups) = match &self.test {
             Some(images) => {
                 let tested = outputs("test", "Testing the bundle", images)?;
                 (
-                    Answered::of_split(tested, images.labels(), &calibration, &decision),
+                    Answered::of_split(tested, images.labels(), &rules),
                     &images.groups(),
                 )
             }
             None => (validation.clone(), &folds.groups),
         };
         let decided = Decided {
-            ensemble,
+            networks,
             stored,
-            calibration,
-            decision,
-            bound,
+            rules,
+            bounds,
             validation,
-            anything_else: others.map(Depths::of_features),
+            anything_else: others,
         };
         let tested_folds = self.test.is_none().then_some(FOLDS);
         TrainedModel::new(fitter, settings, decided, test, groups, tested_folds)
+    }
+}
+
+impl Threshold {
+    /// Replaces the thresholds that the folds' answers gave, unless those are the ones that are wanted.
+    fn set(
+        &self,
+        rules: &mut Rules,
+        bounds: &mut Bounds,
+        images: &ThresholdData<LabelledOutputs>,
+        target_error: Fraction,
+    ) {
+        if let Self::Certified(_) = self {
+            *bounds = rules.certify(images, target_error);
+        }
+        for (&method, bound) in bounds {
+            match *self {
+                Self::Estimated => {}
+                Self::Certified(_) => rules.decision.of_mut(method).basis = Basis::CertifySplit,
+                Self::TooFewToCertify(size) => {
+                    let outcomes = rules.postprocessor().screen(images.validation, method);
+                    *bound = Err(forecast(&outcomes, size, target_error));
+                    rules.decision.of_mut(method).abstention = None;
+                }
+            }
+            rules.decision.of_mut(method).estimate = None;
+            if bound.is_err() && !matches!(self, Self::Estimated) {
+                // The certify images have failed as evidence, so they may help to estimate.
+                rules.estimate(
+                    method,
+                    &[images.validation, images.certify].concat(),
+                    target_error,
+                );
+            }
+        }
+    }
+
+    /// Has the folds accept answers as the model that is kept does, so that their figures describe it.
+    fn pass_on(&self, kept: &Rules, folds: &mut Answered) {
+        for method in kept.decision.deciders() {
+            let kept = kept.decision.of(method);
+            for fold in &mut folds.0 {
+                let own = fold.rules.decision.of_mut(method);
+                if let Self::Certified(_) = self {
+                    own.estimate = replace(own, kept.clone()).estimate;
+                }
+                own.abstention.take_if(|_| kept.abstention.is_none());
+            }
+        }
     }
 }

@@ -1,26 +1,23 @@
-//! Trains the networks that follow the base model, runs them all, and stores them.
-
-use std::collections::BTreeMap;
+//! Trains the networks that read one member's features, runs them all, and stores them.
 
 use anyhow::Result;
 use candor_bundle::architecture::Architecture;
 use candor_bundle::files::BundleFiles;
 use candor_bundle::method::Method;
 use candor_bundle::outputs::Outputs;
-use candor_bundle::postprocessing::Postprocessor;
 use candor_images::preprocessing::Preprocessing;
-use candor_nets::{Classifiers, Device, Model, Rows, WeightFiles, Weights};
+use candor_nets::{Classifiers, Device, Model, WeightFiles, Weights};
 use futures::executor::block_on;
 
 use crate::base::{Base, Depths};
-use crate::batch_source::{FrozenLayers, in_batches};
+use crate::batch_source::{BatchSource, FrozenLayers, in_batches};
 use crate::cascade::{LaterMember, TrainingSet, train_later_members};
 use crate::fitting::Fitter;
 use crate::heads::{train_dropout_head, train_heads, train_metamodels};
 use crate::refusal::train_refusal;
 use crate::settings::{EnsembleSettings, Sharing};
 
-/// Every network of a model, before calibration.
+/// One member, with every network that reads its layers.
 pub(crate) struct Ensemble {
     pub(crate) base: Base,
     pub(crate) architecture: Architecture,
@@ -29,24 +26,18 @@ pub(crate) struct Ensemble {
     classifiers: Classifiers,
 }
 
-/// A model's weight files, and what the networks in them give for the reference picture.
-pub(crate) struct StoredWeights {
-    pub(crate) files: BundleFiles,
-    pub(crate) reference_output: Outputs,
-}
-
 impl Ensemble {
     pub(crate) fn train(
         fitter: &Fitter,
         settings: &EnsembleSettings,
         base: Base,
         preprocessing: Preprocessing,
-        anything_else: Option<&Rows>,
+        anything_else: Option<&BatchSource>,
     ) -> Result<Self> {
         let mut architecture = Architecture::new(base.encoder.kind(), preprocessing);
         let mut classifiers = Classifiers {
             members: vec![base.fitted.network.last_layer()],
-            novelty: base.novelty(fitter)?,
+            novelty: Some(base.novelty(fitter)?),
             refusal: None,
             heads: Vec::new(),
             metamodels: Vec::new(),
@@ -83,22 +74,23 @@ impl Ensemble {
         })
     }
 
-    /// Writes the weights, and reads them back, so that all later outputs come from the bytes that the bundle holds.
-    pub(crate) fn store(&mut self, fitter: &Fitter) -> Result<StoredWeights> {
-        let (architecture, mut files) = (&self.architecture, WeightFiles::default());
-        files.add(
-            &architecture.encoders[0].weights,
-            self.base.encoder.save(fitter.precision)?,
-        );
-        for (encoder, member) in architecture.encoders[1..].iter().zip(&self.later_members) {
+    /// Adds its weights, apart from those of its first encoder.
+    pub(crate) fn save(&self, fitter: &Fitter, files: &mut WeightFiles) -> Result<()> {
+        for (encoder, member) in self.architecture.encoders[1..]
+            .iter()
+            .zip(&self.later_members)
+        {
             files.add(
                 &encoder.weights,
                 member.fitted.network.body().save(fitter.precision)?,
             );
         }
-        self.classifiers.save(architecture, &mut files)?;
-        let files = files.finish()?;
-        let load = |device| Model::load(architecture, fitter.classes, &files, device);
+        Ok(self.classifiers.save(&self.architecture, files)?)
+    }
+
+    /// Reads its weights back, so that all later outputs come from the bytes that the bundle holds. Gives the reference output.
+    pub(crate) fn reload(&mut self, fitter: &Fitter, files: &BundleFiles) -> Result<Outputs> {
+        let load = |device| Model::load(&self.architecture, fitter.classes, files, device);
         // Always from the CPU, so that the page checks its GPU against something else.
         let cpu = Device::flex();
         let on_cpu = load(&cpu)?;
@@ -109,10 +101,7 @@ impl Ensemble {
             load(&fitter.device)?
         };
         self.classifiers = model.into_classifiers();
-        Ok(StoredWeights {
-            files,
-            reference_output,
-        })
+        Ok(reference_output)
     }
 
     /// Every network's output for each image of a split.
@@ -143,20 +132,15 @@ impl Ensemble {
         [first].into_iter().chain(later).collect()
     }
 
-    /// How many parameters each of `methods` uses, with those of the encoder.
-    pub(crate) fn parameters(
-        &self,
-        methods: Vec<Method>,
-        postprocessor: Postprocessor,
-    ) -> BTreeMap<Method, usize> {
+    /// How many parameters `method` uses, with those of the encoder and without those of any calibrator.
+    pub(crate) fn parameters(&self, method: Method) -> usize {
         let (encoder, base, networks) = (
             self.base.encoder.parameters(),
             self.base.parameters(),
             &self.classifiers,
         );
         let (heads, later) = (&networks.heads, &self.later_members);
-        let count = |method| match method {
-            Method::Base => base,
+        match method {
             Method::Head(number) => encoder + heads[number.get() - 1].parameters(),
             Method::Average | Method::Vote => encoder + heads.parameters(),
             Method::Metamodel(kind) => {
@@ -175,11 +159,7 @@ impl Ensemble {
                         .as_ref()
                         .map_or(0, |part| part.head.parameters())
             }
-            Method::Calibrated(calibrator) => base + postprocessor.fitted(calibrator).parameters(),
-        };
-        methods
-            .into_iter()
-            .map(|method| (method, count(method)))
-            .collect()
+            _ => base,
+        }
     }
 }

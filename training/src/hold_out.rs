@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use candor_bundle::postprocessing::{DecisionRule, ThresholdData};
+use candor_bundle::postprocessing::ThresholdData;
 use candor_calibration::abstention::Basis;
 
 use crate::answered::Answered;
 use crate::base::{Base, InitialEncoder};
 use crate::batch_source::Images;
-use crate::calibration::{calibrate, held_out};
-use crate::ensemble::Ensemble;
+use crate::calibration::{Rules, labelled};
 use crate::fitting::Fitter;
+use crate::independent::IndependentEncoders;
+use crate::networks::{Material, Networks};
 use crate::settings::{BaseSettings, Settings};
 use crate::trained::{Decided, TrainedModel};
 
@@ -43,48 +44,48 @@ impl HoldOut {
             &self.train,
             &self.validation,
         )?;
-        let others = self.anything_else.as_ref();
-        let others = others
-            .map(|images| base.depths(fitter, "other", images))
-            .transpose()?;
-        let other_rows = others
-            .as_ref()
-            .map(|depths| depths.features.in_memory(fitter.hooks));
-        let mut ensemble = Ensemble::train(
-            fitter,
-            &settings.ensemble,
-            base,
-            settings.preprocessing,
-            other_rows.transpose()?.as_ref(),
-        )?;
-        let stored = ensemble.store(fitter)?;
+        let encoders = &IndependentEncoders::new(fitter, &settings.independent, &*base.encoder)?;
+        let encode = |base: &Base, split: &str, images: &Arc<dyn Images>| {
+            encoders.encode(fitter, split, images, base.depths(fitter, split, images)?)
+        };
+        let others = (self.anything_else.as_ref()).map(|images| encode(&base, "other", images));
+        let others = others.transpose()?;
+        let material = Material {
+            encoders,
+            train: &encoders.encode(fitter, "training", &self.train, base.train.clone())?,
+            anything_else: others.as_ref(),
+        };
+        let mut networks = Networks::train(fitter, settings, &settings.ensemble, base, &material)?;
+        let stored = networks.store(fitter)?;
+        let base = &networks.first.base;
         let outputs = |split: &str, task: &str, images: &Arc<dyn Images>| {
-            ensemble.outputs(fitter, task, &ensemble.base.depths(fitter, split, images)?)
+            networks.outputs(fitter, task, &encode(base, split, images)?)
         };
 
-        let depths = ensemble
-            .base
+        let depths = base
             .validation
-            .as_ref()
+            .clone()
             .context("there is no validation split")?;
-        let validated = ensemble.outputs(fitter, "Validating the bundle", depths)?;
-        let validation = &held_out(&validated, self.validation.labels());
-        let calibration = calibrate(fitter.hooks, validation)?;
-        let certify = &match &self.certify {
-            Some(images) => held_out(
-                &outputs("certify", "Certifying the bundle", images)?,
+        let features = encoders.encode(fitter, "validation", &self.validation, depths)?;
+        let validated = networks.outputs(fitter, "Validating the bundle", &features)?;
+        let validation = &labelled(&validated, self.validation.labels());
+        let mut rules = Rules::fit(
+            fitter.hooks,
+            settings,
+            &networks.architecture,
+            validation,
+            Basis::CertifySplit,
+        )?;
+        let (certified, labels) = match &self.certify {
+            Some(images) => (
+                outputs("certify", "Certifying the bundle", images)?,
                 images.labels(),
             ),
-            None => Vec::new(),
+            None => Default::default(),
         };
-        let mut decision = DecisionRule::new(
-            cascade.routing.clone(),
-            settings.coverage,
-            Basis::CertifySplit,
-        );
-        let bound = decision.certify(
-            &calibration,
-            ThresholdData {
+        let certify = &labelled(&certified, labels);
+        let bounds = rules.certify(
+            &ThresholdData {
                 validation,
                 certify,
             },
@@ -93,20 +94,14 @@ impl HoldOut {
 
         // Everything is decided, so the test images can only report.
         let tested = outputs("test", "Testing the bundle", &self.test)?;
-        let test = Answered::of_split(tested, self.test.labels(), &calibration, &decision);
+        let test = Answered::of_split(tested, self.test.labels(), &rules);
         let decided = Decided {
             anything_else: others,
-            validation: Answered::of_split(
-                validated,
-                self.validation.labels(),
-                &calibration,
-                &decision,
-            ),
-            ensemble,
+            validation: Answered::of_split(validated, self.validation.labels(), &rules),
+            networks,
             stored,
-            calibration,
-            decision,
-            bound,
+            rules,
+            bounds,
         };
         TrainedModel::new(fitter, settings, decided, test, &self.test.groups(), None)
     }

@@ -5,7 +5,8 @@
 //!
 //! ```text
 //! images → encoder → features → classifier → calibrators → decision rule → bundle
-//!                             ↘ optional: heads, metamodels, dropout head, later members
+//!    ↓                        ↘ optional: heads, metamodels, dropout head, the second paper's members
+//! optional: independent members, each with its own encoder, classifier and calibrators
 //! ```
 //!
 //! A [`Strategy`] decides which images each step may see. [`HoldOut`] gives each image one role, and can tune a CNN.
@@ -22,6 +23,8 @@ mod fitting;
 mod heads;
 mod hold_out;
 mod hooks;
+mod independent;
+mod networks;
 mod refusal;
 mod settings;
 mod trained;
@@ -37,7 +40,7 @@ pub use hold_out::HoldOut;
 pub use hooks::{Cache, Event, Hooks, Key, RowId, RowStore, Saved};
 pub use settings::{
     BaseSettings, CascadeSettings, DropoutSettings, EnsembleSettings, Fitting, HeadSettings,
-    HeadTraining, MetamodelSettings, Settings, Sharing,
+    HeadTraining, IndependentSettings, MetamodelSettings, Settings, Sharing,
 };
 pub use trained::{Estimate, TrainedModel};
 

@@ -14,11 +14,12 @@ use crate::settings::Fitting;
 const MOST_ORDINARY: usize = 20_000;
 
 /// `others` holds the features of one or more images that are of none of the classes.
-pub(crate) fn train_refusal(fitter: &Fitter, base: &Base, others: &Rows) -> Result<Refusal> {
+pub(crate) fn train_refusal(fitter: &Fitter, base: &Base, others: &BatchSource) -> Result<Refusal> {
     let features = &base.train.features;
     let mut ordinary = shuffled(features.labels().len(), 0);
     ordinary.truncate(MOST_ORDINARY);
-    let labels = [vec![0; ordinary.len()], vec![1; others.iter().count()]].concat();
+    let labels = [vec![0; ordinary.len()], vec![1; others.labels().len()]].concat();
+    let others = others.rows(&Vec::from_iter(0..others.labels().len()), None)?;
     let rows = Rows::from_iter(features.rows(&ordinary, None)?.iter().chain(others.iter()));
     let examples = BatchSource::of_rows(rows, &labels);
     let fitter = Fitter {

@@ -1,15 +1,17 @@
 //! The settings of each step. The trainer fills them in from its recipe.
 
+use std::rc::Rc;
+
 use candor_bundle::architecture::{EncoderKind, MAX_WIDTH};
 use candor_bundle::manifest::DatasetCredit;
-use candor_bundle::method::Metamodel;
-use candor_calibration::cascade::{Cascade, SubsetRule};
+use candor_bundle::method::{Metamodel, Method};
+use candor_calibration::cascade::{Cascade, Goal, SubsetRule};
 use candor_calibration::conformal::Coverage;
 use candor_calibration::order::FOLDS;
 use candor_calibration::probability::Fraction;
 use candor_images::augmentation::Augmentation;
 use candor_images::preprocessing::Preprocessing;
-use candor_nets::{FitSettings, Optimiser, Schedule};
+use candor_nets::{Encoder, FitSettings, Optimiser, Schedule};
 use serde::{Deserialize, Serialize};
 
 const WEIGHT_DECAY: f64 = 0.0005;
@@ -21,12 +23,26 @@ pub struct Settings {
     pub classes: Vec<String>,
     pub preprocessing: Preprocessing,
     pub ensemble: EnsembleSettings,
+    pub independent: IndependentSettings,
+    /// The method that answers unless a user asks for another. With `None`, it is the best on validation.
+    pub recommend: Option<Method>,
     /// The share of conformal sets that should hold the true class.
     pub coverage: Coverage,
     /// The highest error that accepted answers may have.
     pub target_error: Fraction,
     /// Whether to accept answers on an estimated threshold, where none can be certified.
     pub accept_estimate: bool,
+}
+
+/// The later members that have encoders of their own. A model with any has none of the second paper's.
+#[derive(Clone, Default)]
+pub struct IndependentSettings {
+    /// Each one's pretrained encoder, which stays frozen, and its preprocessing.
+    pub members: Vec<(Rc<dyn Encoder>, Preprocessing)>,
+    /// What their cascade's rules are chosen for.
+    pub goal: Goal,
+    /// With a threshold, each trains on the images that the member before doubts more than that, as in the second paper.
+    pub subset_threshold: Option<Fraction>,
 }
 
 /// How one kind of network is fitted.
@@ -48,7 +64,7 @@ impl Fitting {
     /// It has a tenth of the steps of the recipe for photos, so its rate is higher.
     const METAMODEL: Self = Self::sgd(0.003);
 
-    /// How cross-validation fits the first member.
+    /// How a classifier is fitted on frozen features: the first member's in cross-validation, and any independent member's.
     pub fn first_member(encoder: EncoderKind) -> Self {
         Self::OneCycle {
             optimiser: Optimiser::AdamW,
@@ -242,7 +258,7 @@ impl EnsembleSettings {
     }
 
     /// The same settings without any optional part.
-    pub(crate) fn first_member_only(&self) -> Self {
+    pub fn first_member_only(&self) -> Self {
         Self {
             heads: None,
             dropout_head: None,
@@ -250,16 +266,23 @@ impl EnsembleSettings {
         }
     }
 
-    /// How many fits cross-validation takes: a whole ensemble for each fold and for the model, and a first member for each pair of folds.
-    pub fn cross_validation_fits(&self) -> usize {
+    /// How many networks it fits, the first member among them.
+    fn fits(&self) -> usize {
         let heads = self.heads.as_ref().map_or(0, |heads| {
             let together = heads.training == HeadTraining::NegativeCorrelation;
             let metamodels = heads.metamodels.iter().len() * Metamodel::ALL.len();
             metamodels + if together { 1 } else { heads.count }
         });
-        let ensemble =
-            1 + heads + self.dropout_head.iter().len() + self.cascade.training_thresholds.len();
-        (FOLDS + 1) * ensemble + FOLDS * (FOLDS - 1) / 2
+        1 + heads + self.dropout_head.iter().len() + self.cascade.training_thresholds.len()
+    }
+}
+
+impl Settings {
+    /// How many fits cross-validation takes: every network for each fold and for the model, and the members for each pair of folds.
+    pub fn cross_validation_fits(&self, has_refusal: bool) -> usize {
+        let members = 1 + self.independent.members.len();
+        let whole = self.ensemble.fits() + members - 1 + usize::from(has_refusal) * members;
+        (FOLDS + 1) * whole + FOLDS * (FOLDS - 1) / 2 * members
     }
 }
 

@@ -1,5 +1,7 @@
 //! Puts a trained model together as a bundle, with what was measured on the way.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use candor_bundle::files::BundleFiles;
 use candor_bundle::format::HELD_OUT_FILE;
@@ -7,18 +9,20 @@ use candor_bundle::held_out::HeldOutSummary;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
 use candor_bundle::outputs::Outputs;
-use candor_bundle::postprocessing::{Calibration, DecisionRule};
+use candor_bundle::postprocessing::{Acceptance, Bounds};
 use candor_bundle::recommend;
 use candor_bundle::test_predictions::TestPredictions;
 use candor_calibration::abstention::{Abstention, Basis, ErrorBound, Shortfall, Standing, Triage};
 use candor_calibration::order::shuffled;
 use image::RgbImage;
 
-use crate::answered::{Answered, AnsweredImage};
-use crate::base::{Base, Depths};
+use crate::answered::Answered;
+use crate::base::Base;
+use crate::calibration::Rules;
 use crate::cascade::TrainingSet;
-use crate::ensemble::{Ensemble, StoredWeights};
 use crate::fitting::Fitter;
+use crate::independent::Features;
+use crate::networks::{Networks, StoredWeights};
 use crate::settings::Settings;
 
 /// A finished model. Its caller may add to the manifest and the files, and then seals them with `BundleFiles::seal`.
@@ -32,7 +36,7 @@ pub struct TrainedModel {
     pub test: Answered,
     /// Every method's answers to `test`, in its order.
     pub test_predictions: TestPredictions,
-    /// The threshold and its bound, or why there is none.
+    /// The recommended method's threshold and its bound, or why there is none.
     pub bound: Result<ErrorBound, Shortfall>,
     /// How the threshold did on `test`.
     pub triage: Triage,
@@ -56,13 +60,49 @@ pub struct Estimate {
 
 /// What a strategy has decided, before any test image was looked at.
 pub(crate) struct Decided {
-    pub(crate) ensemble: Ensemble,
+    pub(crate) networks: Networks,
     pub(crate) stored: StoredWeights,
-    pub(crate) calibration: Calibration,
-    pub(crate) decision: DecisionRule,
-    pub(crate) bound: Result<ErrorBound, Shortfall>,
+    pub(crate) rules: Rules,
+    pub(crate) bounds: Bounds,
     pub(crate) validation: Answered,
-    pub(crate) anything_else: Option<Depths>,
+    pub(crate) anything_else: Option<Features>,
+}
+
+/// The test images, and how they are grouped.
+struct Test<'a> {
+    answered: Answered,
+    groups: &'a [Vec<usize>],
+    is_of_folds: bool,
+}
+
+impl Test<'_> {
+    /// Tries the threshold of one method, and any estimate. Marks them if they are broken, and accepts on the estimate if that is wanted.
+    fn judge(
+        &mut self,
+        settings: &Settings,
+        method: Method,
+        acceptance: &mut Acceptance,
+    ) -> (Triage, Option<Estimate>) {
+        let triage =
+            |answered: &Answered| answered.triage(method, self.groups, settings.target_error);
+        let estimate = acceptance.estimate.map(|rule| {
+            let triage = triage(&self.answered.accepting_estimates(method));
+            let rule = triage.applied_to(rule);
+            Estimate { rule, triage }
+        });
+        acceptance.estimate = estimate.map(|estimate| estimate.rule);
+        if settings.accept_estimate && estimate.is_some() {
+            acceptance.accept_estimate();
+            self.answered = self.answered.accepting_estimates(method);
+        }
+        let mut triage = triage(&self.answered);
+        // The folds' answers are other networks', so they can neither confirm nor break what was certified for this one.
+        if self.is_of_folds && acceptance.basis == Basis::CertifySplit {
+            triage.standing = Standing::Undecided;
+        }
+        acceptance.abstention = acceptance.abstention.map(|rule| triage.applied_to(rule));
+        (triage, estimate)
+    }
 }
 
 impl TrainedModel {
@@ -71,68 +111,70 @@ impl TrainedModel {
         fitter: &Fitter,
         settings: &Settings,
         decided: Decided,
-        mut test: Answered,
+        test: Answered,
         groups: &[Vec<usize>],
         folds: Option<usize>,
     ) -> Result<Self> {
         let Decided {
-            ensemble,
+            networks,
             stored,
-            calibration,
-            mut decision,
-            bound,
+            rules,
+            bounds,
             validation,
             anything_else,
         } = decided;
-        let estimate = decision.estimate.map(|rule| {
-            let triage = test
-                .accepting_estimates()
-                .triage(groups, settings.target_error);
-            let rule = triage.applied_to(rule);
-            Estimate { rule, triage }
-        });
-        decision.estimate = estimate.map(|estimate| estimate.rule);
-        if settings.accept_estimate && estimate.is_some() {
-            decision.accept_estimate();
-            test = test.accepting_estimates();
-        }
-        let mut triage = test.triage(groups, settings.target_error);
-        // The folds' answers are other networks', so they can neither confirm nor break what was certified for this one.
-        if folds.is_some() && decision.basis == Basis::CertifySplit {
-            triage.standing = Standing::Undecided;
-        }
-        decision.abstention = decision.abstention.map(|rule| triage.applied_to(rule));
-        let mut architecture = ensemble.architecture.clone();
-        architecture.members[0].calibration = Some(calibration);
+        let mut architecture = networks.architecture.clone();
+        architecture.members = rules.members;
         let (dataset, classes) = (settings.dataset.clone(), settings.classes.clone());
         let mut manifest = Manifest::new(
             dataset,
             classes,
             architecture,
-            decision,
+            rules.decision,
             stored.reference_output,
         );
-        manifest.parameters = ensemble.parameters(manifest.methods(), manifest.postprocessor());
+        manifest.parameters = networks.parameters(&manifest);
         (manifest.seed, manifest.folds) = (fitter.seed, folds);
+        manifest.recommended_method = match settings.recommend {
+            Some(method) => method,
+            None => recommend::best(&scores(&manifest, &validation)?),
+        };
 
-        let (mut files, test_predictions) = (stored.files, test.predictions(&manifest.methods())?);
-        let outputs = Vec::from_iter(test.images().map(|image| image.outputs));
-        files.add_test_predictions(&test_predictions, &outputs, &bundle_order(outputs.len()));
-        let summary = |AnsweredImage { label, outputs, .. }| {
+        let mut test = Test {
+            answered: test,
+            groups,
+            is_of_folds: folds.is_some(),
+        };
+        let decider = manifest.decision.decider(manifest.recommended_method);
+        let deciders = manifest.decision.deciders().into_iter();
+        let judge = |method| {
             (
-                label,
-                manifest.postprocessor().answer(outputs, Method::ASSESSOR),
-                outputs.novelty,
+                method,
+                test.judge(settings, method, manifest.decision.of_mut(method)),
             )
         };
-        let summary = HeldOutSummary::new(
-            &Vec::from_iter(validation.images().map(summary)),
-            fitter.classes,
+        let (triage, estimate) = BTreeMap::from_iter(deciders.map(judge))[&decider];
+
+        let (mut files, test, postprocessor) =
+            (stored.files, test.answered, manifest.postprocessor());
+        let test_predictions = test.predictions(&manifest.methods())?;
+        let outputs = Vec::from_iter(test.images().map(|image| image.outputs));
+        files.add_test_predictions(&test_predictions, &outputs, &bundle_order(outputs.len()));
+        let summary = |(outputs, label)| {
+            (
+                label,
+                postprocessor.answer(outputs, decider),
+                postprocessor.novelty(outputs, decider),
+            )
+        };
+        let summary = Vec::from_iter(validation.labelled().into_iter().map(summary));
+        files.add(
+            HELD_OUT_FILE,
+            serde_json::to_vec(&HeldOutSummary::new(&summary, fitter.classes))?,
         );
-        files.add(HELD_OUT_FILE, serde_json::to_vec(&summary)?);
         let others =
-            anything_else.map(|others| ensemble.outputs(fitter, "Trying anything else", &others));
-        let is_refused = |image: &Outputs| manifest.postprocessor().is_none_of_these(image.novelty);
+            anything_else.map(|others| networks.outputs(fitter, "Trying anything else", &others));
+        let is_refused = |image: &Outputs| postprocessor.is_none_of_these(image, decider);
         Ok(Self {
             estimate,
             refused: others
@@ -146,10 +188,10 @@ impl TrainedModel {
             validation,
             test,
             test_predictions,
-            bound,
+            bound: bounds[&decider],
             triage,
-            training_sets: ensemble.training_sets(),
-            base: ensemble.base,
+            training_sets: networks.training_sets(),
+            base: networks.first.base,
         })
     }
 
@@ -166,19 +208,18 @@ impl TrainedModel {
 
     /// Each method's Brier score on `validation`, if it gives every class a probability.
     pub fn validation_scores(&self) -> Result<Vec<(Method, Option<f64>)>> {
-        let (outputs, labels): (Vec<_>, Vec<_>) = self
-            .validation
-            .images()
-            .map(|image| (image.outputs, image.label))
-            .unzip();
-        let (methods, postprocessor) = (self.manifest.methods(), self.manifest.postprocessor());
-        Ok(recommend::validation_scores(
-            &outputs,
-            &labels,
-            &methods,
-            postprocessor,
-        )?)
+        scores(&self.manifest, &self.validation)
     }
+}
+
+fn scores(manifest: &Manifest, validation: &Answered) -> Result<Vec<(Method, Option<f64>)>> {
+    let (outputs, labels): (Vec<_>, Vec<_>) = validation.labelled().into_iter().unzip();
+    Ok(recommend::validation_scores(
+        &outputs,
+        &labels,
+        &manifest.methods(),
+        manifest.postprocessor(),
+    )?)
 }
 
 /// A bundle holds its test images shuffled, so that any first few are a fair sample.

@@ -21,11 +21,16 @@ pub(crate) enum Part {
     Metrics,
     /// Only if it is named, since it needs TrashNet
     Teach,
+    /// Only if it is named, since it needs TrashNet
+    Cascade,
 }
 
 pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
     if part == Some(Part::Teach) {
         return in_browser("teach", "teach");
+    }
+    if part == Some(Part::Cascade) {
+        return run(bench("speed").arg("cascade"));
     }
     if part != Some(Part::Metrics) {
         let mut bench = bench("speed");

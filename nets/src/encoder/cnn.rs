@@ -73,6 +73,10 @@ impl Encoder for Cnn {
         self.network.body().parameters()
     }
 
+    fn multiply_adds(&self, side: u32) -> u64 {
+        self.network.body().multiply_adds(side as usize)
+    }
+
     fn save(&self, precision: Precision) -> Result<Vec<u8>, WeightsError> {
         self.network.body().save(precision)
     }

@@ -80,6 +80,10 @@ impl Encoder for Dinov2 {
         self.parameters
     }
 
+    fn multiply_adds(&self, side: u32) -> u64 {
+        layers::multiply_adds(side as usize / PATCH)
+    }
+
     fn save(&self, precision: Precision) -> Result<Vec<u8>, WeightsError> {
         let quantised = match precision {
             Precision::F16 => Quantised::Nothing,

@@ -1,6 +1,6 @@
 use candor_bundle::architecture::Backbone::*;
 use candor_bundle::architecture::{STAGES, Stem};
-use candor_nets::{Device, Net, Network, Random, Rows, Weights};
+use candor_nets::{Cnn, Device, Encoder, Net, Network, Random, Rows, Weights};
 
 #[test]
 fn parameter_counts_are_the_published_ones() {
@@ -50,5 +50,22 @@ fn a_network_split_after_any_stage_computes_the_same() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn multiply_adds_are_the_published_ones() {
+    // torchvision's table of weights gives billions of them at 224 px, with the classifier's.
+    for (backbone, published) in [
+        (Resnet18, 1.814),
+        (Resnet50, 4.089),
+        (Resnext50, 4.230),
+        (Densenet121, 2.834),
+        (Googlenet, 1.498),
+    ] {
+        let network = Network::blank(backbone, Stem::Imagenet, 1, &Device::flex());
+        let cnn = Cnn::new(backbone, Stem::Imagenet, network);
+        let counted = (cnn.multiply_adds(224) + 1000 * cnn.features() as u64) as f64 / 1e9;
+        assert!((counted - published).abs() < 1e-3, "{backbone}: {counted}");
     }
 }

@@ -1,6 +1,8 @@
 //! Which networks a model has, how they are connected, and where their weights are.
 
 mod backbone;
+mod members;
+mod parts;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -9,9 +11,11 @@ use candor_images::preprocessing::{Normalisation, Preprocessing};
 use serde::{Deserialize, Serialize};
 
 use crate::format::{BACKBONE_FILE, ENSEMBLE_FILE, NOVELTY_FILE};
+use crate::judge::Calibration;
 use crate::method::Method;
-use crate::postprocessing::Calibration;
 pub use backbone::{Backbone, GENERAL, STAGES, Stem};
+pub(crate) use members::describe_members;
+pub use parts::{Asked, Parts};
 
 /// The most classes that a model may have.
 pub const MAX_CLASSES: usize = 5000;
@@ -82,12 +86,14 @@ pub struct Member {
     pub encoder: usize,
     /// A linear layer from the features to the logits.
     pub classifier: Tensors,
-    /// The score for "none of these". Only the first member needs one.
+    /// The score for "none of these". The first member has one, and so has each independent member.
     pub novelty: Option<Tensors>,
-    /// Tells images of anything else from those of the classes, if the first member was given some.
+    /// Tells images of anything else from those of the classes, if training was given some.
     pub refusal: Option<Tensors>,
-    /// Only the first member needs one, and it has none until training has fitted it.
+    /// The members that have a novelty score have this too, once training has fitted it.
     pub calibration: Option<Calibration>,
+    /// The arithmetic that its encoder takes for one image. It is counted where the members are independent.
+    pub multiply_adds: Option<u64>,
 }
 
 /// More classifiers on the first member's features.
@@ -116,37 +122,6 @@ pub struct DropoutHeadSpec {
     /// How many times it is asked about each image.
     pub passes: usize,
     pub weights: Tensors,
-}
-
-/// Which of a model's optional parts to load and run. The first member always is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Parts {
-    pub heads: bool,
-    pub metamodels: bool,
-    pub dropout_head: bool,
-    pub later_members: bool,
-}
-
-impl Parts {
-    /// Every part that the model has.
-    pub const ALL: Self = Self {
-        heads: true,
-        metamodels: true,
-        dropout_head: true,
-        later_members: true,
-    };
-
-    /// The parts that `method` needs.
-    pub fn of(method: Method) -> Self {
-        let metamodels = matches!(method, Method::Metamodel(_));
-        Self {
-            heads: metamodels || matches!(method, Method::Head(_) | Method::Average | Method::Vote),
-            metamodels,
-            dropout_head: method == Method::McDropout,
-            later_members: method == Method::Cascade,
-        }
-    }
 }
 
 impl Tensors {
@@ -190,6 +165,7 @@ impl Architecture {
                 novelty: Some(Tensors::new(NOVELTY_FILE, "")),
                 refusal: None,
                 calibration: None,
+                multiply_adds: None,
             }],
             heads: None,
             metamodels: None,
@@ -222,45 +198,6 @@ impl Architecture {
     pub fn add_dropout_head(&mut self, passes: usize) {
         let weights = Tensors::new(ENSEMBLE_FILE, "mc_dropout.");
         self.dropout_head = Some(DropoutHeadSpec { passes, weights });
-    }
-
-    /// Adds a member that shares so many stages of the first member's CNN, or with [`STAGES`] its whole encoder.
-    pub fn add_member(&mut self, shared_stages: usize) {
-        let file = format!("member-{}.safetensors", self.members.len() + 1);
-        self.add_member_in(&file, "", shared_stages);
-    }
-
-    pub(crate) fn add_member_in(&mut self, file: &str, prefix: &str, shared_stages: usize) {
-        let tensors = |name: &str| Tensors::new(file, &format!("{prefix}{name}."));
-        let mut encoder = 0;
-        if shared_stages != STAGES {
-            encoder = self.encoders.len();
-            self.encoders.push(EncoderSpec {
-                shared_stages,
-                weights: tensors("body"),
-                ..self.encoders[0].clone()
-            });
-        }
-        self.members.push(Member {
-            encoder,
-            classifier: tensors("classifier"),
-            novelty: None,
-            refusal: None,
-            calibration: None,
-        });
-    }
-
-    /// The same model with only these of its optional parts.
-    pub fn with_only(&self, parts: Parts) -> Self {
-        let mut only = self.clone();
-        only.heads.take_if(|_| !parts.heads);
-        only.metamodels.take_if(|_| !parts.metamodels);
-        only.dropout_head.take_if(|_| !parts.dropout_head);
-        if !parts.later_members {
-            only.encoders.truncate(1);
-            only.members.truncate(1);
-        }
-        only
     }
 
     /// The files that hold its weights.
@@ -305,34 +242,11 @@ impl Architecture {
             Method::Calibrated(kind) => calibrators
                 .clone()
                 .any(|fitted| fitted.calibrator() == kind),
-            Method::Base | Method::Cascade => true,
+            Method::Base | Method::Member(_) | Method::Cascade => true,
         });
+        let later = (1..self.members.len()).filter(|_| self.has_independent_members());
+        methods.extend(later.map(Method::of_member));
+        methods.sort();
         methods
     }
-
-    /// How many of the first member's stages the second shares. It is [`STAGES`] if they have one encoder.
-    pub(crate) fn shared_stages(&self) -> Option<usize> {
-        Some(match self.members.get(1)?.encoder {
-            0 => STAGES,
-            own => self.encoders[own].shared_stages,
-        })
-    }
-
-    /// Says in a sentence what the cascade's members are.
-    pub fn describe_members(&self) -> String {
-        describe_members(self.shared_stages())
-    }
-}
-
-/// `shared_stages` is `None` where there are no later members.
-pub(crate) fn describe_members(shared_stages: Option<usize>) -> String {
-    let later = match shared_stages {
-        None => return "Its only member is the base model.".to_owned(),
-        Some(0) => "are whole networks".to_owned(),
-        Some(STAGES) => "are heads on its frozen features".to_owned(),
-        Some(shared) => format!("share {shared} of its {STAGES} stages"),
-    };
-    format!(
-        "The first member is the base model. The later ones {later}, and were trained on hard images."
-    )
 }

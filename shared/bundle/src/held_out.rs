@@ -6,12 +6,12 @@ use candor_calibration::order::shuffled;
 use candor_calibration::probability::{Answer, Fraction};
 use serde::{Deserialize, Serialize};
 
-use crate::postprocessing::Postprocessor;
+use crate::judge::Judge;
 
 /// More images would sharpen a comparison little, and every visitor's offline copy holds the file.
 const MAX_IMAGES: usize = 5000;
 
-/// The assessor's answers to the validation images, or to the folds' held-out images.
+/// The answers to the validation images, or to the folds' held-out images, of the assessor that decides for the recommended method.
 ///
 /// The lists after `class_shares` have one entry for each image, in a random order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,11 +45,11 @@ impl HeldOutSummary {
     }
 
     /// Each image's outcome, unless it is none of the classes.
-    pub fn outcomes(&self, postprocessor: Postprocessor) -> Vec<Option<Outcome>> {
+    pub fn outcomes(&self, judge: Judge) -> Vec<Option<Outcome>> {
         let answers = self.answers.iter().zip(&self.confidences);
         let images = answers.zip(self.labels.iter().zip(&self.novelties));
         let outcomes = images.map(|((answer, &confidence), (label, &novelty))| {
-            (!postprocessor.is_none_of_these(novelty)).then(|| Outcome {
+            (!judge.is_none_of_these(novelty)).then(|| Outcome {
                 confidence: Fraction::clamped(confidence.into()),
                 correct: answer == label,
             })

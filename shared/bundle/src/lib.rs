@@ -18,6 +18,7 @@ pub mod files;
 pub mod format;
 pub mod held_out;
 pub mod integrity;
+mod judge;
 pub mod manifest;
 pub mod method;
 pub mod outputs;

@@ -13,7 +13,7 @@ use crate::format::FORMAT_VERSION;
 use crate::integrity::{self, BundleError, Checksum};
 use crate::method::Method;
 use crate::outputs::Outputs;
-use crate::postprocessing::{Calibration, DecisionRule, Postprocessor};
+use crate::postprocessing::{Acceptance, Calibration, DecisionRule, Postprocessor};
 pub(crate) use checks::check_range;
 
 /// A model in today's format. [`Manifest::from_json`] migrates an earlier format to it.
@@ -96,7 +96,17 @@ impl Manifest {
 
     /// What turns this model's outputs into answers and decisions.
     pub fn postprocessor(&self) -> Postprocessor<'_> {
-        Postprocessor::new(self.calibration(), &self.decision)
+        Postprocessor::new(&self.architecture.members, &self.decision)
+    }
+
+    /// What applies to the answers of the recommended method.
+    pub fn acceptance(&self) -> &Acceptance {
+        self.decision.of(self.recommended_method)
+    }
+
+    /// Whether validation labels have fitted any part of `method`, beyond stopping its training.
+    pub fn fits_on_validation(&self, method: Method) -> bool {
+        method.fits_on_validation() || self.decision.others.contains_key(&method)
     }
 
     /// What users must be told of an assessor from format 1 that can rank a doubtful answer above a clear one.

@@ -25,6 +25,7 @@ impl Metamodel {
 /// One way in which a model can answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
+#[non_exhaustive]
 pub enum Method {
     Base,
     /// Heads count from 1.
@@ -32,6 +33,8 @@ pub enum Method {
     Average,
     Vote,
     Metamodel(Metamodel),
+    /// A later member alone, after its own assessor. Members count from 1.
+    Member(NonZeroUsize),
     Cascade,
     /// Monte Carlo dropout (Gal and Ghahramani 2016), on a head of its own.
     McDropout,
@@ -42,7 +45,7 @@ pub enum Method {
 /// A name that is no method's.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("there is no method called `{0}`")]
-pub struct UnknownMethod(String);
+pub struct UnknownMethod(pub(crate) String);
 
 impl Method {
     /// The base model after temperature scaling.
@@ -50,7 +53,15 @@ impl Method {
     /// The base model after the assessor, whose confidence decides what is accepted.
     pub const ASSESSOR: Self = Self::Calibrated(Calibrator::Assessor);
 
-    /// Every method of a run with this many heads, in the order that tables list them.
+    /// The method by which the member at this position answers alone, once it is calibrated.
+    pub fn of_member(position: usize) -> Self {
+        match position {
+            0 => Self::ASSESSOR,
+            _ => Self::Member(NonZeroUsize::MIN.saturating_add(position)),
+        }
+    }
+
+    /// Every method of a run with this many heads and no independent members, in the order that tables list them.
     pub fn all(heads: usize) -> Vec<Self> {
         let heads = (1..=heads).filter_map(NonZeroUsize::new).map(Self::Head);
         [Self::Base]
@@ -65,7 +76,7 @@ impl Method {
 
     /// Whether its parameters are fitted on validation labels. The others use them at most to stop training.
     pub fn fits_on_validation(self) -> bool {
-        matches!(self, Self::Calibrated(_))
+        matches!(self, Self::Calibrated(_) | Self::Member(_))
     }
 
     /// The name for people. `Display` gives the name for files and flags.
@@ -79,6 +90,7 @@ impl Method {
             Self::Metamodel(Metamodel::Dl) => "DL metamodel",
             Self::Metamodel(Metamodel::Dll) => "DLL metamodel",
             Self::Metamodel(Metamodel::Slpc) => "SLpC metamodel",
+            Self::Member(number) => return format!("Member {number} alone"),
             Self::Cascade => "Cascade",
             Self::McDropout => "MC dropout",
             Self::Calibrated(calibrator) => calibrator.title(),
@@ -101,6 +113,7 @@ impl Method {
             Self::Metamodel(Metamodel::Slpc) => {
                 "Single layer per class: a mix of the heads for each one."
             }
+            Self::Member(_) => "One of the cascade's later members, asked about every image.",
             Self::Cascade => "Each member passes the images it is unsure of to the next.",
             Self::McDropout => {
                 "One head asked many times, each time with other features hidden from it."
@@ -121,6 +134,7 @@ impl fmt::Display for Method {
             Self::Metamodel(Metamodel::Dl) => f.pad("dl"),
             Self::Metamodel(Metamodel::Dll) => f.pad("dll"),
             Self::Metamodel(Metamodel::Slpc) => f.pad("slpc"),
+            Self::Member(number) => f.pad(&format!("member-{number}")),
             Self::Cascade => f.pad("cascade"),
             Self::McDropout => f.pad("mc-dropout"),
             Self::Calibrated(calibrator) => calibrator.fmt(f),
@@ -134,9 +148,10 @@ impl FromStr for Method {
     /// Ignores letter case, since the paper writes `SLpC`.
     fn from_str(name: &str) -> Result<Self, UnknownMethod> {
         let lower = name.to_ascii_lowercase();
-        let method = match lower.strip_prefix("head-") {
-            Some(number) => number.parse().ok().map(Self::Head),
-            None => Self::all(0).into_iter().find(|m| m.to_string() == lower),
+        let method = match lower.split_once('-') {
+            Some(("head", number)) => number.parse().ok().map(Self::Head),
+            Some(("member", number)) => number.parse().ok().map(Self::Member),
+            _ => Self::all(0).into_iter().find(|m| m.to_string() == lower),
         };
         method.ok_or_else(|| UnknownMethod(name.to_owned()))
     }

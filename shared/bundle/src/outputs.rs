@@ -14,13 +14,22 @@ pub struct Outputs {
     pub heads: Vec<Logits>,
     /// In the order of [`Metamodel::ALL`](crate::method::Metamodel::ALL).
     pub metamodels: Vec<Logits>,
-    /// The logits of the members after the first.
+    /// The logits of the members after the first, as far as they were asked.
     pub later_members: Vec<Logits>,
+    /// Their novelties, if they are independent.
+    #[serde(default)]
+    pub later_novelties: Vec<f32>,
     /// The logarithms of the dropout head's probabilities, averaged over its passes.
     pub mc_dropout: Option<Logits>,
+    /// Where a later member was run alone, its position. `base` and `novelty` are then its own.
+    #[serde(skip)]
+    pub skipped_members: usize,
 }
 
-/// The first member's view of a labelled image that it was not trained on. Calibrators and thresholds are fitted on these.
+/// An image's outputs, and its true class.
+pub type LabelledOutputs<'a> = (&'a Outputs, usize);
+
+/// One member's view of a labelled image that it was not trained on. Calibrators and thresholds are fitted on these.
 #[derive(Clone, Debug)]
 pub struct HeldOut {
     pub base: Logits,
@@ -37,8 +46,25 @@ impl Outputs {
             heads: Vec::new(),
             metamodels: Vec::new(),
             later_members: Vec::new(),
+            later_novelties: Vec::new(),
             mc_dropout: None,
+            skipped_members: 0,
         }
+    }
+
+    /// Adds what the next member gave when it was run alone.
+    pub fn push_member(&mut self, next: Self) {
+        self.later_members.push(next.base);
+        self.later_novelties.push(next.novelty);
+    }
+
+    /// The logits and the novelty of the member at this position, if it was run. One with no novelty score has 0.
+    pub fn member(&self, position: usize) -> Option<(&Logits, f32)> {
+        let Some(later) = position.checked_sub(self.skipped_members)?.checked_sub(1) else {
+            return Some((&self.base, self.novelty));
+        };
+        let novelty = self.later_novelties.get(later).copied();
+        Some((self.later_members.get(later)?, novelty.unwrap_or(0.0)))
     }
 
     /// What calibration reads of this image, whose true class is `label`.
@@ -50,8 +76,8 @@ impl Outputs {
         }
     }
 
-    /// What each member of the cascade would answer.
-    pub fn member_answers(&self) -> Vec<Answer> {
+    /// What each member would answer with no calibration.
+    pub(crate) fn raw_answers(&self) -> Vec<Answer> {
         let members = std::iter::once(&self.base).chain(&self.later_members);
         members.map(|logits| logits.softmax().top()).collect()
     }
@@ -80,7 +106,7 @@ impl Outputs {
             .chain(&self.mc_dropout)
     }
 
-    fn parts(&self) -> [Vec<f32>; 6] {
+    fn parts(&self) -> [Vec<f32>; 7] {
         let values =
             |networks: &[Logits]| networks.iter().flat_map(Logits::values).copied().collect();
         [
@@ -89,6 +115,7 @@ impl Outputs {
             values(&self.heads),
             values(&self.metamodels),
             values(&self.later_members),
+            self.later_novelties.clone(),
             values(self.mc_dropout.as_slice()),
         ]
     }

@@ -1,161 +1,90 @@
-//! Turns the networks' logits into calibrated answers and decisions, and fits what that takes on held-out images.
+//! Turns the networks' logits into calibrated answers and decisions.
 
-use candor_calibration::abstention::{self, Abstention, Basis, ErrorBound, Shortfall};
-use candor_calibration::calibrators::{Calibrator, Fitted, Labelled, Temperature};
-use candor_calibration::cascade::Cascade;
+mod decision;
+mod fitting;
+
+use std::collections::BTreeMap;
+
+use candor_calibration::calibrators::Calibrator;
+use candor_calibration::cascade::{Cascade, Opinion, Route};
 use candor_calibration::combiners::{average, vote};
-use candor_calibration::conformal::{Certified, Coverage};
 use candor_calibration::metrics::Outcome;
-use candor_calibration::novelty;
-use candor_calibration::prediction::Prediction;
-use candor_calibration::probability::{Answer, Fraction, Logits, Probabilities};
-use serde::{Deserialize, Serialize};
+use candor_calibration::prediction::{Prediction, Scores};
+use candor_calibration::probability::{Answer, Logits, Probabilities};
 
+use crate::architecture::Member;
+pub use crate::judge::{Calibration, Judge, ThresholdData};
 use crate::method::Method;
-use crate::outputs::{HeldOut, Outputs};
+use crate::outputs::{HeldOut, LabelledOutputs, Outputs};
+pub use decision::{Acceptance, DecisionRule};
+pub use fitting::Bounds;
 
-/// What one member has learned from the validation images.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Calibration {
-    /// At most one of each kind. A bundle lacks the kinds that were added after it was trained.
-    pub calibrators: Vec<Fitted>,
-    /// An image whose novelty is above this is none of the classes.
-    pub novelty_threshold: f32,
-}
-
-/// Decides which member answers, and whether a person must review the answer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct DecisionRule {
-    pub cascade: Cascade,
-    /// The threshold from which answers are accepted. Without one, every answer goes to review.
-    pub abstention: Option<Abstention>,
-    /// Where there is no threshold, one that cross-validation estimates. It decides nothing unless a user asks for it.
-    pub estimate: Option<Abstention>,
-    /// The coverage of conformal sets, unless a user chooses another.
-    pub coverage: Coverage,
-    /// What conformal sets are drawn from. It is empty where there were no images to certify on.
-    pub certified: Certified,
-    /// Whether the threshold and the sets are guarantees or estimates.
-    pub basis: Basis,
-}
-
-/// The held-out images that a threshold is found on. Swapping the two would void its guarantee.
-#[derive(Clone, Copy)]
-pub struct ThresholdData<'a> {
-    /// These list the thresholds to try, and their order.
-    pub validation: &'a [HeldOut],
-    /// These test the thresholds, and must have had no other use.
-    pub certify: &'a [HeldOut],
-}
-
-impl Calibration {
-    /// Fits on one or more images. `fit` gives the calibrators, among them the temperature and the assessor.
-    pub fn fit<E>(
-        validation: &[HeldOut],
-        fit: impl FnOnce(&[Labelled]) -> Result<Vec<Fitted>, E>,
-    ) -> Result<Self, E> {
-        let base = Vec::from_iter(
-            validation
-                .iter()
-                .map(|image| Prediction::from(image.base.clone())),
-        );
-        let labels = validation.iter().map(|image| image.label);
-        let novelties = validation.iter().map(|image| image.novelty);
-        Ok(Self {
-            calibrators: fit(&Vec::from_iter(base.iter().zip(labels)))?,
-            novelty_threshold: novelty::threshold(novelties.collect()),
-        })
-    }
-}
-
-impl DecisionRule {
-    /// A rule that sends every answer to review, and has no conformal sets.
-    pub fn new(cascade: Cascade, coverage: Coverage, basis: Basis) -> Self {
-        Self {
-            cascade,
-            abstention: None,
-            estimate: None,
-            coverage,
-            certified: Certified::default(),
-            basis,
-        }
-    }
-
-    /// Adds the estimated threshold, if one keeps to `target_error` on these images.
-    pub fn estimate(
-        &mut self,
-        calibration: &Calibration,
-        images: &[HeldOut],
-        target_error: Fraction,
-    ) {
-        let outcomes = Postprocessor::new(calibration, self).screen_all(images);
-        self.estimate = abstention::estimate(&outcomes, target_error);
-    }
-
-    /// Accepts answers on the estimated threshold, if there is one. All that the rule states is then an estimate.
-    pub fn accept_estimate(&mut self) {
-        if let Some(estimate) = self.estimate.take() {
-            (self.abstention, self.basis) = (Some(estimate), Basis::CrossValidation);
-        }
-    }
-
-    /// Adds the conformal sets, and a threshold if one keeps to `target_error`.
-    pub fn certify(
-        &mut self,
-        calibration: &Calibration,
-        images: ThresholdData,
-        target_error: Fraction,
-    ) -> Result<ErrorBound, Shortfall> {
-        let (certified, bound) =
-            Postprocessor::new(calibration, self).certify(images, target_error);
-        (self.certified, self.abstention) = (certified, bound.ok().map(Into::into));
-        bound
-    }
-}
+const NOT_RUN: &str = "the members that this method needs were run";
 
 /// Answers and decides by a model's calibration and its decision rule.
+///
+/// # Panics
+/// Its functions panic if the model lacks their `method`, or if [`Self::can_answer`] is false.
 #[derive(Clone, Copy)]
 pub struct Postprocessor<'a> {
-    pub(crate) calibrators: &'a [Fitted],
-    pub(crate) novelty_threshold: f32,
-    pub(crate) cascade: &'a Cascade,
-    pub(crate) abstention: Option<Abstention>,
+    first: Judge<'a>,
+    later_members: &'a [Member],
+    cascade: &'a Cascade,
+    cascade_calibration: Option<&'a Calibration>,
+    others: &'a BTreeMap<Method, Acceptance>,
 }
 
 impl<'a> Postprocessor<'a> {
-    /// `calibration` is the first member's.
-    pub fn new(calibration: &'a Calibration, decision: &'a DecisionRule) -> Self {
+    /// The members must have been calibrated.
+    pub fn new(members: &'a [Member], decision: &'a DecisionRule) -> Self {
+        let first = members[0].calibration.as_ref();
         Self {
-            calibrators: &calibration.calibrators,
-            novelty_threshold: calibration.novelty_threshold,
+            first: first
+                .expect("the first member is calibrated")
+                .judge(decision.first.abstention),
+            later_members: &members[1..],
             cascade: &decision.cascade,
-            abstention: decision.abstention,
+            cascade_calibration: decision.cascade_calibration.as_ref(),
+            others: &decision.others,
+        }
+    }
+
+    pub(crate) fn of_first_member(first: Judge<'a>, cascade: &'a Cascade) -> Self {
+        static NONE: BTreeMap<Method, Acceptance> = BTreeMap::new();
+        Self {
+            first,
+            later_members: &[],
+            cascade,
+            cascade_calibration: None,
+            others: &NONE,
+        }
+    }
+
+    /// Whether every member that `method` asks about this image has been run.
+    pub fn can_answer(self, outputs: &Outputs, method: Method) -> bool {
+        match method {
+            Method::Cascade => self.route(outputs).is_some(),
+            Method::Member(number) => outputs.member(number.get() - 1).is_some(),
+            _ => outputs.skipped_members == 0,
         }
     }
 
     /// A method's answer with the scores behind it. A vote's scores are the heads' mean.
-    ///
-    /// # Panics
-    /// If the model lacks the method, or the parts that it needs were not run.
     pub fn prediction(self, outputs: &Outputs, method: Method) -> Prediction {
+        if self.has_own_judge(method) {
+            let (logits, _) = self.evidence(outputs, method);
+            return self.judge(method).calibrate(&logits, Calibrator::Assessor);
+        }
+        let (base, _) = outputs.member(0).expect(NOT_RUN);
         let heads = || Vec::from_iter(outputs.heads.iter().map(Logits::softmax));
         let logits = match method {
-            Method::Base => &outputs.base,
+            Method::Base => base,
             Method::Head(number) => &outputs.heads[number.get() - 1],
             Method::Metamodel(kind) => &outputs.metamodels[kind as usize],
+            Method::Member(_) => panic!("the model has no independent members"),
             Method::Cascade => {
-                let members = outputs.member_answers();
-                assert_eq!(
-                    members.len(),
-                    self.cascade.thresholds.len(),
-                    "every member was run"
-                );
-                match self.cascade.route(&members).member() {
-                    0 => &outputs.base,
-                    member => &outputs.later_members[member - 1],
-                }
+                let member = self.route(outputs).expect(NOT_RUN).member();
+                outputs.member(member).expect(NOT_RUN).0
             }
             Method::McDropout => outputs
                 .mc_dropout
@@ -166,7 +95,7 @@ impl<'a> Postprocessor<'a> {
                 let heads = heads();
                 return Prediction::for_class(vote(&heads).class, average(&heads));
             }
-            Method::Calibrated(calibrator) => return self.calibrate(&outputs.base, calibrator),
+            Method::Calibrated(calibrator) => return self.first.calibrate(base, calibrator),
         };
         logits.clone().into()
     }
@@ -176,78 +105,127 @@ impl<'a> Postprocessor<'a> {
         self.prediction(outputs, method).answer
     }
 
-    /// The first member's probabilities after temperature scaling, which conformal sets are drawn from.
-    pub fn scaled(self, base: &Logits) -> Probabilities {
-        self.temperature().apply(base)
+    /// The probabilities that the conformal sets of `method` are drawn from.
+    pub fn scaled(self, outputs: &Outputs, method: Method) -> Probabilities {
+        self.judge(method).scaled(&self.evidence(outputs, method).0)
     }
 
-    /// Whether an image with this novelty is so unlike the training images that no calibration applies. It changes no answer.
-    pub fn is_none_of_these(self, novelty: f32) -> bool {
-        novelty > self.novelty_threshold
+    /// How unlike the training images the image is, to the member that judges that for `method`.
+    pub fn novelty(self, outputs: &Outputs, method: Method) -> f32 {
+        self.evidence(outputs, method).1
     }
 
-    /// Whether `class` may stand as the answer without a person's review. Only the assessor's own answer can.
-    pub fn accepts(self, outputs: &Outputs, class: usize) -> bool {
-        let assessed = self
-            .assess(&outputs.base, outputs.novelty)
-            .zip(self.abstention);
-        assessed.is_some_and(|(own, rule)| own.class == class && own.confidence >= rule.threshold)
+    /// Whether the image is so unlike the training images that no calibration applies. It changes no answer.
+    pub fn is_none_of_these(self, outputs: &Outputs, method: Method) -> bool {
+        (self.judge(method)).is_none_of_these(self.novelty(outputs, method))
     }
 
-    /// The outcome that a threshold is certified and checked on. An image that is none of the classes has none.
-    pub fn screen(self, image: &HeldOut) -> Option<Outcome> {
-        let answer = self.assess(&image.base, image.novelty)?;
-        Some(Outcome::of(answer, image.label))
+    /// Whether the answer of `method` may stand without a person's review.
+    pub fn accepts(self, outputs: &Outputs, method: Method) -> bool {
+        let (logits, novelty) = self.evidence(outputs, method);
+        (self.judge(method)).accepts(&logits, novelty, self.answer(outputs, method).class)
     }
 
-    /// [`Self::screen`] for each of some images.
-    pub fn screen_all(self, images: &[HeldOut]) -> Vec<Option<Outcome>> {
-        images.iter().map(|image| self.screen(image)).collect()
+    /// The outcomes that the threshold of `method` is certified and checked on. An image that is none of the classes has none.
+    pub fn screen(self, images: &[LabelledOutputs], method: Method) -> Vec<Option<Outcome>> {
+        let (judge, images) = (self.judge(method), self.held_out(images, method));
+        images.iter().map(|image| judge.screen(image)).collect()
     }
 
-    /// # Panics
-    /// If the model lacks this calibrator.
-    pub fn fitted(self, calibrator: Calibrator) -> &'a Fitted {
-        let found = self
-            .calibrators
-            .iter()
-            .find(|fitted| fitted.calibrator() == calibrator);
-        found.expect("the model has this calibrator")
+    /// What the members that were run make of the image, from the first on. Only independent members are calibrated.
+    pub fn opinions(self, outputs: &Outputs) -> Vec<Opinion> {
+        let members = self.cascade.thresholds.len();
+        let opinion = |position: usize| {
+            let (logits, novelty) = outputs.member(position)?;
+            if !self.has_own_judge(Method::Cascade) {
+                return Some(Opinion {
+                    answer: logits.softmax().top(),
+                    is_strange: false,
+                });
+            }
+            let judge = self.of_member(position);
+            Some(Opinion {
+                answer: judge.calibrate(logits, Calibrator::Assessor).answer,
+                is_strange: position + 1 < members && judge.is_none_of_these(novelty),
+            })
+        };
+        (0..members).map_while(opinion).collect()
     }
 
-    /// The temperature of temperature scaling.
-    pub fn temperature(self) -> Temperature {
-        let temperature = self.fitted(Calibrator::Temperature).temperature();
-        temperature.unwrap_or(Temperature::NEUTRAL)
+    /// The image's way through the cascade. There is none while a member that it reaches has not been run.
+    pub fn route(self, outputs: &Outputs) -> Option<Route> {
+        let answers = Opinion::for_routing(&self.opinions(outputs));
+        let route = (!answers.is_empty()).then(|| self.cascade.route(&answers))?;
+        let is_whole = answers.len() == self.cascade.thresholds.len();
+        (is_whole || matches!(route, Route::Accepted(_))).then_some(route)
     }
 
-    pub(crate) fn certify(
-        self,
-        ThresholdData {
-            validation,
-            certify,
-        }: ThresholdData,
-        target_error: Fraction,
-    ) -> (Certified, Result<ErrorBound, Shortfall>) {
-        let scaled = |image: &HeldOut| (self.scaled(&image.base), image.label);
-        let (scaled, labels): (Vec<_>, Vec<_>) = certify.iter().map(scaled).unzip();
-        (
-            Certified::new(&scaled, &labels),
-            abstention::certify(
-                &self.screen_all(validation),
-                &self.screen_all(certify),
-                target_error,
-            ),
-        )
+    /// How many members the cascade asks about the image.
+    pub fn members_asked(self, outputs: &Outputs) -> usize {
+        match self.route(outputs).expect(NOT_RUN) {
+            Route::Accepted(member) => member + 1,
+            Route::Consensus(_) => self.cascade.thresholds.len(),
+        }
     }
 
-    fn calibrate(self, base: &Logits, calibrator: Calibrator) -> Prediction {
-        let calibrated = self.fitted(calibrator).apply(&base.clone().into());
-        calibrated.expect("the base model scores every class")
+    /// The calibration and the threshold that decide for `method`.
+    pub fn judge(self, method: Method) -> Judge<'a> {
+        let Some(own) = self.others.get(&method) else {
+            return self.first;
+        };
+        let calibration = match method {
+            Method::Member(number) => self.later_members[number.get() - 2].calibration.as_ref(),
+            _ => self.cascade_calibration,
+        };
+        calibration
+            .expect("it was calibrated")
+            .judge(own.abstention)
     }
 
-    /// The assessor's answer, unless the image is none of the classes.
-    fn assess(self, base: &Logits, novelty: f32) -> Option<Answer> {
-        (!self.is_none_of_these(novelty)).then(|| self.calibrate(base, Calibrator::Assessor).answer)
+    /// Whether `method` has a calibration and a threshold apart from the first member's.
+    pub fn has_own_judge(self, method: Method) -> bool {
+        self.others.contains_key(&method)
+    }
+
+    /// The logits and the novelty that the judge of `method` reads.
+    pub(crate) fn evidence(self, outputs: &Outputs, method: Method) -> (Logits, f32) {
+        let position = match method {
+            Method::Cascade if self.has_own_judge(method) => return self.routed(outputs),
+            Method::Member(number) => number.get() - 1,
+            _ => 0,
+        };
+        let (logits, novelty) = outputs.member(position).expect(NOT_RUN);
+        (logits.clone(), novelty)
+    }
+
+    /// The answering member's logits after its temperature, and the novelty of the last that was asked, in the last member's units.
+    fn routed(self, outputs: &Outputs) -> (Logits, f32) {
+        let member = |position| outputs.member(position).expect(NOT_RUN);
+        let answering = self.route(outputs).expect(NOT_RUN).member();
+        let scaled = Scores::Probabilities(self.of_member(answering).scaled(member(answering).0));
+        let (asked, last) = (self.members_asked(outputs) - 1, self.later_members.len());
+        let [own, limit] = [asked, last].map(|position| self.of_member(position).novelty_threshold);
+        let novelty = match member(asked).1 {
+            novelty if asked == last => novelty,
+            // It would have moved on if it were strange, so rounding must not flag it.
+            novelty => (novelty / own * limit).min(limit),
+        };
+        (scaled.logits().into_owned(), novelty)
+    }
+
+    fn of_member(self, position: usize) -> Judge<'a> {
+        self.judge(Method::of_member(position))
+    }
+
+    fn held_out(self, images: &[LabelledOutputs], method: Method) -> Vec<HeldOut> {
+        let held_out = |&(image, label): &LabelledOutputs| {
+            let (base, novelty) = self.evidence(image, method);
+            HeldOut {
+                base,
+                novelty,
+                label,
+            }
+        };
+        images.iter().map(held_out).collect()
     }
 }

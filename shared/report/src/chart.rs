@@ -7,6 +7,7 @@ mod lines;
 mod losses;
 mod reliability;
 mod standalone;
+mod tradeoff;
 
 use maud::{Markup, html};
 
@@ -17,6 +18,7 @@ pub use lines::{Landmark, LinePlot, compared_risk_coverage, risk_coverage};
 pub use losses::losses;
 pub use reliability::{Mark, legend, reliability_diagram};
 pub use standalone::standalone;
+pub use tradeoff::{ARITHMETIC, Tradeoff};
 
 /// Colours, type and chart styles, for every page that shows a chart.
 pub const STYLESHEET: &str = include_str!("../assets/theme.css");

@@ -7,6 +7,7 @@ mod browser;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/end_to_end/candor.rs"]
 mod candor;
+mod cascade;
 mod dinov2;
 mod link;
 mod native;
@@ -44,6 +45,12 @@ fn report(what: &str, rounds: impl IntoIterator<Item = [f64; 2]>) {
 }
 
 fn main() {
+    if env::args().nth(1).is_some_and(|part| part == "cascade") {
+        return match candor_test_support::path("trashnet") {
+            Some(photos) => cascade::compare(&photos),
+            None => println!("run `cargo xtask bench cascade`, with CANDOR_TEST_DATA set"),
+        };
+    }
     let variable = |name| env::var_os(name).map(PathBuf::from);
     let Some((python, runtime)) = variable("CANDOR_PYTHON").zip(variable("CANDOR_ORT_WEB")) else {
         return println!("run `cargo xtask bench`");

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::browser::{Page, WebGpu};
-use crate::candor::{DEFAULT_RUN, candor, succeed};
+use crate::candor::{DEFAULT_RUN, DEMO_RUN, candor, succeed};
 use crate::link::Link;
 use crate::{ROUNDS, median, report};
 
@@ -107,7 +107,7 @@ pub(crate) fn measure_downloads(brotli: &Path) {
             .arg("site")
             .arg("--out")
             .arg(site.path())
-            .arg(&*DEFAULT_RUN),
+            .arg(&*DEMO_RUN),
     );
     let visit = |view: &str, until: &str| {
         let link = Link::serve(site.path(), MEGABITS_A_SECOND);
@@ -127,6 +127,11 @@ pub(crate) fn measure_downloads(brotli: &Path) {
         ("Lab shows its diagrams", "#/lab", "main .diagram .bin"),
         ("Lessons shows its list", "#/lessons", "main h2"),
         ("The first answer", "#/?example=1", "[data-testid=answer]"),
+        (
+            "The final answer",
+            "#/?example=1",
+            "[data-testid=answer][data-label]",
+        ),
     ] {
         let (seconds, files) = visit(view, until);
         let megabytes = |size: &dyn Fn(&(String, usize)) -> usize| {

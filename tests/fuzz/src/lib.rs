@@ -62,10 +62,10 @@ fn manifest(bytes: &[u8]) -> Option<()> {
         let answer = postprocessor.answer(image, method);
         assert!(answer.class < manifest.classes.len());
         assert!((0.0..=1.0).contains(&answer.confidence.get()));
-        postprocessor.accepts(image, answer.class);
-    }
-    if let Ok(rule) = manifest.decision.certified.at(manifest.decision.coverage) {
-        rule.set(&postprocessor.scaled(&image.base));
+        postprocessor.accepts(image, method);
+        if let Ok(rule) = manifest.decision.of(method).sets() {
+            rule.set(&postprocessor.scaled(image, method));
+        }
     }
     let test_answers = TestPredictions::from_file(answers.as_bytes(), &manifest).ok()?;
     show(

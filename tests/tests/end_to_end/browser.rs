@@ -247,7 +247,7 @@ impl Page {
 
     /// Waits for this file's label and confidence.
     pub(crate) fn answer(&self, file: &str) -> (String, f64) {
-        let answer = self.find("answer", &format!("[data-file='{file}']"));
+        let answer = self.find("answer", &format!("[data-file='{file}'][data-label]"));
         (
             data(&answer, "label"),
             data(&answer, "confidence").parse().unwrap(),

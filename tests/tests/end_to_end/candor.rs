@@ -13,16 +13,30 @@ use image::RgbImage;
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// Settings for a run that takes seconds.
-pub(crate) const TINY: [&str; 3] = [
+/// Settings for a run that takes seconds. The last asks for the second paper's cascade, and so for the recipe `default`.
+pub(crate) const TINY: [&str; 4] = [
     "--set=data.share=0.05",
     "--set=base.epochs=2",
     "--set=base.input_size=32",
+    "--set=cascade.members=heads",
 ];
 
-/// What plain `cargo run -p trainer` writes.
+/// The recipe `default`, which has both papers' methods.
 pub(crate) static DEFAULT_RUN: LazyLock<PathBuf> =
-    LazyLock::new(|| shared_run("default", &[""; 0]));
+    LazyLock::new(|| shared_run("default", &["--recipe=default"]));
+/// What plain `cargo run -p trainer` writes.
+pub(crate) static DEMO_RUN: LazyLock<PathBuf> = LazyLock::new(|| {
+    // Its first member is the same, and need not be trained again.
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("demo/runs/default/cache");
+    fs::create_dir_all(&cache).unwrap();
+    for file in fs::read_dir(DEFAULT_RUN.join("cache"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        fs::copy(file.path(), cache.join(file.file_name())).unwrap();
+    }
+    shared_run("demo", &[""; 0])
+});
 pub(crate) static TINY_RUN: LazyLock<PathBuf> = LazyLock::new(|| shared_run("tiny", &TINY));
 
 pub(crate) fn shared_run(name: &str, arguments: &[impl AsRef<OsStr>]) -> PathBuf {

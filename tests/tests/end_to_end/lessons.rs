@@ -41,4 +41,8 @@ fn each_lesson_has_its_finding_and_the_quiz_keeps_the_score() {
         assert_eq!(page.count("[data-testid=notice]"), 0, "{lesson:?}");
         page.until("document.querySelector('.diagram .bin')");
     }
+    page.go("#/lessons/cascade");
+    page.click("cascade-2", "");
+    page.until("document.querySelector('[data-testid=tradeoff]')?.innerText.includes('DINOv2')");
+    assert_eq!(page.count("[data-testid=notice]"), 0);
 }

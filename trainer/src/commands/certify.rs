@@ -7,7 +7,6 @@ use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use candor_bundle::architecture::Parts;
 use candor_bundle::manifest::Manifest;
 use candor_calibration::abstention::{self, Basis, ErrorBound};
 use candor_calibration::conformal::Certified;
@@ -52,7 +51,12 @@ impl Certify {
         let run = place.run().map(RunFolder::claim).transpose()?;
         let bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
         let target = self.target(&bundle.manifest)?;
-        let model = bundle.load(Parts::default())?;
+        let model = bundle.load(
+            bundle
+                .manifest
+                .decision
+                .decider(bundle.manifest.recommended_method),
+        )?;
         let folder = labelled::load(&self.data, &bundle.manifest)?;
         let mut faults = audit::faults_of_files(&folder.audit);
         faults.extend(audit::conversion(&folder.audit));
@@ -111,7 +115,10 @@ impl Certify {
     }
 
     fn target(&self, manifest: &Manifest) -> Result<Fraction> {
-        let own = manifest.decision.abstention.map(|rule| rule.target_error);
+        let own = manifest
+            .acceptance()
+            .abstention
+            .map(|rule| rule.target_error);
         let of_recipe = || serde_json::from_value(manifest.recipe["target_error"].clone()).ok();
         let target = self.target_error.or(own).or_else(of_recipe);
         let target = target.unwrap_or(Fraction::clamped(USUAL_TARGET));
@@ -124,10 +131,10 @@ impl Certify {
     }
 }
 
-/// The same model, with the threshold and the conformal sets of these photos.
+/// The same model, whose recommended method has the threshold and the conformal sets of these photos.
 fn certified(manifest: &Manifest, bound: ErrorBound, sets: Certified, basis: Basis) -> Manifest {
     let mut manifest = manifest.clone();
-    let decision = &mut manifest.decision;
+    let decision = manifest.decision.of_mut(manifest.recommended_method);
     (decision.abstention, decision.estimate) = (Some(bound.into()), None);
     (decision.certified, decision.basis) = (sets, basis);
     manifest

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use candor_bundle::architecture::Parts;
 use candor_calibration::abstention::Triage;
 use candor_calibration::metrics::{BinCount, FEW_TO_JUDGE, Outcome};
 use candor_calibration::prediction::Prediction;
@@ -75,10 +74,10 @@ impl Evaluate {
         self.presentation.check(None, &[&self.model])?;
         let mut bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
         if self.accept_estimate {
-            bundle.accept_estimate()?;
+            bundle.accept_estimate(bundle.manifest.recommended_method)?;
         }
         let (manifest, method) = (&bundle.manifest, bundle.manifest.recommended_method);
-        let model = bundle.load(Parts::of(method))?;
+        let model = bundle.load(method)?;
         let folder = labelled::load(&self.data, manifest)?;
         let (answers, caveats) = self.classify(&bundle, &model, &folder)?;
         let mut faults = audit::faults_of_files(&folder.audit);
@@ -96,14 +95,14 @@ impl Evaluate {
         };
         let figures =
             &scorer.figures(&method.to_string(), &method.title(), &answers.predictions)?;
-        let abstention = manifest.decision.abstention.map(|rule| {
+        let abstention = manifest.acceptance().abstention.map(|rule| {
             let triage = Triage::new(&answers.screened, &answers.is_independent, Some(rule));
             let triage = if caveats.can_tell_seen {
                 triage
             } else {
                 triage.if_possibly_seen()
             };
-            AbstentionResult::of_new_images(rule, manifest.decision.basis, triage, caveats)
+            AbstentionResult::of_new_images(rule, manifest.acceptance().basis, triage, caveats)
         });
         let per_class = ClassResults::new(&manifest.classes, answers.marked);
 
@@ -116,7 +115,7 @@ impl Evaluate {
         let mut notes = caveats.sentences(&folder, &manifest.classes);
         notes.extend(
             manifest
-                .decision
+                .acceptance()
                 .estimate
                 .map(|_| ESTIMATE_ON_OFFER.to_owned()),
         );
@@ -162,6 +161,7 @@ impl Evaluate {
         }: &LabelledFolder,
     ) -> Result<(Answers, Caveats)> {
         let (manifest, postprocessor) = (&bundle.manifest, bundle.manifest.postprocessor());
+        let method = manifest.recommended_method;
         let (seen, firsts) = (
             Seen::of(
                 bundle,
@@ -174,12 +174,12 @@ impl Evaluate {
         let is_seen = seen.find(images, |label| crowded.contains(&label));
         let all = model.classify_all(images, &Vec::from_iter(0..images.len()))?;
         for (image, (outputs, &label)) in all.into_iter().zip(&images.labels).enumerate() {
-            let prediction = postprocessor.prediction(&outputs, manifest.recommended_method);
-            let answer = prediction.answer.class;
-            let is_accepted = postprocessor.accepts(&outputs, answer);
-            answers
-                .screened
-                .push(postprocessor.screen(&outputs.held_out(label)));
+            let prediction = postprocessor.prediction(&outputs, method);
+            let (answer, is_accepted) = (
+                prediction.answer.class,
+                postprocessor.accepts(&outputs, method),
+            );
+            (answers.screened).extend(postprocessor.screen(&[(&outputs, label)], method));
             let is_unknown = label >= manifest.classes.len();
             // A mistake on an unknown class counts even if the image looks like a seen one.
             answers

@@ -14,6 +14,10 @@ const EXAMPLES: &[(&str, &str)] = &[
         "train --data photos --anything-else not-mine --out runs/mine",
         "Teach it to refuse other pictures too",
     ),
+    (
+        "train --data photos --set cascade.max_cost=0.5",
+        "Limit what the cascade may cost",
+    ),
     ("train --set heads.count=10 --seed 1", "Change the recipe"),
     ("audit photos", "See what training would make of a folder"),
     (

@@ -7,7 +7,7 @@ use candor_nets::{Device, gpu};
 use clap::{Args, ValueEnum};
 
 use crate::data;
-use crate::recipe::{Draft, Recipe};
+use crate::recipe::{Draft, Recipe, is_for_the_papers_cascade};
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -57,8 +57,25 @@ impl Options {
             let name = draft.for_own_photos(|key| self.sets(key))?;
             eprintln!("Using the recipe {name}.");
             draft = open(name)?;
+            if self.asks_for_the_papers_cascade() {
+                draft.set_text("cascade.later_members=[]")?;
+            }
+        } else if name.is_none() && self.leaves_the_demo() {
+            draft = open("demo")?;
         }
         draft.finish()?.heeding(|key| self.sets(key))
+    }
+
+    fn asks_for_the_papers_cascade(&self) -> bool {
+        self.keys().any(is_for_the_papers_cascade) && !self.sets("cascade.later_members")
+    }
+
+    /// Whoever names a file of weights may be offline, where the demo could not fetch its second member.
+    fn leaves_the_demo(&self) -> bool {
+        let is_replaced = ["data.source", "base.weights", "encoder.kind"]
+            .into_iter()
+            .any(|key| self.sets(key));
+        !is_replaced && !self.asks_for_the_papers_cascade()
     }
 
     pub(super) fn apply(&self, draft: &mut Draft) -> Result<()> {
@@ -82,10 +99,12 @@ impl Options {
     }
 
     pub(super) fn sets(&self, key: &str) -> bool {
+        self.keys().any(|given| given == key)
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &str> {
         let settings = self.settings.iter().filter_map(|text| text.split_once('='));
-        settings
-            .chain(self.flags())
-            .any(|(given, _)| given.trim() == key)
+        settings.chain(self.flags()).map(|(key, _)| key.trim())
     }
 
     pub(super) fn device(&self) -> Result<Device> {

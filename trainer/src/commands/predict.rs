@@ -5,21 +5,19 @@ mod format;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use candor_bundle::architecture::Parts;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
 use candor_bundle::outputs::Outputs;
+use candor_bundle::postprocessing::Acceptance;
 use candor_calibration::conformal::{Coverage, SetRule};
 use candor_calibration::text::count;
 use candor_images::folders::remove_originals;
-use candor_nets::Rows;
 use candor_report::abstention::error_bound;
 use clap::Args;
 
 use super::scoring::number;
 use crate::data::Picture;
 use crate::io::image_files::{conversion, find_images};
-use crate::io::progress::Progress;
 use crate::report::abstention::NO_THRESHOLD;
 use crate::run::folder::REPORT;
 use crate::run::installation::default_model;
@@ -55,12 +53,12 @@ pub(crate) struct Predict {
 impl Predict {
     pub(crate) fn run(&self) -> Result<()> {
         let mut bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
+        let method = self.method(&bundle.manifest)?;
         if self.accept_estimate {
-            bundle.accept_estimate()?;
+            bundle.accept_estimate(method)?;
         }
-        let manifest = &bundle.manifest;
-        let (method, sets) = (self.method(manifest)?, self.set_rule(manifest)?);
-        let model = bundle.load(Parts::of(method))?;
+        let (manifest, acceptance) = (&bundle.manifest, bundle.manifest.decision.of(method));
+        let (sets, model) = (self.set_rule(acceptance)?, bundle.load(method)?);
         let format = match (self.json, self.csv) {
             (true, _) => Format::Json,
             (_, true) => Format::Csv {
@@ -77,34 +75,31 @@ impl Predict {
         let files = Vec::from_iter(found.filter_map(|file| file.map_err(&mut skip).ok()));
 
         format.print_header()?;
-        let mut progress = Progress::new("Classifying", files.len());
-        for batch in files.chunks(Rows::BATCH) {
-            let pictures = Vec::from_iter(
-                batch
-                    .iter()
-                    .map(|file| Picture::of_file(file.clone(), manifest.levels)),
+        let picture = |file: &PathBuf| Picture::of_file(file.clone(), manifest.levels);
+        let pictures = Vec::from_iter(files.iter().map(picture));
+        let mut asked = vec![0; manifest.architecture.members.len()];
+        model.classify(&Vec::from_iter(&pictures), |position, result| {
+            let file = files[position].to_string_lossy();
+            let Ok(outputs) = result.map_err(&mut skip) else {
+                return format.print_unreadable(&file);
+            };
+            let line = line(&file, &outputs, manifest, method, sets);
+            decisions[line.decision as usize] += 1;
+            (asked[..line.members_asked.unwrap_or(0)].iter_mut()).for_each(|images| *images += 1);
+            format.print(&line)
+        })?;
+        for (member, &images) in asked.iter().enumerate().skip(1).filter(|_| asked[0] > 0) {
+            let (name, all) = (manifest.architecture.member_name(member), asked[0]);
+            eprintln!(
+                "Images that reached {name}: {} of {}.",
+                count(images),
+                count(all)
             );
-            let results = model.classify(&Vec::from_iter(&pictures))?;
-            progress.aside(|| {
-                for (file, result) in batch.iter().zip(results) {
-                    let file = file.to_string_lossy();
-                    let Ok(outputs) = result.map_err(&mut skip) else {
-                        format.print_unreadable(&file)?;
-                        continue;
-                    };
-                    let line = line(&file, &outputs, manifest, method, sets);
-                    decisions[line.decision as usize] += 1;
-                    format.print(&line)?;
-                }
-                anyhow::Ok(())
-            })?;
-            progress.advance(batch.len());
         }
-        progress.finish();
         if decisions != [0; 2] {
             let has_report = self.model.join(REPORT).exists();
             eprintln!("{}", summary(decisions, manifest, method, has_report));
-            if sets.is_some() && manifest.decision.basis == Basis::CrossValidation {
+            if sets.is_some() && acceptance.basis == Basis::CrossValidation {
                 eprintln!(
                     "Its conformal sets come from cross-validation, so their coverage is an estimate."
                 );
@@ -114,15 +109,11 @@ impl Predict {
         Ok(())
     }
 
-    fn set_rule(&self, manifest: &Manifest) -> Result<Option<SetRule>> {
-        let certified = &manifest.decision.certified;
+    fn set_rule(&self, acceptance: &Acceptance) -> Result<Option<SetRule>> {
         let Some(coverage) = self.coverage else {
-            return Ok(certified
-                .at(manifest.decision.coverage)
-                .ok()
-                .filter(|_| self.json));
+            return Ok(acceptance.sets().ok().filter(|_| self.json));
         };
-        let rule = certified.at(coverage);
+        let rule = acceptance.certified.at(coverage);
         Ok(Some(rule.context(
             "lower --coverage, or train with more certify images",
         )?))
@@ -157,9 +148,9 @@ fn line<'a>(
         manifest.classes[class].as_str()
     });
     let answer = postprocessor.answer(outputs, method);
-    let is_accepted = postprocessor.accepts(outputs, answer.class);
+    let is_accepted = postprocessor.accepts(outputs, method);
     Line {
-        estimated: is_accepted && manifest.decision.basis == Basis::CrossValidation,
+        estimated: is_accepted && manifest.decision.of(method).basis == Basis::CrossValidation,
         file,
         label: name(answer.class),
         confidence: answer.confidence,
@@ -169,13 +160,14 @@ fn line<'a>(
         },
         method,
         set: sets.map(|rule| {
-            rule.set(&postprocessor.scaled(&outputs.base))
+            rule.set(&postprocessor.scaled(outputs, method))
                 .into_iter()
                 .map(name)
                 .collect()
         }),
-        none_of_these: postprocessor.is_none_of_these(outputs.novelty),
-        novelty: outputs.novelty,
+        none_of_these: postprocessor.is_none_of_these(outputs, method),
+        novelty: postprocessor.novelty(outputs, method),
+        members_asked: (method == Method::Cascade).then(|| postprocessor.members_asked(outputs)),
     }
 }
 
@@ -185,23 +177,32 @@ fn summary(
     method: Method,
     has_report: bool,
 ) -> String {
-    let Some(rule) = manifest.decision.abstention else {
+    let acceptance = manifest.decision.of(method);
+    let Some(rule) = acceptance.abstention else {
+        let mut deciders = manifest.decision.deciders().into_iter();
+        if let Some(other) =
+            deciders.rfind(|&other| manifest.decision.of(other).abstention.is_some())
+        {
+            return format!(
+                "The method {method} has no threshold, so every answer goes to review. The method {other} has one."
+            );
+        }
         let advice = if has_report {
             " Its report says why."
         } else {
             ""
         };
-        let offer = manifest.decision.estimate.map_or(
+        let offer = acceptance.estimate.map_or(
             "",
             |_| " To accept answers on an estimate, with no guarantee, add --accept-estimate.",
         );
         return format!("{NO_THRESHOLD}{advice}{offer}");
     };
-    let caveat = match method {
-        Method::ASSESSOR => "",
-        _ => " The assessor decides, and the bound is for its answers.",
+    let caveat = match manifest.decision.decider(method) == method {
+        true => "",
+        false => " The assessor decides, and the bound is for its answers.",
     };
-    let condition = match manifest.decision.basis {
+    let condition = match acceptance.basis {
         Basis::CrossValidation => "It is only for images like those that it learned from.",
         _ => "A bound is only for images like those it was certified on.",
     };
@@ -209,7 +210,7 @@ fn summary(
         "{} accepted, {} for review. {} {condition}{caveat}",
         count(accepted),
         count(review),
-        error_bound(rule, manifest.decision.basis)
+        error_bound(rule, acceptance.basis)
     )
 }
 

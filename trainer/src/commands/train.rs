@@ -15,9 +15,9 @@ use crate::train;
 
 #[derive(Args)]
 pub(crate) struct Train {
-    /// A TOML file, or one of default, dinov2, photos, cifar100-tuned, classifier-ensemble,
+    /// A TOML file, or one of demo, default, dinov2, photos, cifar100-tuned, classifier-ensemble,
     /// classifier-ensemble-tiny-imagenet, conf-ensemble and conf-ensemble-small
-    /// [default: dinov2 for your own class folders, and otherwise default]
+    /// [default: demo with no data, dinov2 for your own class folders, and otherwise default]
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<String>,
     /// The run's folder

@@ -68,7 +68,8 @@ impl Undivided {
         );
         let input_size = recipe.input_size(files.iter().sum(), side);
         // Detail beyond the input's is of no use to the network, so it is not kept.
-        let [image_size, input_size] = earlier.sizes(side.min(input_size), input_size);
+        let [image_size, input_size] =
+            earlier.sizes(side.min(recipe.largest_size(input_size)), input_size);
         let keep = Keep {
             size: image_size,
             memory_mb: data.memory_mb,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use regex::Regex;
+use regex::{Captures, Regex};
 use toml::{Table, Value};
 
 use super::encoder::asks_for_a_cnn;
@@ -15,8 +15,9 @@ macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../recipes/", $name, ".toml")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 8] = built_in!(
+const BUILT_IN: [(&str, &str); 9] = built_in!(
     "default",
+    "demo",
     "dinov2",
     "photos",
     "cifar100-tuned",
@@ -102,7 +103,12 @@ impl Draft {
     pub(crate) fn set_text(&mut self, setting: &str) -> Result<()> {
         let (key, text) = setting.split_once('=').context("expected KEY=VALUE")?;
         let (key, text) = (key.trim(), text.trim());
-        let quoted = Regex::new(r"\b[a-zA-Z][\w-]*")?.replace_all(text, "\"$0\"");
+        let quote = |found: &Captures| match found.get(1) {
+            Some(word) => format!("\"{}\"", word.as_str()),
+            None => found[0].to_owned(),
+        };
+        let quoted =
+            Regex::new(r#""[^"]*"|'[^']*'|\b([a-zA-Z][\w./-]*)"#)?.replace_all(text, quote);
         let wants_text = self.find(key)?.is_str();
         let value = text.parse::<Value>().or_else(|_| quoted.parse()).ok();
         let value = value.filter(|value| value.is_str() || !wants_text);
@@ -180,7 +186,9 @@ impl Recipe {
 
     /// The settings that differ from a built-in recipe's, apart from the seed.
     pub(super) fn changes_from(&self, built_in: &str) -> Result<Vec<(String, Value)>> {
-        let usual = Draft::open(built_in, Path::new(""))?.finish()?.settings()?;
+        // It is not checked, since a check may ask for this.
+        let usual: Recipe = Draft::open(built_in, Path::new(""))?.0.try_into()?;
+        let usual = usual.settings()?;
         let mut changes = self.settings()?;
         changes.retain(|setting| setting.0 != "seed" && !usual.contains(setting));
         Ok(changes)
@@ -270,6 +278,24 @@ mod tests {
         );
         assert_eq!(heads.augmentation, [vec![], vec![Crop, Flip]]);
         assert_eq!(data.source, "2024");
+        Ok(())
+    }
+
+    #[test]
+    fn a_members_weights_may_have_quotes_or_none() -> Result<()> {
+        for written in [
+            "nets/a.safetensors",
+            "'nets/a.safetensors'",
+            "\"nets/a.safetensors\"",
+        ] {
+            let recipe = with(&[&format!(
+                "cascade.later_members=[{{encoder=resnet34,size=64,weights={written}}}]"
+            )])?;
+            assert_eq!(
+                recipe.weights_of(recipe.listed_members()[0]),
+                "nets/a.safetensors"
+            );
+        }
         Ok(())
     }
 
@@ -369,7 +395,7 @@ mod tests {
             ("data.share=1.5", "1.5 is not a number from 0 to 1"),
             (
                 "calibration.recommend=best",
-                "give validation, or one of base",
+                "give auto, validation, or one of base",
             ),
             ("calibration.recommend=head-6", "past heads.count"),
             ("calibration.coverage=90", "90 is not above 0 and below 1"),
@@ -377,6 +403,21 @@ mod tests {
             ("bundle.parts=[head]", "the nearest is heads"),
             ("mc_dropout.rate=1", "must be below 1"),
             ("cascade.thresholds=[0.1]", "one value fewer"),
+            ("cascade.later_members=[dinov2]", "expected a table such as"),
+            (
+                "cascade.later_members=[{encoder=vit,size=224}]",
+                "no encoder `vit`",
+            ),
+            (
+                "cascade.later_members=[{encoder=dinov2,size=160}]",
+                "the nearest valid value is 154",
+            ),
+            (
+                "cascade.later_members=[{encoder=resnet50,size=0}]",
+                "give its size in pixels",
+            ),
+            ("cascade.max_cost=0.5", "this recipe trains none"),
+            ("calibration.recommend=member-2", "has no such member"),
             ("sweep.training_thresholds=[[]]", "from 1 to 9 values"),
             ("classic.checkpoints=[8, 9]", "the nearest valid value is 8"),
         ] {

@@ -31,7 +31,7 @@ enum Kind {
 /// The side of DINOv2's input in pixels, or 0 to let the images decide.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "i64")]
-struct Dinov2Size(u32);
+pub(super) struct Dinov2Size(pub(super) u32);
 
 impl Dinov2Size {
     const LEAST: u32 = 3 * DINOV2_PATCH;
@@ -41,7 +41,7 @@ impl Dinov2Size {
     /// The larger size is a point or two more accurate, and takes twice as long. Small images need enlarging to the smaller.
     fn for_images(self, images: usize, side: u32) -> u32 {
         match (self.0, images, side) {
-            (0, ..=1000, _) | (0, ..=5000, 224..) => 224,
+            (0, ..=1000, _) | (0, ..=5000, 113..) => 224,
             (0, ..) => 168,
             (size, ..) => size,
         }
@@ -88,6 +88,10 @@ impl Recipe {
         self.encoder.kind == Kind::Dinov2
     }
 
+    pub(super) fn has_dinov2_size(&self) -> bool {
+        self.encoder.size.0 > 0
+    }
+
     /// [`STAGES`] stands for the whole of any encoder.
     pub(crate) fn frozen_stages(&self) -> usize {
         match self.encoder.kind {
@@ -96,7 +100,7 @@ impl Recipe {
         }
     }
 
-    /// The side of the encoder's input, for so many images whose shorter side is typically this long.
+    /// The input size that it chooses, for so many images whose shorter side is typically this long.
     pub(crate) fn input_size(&self, images: usize, side: u32) -> u32 {
         match self.encoder.kind {
             Kind::Cnn => self.base.input_size.for_side(side),

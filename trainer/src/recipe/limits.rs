@@ -37,7 +37,7 @@ impl<const MIN: usize, const MAX: usize> TryFrom<i64> for Within<MIN, MAX> {
 /// The side of the network's input in pixels, or 0 to let the images decide.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "i64")]
-pub(crate) struct InputSize(u32);
+pub(crate) struct InputSize(pub(super) u32);
 
 impl InputSize {
     /// The input size for images whose shorter side is typically this long.
@@ -88,8 +88,11 @@ impl TryFrom<f64> for Rate {
 pub(crate) enum Recommend {
     Method(Method),
     BestOnValidation,
+    /// The cascade of the listed members, or the last member where there are too few images to trust its rules.
+    Automatic,
 }
 
+const AUTOMATIC: &str = "auto";
 pub(super) const BEST_ON_VALIDATION: &str = "validation";
 
 impl TryFrom<String> for Recommend {
@@ -99,8 +102,9 @@ impl TryFrom<String> for Recommend {
         match name.parse() {
             Ok(method) => Ok(Self::Method(method)),
             Err(_) if name == BEST_ON_VALIDATION => Ok(Self::BestOnValidation),
+            Err(_) if name == AUTOMATIC => Ok(Self::Automatic),
             Err(cause) => Err(format!(
-                "{cause}; give {BEST_ON_VALIDATION}, or one of {}",
+                "{cause}; give {AUTOMATIC}, {BEST_ON_VALIDATION}, or one of {}",
                 joined(Method::all(1), ", ")
             )),
         }
@@ -112,6 +116,7 @@ impl From<Recommend> for String {
         match recommend {
             Recommend::Method(method) => method.to_string(),
             Recommend::BestOnValidation => BEST_ON_VALIDATION.to_owned(),
+            Recommend::Automatic => AUTOMATIC.to_owned(),
         }
     }
 }
@@ -148,9 +153,9 @@ pub(super) fn check(recipe: &Recipe) -> Result<()> {
     ] {
         ensure!(share.get() < 1.0, "{key} must be below 1");
     }
-    if let Recommend::Method(method) = recipe.calibration.recommend {
+    if let Recommend::Method(method @ Method::Head(number)) = recipe.calibration.recommend {
         ensure!(
-            Method::all(heads.count.get()).contains(&method),
+            number.get() <= heads.count.get(),
             "calibration.recommend is {method}, which goes past heads.count"
         );
     }
@@ -175,6 +180,7 @@ pub(super) fn check(recipe: &Recipe) -> Result<()> {
         "classic.checkpoints has the same epoch twice"
     );
     recipe.check_encoder()?;
+    recipe.check_listed_members()?;
     check_parts(recipe)?;
     check_cascades(recipe)
 }

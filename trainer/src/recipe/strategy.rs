@@ -34,7 +34,9 @@ fn is_heeded(key: &str, value: &Value) -> bool {
         | ("calibration", "coverage")
         | (
             "cascade",
-            "score"
+            "later_members"
+            | "max_cost"
+            | "score"
             | "subset"
             | "consensus"
             | "thresholds"
@@ -77,6 +79,7 @@ impl Recipe {
 mod tests {
     use std::path::Path;
 
+    use candor_bundle::method::Method;
     use candor_training::EnsembleSettings;
 
     use super::*;
@@ -128,8 +131,25 @@ mod tests {
     }
 
     #[test]
-    fn the_recipe_for_photos_cross_validates_the_parts_that_teach_does() -> Result<()> {
+    fn a_cascade_is_recommended_from_as_many_answers_as_could_show_half_a_point() -> Result<()> {
+        // 0.995 to the power of 598 is just under 0.05.
         let recipe = Draft::open("dinov2", Path::new(""))?.finish()?;
+        assert_eq!(
+            [597, 598].map(|answers| recipe.recommended(answers)),
+            [Some(Method::of_member(1)), Some(Method::Cascade)]
+        );
+        assert_eq!(
+            photos("calibration.recommend=auto")?.recommended(598),
+            Some(Method::ASSESSOR)
+        );
+        Ok(())
+    }
+
+    #[test]
+    fn the_recipe_for_photos_cross_validates_the_parts_that_teach_does() -> Result<()> {
+        let mut draft = Draft::open("dinov2", Path::new(""))?;
+        draft.set_text("cascade.later_members=[]")?;
+        let recipe = draft.finish()?;
         let [own, of_teach] = [recipe.ensemble_settings(), EnsembleSettings::default()]
             .map(|parts| parts.for_cross_validation(recipe.encoder_kind()));
         assert_eq!(own, of_teach);

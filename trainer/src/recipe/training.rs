@@ -9,7 +9,10 @@ use candor_training::{
     MetamodelSettings, Sharing,
 };
 
-use super::{BaseRecipe, BaseSchedule, Members, Part, Recipe, Recommend, SgdRecipe};
+use super::{
+    BaseRecipe, BaseSchedule, Members, Part, Recipe, Recommend, SgdRecipe,
+    is_for_the_papers_cascade,
+};
 
 impl Recipe {
     /// The first member's settings, for so many training images.
@@ -50,7 +53,7 @@ impl Recipe {
                 passes: self.mc_dropout.passes.get(),
                 fitting: heads.sgd.fitting(),
             }),
-            cascade: match has(Part::Cascade) {
+            cascade: match has(Part::Cascade) && self.listed_members().is_empty() {
                 true => self.cascade_settings(),
                 false => self.cascade_settings().without_later_members(),
             },
@@ -59,11 +62,10 @@ impl Recipe {
 
     /// Whether the user has chosen the cascade, or changed one of its settings.
     pub(crate) fn asks_for_cascade(&self) -> Result<bool> {
-        let is_changed =
-            |change: &String| change.starts_with("cascade.") || change.starts_with("sweep.");
+        let is_changed = |(key, _): &(String, _)| is_for_the_papers_cascade(key);
         Ok(
             self.calibration.recommend == Recommend::Method(Method::Cascade)
-                || self.changes()?.iter().any(is_changed),
+                || self.changes_from("default")?.iter().any(is_changed),
         )
     }
 

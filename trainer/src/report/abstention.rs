@@ -61,8 +61,10 @@ impl AbstentionResult {
         let (bound, triage) = (model.bound, model.triage);
         let (promise, remedy, message) = match bound {
             Ok(bound) => {
-                let promise =
-                    abstention::threshold(triage.applied_to(bound), model.manifest.decision.basis);
+                let promise = abstention::threshold(
+                    triage.applied_to(bound),
+                    model.manifest.acceptance().basis,
+                );
                 let images = model
                     .manifest
                     .folds
@@ -181,7 +183,7 @@ impl AbstentionResult {
 
 /// What a model with no certified threshold does, and any estimate that it offers.
 fn without_a_bound(shortfall: &Shortfall, model: &TrainedModel, audit: &Audit) -> Vec<String> {
-    let decision = &model.manifest.decision;
+    let decision = model.manifest.acceptance();
     if let Some(rule) = decision.abstention {
         return vec![abstention::threshold(rule, decision.basis)];
     }

@@ -59,7 +59,9 @@ pub(crate) fn combiners_plot(methods: &[(Method, Spread, f64)]) -> DotPlot<'stat
             }
             Method::Average => "Avg.".to_owned(),
             Method::TEMPERATURE => "Temp.".to_owned(),
-            Method::Cascade | Method::McDropout | Method::Calibrated(_) => continue,
+            Method::Member(_) | Method::Cascade | Method::McDropout | Method::Calibrated(_) => {
+                continue;
+            }
             _ => method.title().replace(" metamodel", ""),
         };
         let dot = Dot {

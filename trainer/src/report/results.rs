@@ -6,6 +6,8 @@ use candor_bundle::manifest::DatasetCredit;
 use candor_bundle::method::Method;
 use candor_calibration::abstention::Basis;
 use candor_calibration::calibrators::Temperature;
+use candor_calibration::cascade::{Goal, Route};
+use candor_calibration::classes::class_sizes;
 use candor_calibration::comparison::disagreement;
 use candor_calibration::conformal::{ConformalError, SetFigures};
 use candor_calibration::metrics::BinCount;
@@ -19,9 +21,11 @@ use super::measures::{Measure, side_by_side};
 use crate::data::Dataset;
 use crate::data::audit::{Audit, SplitSizes};
 use crate::experiments::Experiments;
+use crate::experiments::subsets::OnSubsets;
 use crate::experiments::sweep::Sweep;
 use crate::experiments::wrong_labels::Suspect;
 use crate::recipe::Recipe;
+use crate::run::cascade_figures::CascadeFigures;
 use crate::run::figures::{Figures, Scorer};
 
 #[derive(Serialize)]
@@ -55,6 +59,11 @@ pub(crate) struct Results {
     /// There is none with fewer than two heads.
     pub(super) head_disagreement: Option<f64>,
     pub(super) cascade_members: Vec<MemberResult>,
+    /// Set where the members are independent.
+    pub(super) cascade: Option<CascadeFigures>,
+    pub(super) cascade_on_subsets: Option<OnSubsets>,
+    #[serde(skip)]
+    pub(super) cascade_goal: Goal,
     pub(super) classic_ensembles: Vec<Figures>,
     pub(super) sweep: Option<Sweep>,
 }
@@ -72,8 +81,8 @@ pub(super) struct MethodResult {
     pub(super) method: Method,
     #[serde(flatten)]
     pub(super) figures: Figures,
-    fits_on_validation: bool,
-    /// A method that gives only a confidence has none.
+    pub(super) fits_on_validation: bool,
+    /// A method that gives only a confidence has none, and nor has a cascade whose rules were chosen there.
     pub(super) validation_brier: Option<f64>,
 }
 
@@ -98,8 +107,8 @@ impl Results {
             test_predictions,
             ..
         } = model;
-        let cascade = &manifest.decision.cascade;
-        let answers = |method| test_predictions.answers(method, cascade);
+        let (cascade, recommended) = (&manifest.decision.cascade, manifest.recommended_method);
+        let answers = |method| test_predictions.answers_of(method, cascade);
         let base = answers(Method::Base);
         let method_result = |&(method, validation_brier): &(Method, Option<f64>)| {
             let scorer = Scorer {
@@ -115,7 +124,7 @@ impl Results {
             Ok(MethodResult {
                 method,
                 figures: figures.with_parameters(manifest.parameters[&method]),
-                fits_on_validation: method.fits_on_validation(),
+                fits_on_validation: manifest.fits_on_validation(method),
                 validation_brier,
             })
         };
@@ -123,41 +132,30 @@ impl Results {
             .methods()
             .into_iter()
             .filter(|method| matches!(method, Method::Head(_)));
-        let flagged = test
-            .images()
-            .filter(|image| image.postprocessor.is_none_of_these(image.outputs.novelty));
-        let answered = cascade.answered_by_member(&test_predictions.member_answers());
-        let member = |(&training, test_images_answered)| MemberResult {
-            training,
-            test_images_answered,
-        };
-        let mark = |AnsweredImage {
-                        label,
-                        outputs,
-                        postprocessor,
-                        ..
-                    }| {
-            let answer = postprocessor
-                .answer(outputs, manifest.recommended_method)
-                .class;
-            let is_accepted = postprocessor.accepts(outputs, answer);
-            Marked {
-                label,
-                answer,
-                is_accepted,
-            }
+        let flagged = test.images().filter(|image| {
+            image
+                .postprocessor
+                .is_none_of_these(image.outputs, recommended)
+        });
+        let mark = |image: AnsweredImage| Marked {
+            label: image.label,
+            answer: image.postprocessor.answer(image.outputs, recommended).class,
+            is_accepted: image.postprocessor.accepts(image.outputs, recommended),
         };
         Ok(Self {
             dataset: manifest.dataset.clone(),
             classes: manifest.classes.clone(),
             images: dataset.audit.images,
             folds: manifest.folds,
-            basis: manifest.decision.basis,
+            basis: manifest.acceptance().basis,
             seed: manifest.seed,
             bins: BinCount::default().get(),
             architecture: manifest.architecture.clone(),
-            temperature: manifest.postprocessor().temperature(),
-            recommended_method: manifest.recommended_method,
+            temperature: manifest
+                .postprocessor()
+                .judge(Method::TEMPERATURE)
+                .temperature(),
+            recommended_method: recommended,
             abstention: AbstentionResult::of_run(recipe, model, &dataset.audit),
             per_class: ClassResults::new(&dataset.classes, test.images().map(mark)),
             suspect_labels: experiments.suspects,
@@ -166,19 +164,17 @@ impl Results {
                 .iter()
                 .map(method_result)
                 .collect::<Result<_>>()?,
-            conformal: test.conformal_sets(&manifest.decision),
+            conformal: test.conformal_sets(recommended, manifest.acceptance()),
             none_of_these: flagged.count() as f64 / base.len() as f64,
             anything_else: (!model.refused.is_empty()).then(|| AnythingElse {
                 images: model.refused.len(),
                 refused: model.refused.iter().filter(|&&refused| refused).count(),
             }),
             head_disagreement: disagreement(&Vec::from_iter(heads.map(answers))),
-            cascade_members: model
-                .training_sets
-                .iter()
-                .zip(answered)
-                .map(member)
-                .collect(),
+            cascade_members: members(model),
+            cascade: CascadeFigures::of(model),
+            cascade_goal: recipe.cascade_goal(),
+            cascade_on_subsets: experiments.on_subsets,
             base_losses: model.base.fitted.losses.clone(),
             classic_ensembles: experiments.classic_ensembles,
             sweep: experiments.sweep,
@@ -226,6 +222,24 @@ impl Results {
             .chain(&self.classic_ensembles)
             .chain(routes)
     }
+}
+
+fn members(model: &TrainedModel) -> Vec<MemberResult> {
+    let routes = model
+        .test
+        .images()
+        .filter_map(|image| image.postprocessor.route(image.outputs));
+    let answered = class_sizes(routes.map(Route::member), model.training_sets.len());
+    let member = |(&training, test_images_answered)| MemberResult {
+        training,
+        test_images_answered,
+    };
+    model
+        .training_sets
+        .iter()
+        .zip(answered)
+        .map(member)
+        .collect()
 }
 
 fn or_null<S: Serializer>(

@@ -4,6 +4,7 @@ mod suspects;
 mod sweep;
 
 use anyhow::Result;
+use candor_bundle::method::Method;
 use candor_calibration::interval::Spread;
 use candor_calibration::text::count;
 use candor_report::chart::{Scale, legend, reliability_diagram};
@@ -36,7 +37,7 @@ pub(super) fn render(results: &Results) -> Result<String> {
         .filter(|&(_, images)| images > 0);
     let note = format!(
         "{}, seed {seed}, {} classes. Images: {}.",
-        results.architecture.encoders[0].kind,
+        networks(results),
         count(classes.len()),
         joined(
             splits.map(|(name, images)| format!("{} {name}", count(images))),
@@ -46,7 +47,11 @@ pub(super) fn render(results: &Results) -> Result<String> {
     let main = match data::is_own(dataset) {
         // With their own photos, people ask first what the model can do for them.
         true => html! {
-            div.summary { (summary::to_html(results)) (classes_and_data(results)?) }
+            div.summary {
+                (summary::to_html(results))
+                @if leads_with_cascade(results) { (listed_cascade(results)) }
+                (classes_and_data(results)?)
+            }
             details.folded {
                 summary { "Compare all " (results.methods.len()) " methods" }
                 (every_method(results))
@@ -66,13 +71,37 @@ pub(super) fn render(results: &Results) -> Result<String> {
     Ok(page(&title, &note, &main, &[dataset]))
 }
 
+fn networks(
+    Results {
+        architecture,
+        cascade,
+        ..
+    }: &Results,
+) -> String {
+    match cascade {
+        Some(cascade) => joined(cascade.members.iter().map(|member| &member.name), " and "),
+        None => architecture.encoders[0].kind.to_string(),
+    }
+}
+
+/// Whether the cascade is what a user's own model answers by, and so must not be folded away.
+fn leads_with_cascade(results: &Results) -> bool {
+    data::is_own(&results.dataset) && results.recommended_method == Method::Cascade
+}
+
+fn listed_cascade(results: &Results) -> Markup {
+    let section = super::cascade::section(results);
+    section.map(|section| section.to_html()).unwrap_or_default()
+}
+
 fn every_method(results: &Results) -> Markup {
     html! {
         div.summary {
             (methods(results))
+            @if !leads_with_cascade(results) { (listed_cascade(results)) }
             @if results.architecture.heads.is_some() { (combiners(results)) }
             div.stack {
-                @if results.cascade_members.len() > 1 { (cascade(results)) }
+                @if results.cascade.is_none() && results.cascade_members.len() > 1 { (cascade(results)) }
                 (Section::of_words("Conformal sets", &[SET_MEANING.to_owned(), sentences::conformal_sets(results)]).to_html())
                 (Section::of_words("None of these", &[sentences::none_of_these(results)]).to_html())
             }

@@ -29,6 +29,7 @@ pub(super) fn recommendation(results: &Results) -> String {
     let ties = [Method::TEMPERATURE, Method::ASSESSOR];
     match results.recommended_method {
         _ if results.audit.folds.is_some() => format!("Recommended: {title}."),
+        Method::Cascade if results.cascade.is_some() => format!("Recommended: {title}."),
         method if method == best || [best, method] == ties => {
             format!(
                 "Recommended: {title}. No method had a lower multi-class Brier score on validation."
@@ -48,7 +49,7 @@ pub(super) fn fitted_on_validation(
     let fitted = results
         .methods
         .iter()
-        .filter(|result| result.method.fits_on_validation());
+        .filter(|result| result.fits_on_validation);
     if results.audit.folds.is_some() {
         return format!(
             "Fitted on the folds' held-out answers: {}.",

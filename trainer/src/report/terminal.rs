@@ -8,7 +8,7 @@ use super::abstention::AbstentionResult;
 use super::classes::MOST_SHOWN;
 use super::measures::{HEADLINE, side_by_side};
 use super::results::Results;
-use super::{sentences, summary};
+use super::{cascade, sentences, summary};
 use crate::data;
 use crate::run::installation::program;
 use candor_report::terminal::printable_lines;
@@ -32,9 +32,13 @@ fn own_photos(results: &Results, run: &Path) -> String {
     if results.classes.len() <= MOST_SHOWN {
         text += &results.per_class.section().to_text();
     }
-    let (methods, title) = (results.methods.len(), results.recommended_method.title());
     text += &format!(
-        "\nIt answers by the method {title}. The report compares all {methods} methods, as does results.json.\n"
+        "\n{}\nThe report compares all {} methods, as does results.json.\n",
+        cascade::in_use(results).unwrap_or(format!(
+            "It answers by the method {}.",
+            results.recommended_method.title()
+        )),
+        results.methods.len()
     );
     text + &experiments(results)
 }
@@ -79,7 +83,7 @@ fn every_method(results: &Results) -> String {
     lines.extend(sentences::disagreement(results));
     for (number, member) in (1..)
         .zip(&results.cascade_members)
-        .filter(|_| results.cascade_members.len() > 1)
+        .filter(|_| results.cascade.is_none() && results.cascade_members.len() > 1)
     {
         let filled_up = match member.training.filled_up {
             0 => String::new(),
@@ -91,6 +95,7 @@ fn every_method(results: &Results) -> String {
             count(member.test_images_answered),
         ));
     }
-    let text = printable_lines(&lines.join("\n")) + "\n" + &experiments(results);
+    let mut text = printable_lines(&lines.join("\n")) + "\n" + &experiments(results);
+    text.extend(cascade::section(results).map(|section| section.to_text()));
     text + &AbstentionResult::section(Some(&results.abstention)).to_text()
 }

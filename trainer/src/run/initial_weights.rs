@@ -20,6 +20,14 @@ pub(crate) enum InitialWeights {
     Dinov2(Rc<Dinov2>),
 }
 
+/// Which network a recipe asks for, and where its weights are.
+struct Source<'a> {
+    kind: EncoderKind,
+    /// "hub", "scratch" or a file.
+    place: &'a str,
+    is_listed: bool,
+}
+
 pub(crate) struct InitialCnn {
     backbone: Backbone,
     stem: Stem,
@@ -28,22 +36,41 @@ pub(crate) struct InitialCnn {
 }
 
 impl InitialWeights {
-    /// Checks that the weights exist or can be downloaded, without reading them.
+    /// Checks that every member's weights exist or can be downloaded, without reading them.
     pub(crate) fn check_source(recipe: &Recipe) -> Result<()> {
-        match recipe.base.weights.as_str() {
-            "scratch" => Ok(()),
-            "hub" => on_hub(recipe.encoder_kind()).map(drop),
-            path => fs::metadata(path).map(drop).with_context(|| {
-                format!("{path} (base.weights is \"hub\", \"scratch\" or a file)")
-            }),
-        }
+        let mut sources = [Source::first(recipe)]
+            .into_iter()
+            .chain(Source::listed(recipe));
+        sources.try_for_each(|source| source.check())
     }
 
-    /// Reads and checks the weights, so that a bad file is refused before any work.
+    /// Reads and checks the first member's weights, so that a bad file is refused before any work.
     pub(crate) fn load(recipe: &Recipe) -> Result<Self> {
         Self::check_source(recipe)?;
-        let (source, file) = (recipe.base.weights.as_str(), read(recipe)?);
-        let EncoderKind::Cnn { backbone, stem } = recipe.encoder_kind() else {
+        Self::read(recipe, &Source::first(recipe))
+    }
+
+    /// The encoders of the members that the recipe lists. These weights must be its first member's.
+    pub(crate) fn listed(&self, recipe: &Recipe, device: &Device) -> Result<Vec<Rc<dyn Encoder>>> {
+        let first = Source::first(recipe);
+        let encoder =
+            |source: Source| match (source.kind, source.place) == (first.kind, first.place) {
+                true => self.encoder("a listed member", device),
+                false => Self::read(recipe, &source)?.encoder("a listed member", device),
+            };
+        Source::listed(recipe).map(encoder).collect()
+    }
+
+    fn read(recipe: &Recipe, source: &Source) -> Result<Self> {
+        let (
+            file,
+            Source {
+                kind,
+                place: source,
+                is_listed,
+            },
+        ) = (source.read()?, source);
+        let EncoderKind::Cnn { backbone, stem } = *kind else {
             let encoder = Dinov2::load(file.unwrap_or_default());
             let encoder =
                 encoder.with_context(|| format!("{source} is not facebook/dinov2-small"))?;
@@ -57,7 +84,7 @@ impl InitialWeights {
         };
         let built = start.build("a check", &Device::flex()).with_context(|| {
             let is_dinov2 = (start.file.clone()).is_some_and(|file| Dinov2::load(file).is_ok());
-            match is_dinov2 {
+            match is_dinov2 && !is_listed {
                 true => format!(
                     "{source} holds DINOv2; add --recipe dinov2. It is not a PyTorch {backbone}"
                 ),
@@ -110,24 +137,58 @@ impl InitialCnn {
     }
 }
 
-/// The file of weights that the recipe names, unless it starts from scratch.
-fn read(recipe: &Recipe) -> Result<Option<Vec<u8>>> {
-    let offline = |cause| {
-        let recipe = if recipe.uses_dinov2() {
-            "--recipe dinov2 "
-        } else {
-            ""
+impl<'a> Source<'a> {
+    fn first(recipe: &'a Recipe) -> Self {
+        Self {
+            kind: recipe.encoder_kind(),
+            place: &recipe.base.weights,
+            is_listed: false,
+        }
+    }
+
+    fn listed(recipe: &'a Recipe) -> impl Iterator<Item = Self> {
+        recipe.listed_members().into_iter().map(|member| Self {
+            kind: member.kind,
+            place: recipe.weights_of(member),
+            is_listed: true,
+        })
+    }
+
+    fn check(&self) -> Result<()> {
+        let key = match self.is_listed {
+            true => "a listed member's weights are \"hub\" or a file",
+            false => "base.weights is \"hub\", \"scratch\" or a file",
         };
-        anyhow!(
-            "{cause:#}\nFetch it on a computer that is online, and add this to the same command:\n  \
-             {recipe}--weights model.safetensors"
-        )
-    };
-    Ok(match recipe.base.weights.as_str() {
-        "scratch" => None,
-        "hub" => Some(on_hub(recipe.encoder_kind())?.weights().map_err(offline)?),
-        path => Some(read_bytes(path.as_ref(), MAX_FILE_BYTES).with_context(|| path.to_owned())?),
-    })
+        match self.place {
+            "scratch" => Ok(()),
+            "hub" if self.is_listed => on_hub(self.kind).map(drop).map_err(|_| {
+                anyhow!("Candor cannot download {}. In cascade.later_members, give it weights = \"FILE\"", self.kind)
+            }),
+            "hub" => on_hub(self.kind).map(drop),
+            path => fs::metadata(path).map(drop).with_context(|| format!("{path} ({key})")),
+        }
+    }
+
+    /// The file of weights, unless the network starts from scratch.
+    fn read(&self) -> Result<Option<Vec<u8>>> {
+        let advice = match (self.is_listed, self.kind) {
+            (true, _) => {
+                "and name it as that member's weights in cascade.later_members. To train without that member, add this:\n  --set 'cascade.later_members=[]'"
+            }
+            (false, EncoderKind::Dinov2) => {
+                "and add this to the same command:\n  --recipe dinov2 --weights model.safetensors"
+            }
+            (false, _) => "and add this to the same command:\n  --weights model.safetensors",
+        };
+        let offline = |cause| anyhow!("{cause:#}\nFetch it on a computer that is online, {advice}");
+        Ok(match self.place {
+            "scratch" => None,
+            "hub" => Some(on_hub(self.kind)?.weights().map_err(offline)?),
+            path => {
+                Some(read_bytes(path.as_ref(), MAX_FILE_BYTES).with_context(|| path.to_owned())?)
+            }
+        })
+    }
 }
 
 /// An encoder's pretrained weights.

@@ -1,6 +1,7 @@
 //! Opens a model from disk, and classifies with it.
 
 pub(crate) mod files;
+mod loaded;
 
 use std::path::{Path, PathBuf};
 
@@ -9,28 +10,20 @@ use candor_bundle::architecture::Parts;
 use candor_bundle::files::BundleFiles;
 use candor_bundle::format::MANIFEST_FILE;
 use candor_bundle::manifest::Manifest;
-use candor_bundle::outputs::Outputs;
-use candor_nets::{Device, Model, Rows};
+use candor_bundle::method::Method;
+use candor_nets::{Device, SteppedModel};
 use futures::executor::block_on;
-use rayon::prelude::*;
 
 use super::folder::{CELLS, bundle_of};
 use super::installation::program;
-use crate::data::{Picture, Split};
-use crate::io::progress::Progress;
 use files::Source;
+pub(crate) use loaded::LoadedModel;
 
 /// A bundle whose manifest has been checked, and whose files are all there.
 pub(crate) struct SavedModel {
     pub(crate) manifest: Manifest,
     source: Source,
     path: PathBuf,
-}
-
-/// The networks of a saved model that one method needs.
-pub(crate) struct LoadedModel {
-    networks: Model,
-    side: u32,
 }
 
 impl SavedModel {
@@ -85,15 +78,16 @@ impl SavedModel {
             .files
             .keys()
             .try_for_each(|name| model.read(name).map(drop))?;
-        model.load(Parts::ALL)?;
+        model.networks(Parts::ALL)?;
         Ok(model)
     }
 
-    /// Has it accept answers on its estimated threshold, unless it has a threshold already.
-    pub(crate) fn accept_estimate(&mut self) -> Result<()> {
-        self.manifest.decision.accept_estimate();
+    /// Has `method` accept answers on its estimated threshold, unless it has a threshold already.
+    pub(crate) fn accept_estimate(&mut self, method: Method) -> Result<()> {
+        let acceptance = self.manifest.decision.of_mut(method);
+        acceptance.accept_estimate();
         ensure!(
-            self.manifest.decision.abstention.is_some(),
+            acceptance.abstention.is_some(),
             "{} has no estimated threshold; leave out --accept-estimate, or train it again with more photos or a higher target_error",
             self.path.display()
         );
@@ -117,8 +111,17 @@ impl SavedModel {
         Ok(BundleFiles(files.collect::<Result<_>>()?))
     }
 
-    /// Loads the first member and these optional parts, and checks that they give the reference output.
-    pub(crate) fn load(&self, parts: Parts) -> Result<LoadedModel> {
+    /// Loads the networks that `method` needs, and no others.
+    pub(crate) fn load(&self, method: Method) -> Result<LoadedModel<'_>> {
+        Ok(LoadedModel::new(
+            self.networks(Parts::of(method))?,
+            &self.manifest,
+            method,
+        ))
+    }
+
+    /// Loads these parts, and checks that they give the reference output.
+    fn networks(&self, parts: Parts) -> Result<SteppedModel> {
         let (manifest, path) = (&self.manifest, self.path.display());
         ensure!(
             manifest.has_weights(),
@@ -131,53 +134,10 @@ impl SavedModel {
         for name in architecture.weight_files() {
             files.add(name, self.read(name)?);
         }
-        let networks = Model::load(
-            &architecture,
-            manifest.classes.len(),
-            &files,
-            &Device::flex(),
-        );
+        let networks = SteppedModel::load(manifest, parts, &files, &Device::flex());
         let networks = networks.with_context(|| path.to_string())?;
         block_on(networks.check(&manifest.reference_output))
             .with_context(|| format!("{path}: {MANIFEST_FILE} does not match the weights"))?;
-        let side = architecture.preprocessing().source_size;
-        Ok(LoadedModel { networks, side })
-    }
-}
-
-impl LoadedModel {
-    /// The outputs for the images at these positions, which have been read once already.
-    pub(crate) fn classify_all(&self, images: &Split, positions: &[usize]) -> Result<Vec<Outputs>> {
-        let (mut all, mut progress) = (Vec::new(), Progress::new("Classifying", positions.len()));
-        for batch in positions.chunks(Rows::BATCH) {
-            let pictures = batch.iter().map(|&image| &images.pictures[image]);
-            for outputs in self.classify(&Vec::from_iter(pictures))? {
-                all.push(outputs?);
-            }
-            progress.advance(batch.len());
-        }
-        progress.finish();
-        Ok(all)
-    }
-
-    /// Each picture's outputs, or why it cannot be read.
-    pub(crate) fn classify(&self, pictures: &[&Picture]) -> Result<Vec<Result<Outputs>>> {
-        let side = self.side;
-        let read: Vec<_> = pictures
-            .par_iter()
-            .map(|picture| picture.square(side))
-            .collect();
-        let mut squares = Vec::new();
-        let read = Vec::from_iter(
-            read.into_iter()
-                .map(|square| square.map(|square| squares.push(square))),
-        );
-        let mut outputs = match squares.is_empty() {
-            true => Vec::new(),
-            false => block_on(self.networks.outputs(&squares))?,
-        }
-        .into_iter();
-        let mut next = |()| outputs.next().expect("each square has its outputs");
-        Ok(read.into_iter().map(|read| read.map(&mut next)).collect())
+        Ok(networks)
     }
 }

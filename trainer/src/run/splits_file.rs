@@ -59,15 +59,25 @@ pub(crate) fn earlier_run(run: &Path, recipe: &Recipe) -> Result<EarlierRun> {
         return Ok(EarlierRun::default());
     }
     let is_same_data = is_same("data", "source");
-    let encoder = &manifest.architecture.encoders[0];
+    // The size that was chosen for the images is the last member's, where the first reads them at a small one.
+    let encoders = &manifest.architecture.encoders;
+    let encoder = &encoders[if recipe.starts_small() {
+        encoders.len() - 1
+    } else {
+        0
+    }];
     let is_same_input = match (encoder.kind, recipe.encoder_kind()) {
         (EncoderKind::Cnn { .. }, EncoderKind::Cnn { .. }) => is_same("base", "input_size"),
-        (EncoderKind::Dinov2, EncoderKind::Dinov2) => is_same("encoder", "size"),
+        (EncoderKind::Dinov2, EncoderKind::Dinov2) => {
+            is_same("encoder", "size")
+                && is_same("cascade", "later_members")
+                && is_same("bundle", "parts")
+        }
         _ => false,
     };
     Ok(EarlierRun {
-        fell_short: manifest.decision.abstention.is_none()
-            || manifest.decision.basis == Basis::CrossValidation,
+        fell_short: manifest.acceptance().abstention.is_none()
+            || manifest.acceptance().basis == Basis::CrossValidation,
         anything_else: (manifest.recipe["data"]["anything_else"].as_str())
             .filter(|folder| !folder.is_empty())
             .map(String::from),

@@ -44,7 +44,11 @@ pub(super) fn describe(
     weights: &InitialWeights,
 ) -> Result<String> {
     let visits = fitter.visits(&dataset.train.labels).len();
-    let network = format!("{} at {} px", recipe.encoder_kind(), dataset.input_size);
+    let network = format!(
+        "{} at {} px",
+        recipe.encoder_kind(),
+        settings.preprocessing.input_size
+    );
     let (choices, work) = match dataset.scheme {
         Scheme::FourSplits => hold_out(recipe, dataset, settings, &network, visits),
         Scheme::Folds { .. } => cross_validation(recipe, dataset, settings, &network, visits),
@@ -62,11 +66,10 @@ pub(super) fn describe(
             let (frozen, rest) = cnn.split(work.frozen_stages);
             (frozen.frozen(device), rest, Rows::BATCH)
         }
-        // A whole batch would take seconds. A few for each thread run at the same speed.
         None => (
             encoder.frozen(device),
             encoder.classifier(device),
-            Rows::BATCH.min(6 * rayon::current_num_threads()),
+            few_images(),
         ),
     };
     let images: Arc<dyn Images> = dataset.train.clone();
@@ -80,7 +83,18 @@ pub(super) fn describe(
     )?;
     let durations = times.into_iter().zip([work.early, work.late, work.trained]);
     let duration = durations.map(|(time, images)| time.mul_f64(images as f64 / Rows::BATCH as f64));
-    let duration: Duration = duration.sum();
+    let (mut duration, mut later) = (duration.sum::<Duration>(), String::new());
+    for &(ref encoder, preprocessing) in &settings.independent.members {
+        let pixels = BatchSource::of_images(&images, preprocessing, &[]);
+        let (_, batch) = time_frozen(&pixels, &encoder.frozen(device), few_images())?;
+        let all = dataset.audit.images.total() + dataset.anything_else.len();
+        duration += batch.mul_f64(all as f64 / Rows::BATCH as f64);
+        later += &format!(
+            " A later member is on {} at {} px.",
+            encoder.kind(),
+            preprocessing.input_size
+        );
+    }
     let quicker = match recipe.uses_dinov2() && dataset.input_size > QUICK_SIZE && duration > LONG {
         true => format!(
             " With --set encoder.size={QUICK_SIZE} it is quicker, and a little less accurate."
@@ -88,7 +102,7 @@ pub(super) fn describe(
         false => String::new(),
     };
     Ok(format!(
-        "{choices}{repeats}\nThat will take roughly {} on this computer, or less where an earlier run's work is reused.{quicker}",
+        "{choices}{later}{repeats}\nThat will take roughly {} on this computer, or less where an earlier run's work is reused.{quicker}",
         HumanDuration(duration)
     ))
 }
@@ -159,7 +173,9 @@ fn cross_validation(
         frozen_stages: STAGES,
         early: dataset.audit.images.total() + dataset.anything_else.len(),
         late: 0,
-        trained: settings.ensemble.cross_validation_fits() * steps(&fit, visits) * Rows::BATCH,
+        trained: settings.cross_validation_fits(dataset.anything_else.len() > 0)
+            * steps(&fit, visits)
+            * Rows::BATCH,
     };
     let alternative = match dataset.train.len() {
         images if images < ENOUGH_TO_SPLIT || recipe.uses_dinov2() => "",
@@ -175,6 +191,21 @@ fn steps(settings: &FitSettings, images: usize) -> usize {
     settings.epochs * (images * settings.passes(images)).div_ceil(settings.batch_size)
 }
 
+/// A whole batch would take a transformer seconds. A few images for each thread run at the same speed.
+fn few_images() -> usize {
+    Rows::BATCH.min(6 * rayon::current_num_threads())
+}
+
+/// What some frozen layers make of so many images, and how long a whole batch would take.
+fn time_frozen(pixels: &BatchSource, frozen: &Frozen, images: usize) -> Result<(Rows, Duration)> {
+    let batch = Vec::from_iter((0..pixels.labels().len()).cycle().take(images));
+    // The first batch also packs the weights.
+    frozen.apply(pixels.rows(&batch[..1], None)?);
+    let random = &mut Random::new(0, TIMED);
+    let (rows, time) = timed(|| Ok(frozen.apply(pixels.rows(&batch, Some(random))?)))?;
+    Ok((rows, time.mul_f64(Rows::BATCH as f64 / images as f64)))
+}
+
 /// How long a batch takes to pass the frozen stages, to pass the rest, and to train the rest. Only so many `images` are given to the first.
 fn time_a_batch(
     fitter: &Fitter,
@@ -185,12 +216,9 @@ fn time_a_batch(
 ) -> Result<[Duration; 3]> {
     let (device, mut random) = (&fitter.device, Random::new(0, TIMED));
     let rest = rest.with_classes(fitter.classes, &mut random, device);
-    let batch = Vec::from_iter((0..pixels.labels().len()).cycle().take(images));
+    let (maps, early) = time_frozen(pixels, frozen, images)?;
     let second = rest.frozen(device);
-    // The first batch also packs the weights.
-    second.apply(frozen.apply(pixels.rows(&batch[..1], None)?));
-    let (maps, early) = timed(|| Ok(frozen.apply(pixels.rows(&batch, Some(&mut random))?)))?;
-    let early = early.mul_f64(Rows::BATCH as f64 / images as f64);
+    second.apply(maps.select(&[0]));
     let maps = maps.select(&Vec::from_iter((0..images).cycle().take(Rows::BATCH)));
     let (_, late) = timed(|| Ok(second.apply(maps.clone())))?;
 

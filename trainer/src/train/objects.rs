@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use candor_bundle::architecture::EncoderKind;
 use candor_calibration::text::count;
-use candor_images::preprocessing::Preprocessing;
-use candor_training::{Fitter, Images};
+use candor_training::{Fitter, Images, Settings};
 
 use crate::data::{Dataset, EarlierRun, Undivided};
 use crate::recipe::Recipe;
@@ -15,7 +15,9 @@ use crate::run::initial_weights::InitialWeights;
 const MOST_IMAGES: usize = 20_000;
 
 pub(super) fn are_sought(recipe: &Recipe, dataset: &Dataset) -> bool {
+    let last = recipe.listed_members().last().map(|member| member.kind);
     recipe.uses_dinov2()
+        && last.is_none_or(|kind| kind == EncoderKind::Dinov2)
         && recipe.data.group_near_duplicates
         && dataset.audit.files() <= MOST_IMAGES
 }
@@ -26,15 +28,12 @@ pub(super) fn divide_by_object(
     (recipe, earlier): (&Recipe, &EarlierRun),
     fitter: &Fitter,
     weights: &InitialWeights,
-    preprocessing: Preprocessing,
+    settings: &Settings,
 ) -> Result<Dataset> {
     let encoder = weights.encoder("the frozen encoder", &fitter.device)?;
     let all: Arc<dyn Images> = images.images();
     let joined = images.join_objects(&candor_training::features(
-        fitter,
-        &*encoder,
-        preprocessing,
-        &all,
+        fitter, settings, &*encoder, &all,
     )?);
     let mut dataset = images.divide(recipe, earlier)?;
     if joined > 0 {

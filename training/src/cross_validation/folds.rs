@@ -3,11 +3,14 @@
 use candor_calibration::order::{FOLDS, by_class};
 use candor_nets::Rows;
 
+use crate::base::Depths;
 use crate::batch_source::BatchSource;
+use crate::independent::Features;
 
 /// Some images' features, and the fold of each.
 pub(super) struct Folds {
-    features: Rows,
+    /// For each member that has an encoder of its own, what that made of every image.
+    features: Vec<Rows>,
     pub(super) labels: Vec<usize>,
     pub(super) groups: Vec<Vec<usize>>,
     /// The fold of each group.
@@ -16,7 +19,7 @@ pub(super) struct Folds {
 
 impl Folds {
     /// Every fold gets the same mix of classes. A group counts as the class of its first image.
-    pub(super) fn deal(features: Rows, labels: Vec<usize>, groups: Vec<Vec<usize>>) -> Self {
+    pub(super) fn deal(features: Vec<Rows>, labels: Vec<usize>, groups: Vec<Vec<usize>>) -> Self {
         let classes = Vec::from_iter(groups.iter().map(|group| labels[group[0]]));
         let mut folds = vec![0; groups.len()];
         for (turn, group) in by_class(&classes).into_iter().enumerate() {
@@ -31,7 +34,7 @@ impl Folds {
     }
 
     /// Every image outside these folds.
-    pub(super) fn without(&self, folds: &[usize]) -> BatchSource {
+    pub(super) fn without(&self, folds: &[usize]) -> Features {
         let groups = self
             .groups
             .iter()
@@ -52,9 +55,13 @@ impl Folds {
         groups.map(|(group, _)| group[0]).collect()
     }
 
-    pub(super) fn select(&self, images: &[usize]) -> BatchSource {
+    pub(super) fn select(&self, images: &[usize]) -> Features {
         let labels = Vec::from_iter(images.iter().map(|&image| self.labels[image]));
-        BatchSource::of_rows(self.features.select(images), &labels)
+        let select = |rows: &Rows| BatchSource::of_rows(rows.select(images), &labels);
+        Features {
+            first: Depths::of_features(select(&self.features[0])),
+            independent: self.features[1..].iter().map(select).collect(),
+        }
     }
 }
 
@@ -66,7 +73,7 @@ mod tests {
     fn each_class_is_spread_evenly_and_a_group_stays_in_one_fold() {
         let labels = [vec![1; 4], vec![0; 20]].concat();
         let groups = [vec![vec![0, 1]], (2..24).map(|image| vec![image]).collect()].concat();
-        let folds = Folds::deal(Rows::zeros(24, 1), labels.clone(), groups);
+        let folds = Folds::deal(vec![Rows::zeros(24, 1)], labels.clone(), groups);
         let tested = |class| -> [usize; FOLDS] {
             std::array::from_fn(|fold| {
                 folds
@@ -78,7 +85,7 @@ mod tests {
         };
         assert_eq!([tested(0), tested(1)], [[4; FOLDS], [1, 1, 1, 0, 0]]);
         assert_eq!(
-            [0, 1, 4].map(|fold| folds.without(&[fold]).labels().len()),
+            [0, 1, 4].map(|fold| folds.without(&[fold]).first.features.labels().len()),
             [18, 19, 20]
         );
     }

@@ -4,22 +4,24 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use anyhow::Result;
+use candor_bundle::architecture::Architecture;
 use candor_bundle::method::Method;
-use candor_bundle::outputs::HeldOut;
-use candor_bundle::postprocessing::{Calibration, DecisionRule, ThresholdData};
+use candor_bundle::outputs::{LabelledOutputs, Outputs};
+use candor_bundle::postprocessing::{Bounds, ThresholdData};
 use candor_bundle::test_predictions::TestPredictions;
-use candor_calibration::abstention::{Basis, ErrorBound, Shortfall};
+use candor_calibration::abstention::Basis;
 use candor_calibration::order::FOLDS;
-use candor_nets::{Encoder, Rows};
+use candor_nets::Encoder;
 
 use super::folds::Folds;
 use crate::answered::{Answered, ModelAnswers};
-use crate::base::{Base, Depths};
-use crate::calibration::{calibrate, held_out};
-use crate::ensemble::Ensemble;
-use crate::fitting::{Fitter, Watch};
+use crate::base::{Base, NAME};
+use crate::calibration::Rules;
+use crate::fitting::{Fitter, Job, Watch};
 use crate::hooks::{Event, Hooks};
-use crate::settings::{EnsembleSettings, Settings};
+use crate::independent::{Features, IndependentEncoders};
+use crate::networks::{Material, Networks};
+use crate::settings::{EnsembleSettings, Fitting, Settings};
 
 /// For an estimated threshold, one in so many held-out answers orders the thresholds, and the others test them.
 const CHOOSING: usize = 3;
@@ -29,18 +31,19 @@ pub(super) struct Nested<'a> {
     settings: &'a Settings,
     parts: EnsembleSettings,
     encoder: &'a Rc<dyn Encoder>,
+    independent: &'a IndependentEncoders,
     folds: &'a Folds,
     /// The features of images of anything else. Every round learns from all of them.
-    others: Option<Rows>,
+    others: Option<&'a Features>,
 }
 
 impl<'a> Nested<'a> {
     pub(super) fn new(
         fitter: &'a Fitter,
         settings: &'a Settings,
-        encoder: &'a Rc<dyn Encoder>,
+        (encoder, independent): (&'a Rc<dyn Encoder>, &'a IndependentEncoders),
         folds: &'a Folds,
-        others: Option<Rows>,
+        others: Option<&'a Features>,
     ) -> Self {
         let parts = settings
             .ensemble
@@ -51,15 +54,16 @@ impl<'a> Nested<'a> {
             settings,
             parts,
             encoder,
+            independent,
             folds,
             others,
         }
     }
 
     /// Gives every fold's held-out answers, and the networks that learned from all folds.
-    pub(super) fn run(&self) -> Result<(Answered, Ensemble)> {
+    pub(super) fn run(&self) -> Result<(Answered, Networks)> {
         let (hooks, round, done) = (self.fitter.hooks, Cell::new(0), Cell::new(0));
-        let fits = self.parts.cross_validation_fits() + self.others.iter().len() * (FOLDS + 1);
+        let fits = self.settings.cross_validation_fits(self.others.is_some());
         let count_fits = |event: Event| match event {
             Event::NetworkReady => {
                 done.update(|done| done + 1);
@@ -85,11 +89,11 @@ impl<'a> Nested<'a> {
             losses.borrow_mut().add(hooks, epoch, [training, held_out])
         };
 
-        let mut inner: [Vec<HeldOut>; FOLDS] = Default::default();
+        let mut inner: [Vec<(Outputs, usize)>; FOLDS] = Default::default();
         let (mut answered, mut so_far) = (Answered::default(), TestPredictions::default());
         for fold in 0..FOLDS {
             for other in fold + 1..FOLDS {
-                // A base model that saw neither fold lets each of the two calibrate for the other.
+                // Members that saw neither fold let each of the two calibrate for the other.
                 let base = self.train(
                     fitter,
                     &self.parts.first_member_only(),
@@ -100,8 +104,9 @@ impl<'a> Nested<'a> {
                 inner[fold].extend(self.held_out(fitter, &base, other)?);
             }
             let positions = self.folds.tested(fold);
-            let images = &self.folds.select(&positions);
-            let ensemble = self.train(
+            let features = self.folds.select(&positions);
+            let images = &features.first.features;
+            let networks = self.train(
                 fitter,
                 &self.parts,
                 &[fold],
@@ -110,17 +115,14 @@ impl<'a> Nested<'a> {
                     after_epoch,
                 }),
             )?;
-            let calibration = calibrate(fitter.hooks, &inner[fold])?;
+            let answers = Vec::from_iter(inner[fold].iter().map(|(image, label)| (image, *label)));
             let part = ModelAnswers {
                 positions,
                 labels: images.labels().to_vec(),
-                outputs: ensemble.outputs(
-                    fitter,
-                    "Testing",
-                    &Depths::of_features(images.clone()),
-                )?,
-                decision: self.decide(&calibration, &inner[fold]).0,
-                calibration,
+                outputs: networks.outputs(fitter, "Testing", &features)?,
+                rules: self
+                    .decide(fitter.hooks, &networks.architecture, &answers)?
+                    .0,
             };
             so_far.append(part.predictions(&[Method::Base, Method::ASSESSOR])?);
             hooks.tell(Event::FoldTested(&so_far));
@@ -130,28 +132,35 @@ impl<'a> Nested<'a> {
         Ok((answered, self.train(fitter, &self.parts, &[], None)?))
     }
 
-    /// A decision rule from the same answers that `calibration` was fitted on. That makes its bound an estimate.
+    /// Calibrates on these answers, and takes the thresholds from the same ones. That makes their bounds estimates.
     pub(super) fn decide(
         &self,
-        calibration: &Calibration,
-        answers: &[HeldOut],
-    ) -> (DecisionRule, Result<ErrorBound, Shortfall>) {
+        hooks: Hooks,
+        architecture: &Architecture,
+        answers: &[LabelledOutputs],
+    ) -> Result<(Rules, Bounds)> {
         let part = |chooses: bool| {
             let own = (0..)
                 .zip(answers)
                 .filter(|(position, _)| (position % CHOOSING == 0) == chooses);
-            Vec::from_iter(own.map(|(_, image)| image.clone()))
+            Vec::from_iter(own.map(|(_, &image)| image))
         };
-        let data = ThresholdData {
+        let images = ThresholdData {
             validation: &part(true),
             certify: &part(false),
         };
-        let routing = self.parts.cascade.routing.clone();
-        let mut decision =
-            DecisionRule::new(routing, self.settings.coverage, Basis::CrossValidation);
-        let bound = decision.certify(calibration, data, self.settings.target_error);
-        decision.estimate(calibration, answers, self.settings.target_error);
-        (decision, bound)
+        let mut rules = Rules::fit(
+            hooks,
+            self.settings,
+            architecture,
+            answers,
+            Basis::CrossValidation,
+        )?;
+        let bounds = rules.certify(&images, self.settings.target_error);
+        for &method in bounds.keys() {
+            rules.estimate(method, answers, self.settings.target_error);
+        }
+        Ok((rules, bounds))
     }
 
     fn train(
@@ -160,26 +169,39 @@ impl<'a> Nested<'a> {
         parts: &EnsembleSettings,
         left_out: &[usize],
         watch: Option<Watch>,
-    ) -> Result<Ensemble> {
-        let features = self.folds.without(left_out);
-        let base = Base::train_on_features(
-            fitter,
-            self.encoder,
-            features,
-            &[parts.cascade.scoring_epoch],
+    ) -> Result<Networks> {
+        let (train, fitting) = (
+            &self.folds.without(left_out),
+            Fitting::first_member(self.encoder.kind()),
+        );
+        let job = Job {
+            snapshots: &[parts.cascade.scoring_epoch],
             watch,
-        )?;
-        // The models that leave out two folds only calibrate, which no refusal changes.
-        let others = self.others.as_ref().filter(|_| left_out.len() < 2);
-        Ensemble::train(fitter, parts, base, self.settings.preprocessing, others)
+            ..Job::new(NAME, &train.first.features, None, &fitting)
+        };
+        let base = Base::train_on_features(fitter, self.encoder, &job)?;
+        let material = Material {
+            encoders: self.independent,
+            train,
+            // The models that leave out two folds only calibrate, which no refusal changes.
+            anything_else: self.others.filter(|_| left_out.len() < 2),
+        };
+        Networks::train(fitter, self.settings, parts, base, &material)
     }
 
-    fn held_out(&self, fitter: &Fitter, ensemble: &Ensemble, fold: usize) -> Result<Vec<HeldOut>> {
-        let images = Depths::of_features(self.folds.select(&self.folds.tested(fold)));
-        Ok(held_out(
-            &ensemble.outputs(fitter, "Calibrating", &images)?,
-            images.features.labels(),
-        ))
+    fn held_out(
+        &self,
+        fitter: &Fitter,
+        networks: &Networks,
+        fold: usize,
+    ) -> Result<Vec<(Outputs, usize)>> {
+        let features = self.folds.select(&self.folds.tested(fold));
+        let outputs = networks
+            .outputs(fitter, "Calibrating", &features)?
+            .into_iter();
+        Ok(outputs
+            .zip(features.first.features.labels().iter().copied())
+            .collect())
     }
 }
 

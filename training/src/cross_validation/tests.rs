@@ -6,7 +6,6 @@ use candor_images::preprocessing::Preprocessing;
 use candor_nets::{Cnn, Device, Network, Precision, Random};
 
 use super::*;
-use crate::hooks::Hooks;
 use crate::settings::EnsembleSettings;
 
 const IMAGES: usize = 40;
@@ -19,7 +18,7 @@ fn calibrated(edit: impl FnOnce(&mut Folds)) -> Result<Vec<Answer>> {
     let row = |_| Vec::from_iter((0..encoder.features()).map(|_| random.uniform() as f32 - 0.5));
     let labels = (0..IMAGES).map(|image| image % 2).collect();
     let mut folds = Folds::deal(
-        (0..IMAGES).map(row).collect(),
+        vec![(0..IMAGES).map(row).collect()],
         labels,
         (0..IMAGES).map(|image| vec![image]).collect(),
     );
@@ -43,11 +42,14 @@ fn calibrated(edit: impl FnOnce(&mut Folds)) -> Result<Vec<Answer>> {
         classes: vec!["even".to_owned(), "odd".to_owned()],
         preprocessing: Preprocessing::new(GENERAL.0, 32, 32),
         ensemble: EnsembleSettings::default().first_member_only(),
+        independent: Default::default(),
+        recommend: Some(Method::ASSESSOR),
         coverage: 0.9.try_into()?,
         accept_estimate: false,
         target_error: 0.1.try_into()?,
     };
-    let (answered, _) = Nested::new(&fitter, &settings, &encoder, &folds, None).run()?;
+    let encoders = (&encoder, &IndependentEncoders::default());
+    let (answered, _) = Nested::new(&fitter, &settings, encoders, &folds, None).run()?;
     Ok(answered
         .images()
         .map(|image| image.postprocessor.answer(image.outputs, Method::ASSESSOR))

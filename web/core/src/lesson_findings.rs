@@ -8,13 +8,16 @@ use candor_calibration::text::{count, percent};
 
 use crate::lab::headline;
 use crate::lessons::Lesson;
-use crate::record::Record;
+use crate::record::{Chain, Record};
 use crate::routing::Routing;
 
 /// Number of images that the lesson on noise starts with.
 const FEW_IMAGES: usize = 100;
 /// The highest of the second paper's thresholds.
 const HIGH_THRESHOLD: f64 = 0.4;
+
+/// A cascade that is within this of its best member counts as being as accurate.
+const AS_ACCURATE: f64 = 0.01;
 
 const QUIZ: &str = "Being right and being calibrated are two things: someone who is right half of the time, and says 50%, is perfectly calibrated. Twenty answers are too few to judge either of you, so compare with your neighbours.";
 const SHIFT: &str = "Compare how far the accuracy falls with how far the confidence does. Whatever is left between them is overconfidence, and no calibrator here has seen such images. Calibration is a fact about a model and its data together.";
@@ -128,18 +131,31 @@ fn teach(base: &Headline, scaled: &Headline) -> String {
 
 fn cascade(record: &Record) -> Option<String> {
     let chain = record.chain.as_ref()?;
+    let own = Routing::new(chain, &chain.rules).point;
+    let best = &chain.members.alone()[chain.members.best()];
+    let gap = (best.accuracy - own.accuracy) * 100.0;
+    let verdict = match own.cost < best.cost && own.accuracy > best.accuracy - AS_ACCURATE {
+        true => format!(
+            "This one pays. For {} of the strong member's work, it comes within {:.1} points of its accuracy. The weak member is cheap, and it knows which images are easy. The strong one is right on many of the rest.",
+            percent(own.cost / best.cost),
+            gap.abs()
+        ),
+        false if chain.routed.is_some() || gap < 0.0 => "This one does not pay.".to_owned(),
+        false => "This one does not pay. It takes more work than one member, and is no more accurate. Its members are alike, so they find the same images hard.".to_owned(),
+    };
+    Some(verdict + &papers_score(chain, record).unwrap_or_default())
+}
+
+fn papers_score(chain: &Chain, record: &Record) -> Option<String> {
+    chain.routed.is_none().then_some(())?;
     let mut rules = chain.rules.clone();
     rules.thresholds[0] = HIGH_THRESHOLD.try_into().ok()?;
-    let [routing, plain] = [Score::Paper, Score::OneMinusP].map(|score| {
-        rules.score = score;
-        Routing::new(chain, &rules)
-    });
+    rules.score = Score::Paper;
+    let routing = Routing::new(chain, &rules);
     let accepted = routing.very_unsure.len();
     (accepted > 0).then(|| format!(
-        "The paper's score calls a confidence of 10% as safe as one of 90%. With member 1 at {HIGH_THRESHOLD}, it accepts {} answers for being so unsure, and only {} of those are right. Measured as 1 − p, they all move on. That pays only if the next member does better on them. Here the accuracy is {} with the paper's score, and {} with 1 − p.",
+        " Also, one paper measures doubt as the smaller of p and 1 − p, which calls a confidence of 10% as safe as one of 90%. With member 1 at {HIGH_THRESHOLD}, it accepts {} answers for being so unsure, and only {} of those are right. Measured as 1 − p, they all move on.",
         count(accepted),
         percent(routing.very_unsure_right(&record.labels) as f64 / accepted as f64),
-        percent(routing.accuracy),
-        percent(plain.accuracy),
     ))
 }

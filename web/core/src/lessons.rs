@@ -11,7 +11,11 @@ pub struct Shipped {
     pub title: &'static str,
 }
 
-pub const SHIPPED: [Shipped; 3] = [
+pub const SHIPPED: [Shipped; 4] = [
+    Shipped {
+        id: "cifar10-demo",
+        title: "CIFAR-10, with two networks",
+    },
     Shipped {
         id: "cifar10-default",
         title: "CIFAR-10",
@@ -28,6 +32,12 @@ pub const SHIPPED: [Shipped; 3] = [
 
 /// Marks a shipped run's name in an address, apart from a site's own.
 pub const SHIPPED_PREFIX: &str = "lessons.";
+
+/// The runs that the lesson on cascades compares, each with the words on its button. Only the second pays.
+pub const CASCADES: [(&str, &str); 2] = [
+    ("lessons.cifar100-tuned", "Three members that are alike"),
+    ("lessons.cifar10-demo", "A weak one, then a strong one"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lesson {
@@ -119,10 +129,10 @@ impl Lesson {
             Self::Cascade => LessonPlan {
                 id: "cascade",
                 question: "Who should get the hard images?",
-                idea: "In a cascade, a member answers if its doubt is low, and otherwise passes the image on. One paper measures the doubt of a confidence p as the smaller of p and 1 − p.",
-                task: "Raise member 1's allowed doubt to 0.4, and count the unsure answers that get through. Then change what doubt is.",
+                idea: "In a cascade, a member answers if its doubt is low, and otherwise passes the image on. It pays if it is about as accurate as its best member, for less work.",
+                task: "Move the first member's allowed doubt, and watch the accuracy and the cost. Then do the same with the other cascade. Which one pays?",
                 presets: &[
-                    (key::RUN, "lessons.cifar100-tuned"),
+                    (key::RUN, CASCADES[0].0),
                     (key::SCORE, "paper"),
                     ("threshold-1", "0.1"),
                 ],

@@ -6,9 +6,10 @@ use candor_bundle::format::LOGITS_FILE;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
 use candor_bundle::test_predictions::TestPredictions;
-use candor_calibration::cascade::{Cascade, Members};
+use candor_calibration::cascade::{Cascade, Members, Opinion, Score};
 use candor_calibration::metrics::{BinCount, FEW_TO_JUDGE};
 use candor_calibration::probability::Answer;
+use candor_report::chart::ARITHMETIC;
 
 pub use files::Opened;
 
@@ -21,6 +22,8 @@ pub struct Record {
     /// The first is the model as it is.
     pub methods: Vec<Recorded>,
     pub recommended: usize,
+    /// That one too, unless it needs a costly later member. It is for running many images.
+    pub quick: usize,
     pub chain: Option<Chain>,
     /// Whether the first method's logits can be had.
     pub has_logits: bool,
@@ -48,9 +51,62 @@ pub struct Recorded {
 pub struct Chain {
     pub names: Vec<String>,
     pub description: String,
-    /// Each costs 1 to ask.
     pub members: Members,
+    /// Set if they are independent, and their costs were counted. These answers have no confidence for strange images.
+    pub routed: Option<Members>,
     pub rules: Cascade,
+    /// Whether those rules were chosen on these very answers, as in cross-validation.
+    pub is_flattered: bool,
+}
+
+impl Chain {
+    fn of_bundle(
+        Manifest {
+            architecture,
+            decision,
+            folds,
+            ..
+        }: &Manifest,
+        test_answers: &TestPredictions,
+    ) -> Self {
+        let members = |answers| Members {
+            answers,
+            labels: test_answers.labels().to_vec(),
+            costs: architecture.costs(),
+        };
+        let routed = || {
+            test_answers
+                .opinions()
+                .iter()
+                .map(|image| Opinion::for_routing(image))
+                .collect()
+        };
+        Self {
+            names: (0..architecture.members.len())
+                .map(|member| architecture.member_name(member))
+                .collect(),
+            description: architecture.describe_members(),
+            members: members(test_answers.member_answers()),
+            routed: architecture
+                .has_independent_members()
+                .then(|| members(routed())),
+            rules: decision.cascade.clone(),
+            is_flattered: folds.is_some() && architecture.has_independent_members(),
+        }
+    }
+
+    /// The answers that decide each image's way under this score. The paper's would take no confidence for no doubt.
+    pub(crate) fn for_routing(&self, score: Score) -> &Members {
+        let routed = self.routed.as_ref().filter(|_| score == Score::OneMinusP);
+        routed.unwrap_or(&self.members)
+    }
+
+    /// What its costs count.
+    pub fn cost_title(&self) -> &'static str {
+        self.routed
+            .as_ref()
+            .map_or("Members asked for each image", |_| ARITHMETIC)
+    }
 }
 
 /// A few dozen answers would leave most of the usual bins nearly empty.
@@ -66,41 +122,47 @@ impl Record {
     pub fn of_bundle(manifest: &Manifest, test_answers: &TestPredictions) -> Self {
         let (methods, rules) = (manifest.methods(), &manifest.decision.cascade);
         let recorded = |&method: &Method| {
-            let labels = match method.fits_on_validation() {
-                true => " It is fitted on validation labels.",
+            let labels = match manifest.fits_on_validation(method) {
+                true => " Its calibration is fitted on validation labels.",
                 false => "",
+            };
+            let title = match method {
+                Method::Member(number) => format!(
+                    "{} alone",
+                    manifest.architecture.member_name(number.get() - 1)
+                ),
+                _ => method.title(),
             };
             Recorded {
                 id: method.to_string(),
-                title: method.title(),
+                title,
                 description: format!("{}{labels}", method.description()),
                 parameters: manifest.parameters.get(&method).copied(),
-                answers: test_answers.answers(method, rules),
+                answers: test_answers.answers_of(method, rules),
             }
         };
-        let members = rules.thresholds.len();
         let has_logits = manifest.files.contains_key(LOGITS_FILE);
-        let recommended = methods
-            .iter()
-            .position(|&method| method == manifest.recommended_method);
+        let position = |wanted| {
+            methods
+                .iter()
+                .position(|&method| method == wanted)
+                .unwrap_or(0)
+        };
+        let is_costly = manifest
+            .postprocessor()
+            .has_own_judge(manifest.recommended_method);
         Self {
             dataset: manifest.dataset.name.clone(),
             classes: manifest.classes.clone(),
             labels: test_answers.labels().to_vec(),
             methods: methods.iter().map(recorded).collect(),
-            recommended: recommended.unwrap_or(0),
-            chain: Some(Chain {
-                names: (1..=members)
-                    .map(|number| format!("Member {number}"))
-                    .collect(),
-                description: manifest.architecture.describe_members(),
-                members: Members {
-                    answers: test_answers.member_answers(),
-                    labels: test_answers.labels().to_vec(),
-                    costs: vec![1.0; members],
-                },
-                rules: rules.clone(),
+            recommended: position(manifest.recommended_method),
+            quick: position(if is_costly {
+                Method::ASSESSOR
+            } else {
+                manifest.recommended_method
             }),
+            chain: Some(Chain::of_bundle(manifest, test_answers)),
             has_logits,
             heads: if has_logits {
                 manifest.architecture.head_count()
@@ -120,8 +182,8 @@ impl Record {
         self.methods.iter().position(|method| method.id == id)
     }
 
-    /// The method to set beside the first.
+    /// The method to set beside the first. It reads the same network, so the two differ only in calibration.
     pub(crate) fn rival(&self) -> usize {
-        self.recommended.max(1).min(self.methods.len() - 1)
+        self.quick.max(1).min(self.methods.len() - 1)
     }
 }

@@ -1,8 +1,9 @@
 //! What a cascade does with the test images under some rules.
 
-use candor_calibration::cascade::{Cascade, Plan, Route, Score};
+use candor_calibration::cascade::{Cascade, Consensus, Members, Plan, Point, Route, Score};
 use candor_calibration::metrics::Reliability;
 use candor_calibration::probability::Answer;
+use candor_calibration::text::percent;
 use candor_report::chart::Stop;
 
 use crate::record::Chain;
@@ -13,9 +14,10 @@ pub struct Routing {
     pub answers: Vec<Answer>,
     /// One for each member, and a last one for the images that none was sure of.
     pub stops: Vec<Stop>,
-    pub accuracy: f64,
+    /// Its accuracy, and its cost in the members' own unit.
+    pub point: Point,
     /// How many members an image is shown to, on average.
-    pub cost: f64,
+    pub members_asked: f64,
     /// The images whose answer was accepted because its confidence was so low.
     pub very_unsure: Vec<usize>,
 }
@@ -30,13 +32,14 @@ impl Routing {
             wrong: 0,
         }));
         let (mut answers, mut very_unsure) = (Vec::new(), Vec::new());
-        for (image, members) in chain.members.answers.iter().enumerate() {
+        let routed = chain.for_routing(rules.score);
+        for (image, members) in routed.answers.iter().enumerate() {
             let route = rules.route(members);
             let stop = match route {
                 Route::Accepted(member) => &mut stops[member],
                 Route::Consensus(_) => &mut stops[members.len()],
             };
-            let answer = members[route.member()];
+            let answer = chain.members.answers[image][route.member()];
             match answer.class == chain.members.labels[image] {
                 true => stop.right += 1,
                 false => stop.wrong += 1,
@@ -44,12 +47,12 @@ impl Routing {
             answers.push(answer);
             very_unsure.extend(rules.accepts_as_very_unsure(members).then_some(image));
         }
-        let measured = chain.members.measure(Plan::Cascade(rules.clone()));
+        let plan = Plan::Cascade(rules.clone());
         Self {
+            members_asked: routed.asked(&plan).iter().sum::<usize>() as f64 / answers.len() as f64,
+            point: routed.measure(plan),
             answers,
             stops,
-            accuracy: measured.accuracy,
-            cost: measured.cost,
             very_unsure,
         }
     }
@@ -72,6 +75,31 @@ impl Routing {
             rows: self.stops.iter().map(row).collect(),
         }
     }
+}
+
+/// The cascade under many thresholds. It takes only the first rows of a long file, since the page stands still meanwhile.
+pub fn curve(chain: &Chain, score: Score, consensus: Consensus) -> Vec<Point> {
+    const MOST_ROWS: usize = 10_000;
+    let all = chain.for_routing(score);
+    let rows = ..all.labels.len().min(MOST_ROWS);
+    let first = Members {
+        answers: all.answers[rows].to_vec(),
+        labels: all.labels[rows].to_vec(),
+        costs: all.costs.clone(),
+    };
+    first.curve(score, consensus)
+}
+
+/// Sets the cascade beside its most accurate member.
+pub fn comparison(chain: &Chain, cascade: &Point) -> String {
+    let (best, alone) = (chain.members.best(), chain.members.alone());
+    format!(
+        "The cascade is right on {}, for {} of the cost of its best member. That is {}, which alone is right on {}.",
+        percent(cascade.accuracy),
+        percent(cascade.cost / alone[best].cost),
+        chain.names[best],
+        percent(alone[best].accuracy),
+    )
 }
 
 /// One member's answers to every image, binned by their doubt and by their confidence.

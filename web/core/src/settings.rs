@@ -9,9 +9,10 @@ use candor_calibration::metrics::BinCount;
 use candor_calibration::probability::Fraction;
 use candor_images::corruption::{Corruption, Distortion};
 
-use crate::address::Address;
+use crate::address::{Address, View};
 use crate::choices::{Detail, Side, Subject};
 use crate::key;
+use crate::lessons::Lesson;
 use crate::record::Record;
 
 pub const BIN_COUNTS: RangeInclusive<usize> = 1..=30;
@@ -76,9 +77,12 @@ impl Settings {
         let members = record.chain.as_ref().map_or(0, |chain| chain.names.len());
         let subject = |id: &str| Subject::all(record).find(|subject| subject.id(record) == id);
         Self {
-            method: from
-                .value(key::METHOD, |id| record.position(id))
-                .unwrap_or(record.recommended),
+            method: from.value(key::METHOD, |id| record.position(id)).unwrap_or(
+                match address.view() {
+                    View::Shift | View::Lesson(Lesson::Shift) => record.quick,
+                    _ => record.recommended,
+                },
+            ),
             example: from.position(key::EXAMPLE, record.examples),
             corruption: from.corruption(),
             sample: from

@@ -130,12 +130,24 @@ impl Bundle {
             .map_err(|error| error.to_string())
     }
 
-    /// `on_progress` gets the bytes received so far, and their total. The bundle must have weights.
-    pub(crate) async fn networks(
+    /// The networks of a model before any of its weights have arrived.
+    pub(crate) fn no_networks(&self) -> Networks {
+        Networks {
+            manifest: self.manifest_json.clone(),
+            weights: Vec::new(),
+            has_later_members: !self.manifest.architecture.has_second_download(),
+        }
+    }
+
+    /// Adds the weights that `networks` lacks. `on_progress` gets the bytes received so far, and their total.
+    pub(crate) async fn complete(
         &self,
+        mut networks: Networks,
         on_progress: impl Fn(u64, u64),
     ) -> Result<Networks, String> {
-        let files = self.manifest.architecture.weight_files();
+        let wanted = self.manifest.architecture.with_only(networks.parts());
+        let mut files = wanted.weight_files();
+        files.retain(|&file| networks.weights.iter().all(|(name, _)| name != file));
         let total = (files.iter()).fold(0_u64, |sum, &file| {
             sum.saturating_add(self.manifest.files[file].bytes)
         });
@@ -145,14 +157,10 @@ impl Bundle {
             on_progress(received, total);
         };
         on_chunk(0);
-        let mut weights = Vec::new();
         for file in files {
-            weights.push((
-                file.to_owned(),
-                self.fetch(file, &mut on_chunk).await?.into(),
-            ));
+            let contents = self.fetch(file, &mut on_chunk).await?;
+            networks.weights.push((file.to_owned(), contents.into()));
         }
-        let manifest = self.manifest_json.clone();
-        Ok(Networks { manifest, weights })
+        Ok(networks)
     }
 }

@@ -41,6 +41,10 @@ impl Engine {
         self.backend.clone()
     }
 
+    pub(crate) fn networks(&self) -> Networks {
+        self.networks.clone()
+    }
+
     /// An error means that no worker is left to classify anything.
     pub(crate) async fn ask(&mut self, request: &Request) -> Result<Reply, String> {
         loop {

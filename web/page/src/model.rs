@@ -1,11 +1,13 @@
 //! A bundle's networks. They load when they are first needed, and answer requests in turn.
+//!
+//! Where the later members have weights of their own, the first answers while those download. A new worker with all of them then takes over.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 use candor_images::corruption::Corruption;
 use candor_protocol::{
-    Backend, Classification, CpuReason, Picture, Preference, Reply, Request, Square,
+    Backend, Classification, CpuReason, Networks, Picture, Preference, Reply, Request, Square,
 };
 use futures::lock::Mutex;
 use leptos::prelude::*;
@@ -31,6 +33,14 @@ pub(crate) struct LiveModel {
     bundle: StoredValue<Arc<Bundle>>,
     engine: StoredValue<Rc<Mutex<Option<Engine>>>, LocalStorage>,
     pub(crate) status: RwSignal<Status>,
+    /// That of the later members, if they are a second download.
+    pub(crate) second: RwSignal<Status>,
+}
+
+impl Status {
+    pub(crate) fn is_loading(&self) -> bool {
+        matches!(self, Self::Downloading { .. } | Self::Starting)
+    }
 }
 
 impl LiveModel {
@@ -39,11 +49,18 @@ impl LiveModel {
             bundle: StoredValue::new(bundle),
             engine: StoredValue::new_local(Rc::default()),
             status: RwSignal::new(Status::Asleep),
+            second: RwSignal::new(Status::Asleep),
         }
     }
 
     pub(crate) fn bundle(self) -> Arc<Bundle> {
         self.bundle.get_value()
+    }
+
+    /// Whether an answer now comes from every member.
+    pub(crate) fn is_whole(self) -> bool {
+        !self.bundle().manifest.architecture.has_second_download()
+            || matches!(*self.second.read(), Status::Ready(_))
     }
 
     /// Starts loading ahead of the first request.
@@ -56,6 +73,9 @@ impl LiveModel {
         spawn_local(async move {
             *self.engine.get_value().lock().await = None;
             self.status.set(Status::Asleep);
+            if !self.second.read_untracked().is_loading() {
+                self.second.set(Status::Asleep);
+            }
         });
     }
 
@@ -71,12 +91,14 @@ impl LiveModel {
         squares: Vec<Square>,
         corruption: Corruption,
         first_seed: u64,
+        asks_all: bool,
     ) -> Result<Vec<Classification>, Refusal> {
         match self
             .ask(Request::Classify {
                 squares,
                 corruption,
                 first_seed,
+                asks_all,
             })
             .await?
         {
@@ -100,17 +122,57 @@ impl LiveModel {
 
     async fn load(self, slot: &mut Option<Engine>) {
         if self.status.get_untracked() == Status::Asleep {
-            self.settle(slot, self.start().await);
+            let networks = self.bundle().no_networks();
+            self.settle(slot, self.start(networks, preference(), self.status).await);
+            self.load_second();
         }
     }
 
-    async fn start(self) -> Result<Engine, String> {
+    /// Fetches the later members, unless they are here or on their way. After a failure it tries again.
+    pub(crate) fn load_second(self) {
+        let Status::Ready(backend) = self.status.get_untracked() else {
+            return;
+        };
+        if untrack(|| self.is_whole() || self.second.read().is_loading()) {
+            return;
+        }
+        self.second.set(Status::Starting);
+        let preference = match backend {
+            Backend::Cpu(reason) => Preference::Cpu(reason),
+            Backend::WebGpu { .. } => preference(),
+        };
+        spawn_local(async move {
+            let shared = self.engine.get_value();
+            let so_far = shared.lock().await.as_ref().map(Engine::networks);
+            let networks = Networks {
+                has_later_members: true,
+                ..so_far.unwrap_or_else(|| self.bundle().no_networks())
+            };
+            let whole = self.start(networks, preference, self.second).await;
+            let mut slot = shared.lock().await;
+            self.second.set(match whole {
+                // Another run was chosen meanwhile.
+                _ if slot.is_none() => Status::Asleep,
+                Ok(engine) => {
+                    self.settle(&mut slot, Ok(engine));
+                    self.status.get_untracked()
+                }
+                Err(cause) => Status::Failed(cause),
+            });
+        });
+    }
+
+    async fn start(
+        self,
+        networks: Networks,
+        preference: Preference,
+        status: RwSignal<Status>,
+    ) -> Result<Engine, String> {
         let worker = Worker::spawn()?;
-        let show_progress =
-            |received, total| self.status.set(Status::Downloading { received, total });
-        let networks = self.bundle().networks(show_progress).await?;
-        self.status.set(Status::Starting);
-        Engine::start(worker, networks, preference()).await
+        let show_progress = |received, total| status.set(Status::Downloading { received, total });
+        let networks = self.bundle().complete(networks, show_progress).await?;
+        status.set(Status::Starting);
+        Engine::start(worker, networks, preference).await
     }
 
     fn settle(self, slot: &mut Option<Engine>, engine: Result<Engine, String>) {

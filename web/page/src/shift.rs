@@ -17,6 +17,8 @@ pub(crate) struct Shift {
     model: LiveModel,
     /// The corruption, and how many images to try it on.
     aim: StoredValue<(Corruption, usize)>,
+    /// Whether the later members are asked too, which takes many times as long.
+    asks_all: StoredValue<bool>,
     /// The last sheet's file name, and its squares.
     sheet: StoredValue<(String, Vec<Square>)>,
     is_working: StoredValue<bool>,
@@ -33,6 +35,7 @@ impl Shift {
         Self {
             model,
             aim: StoredValue::default(),
+            asks_all: StoredValue::new(false),
             sheet: StoredValue::default(),
             is_working: StoredValue::new(false),
             is_running: RwSignal::new(false),
@@ -42,11 +45,12 @@ impl Shift {
         }
     }
 
-    /// Another corruption starts again from the first image. `sample` is at most the number of pictures.
-    pub(crate) fn aim(self, corruption: Corruption, sample: usize) {
-        if self.aim.get_value().0 != corruption {
+    /// Another corruption, or a need for more members, starts again from the first image. `sample` is at most the number of pictures.
+    pub(crate) fn aim(self, corruption: Corruption, sample: usize, asks_all: bool) {
+        if self.aim.get_value().0 != corruption || (asks_all && !self.asks_all.get_value()) {
             self.outputs.set(Vec::new());
         }
+        self.asks_all.set_value(asks_all);
         self.aim.set_value((corruption, sample));
         self.work();
     }
@@ -87,9 +91,10 @@ impl Shift {
         let squares = self
             .squares(first, (self.wanted() - first).min(PREVIEW))
             .await?;
+        let asks_all = self.asks_all.get_value();
         let batch = self
             .model
-            .classify(squares, corruption, first as u64)
+            .classify(squares, corruption, first as u64, asks_all)
             .await?;
         if first < PREVIEW {
             let mut preview = self.preview.write();
@@ -98,6 +103,7 @@ impl Shift {
         }
         // The sliders may have moved meanwhile, or the run been cancelled.
         if self.aim.get_value().0 == corruption
+            && self.asks_all.get_value() == asks_all
             && self.outputs.read_untracked().len() == first
             && first < self.wanted()
         {

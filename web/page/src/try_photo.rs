@@ -159,6 +159,28 @@ impl TryPhoto {
         });
     }
 
+    /// Whether the sliders have moved since, or a member has arrived that it lacks.
+    fn is_stale(self, shown: &Classified) -> bool {
+        let can_be_completed = !self.has_every_member(&shown.classification.outputs)
+            && untrack(|| self.model.is_whole());
+        can_be_completed || shown.corruption != self.corruption.get_value()
+    }
+
+    fn has_every_member(self, outputs: &Outputs) -> bool {
+        outputs.later_members.len() + 1 == self.model.bundle().manifest.architecture.members.len()
+    }
+
+    /// A photo that was judged on a first opinion is scored by the answer that stands in the end.
+    fn complete_judged(self, photo: &Photo, corruption: Corruption, outputs: &Outputs) {
+        let lacks_one = |judged: &Judged| {
+            judged.square == photo.square && !self.has_every_member(&judged.outputs)
+        };
+        let position = self.judged.read_untracked().iter().position(lacks_one);
+        if let Some(position) = position.filter(|_| corruption.is_none()) {
+            self.judged.write()[position].outputs = outputs.clone();
+        }
+    }
+
     /// There is none when what is shown is up to date.
     async fn step(self) -> Option<(String, Result<Classified, Refusal>)> {
         let input = self.next.write_value().take();
@@ -166,8 +188,7 @@ impl TryPhoto {
             Some(input) => (input.name(), input.open(self.model).await.map(Arc::new)),
             None => {
                 let shown = untrack(|| self.shown());
-                let stale =
-                    shown.filter(|shown| shown.corruption != self.corruption.get_value())?;
+                let stale = shown.filter(|shown| self.is_stale(shown))?;
                 (stale.photo.name.clone(), Ok(stale.photo.clone()))
             }
         };
@@ -175,8 +196,9 @@ impl TryPhoto {
             let (photo, corruption) = (photo?, self.corruption.get_value());
             let answers = self
                 .model
-                .classify(vec![photo.square.clone()], corruption, 0);
+                .classify(vec![photo.square.clone()], corruption, 0, true);
             let classification = answers.await?.swap_remove(0);
+            self.complete_judged(&photo, corruption, &classification.outputs);
             Ok(Classified {
                 photo,
                 corruption,

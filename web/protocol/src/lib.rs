@@ -2,6 +2,7 @@
 
 pub mod teaching;
 
+use candor_bundle::architecture::Parts;
 use candor_bundle::outputs::Outputs;
 use candor_images::corruption::Corruption;
 use candor_images::decode::Levels;
@@ -21,6 +22,8 @@ pub enum Request {
         squares: Vec<Square>,
         corruption: Corruption,
         first_seed: u64,
+        /// Whether to ask the later members too, if they are loaded.
+        asks_all: bool,
     },
     /// The general encoder's file, which the two requests below need.
     LoadGeneral(#[serde(with = "serde_bytes")] Vec<u8>, Preference),
@@ -72,6 +75,18 @@ pub struct Networks {
     pub manifest: Vec<u8>,
     /// The weight files, by their names.
     pub weights: Vec<(String, ByteBuf)>,
+    /// Without them, only the first member and what reads its features are loaded.
+    pub has_later_members: bool,
+}
+
+impl Networks {
+    /// The parts that these weights are for.
+    pub fn parts(&self) -> Parts {
+        match self.has_later_members {
+            true => Parts::ALL,
+            false => Parts::FIRST_MEMBER,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

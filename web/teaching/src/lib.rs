@@ -13,6 +13,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 use candor_bundle::files::jpeg;
 use candor_bundle::manifest::DatasetCredit;
+use candor_bundle::method::Method;
 use candor_calibration::probability::Fraction;
 use candor_images::decode::decode;
 use candor_images::near_duplicates::hash_of;
@@ -20,8 +21,8 @@ use candor_images::preprocessing::Preprocessing;
 use candor_nets::{Device, Dinov2, Encoder, Frozen, Precision, Rows};
 use candor_protocol::teaching::{Archives, Course, EPOCHS, Losses, Progress, SIDE, Sample, Taught};
 use candor_training::{
-    CrossValidation, EnsembleSettings, Event, Fitter, Fitting, Hooks, Settings, Strategy,
-    Threshold, TrainedModel,
+    CrossValidation, EnsembleSettings, Event, Fitter, Fitting, Hooks, IndependentSettings,
+    Settings, Strategy, Threshold, TrainedModel,
 };
 use image::RgbImage;
 
@@ -152,6 +153,8 @@ impl Teacher {
             classes: shots.classes.clone(),
             preprocessing: self.preprocessing(),
             ensemble: EnsembleSettings::default(),
+            independent: IndependentSettings::default(),
+            recommend: Some(Method::ASSESSOR),
             coverage: COVERAGE.try_into()?,
             target_error,
             accept_estimate: false,

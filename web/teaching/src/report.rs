@@ -24,7 +24,7 @@ pub(crate) fn write(shots: &Shots, model: &TrainedModel, losses: Losses) -> Repo
 
 pub(crate) fn tested(predictions: &TestPredictions) -> Tested {
     // Neither of these methods is routed.
-    let answers = |method| predictions.answers(method, &Cascade::usual(1));
+    let answers = |method| predictions.answers_of(method, &Cascade::usual(1));
     Tested {
         labels: predictions.labels().to_vec(),
         raw: answers(Method::Base),
@@ -43,7 +43,7 @@ fn acceptance(
 ) -> String {
     match *bound {
         Ok(bound) => [
-            abstention::threshold(triage.applied_to(bound), manifest.decision.basis),
+            abstention::threshold(triage.applied_to(bound), manifest.acceptance().basis),
             match triage.accepted {
                 0 => {
                     "It is untested, too: the folds had fewer photos, and accepted none.".to_owned()

@@ -3,31 +3,26 @@
 use candor_bundle::files::BundleFiles;
 use candor_bundle::manifest::Manifest;
 use candor_images::corruption::Corruption;
-use candor_nets::{Device, Model};
+use candor_nets::{Device, SteppedModel};
 use candor_protocol::{Classification, Networks, Reply, Square};
 use image::RgbImage;
 
 use crate::Result;
 
 pub(crate) struct Classifier {
-    model: Model,
+    model: SteppedModel,
     manifest: Manifest,
 }
 
 impl Classifier {
     pub(crate) async fn load(networks: Networks, device: &Device) -> Result<Self> {
         let manifest = Manifest::from_json(&networks.manifest)?;
-        let mut files = BundleFiles::default();
+        let (parts, mut files) = (networks.parts(), BundleFiles::default());
         for (name, contents) in networks.weights {
             manifest.verify(&name, &contents)?;
             files.add(&name, contents.into_vec());
         }
-        let model = Model::load(
-            &manifest.architecture,
-            manifest.classes.len(),
-            &files,
-            device,
-        )?;
+        let model = SteppedModel::load(&manifest, parts, &files, device)?;
         // This also compiles every shader before the first photo arrives.
         model.check(&manifest.reference_output).await?;
         Ok(Self { model, manifest })
@@ -38,6 +33,7 @@ impl Classifier {
         squares: Vec<Square>,
         corruption: Corruption,
         first_seed: u64,
+        asks_all: bool,
     ) -> Result<Reply> {
         let preprocessing = self.manifest.architecture.preprocessing();
         let side = preprocessing.source_size;
@@ -50,9 +46,16 @@ impl Classifier {
             outputs,
             view: preprocessing.view(square).into_raw(),
         };
-        let outputs = self.model.outputs(&squares).await?.into_iter();
+        let mut outputs = self.model.start(&squares).await?;
+        for step in (1..self.model.steps()).filter(|_| asks_all) {
+            self.model.extend(step, &squares, &mut outputs).await?;
+        }
         Ok(Reply::Classified(
-            outputs.zip(&squares).map(classification).collect(),
+            outputs
+                .into_iter()
+                .zip(&squares)
+                .map(classification)
+                .collect(),
         ))
     }
 }

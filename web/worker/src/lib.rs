@@ -71,9 +71,14 @@ async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
                 squares,
                 corruption,
                 first_seed,
+                asks_all,
             },
             Loaded::Classifier(classifier),
-        ) => classifier.classify(squares, corruption, first_seed).await,
+        ) => {
+            classifier
+                .classify(squares, corruption, first_seed, asks_all)
+                .await
+        }
         (Request::LoadGeneral(file, preference), _) => {
             let (device, backend) = device::choose(preference).await?;
             *loaded = Loaded::Teacher(Teacher::load(file, &device).await.map_err(plain)?.into());

@@ -44,6 +44,14 @@ pub(super) fn tokens(across: usize) -> Tokens {
     }
 }
 
+/// The arithmetic for a picture with so many patches across.
+pub(super) fn multiply_adds(across: usize) -> u64 {
+    let [tokens, width, hidden] = [tokens(across).count, WIDTH, HIDDEN].map(|count| count as u64);
+    let (linear, attention) = (4 * width + 2 * hidden, 2 * tokens);
+    let embedding = (tokens - 1) * 3 * PATCH.pow(2) as u64;
+    (embedding + BLOCKS as u64 * tokens * (linear + attention)) * width
+}
+
 impl<D> Layers<D> {
     /// `dense` builds one linear layer from its weights, as `[output][input]`, and its bias.
     pub(super) fn read(

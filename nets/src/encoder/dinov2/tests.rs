@@ -128,3 +128,12 @@ fn another_networks_file_is_refused_by_the_tensor_at_fault() -> Result<(), Weigh
     }
     Ok(())
 }
+
+#[test]
+fn its_multiply_adds_are_those_published_for_a_vit_of_its_shape() {
+    // DeiT-S has the same blocks and 14 patches across, and 4.6 billion (Touvron et al. 2021).
+    assert_eq!(
+        (super::layers::multiply_adds(14) as f64 / 1e8).round(),
+        46.0
+    );
+}

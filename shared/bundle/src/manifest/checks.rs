@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use candor_calibration::calibrators::{Calibrator, Fitted};
+use candor_calibration::calibrators::Fitted;
 use candor_images::sheets::Sheets;
 
 use super::Manifest;
@@ -12,7 +12,8 @@ use crate::architecture::{
     MAX_HEAD_LAYERS, MAX_HEADS, MAX_WIDTH, STAGES,
 };
 use crate::format::{MANIFEST_FILE, TEST_ANSWERS_FILE};
-use crate::method::Metamodel;
+use crate::judge::Calibration;
+use crate::method::{Metamodel, Method};
 
 type Check = Result<(), String>;
 
@@ -48,6 +49,7 @@ impl Manifest {
             self.decision.cascade.thresholds.len() == self.architecture.members.len(),
             "its cascade does not have one threshold for each member"
         );
+        self.check_independent_members()?;
         require!(
             self.methods().contains(&self.recommended_method),
             "it recommends {}, a method that it does not hold",
@@ -62,6 +64,42 @@ impl Manifest {
             "its sheets do not fit its number of pictures"
         );
         self.check_files()
+    }
+
+    fn check_independent_members(&self) -> Check {
+        let (networks, decision) = (&self.architecture, &self.decision);
+        let (later, are_independent) = (&networks.members[1..], networks.has_independent_members());
+        require!(
+            later
+                .iter()
+                .all(|member| member.novelty.is_some() == are_independent),
+            "only some of its later members have a novelty score"
+        );
+        let mut deciders = Vec::new();
+        if are_independent {
+            require!(
+                !networks.shares_layers(),
+                "a member that has a novelty score shares layers with the first"
+            );
+            require!(
+                self.reference_output.later_novelties.len() == later.len(),
+                "its reference output lacks a member's novelty"
+            );
+            let calibrations = later.iter().map(|member| &member.calibration);
+            calibrations
+                .chain([&decision.cascade_calibration])
+                .try_for_each(|own| check_calibration(own.as_ref()))?;
+            deciders.extend(
+                (1..=later.len())
+                    .map(Method::of_member)
+                    .chain([Method::Cascade]),
+            );
+        }
+        require!(
+            decision.others.keys().eq(&deciders),
+            "its thresholds do not fit its members"
+        );
+        Ok(())
     }
 
     fn reference_fits(&self) -> bool {
@@ -120,17 +158,20 @@ fn check_members(
         first.novelty.is_some(),
         "its first member has no novelty score"
     );
-    let calibrators = first
-        .calibration
-        .as_ref()
-        .map_or(&[][..], |fitted| &fitted.calibrators);
+    check_calibration(first.calibration.as_ref())
+}
+
+fn check_calibration(calibration: Option<&Calibration>) -> Check {
+    let calibrators = calibration.map_or(&[][..], |fitted| &fitted.calibrators);
     let kinds = BTreeSet::from_iter(calibrators.iter().map(Fitted::calibrator));
     require!(
         kinds.len() == calibrators.len(),
         "it holds a calibrator twice"
     );
     require!(
-        kinds.contains(&Calibrator::Temperature) && kinds.contains(&Calibrator::Assessor),
+        Calibration::REQUIRED
+            .iter()
+            .all(|kind| kinds.contains(kind)),
         "it lacks the temperature or the assessor"
     );
     Ok(())
@@ -146,6 +187,10 @@ fn check_encoders(Architecture { encoders, .. }: &Architecture) -> Check {
         require!(
             encoder.preprocessing.is_valid(),
             "its preprocessing is out of range"
+        );
+        require!(
+            encoder.preprocessing.source_size == first.preprocessing.source_size,
+            "its encoders differ in their source size"
         );
         if encoder.kind == EncoderKind::Dinov2 {
             let side = encoder.preprocessing.input_size;

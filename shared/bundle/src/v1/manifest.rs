@@ -9,6 +9,7 @@ use candor_images::preprocessing::Preprocessing;
 use candor_images::sheets::Sheets;
 use serde::{Deserialize, Serialize};
 
+use super::method::Method;
 use super::rules::{Outputs, Rules};
 use crate::architecture::{
     self, Backbone, EncoderKind, MAX_CASCADE_MEMBERS, STAGES, Stem, Tensors,
@@ -16,7 +17,6 @@ use crate::architecture::{
 use crate::format::ENSEMBLE_FILE;
 use crate::integrity::{self, BundleError, Checksum};
 use crate::manifest::{self, DatasetCredit, Example, check_range};
-use crate::method::Method;
 use crate::postprocessing::{Calibration, DecisionRule};
 
 /// The version that [`Manifest`]'s fields are written as.
@@ -88,7 +88,7 @@ impl Architecture {
 impl Manifest {
     /// The methods that it can answer by, in the order in which tables list them.
     pub fn methods(&self) -> Vec<Method> {
-        self.networks().methods()
+        Method::among(self.networks().methods())
     }
 
     /// Whether it lists its weights. A bundle without them still shows its test answers.
@@ -104,20 +104,19 @@ impl Manifest {
     /// The same model in today's format. It names the weights where format 1 has them, so no file needs to change.
     pub(crate) fn migrate(self) -> manifest::Manifest {
         let networks = self.networks();
-        let decision = DecisionRule {
-            estimate: None,
-            cascade: self.rules.cascade,
-            abstention: self.rules.abstention,
-            coverage: self.rules.coverage,
-            certified: self.rules.certified,
-            basis: Basis::of_folds(self.folds),
-        };
+        let (rules, basis) = (self.rules, Basis::of_folds(self.folds));
+        let mut decision = DecisionRule::new(rules.cascade, rules.coverage, basis);
+        (decision.first.abstention, decision.first.certified) = (rules.abstention, rules.certified);
         let reference = self.reference_output.migrate();
         let mut new =
             manifest::Manifest::new(self.dataset, self.classes, networks, decision, reference);
         // Format 1 was trained and certified on the high byte of a 16-bit image.
         new.levels = Levels::Fixed(Range::FULL);
-        (new.recommended_method, new.parameters) = (self.recommended_method, self.parameters);
+        new.recommended_method = self.recommended_method.migrate();
+        let parameters = self.parameters.into_iter();
+        new.parameters = parameters
+            .map(|(method, count)| (method.migrate(), count))
+            .collect();
         (new.examples, new.sheets, new.files) = (self.examples, self.sheets, self.files);
         (new.folds, new.seed, new.recipe) = (self.folds, self.seed, self.recipe);
         new
@@ -146,6 +145,8 @@ impl Manifest {
     }
 
     /// A later format's model in these fields, if it has a CNN, every part that they demand, and no range for 16-bit images.
+    ///
+    /// The rules are the first member's. Where another member decides for the recommended method, the assessor stands in for that.
     pub(crate) fn describing(new: manifest::Manifest) -> Option<Self> {
         if matches!(new.levels, Levels::Fixed(range) if range != Range::FULL) {
             return None;
@@ -153,12 +154,14 @@ impl Manifest {
         // Format 1 marks an estimate by its folds alone.
         let folds = new
             .folds
-            .or((new.decision.basis == Basis::CrossValidation).then_some(FOLDS));
+            .or((new.decision.first.basis == Basis::CrossValidation).then_some(FOLDS));
         let (calibration, networks) = (new.calibration().clone(), new.architecture);
         let EncoderKind::Cnn { backbone, stem } = networks.encoders[0].kind else {
             return None;
         };
-        let output = new.reference_output;
+        let (output, parameters) = (new.reference_output, new.parameters.into_iter());
+        let recommended = Some(new.recommended_method)
+            .filter(|&method| !new.decision.others.contains_key(&method));
         Some(Self {
             format_version: FORMAT_VERSION,
             dataset: new.dataset,
@@ -177,13 +180,15 @@ impl Manifest {
             rules: Rules {
                 calibrators: calibration.calibrators,
                 cascade: new.decision.cascade,
-                coverage: new.decision.coverage,
-                certified: new.decision.certified,
+                coverage: new.decision.first.coverage,
+                certified: new.decision.first.certified,
                 novelty_threshold: calibration.novelty_threshold,
-                abstention: new.decision.abstention,
+                abstention: new.decision.first.abstention,
             },
-            recommended_method: new.recommended_method,
-            parameters: new.parameters,
+            recommended_method: recommended.and_then(Method::of).unwrap_or(Method::ASSESSOR),
+            parameters: parameters
+                .filter_map(|(method, count)| Some((Method::of(method)?, count)))
+                .collect(),
             folds,
             examples: new.examples,
             sheets: new.sheets,

@@ -1,13 +1,15 @@
 //! The released methods that take format 1's types, and belong to types that every format uses.
 
+use candor_calibration::cascade::Cascade;
 use candor_calibration::metrics::RowError;
+use candor_calibration::probability::Answer;
 
 use super::manifest::Manifest;
+use super::method::Method;
 use super::rules::{Outputs, Rules};
 use crate::files::BundleFiles;
 use crate::format::MANIFEST_FILE;
 use crate::integrity::BundleError;
-use crate::method::Method;
 use crate::test_predictions::{TestLogits, TestPredictions};
 
 impl TestPredictions {
@@ -21,9 +23,17 @@ impl TestPredictions {
         Self::of_outputs(
             &Outputs::migrate_all(images),
             labels,
-            methods,
+            &Method::migrate_all(methods),
             rules.postprocessor(),
         )
+    }
+
+    /// The answers of `method`, which must be one of this run's. The cascade's are those of its members under these rules.
+    pub fn answers(&self, method: Method, cascade: &Cascade) -> Vec<Answer> {
+        match method {
+            Method::Cascade => self.rerouted(cascade),
+            _ => self.answers_of(method.migrate(), cascade),
+        }
     }
 
     /// [`Self::from_file`], for format 1's manifest.

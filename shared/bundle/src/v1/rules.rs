@@ -11,9 +11,10 @@ use candor_calibration::prediction::Prediction;
 use candor_calibration::probability::{Answer, Fraction, Logits, Probabilities};
 use serde::{Deserialize, Serialize};
 
-use crate::method::{Metamodel, Method};
+use super::method::Method;
+use crate::method::Metamodel;
 use crate::outputs::{self, HeldOut};
-use crate::postprocessing::{Calibration, Postprocessor, ThresholdData};
+use crate::postprocessing::{Calibration, Judge, Postprocessor, ThresholdData};
 use crate::recommend;
 
 /// Every network's output for one image.
@@ -54,22 +55,24 @@ impl Outputs {
 
     /// A method's answer with the scores behind it.
     pub fn prediction(&self, method: Method, rules: &Rules) -> Prediction {
-        rules.postprocessor().prediction(&self.migrate(), method)
+        rules
+            .postprocessor()
+            .prediction(&self.migrate(), method.migrate())
     }
 
     /// The base model's probabilities after temperature scaling.
     pub fn scaled(&self, rules: &Rules) -> Probabilities {
-        rules.postprocessor().scaled(&self.base)
+        rules.judge().scaled(&self.base)
     }
 
     /// Whether the image is so unlike the training images that no calibration applies.
     pub fn is_none_of_these(&self, rules: &Rules) -> bool {
-        rules.postprocessor().is_none_of_these(self.novelty)
+        rules.judge().is_none_of_these(self.novelty)
     }
 
     /// Whether `class` may stand as the answer without a person's review.
     pub fn accepts(&self, class: usize, rules: &Rules) -> bool {
-        rules.postprocessor().accepts(&self.migrate(), class)
+        rules.judge().accepts(&self.base, self.novelty, class)
     }
 
     /// What calibration reads of this image, whose true class is `label`.
@@ -79,7 +82,7 @@ impl Outputs {
 
     /// What each member of the cascade would answer.
     pub fn member_answers(&self) -> Vec<Answer> {
-        self.migrate().member_answers()
+        self.migrate().raw_answers()
     }
 
     /// The largest difference between two matching numbers, or infinity if the shapes differ.
@@ -100,7 +103,9 @@ impl Outputs {
             heads: self.heads.clone(),
             metamodels: self.metamodels.to_vec(),
             later_members: self.later_members.clone(),
+            later_novelties: Vec::new(),
             mc_dropout: Some(self.mc_dropout.clone()),
+            skipped_members: 0,
         }
     }
 
@@ -138,31 +143,34 @@ impl Rules {
             validation,
             certify,
         };
-        let (certified, bound) = self.postprocessor().certify(images, target_error);
+        let (certified, bound) = self.judge().certify(&images, target_error);
         (self.certified, self.abstention) = (certified, bound.ok().map(Into::into));
         bound
     }
 
     /// The outcome that a threshold is certified and checked on. "None of these" gives `None`.
     pub fn screen(&self, image: &HeldOut) -> Option<Outcome> {
-        self.postprocessor().screen(image)
+        self.judge().screen(image)
     }
 
     /// `calibrator` must be one of this run's.
     pub fn fitted(&self, calibrator: Calibrator) -> &Fitted {
-        self.postprocessor().fitted(calibrator)
+        self.judge().fitted(calibrator)
     }
 
     /// The temperature of temperature scaling.
     pub fn temperature(&self) -> Temperature {
-        self.postprocessor().temperature()
+        self.judge().temperature()
     }
 
     pub(super) fn postprocessor(&self) -> Postprocessor<'_> {
-        Postprocessor {
+        Postprocessor::of_first_member(self.judge(), &self.cascade)
+    }
+
+    fn judge(&self) -> Judge<'_> {
+        Judge {
             calibrators: &self.calibrators,
             novelty_threshold: self.novelty_threshold,
-            cascade: &self.cascade,
             abstention: self.abstention,
         }
     }
@@ -176,10 +184,15 @@ pub fn validation_scores(
     rules: &Rules,
 ) -> Result<Vec<(Method, Option<f64>)>, CalibrationError> {
     let images = Outputs::migrate_all(images);
-    recommend::validation_scores(
-        &Vec::from_iter(&images),
-        labels,
-        methods,
-        rules.postprocessor(),
-    )
+    let (images, new) = (Vec::from_iter(&images), Method::migrate_all(methods));
+    let scores = recommend::validation_scores(&images, labels, &new, rules.postprocessor())?;
+    let scores = methods.iter().zip(scores);
+    Ok(scores
+        .map(|(&method, (_, score))| (method, score))
+        .collect())
+}
+
+/// The method with the lowest score. Ties go to the earliest.
+pub fn best(scores: &[(Method, Option<f64>)]) -> Method {
+    recommend::best(scores)
 }

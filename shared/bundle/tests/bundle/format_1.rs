@@ -38,7 +38,7 @@ fn a_migrated_manifest_names_the_weights_where_format_1_has_them() {
         ["later_members.0.body.", "later_members.0.classifier."]
     );
     assert_eq!(
-        (new.levels, new.decision.basis),
+        (new.levels, new.decision.first.basis),
         (Levels::Fixed(Range::FULL), Basis::CrossValidation)
     );
 }
@@ -49,11 +49,11 @@ fn a_released_program_reads_a_new_manifest_if_it_has_every_part() {
         let new = manifest(shared_stages);
         let old = as_format_1(&new).unwrap();
         assert_eq!(
-            (old.architecture.shared_stages, old.methods()),
-            (shared_stages, new.methods())
+            (old.architecture.shared_stages, json!(old.methods())),
+            (shared_stages, json!(new.methods()))
         );
-        for method in old.methods() {
-            let expected = new.postprocessor().answer(&new.reference_output, method);
+        for (method, same) in old.methods().into_iter().zip(new.methods()) {
+            let expected = new.postprocessor().answer(&new.reference_output, same);
             assert_eq!(old.reference_output.answer(method, &old.rules), expected);
         }
     }
@@ -73,6 +73,7 @@ fn an_assessor_from_format_1_keeps_its_answers_and_is_flagged_if_it_misranks() {
     let falling = with([6.0, -0.25, 0.0, 0.0, 0.0, 0.0]);
     let assessed = falling
         .postprocessor()
+        .judge(falling.recommended_method)
         .fitted(Calibrator::Assessor)
         .apply(&logits(&[4.0, 0.0]).into());
     assert_close(

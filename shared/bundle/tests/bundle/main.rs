@@ -2,6 +2,7 @@
 
 mod archive;
 mod format_1;
+mod independent_members;
 mod manifest;
 mod method;
 mod recommend;

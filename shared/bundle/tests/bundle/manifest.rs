@@ -276,7 +276,7 @@ fn stored_test_answers_can_be_rerouted() {
             cascade.answered_by_member(&stored.member_answers()),
             answered
         );
-        let answers = stored.answers(Method::Cascade, &cascade);
+        let answers = stored.answers_of(Method::Cascade, &cascade);
         assert_eq!([answers[0].class, answers[1].class], classes);
     }
     let mut more_heads = manifest.clone();

@@ -131,34 +131,32 @@ impl Evidence {
         model: &LoadedModel,
     ) -> Result<Self> {
         let (manifest, images) = (&bundle.manifest, &photos.folder.images);
-        let postprocessor = manifest.postprocessor();
+        let (postprocessor, method) = (manifest.postprocessor(), manifest.recommended_method);
         let outputs = model.classify_all(images, &photos.positions)?;
         let labels = photos.positions.iter().map(|&image| images.labels[image]);
-        let mut answers = Vec::from_iter(
-            outputs
-                .iter()
-                .zip(labels)
-                .map(|(image, label)| image.held_out(label)),
-        );
+        let mut answers = Vec::from_iter(outputs.iter().zip(labels));
         let ordering = match manifest.files.contains_key(HELD_OUT_FILE) {
             true => {
                 let summary =
                     serde_json::from_slice::<HeldOutSummary>(&bundle.read(HELD_OUT_FILE)?);
-                summary.context(HELD_OUT_FILE)?.outcomes(postprocessor)
+                summary
+                    .context(HELD_OUT_FILE)?
+                    .outcomes(postprocessor.judge(method))
             }
-            false => {
-                postprocessor.screen_all(&Vec::from_iter(answers.drain(..answers.len() / ORDERING)))
-            }
+            false => postprocessor.screen(
+                &Vec::from_iter(answers.drain(..answers.len() / ORDERING)),
+                method,
+            ),
         };
         let known = answers
             .iter()
-            .filter(|image| image.label < manifest.classes.len());
+            .filter(|&&(_, label)| label < manifest.classes.len());
         let (scaled, labels): (Vec<_>, Vec<_>) = known
-            .map(|image| (postprocessor.scaled(&image.base), image.label))
+            .map(|&(image, label)| (postprocessor.scaled(image, method), label))
             .unzip();
         Ok(Self {
             ordering,
-            testing: postprocessor.screen_all(&answers),
+            testing: postprocessor.screen(&answers, method),
             sets: Certified::new(&scaled, &labels),
         })
     }

@@ -143,8 +143,8 @@ fn earlier_threshold(
     evidence: &Evidence,
     is_replaced: bool,
 ) -> Option<String> {
-    let rule = manifest.decision.abstention?;
-    let kind = match manifest.decision.basis {
+    let rule = manifest.acceptance().abstention?;
+    let kind = match manifest.acceptance().basis {
         Basis::CrossValidation => "estimated",
         _ => "certified",
     };

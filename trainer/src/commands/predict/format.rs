@@ -26,6 +26,9 @@ pub(super) struct Line<'a> {
     pub(super) set: Option<Vec<&'a str>>,
     pub(super) none_of_these: bool,
     pub(super) novelty: f32,
+    /// Set if the method is the cascade.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) members_asked: Option<usize>,
 }
 
 #[derive(Clone, Copy, Serialize)]

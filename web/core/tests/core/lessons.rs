@@ -4,7 +4,7 @@ use candor_calibration::metrics::{BinCount, Headline, Verdict};
 use candor_page_core::address::{Address, View};
 use candor_page_core::choices::Side;
 use candor_page_core::lab::{Question, comparison, headline};
-use candor_page_core::lessons::Lesson;
+use candor_page_core::lessons::{CASCADES, Lesson};
 use candor_page_core::routing::Routing;
 use candor_page_core::settings::Settings;
 
@@ -101,5 +101,20 @@ fn the_papers_score_lets_more_unsure_answers_through_as_its_threshold_rises() {
         Lesson::Cascade
             .finding(&record, BinCount::default())
             .unwrap()
+    );
+}
+
+#[test]
+fn one_of_the_lessons_cascades_pays_and_the_other_does_not() {
+    let findings = CASCADES.map(|(run, _)| {
+        let (record, _) = shipped(&Address::from(View::Lesson(Lesson::Cascade)).with("run", run));
+        Lesson::Cascade
+            .finding(&record, BinCount::default())
+            .unwrap()
+    });
+    assert!(
+        findings[0].starts_with("This one does not pay")
+            && findings[1].starts_with("This one pays"),
+        "{findings:?}"
     );
 }

@@ -1,14 +1,15 @@
 //! Cascade: where the test images stop, under thresholds and rules that the visitor sets.
 
-use candor_calibration::cascade::{Cascade, Plan, Score};
+use candor_bundle::method::Method;
+use candor_calibration::cascade::{Cascade, Consensus, Plan, Score};
 use candor_calibration::probability::Answer;
 use candor_calibration::text::{count, percent};
 use candor_page_core::key;
 use candor_page_core::lab::headline;
 use candor_page_core::record::Chain;
-use candor_page_core::routing::{Routing, histograms};
+use candor_page_core::routing::{Routing, comparison, curve, histograms};
 use candor_page_core::settings::{CONSENSUS_RULES, SCORES};
-use candor_report::chart::{flow, histogram};
+use candor_report::chart::{Tradeoff, flow, histogram};
 use leptos::prelude::*;
 
 use super::glossary::Term;
@@ -20,6 +21,7 @@ use super::widgets::{self, pictures::gallery};
 
 const NO_CASCADE: &str =
     "A cascade needs several models. Under Yours, choose several prediction files at once.";
+const FLATTERED: &str = "These photos chose the run's own settings, so the figures here flatter it. Try and the report test each photo on settings that others chose.";
 const NONE_BY_THIS_SCORE: &str = "Measured as 1 − confidence, doubt lets no answer through for being unsure. Choose the paper's score to see some.";
 const NONE_AT_THESE_THRESHOLDS: &str =
     "None does at these thresholds. With few classes, a confidence is seldom low enough.";
@@ -45,7 +47,7 @@ pub(super) fn view(scene: Scene) -> AnyView {
             "Each member's doubt and confidence",
             move || bench.histograms(),
         );
-        (bench.view(), histograms).into_any()
+        (bench.view(().into_any()), histograms).into_any()
     });
     (
         heading,
@@ -54,9 +56,9 @@ pub(super) fn view(scene: Scene) -> AnyView {
         .into_any()
 }
 
-/// The view without its heading, for a lesson.
-pub(super) fn bench(scene: Scene) -> AnyView {
-    Bench::new(scene).map_or_else(|| scene.lacking(NO_CASCADE), Bench::view)
+/// The view without its heading, for a lesson. `finding` goes under the first row.
+pub(super) fn bench(scene: Scene, finding: AnyView) -> AnyView {
+    Bench::new(scene).map_or_else(|| scene.lacking(NO_CASCADE), |bench| bench.view(finding))
 }
 
 impl Bench {
@@ -77,18 +79,38 @@ impl Bench {
         })
     }
 
-    fn view(self) -> AnyView {
+    fn view(self, finding: AnyView) -> AnyView {
         let Self {
             scene,
             chain,
+            rules,
             routing,
-            ..
         } = self;
         let score = move |answers: &[Answer]| {
             let record = scene.run.record();
             headline(answers, &record.labels, record.bins)
         };
-        let figures = Memo::new(move |_| score(&routing.read().answers));
+        // A cascade of independent members was calibrated as a whole, but only for the run's own rules.
+        let is_calibrated = chain.read_value().routed.is_some();
+        let figures = Memo::new(move |_| {
+            let (record, is_own) = (
+                scene.run.record(),
+                *rules.read() == chain.read_value().rules,
+            );
+            match record
+                .position(&Method::Cascade.to_string())
+                .filter(|_| is_calibrated && is_own)
+            {
+                Some(recorded) => score(&record.methods[recorded].answers),
+                None => score(&routing.read().answers),
+            }
+        });
+        let source = match is_calibrated {
+            true => {
+                "With the run's own settings, the cascade is calibrated as a whole. With others, each answer has its member's confidence. "
+            }
+            false => "Each answer has the confidence of the member that gave it. ",
+        };
         let alone = score(&chain.read_value().members.answers(&Plan::Alone(0)));
         let alone = alone.map(|all| {
             format!(
@@ -99,14 +121,10 @@ impl Bench {
             )
         });
         let svg = Memo::new(move |_| flow(&routing.read().stops).into_string());
-        let cost = move || routing.read().cost;
+        let cost = move || routing.read().members_asked;
         view! {
             <div class="bench">
-                <section class="card panel">
-                    <h3>"The cascade's answers"</h3>
-                    <p class="note about">{alone}</p>
-                    {Diagram::plain("cascade", figures).view()}
-                </section>
+                {self.tradeoff()}
                 <section class="card panel">
                     <h3>"Where the images stop"</h3>
                     <p class="note about">{chain.read_value().description.clone()}</p>
@@ -116,12 +134,63 @@ impl Bench {
                         <li><span class="swatch wrong"></span>"Wrong"</li>
                         <li><span class="swatch stream"></span>"Passed on"</li>
                     </ul>
-                    <p data-testid="cost" data-value=cost>"Cost: " <b>{move || format!("{:.2}", cost())}</b> " members asked for each image."</p>
+                    <p data-testid="cost" data-value=cost><b>{move || format!("{:.2}", cost())}</b> " members are asked about each image, on average."</p>
                 </section>
                 <section class="card controls" aria-label="Settings">{self.controls()}</section>
             </div>
-            {legend()}
+            {finding}
+            <section class="card own">
+                <div class="stack">
+                    <h3>"Can its confidence be trusted?"</h3>
+                    <p class="note">{source} {alone}</p>
+                    {legend()}
+                </div>
+                <div>{Diagram::plain("cascade", figures).view()}</div>
+            </section>
             {widgets::folded("unsure", "The unsure answers that get through", move || self.unsure())}
+        }
+        .into_any()
+    }
+
+    fn tradeoff(self) -> AnyView {
+        let Self {
+            chain,
+            rules,
+            routing,
+            ..
+        } = self;
+        let kind = Memo::new(move |_| rules.with(|rules| (rules.score, rules.consensus)));
+        let curves = Memo::new(move |_| {
+            kind.with(|&(score, consensus)| [curve(&chain.read_value(), score, consensus)])
+        });
+        let alone = chain.read_value().members.alone();
+        let svg = Memo::new(move |_| {
+            let (chain, routing) = (chain.read_value(), routing.read());
+            let is_own = *rules.read() == chain.rules;
+            let plot = Tradeoff {
+                cost: chain.cost_title(),
+                curves: &*curves.read(),
+                alone: chain.names.iter().cloned().zip(&alone).collect(),
+                chosen: (
+                    if is_own {
+                        "the cascade"
+                    } else {
+                        "your cascade"
+                    },
+                    &routing.point,
+                ),
+                caption: Vec::new(),
+            };
+            plot.render().into_string()
+        });
+        view! {
+            <section class="card panel">
+                <h3>"Does it pay?"</h3>
+                <p class="note about">"The line is the cascade, as its members allow less and less doubt. Higher and further left is better."</p>
+                <div>{chart("accuracy-cost", svg.into())}</div>
+                <p data-testid="tradeoff" data-value=move || routing.read().point.cost>{move || comparison(&chain.read_value(), &routing.read().point)}</p>
+                {chain.read_value().is_flattered.then(|| view! { <p class="note">{FLATTERED}</p> })}
+            </section>
         }
         .into_any()
     }
@@ -156,6 +225,7 @@ impl Bench {
         };
         view! {
             {names.into_iter().enumerate().map(threshold).collect_view()}
+            <p class="note" hidden=move || rules.read().consensus != Consensus::Last>"The last member answers whatever its doubt, so its slider changes no answer."</p>
             {self.rule(key::SCORE, "Doubt is", SCORES, |rules| rules.score)}
             {self.rule(key::CONSENSUS, "If none is sure, ask", CONSENSUS_RULES, |rules| rules.consensus)}
             {very_unsure}

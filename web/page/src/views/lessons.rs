@@ -2,7 +2,8 @@
 
 use candor_page_core::address::View;
 use candor_page_core::choices::Side;
-use candor_page_core::lessons::Lesson;
+use candor_page_core::key;
+use candor_page_core::lessons::{CASCADES, Lesson};
 use leptos::prelude::*;
 
 use super::lab::{Panel, details, sliders};
@@ -49,12 +50,33 @@ pub(super) fn view(app: App, lesson: Lesson) -> AnyView {
     view! {
         {widgets::heading(plan.question, plan.idea.into_any(), steps.into_any())}
         <p class="task"><b>"Try it. "</b> {plan.task}</p>
+        {(lesson == Lesson::Cascade).then(|| cascades(app))}
         {match lesson {
             Lesson::Teach => teaching(app),
             _ => app.with_run(move |scene| stage(scene, lesson)),
         }}
     }
     .into_any()
+}
+
+/// Chooses between the two cascades. Only the first starts from the lesson's own settings.
+fn cascades(app: App) -> AnyView {
+    let button = |(position, (run, words)): (usize, (&'static str, &'static str))| {
+        let choose = move |_| {
+            app.navigation.go(
+                |address| match (position, address.towards(address.view())) {
+                    (0, start) => start,
+                    (_, start) => start
+                        .with(key::RUN, run)
+                        .without(key::SCORE)
+                        .without(&key::of_threshold(0)),
+                },
+            )
+        };
+        let is_chosen = move || (*app.library.chosen.read() == run).to_string();
+        view! { <button class="quiet" data-testid=format!("cascade-{}", position + 1) aria-pressed=is_chosen on:click=choose>{words}</button> }
+    };
+    view! { <p class="actions" role="group" aria-label="Which cascade">{CASCADES.into_iter().enumerate().map(button).collect_view()}</p> }.into_any()
 }
 
 /// Its run exists only once it has been taught.
@@ -95,11 +117,7 @@ fn stage(scene: Scene, lesson: Lesson) -> AnyView {
             {legend()}
         }
         .into_any(),
-        Lesson::Cascade => (
-            cascade::bench(scene),
-            finding(scene, lesson, Some(View::Cascade)),
-        )
-            .into_any(),
+        Lesson::Cascade => cascade::bench(scene, finding(scene, lesson, Some(View::Cascade))),
         Lesson::Shift => (
             shift::bench(scene),
             finding(scene, lesson, Some(View::Shift)),

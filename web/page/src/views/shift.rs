@@ -1,5 +1,6 @@
 //! Shift: the same test images as they are, and corrupted.
 
+use candor_bundle::architecture::{Asked, Parts};
 use candor_calibration::metrics::Headline;
 use candor_calibration::text::{count, percent};
 use candor_page_core::key;
@@ -41,22 +42,22 @@ pub(super) fn bench(scene: Scene) -> AnyView {
         scene.setting(|settings| settings.corruption),
         scene.setting(|settings| settings.sample),
     );
-    Effect::new(move || shift.aim(aim.get(), sample.get()));
-    on_cleanup(move || shift.is_running.set(false));
-
     let (method, bins) = (
         scene.setting(|settings| settings.method),
         scene.setting(|settings| settings.bins),
     );
+    let chosen = move || model.bundle().manifest.methods()[method.get()];
+    let needs_later = Memo::new(move |_| Parts::of(chosen()).members != Asked::First);
+    let asks_all = Memo::new(move |_| needs_later.get() && model.is_whole());
+    Effect::new(move || shift.aim(aim.get(), sample.get(), asks_all.get()));
+    on_cleanup(move || shift.is_running.set(false));
+
     let answers = Memo::new(move |_| {
-        let (manifest, outputs) = (&model.bundle().manifest, shift.outputs.read());
-        let method = manifest.methods()[method.get()];
-        Vec::from_iter(
-            outputs
-                .iter()
-                .take(sample.get())
-                .map(|image| manifest.postprocessor().answer(image, method)),
-        )
+        let (bundle, outputs, method) = (model.bundle(), shift.outputs.read(), chosen());
+        let postprocessor = bundle.manifest.postprocessor();
+        let images = outputs.iter().take(sample.get());
+        let answerable = images.take_while(|image| postprocessor.can_answer(image, method));
+        Vec::from_iter(answerable.map(|image| postprocessor.answer(image, method)))
     });
     // The few images of the preview would make a misleading diagram.
     let done = Memo::new(move |_| {
@@ -82,7 +83,7 @@ pub(super) fn bench(scene: Scene) -> AnyView {
             .read()
             .iter()
             .take(done)
-            .filter(|image| manifest.postprocessor().is_none_of_these(image.novelty))
+            .filter(|image| manifest.postprocessor().is_none_of_these(image, chosen()))
             .count();
         Some(format!(
             "{} of these {} are flagged as “none of these”.",
@@ -99,8 +100,9 @@ pub(super) fn bench(scene: Scene) -> AnyView {
                     {run_controls::bins(scene)}
                 </div>
                 {run_controls::method(scene)}
-                {progress(shift, sample)}
+                <div hidden=move || needs_later.get() && !asks_all.get()>{progress(shift, sample)}</div>
                 {super::status::model(model, scene.app.library)}
+                {move || needs_later.get().then(|| super::status::second(model))}
             </section>
             <section class="card panel">
                 <h3>"Spoiled"</h3>
@@ -170,11 +172,17 @@ fn preview(scene: Scene, Live { model, shift, .. }: Live) -> AnyView {
         let caption = move || {
             let manifest = &model.bundle().manifest;
             let preview = shift.preview.read();
-            let answer = (manifest.postprocessor()).answer(
+            let (outputs, method) = (
                 &preview.get(image)?.outputs,
                 manifest.methods()[method.get()],
             );
-            Some(pictures::caption(scene.run, image, answer))
+            let postprocessor =
+                Some(manifest.postprocessor()).filter(|own| own.can_answer(outputs, method))?;
+            Some(pictures::caption(
+                scene.run,
+                image,
+                postprocessor.answer(outputs, method),
+            ))
         };
         view! { <li>{pictures::network_view(side, move || Some(shift.preview.read().get(image)?.view.clone()))} {caption}</li> }
     };

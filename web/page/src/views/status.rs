@@ -15,7 +15,7 @@ pub(super) fn model(model: LiveModel, library: Library) -> AnyView {
     model.wake();
     let line = move || match model.status.get() {
         Status::Asleep => busy("Looking for the model…"),
-        Status::Downloading { received, total } => downloading(received, total),
+        Status::Downloading { received, total } => downloading("the model", received, total),
         Status::Starting => busy("Starting the model and checking its answers…"),
         Status::Ready(backend) => running_on(&backend).into_any(),
         Status::Failed(cause) => problem(&cause, library.origin()),
@@ -23,11 +23,35 @@ pub(super) fn model(model: LiveModel, library: Library) -> AnyView {
     view! { <div class="status note">{line}</div> }.into_any()
 }
 
-fn downloading(received: u64, total: u64) -> AnyView {
+/// What has become of the later members, while they are not ready.
+pub(super) fn second(model: LiveModel) -> AnyView {
+    let failure = Memo::new(move |_| match model.second.get() {
+        Status::Failed(cause) => Some(cause),
+        _ => None,
+    });
+    let progress = move || match model.second.get() {
+        Status::Downloading { received, total } => {
+            Some(downloading("the stronger network", received, total))
+        }
+        Status::Starting => Some(busy("Starting the stronger network…")),
+        _ => None,
+    };
+    let failed = move |cause: String| {
+        view! {
+            <p data-testid="second-failed" role="alert" title=cause>
+                "The stronger network could not be loaded. Check your connection."
+                <button class="link" data-testid="second-retry" on:click=move |_| model.load_second()>"Try again"</button>
+            </p>
+        }
+    };
+    view! { <div class="note">{progress} {move || failure.get().map(failed)}</div> }.into_any()
+}
+
+fn downloading(what: &str, received: u64, total: u64) -> AnyView {
     let [so_far, all] = [received, total].map(|bytes| bytes as f64 / 1e6);
     view! {
         <label class="busy">
-            {format!("Downloading the model: {so_far:.0} of {all:.0} MB")}
+            {format!("Downloading {what}: {so_far:.0} of {all:.0} MB")}
             <progress value=received max=total></progress>
         </label>
     }
@@ -75,12 +99,14 @@ pub(super) fn offline(library: Library) -> AnyView {
     let is_kept = RwSignal::new(false);
     // What the visitor is waiting for gets the network first.
     let is_loading = move || {
-        let status = library
+        let model = library
             .run()
             .and_then(|run| run.live)
-            .map(|live| live.model.status.get());
+            .map(|live| live.model);
         library.current.read().is_none()
-            || matches!(status, Some(Status::Downloading { .. } | Status::Starting))
+            || model.is_some_and(|model| {
+                model.status.read().is_loading() || model.second.read().is_loading()
+            })
     };
     spawn_local(async move {
         loop {

@@ -2,13 +2,17 @@
 
 mod answer;
 mod inside;
+mod opinions;
 mod picker;
 mod promise;
 mod record;
 
 use std::sync::Arc;
 
+use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
+use candor_bundle::outputs::Outputs;
+use candor_calibration::cascade::Route;
 use candor_calibration::metrics::Headline;
 use candor_calibration::probability::{Answer, Fraction};
 use candor_page_core::key;
@@ -22,6 +26,7 @@ use super::scene::{App, Scene};
 use super::widgets;
 use crate::browser::picked::chosen;
 use crate::bundle::Bundle;
+use crate::model::LiveModel;
 use crate::run::Live;
 use crate::site;
 use crate::try_photo::{Classified, Input, TryPhoto};
@@ -30,10 +35,11 @@ use crate::try_photo::{Classified, Input, TryPhoto};
 #[derive(Clone, Copy)]
 struct Lens {
     scene: Scene,
+    model: LiveModel,
     trying: TryPhoto,
     bundle: StoredValue<Arc<Bundle>>,
-    method: Memo<Method>,
-    /// That method's figures on the test images.
+    chosen: Memo<Method>,
+    /// The figures on the test images of the method whose answer is shown.
     record: Memo<Option<Headline>>,
 }
 
@@ -71,14 +77,24 @@ pub(super) fn view(app: App) -> AnyView {
 
 fn stage(scene: Scene, Live { model, trying, .. }: Live) -> AnyView {
     let position = scene.setting(|settings| settings.method);
+    let chosen = Memo::new(move |_| model.bundle().manifest.methods()[position.get()]);
+    let method = Memo::new(move |_| match trying.shown() {
+        Some(shown) => answering(
+            &model.bundle().manifest,
+            &shown.classification.outputs,
+            chosen.get(),
+        ),
+        None => chosen.get(),
+    });
     let lens = Lens {
         scene,
+        model,
         trying,
         bundle: StoredValue::new(model.bundle()),
-        method: Memo::new(move |_| model.bundle().manifest.methods()[position.get()]),
+        chosen,
         record: Memo::new(move |_| {
             let record = scene.run.record();
-            let answers = &record.methods[position.get()].answers;
+            let answers = &record.methods[record.position(&method.get().to_string())?].answers;
             headline(answers, &record.labels, record.bins)
         }),
     };
@@ -86,7 +102,11 @@ fn stage(scene: Scene, Live { model, trying, .. }: Live) -> AnyView {
         scene.setting(|settings| settings.example),
         scene.setting(|settings| settings.corruption),
     );
-    Effect::new(move || trying.corrupt(corruption.get()));
+    Effect::new(move || {
+        // The photo is answered again once the later members have arrived.
+        model.second.track();
+        trying.corrupt(corruption.get());
+    });
     Effect::new(move || match example.get() {
         Some(example) => trying.submit(Input::Example(
             model.bundle().manifest.examples[example].clone(),
@@ -128,25 +148,59 @@ fn stage(scene: Scene, Live { model, trying, .. }: Live) -> AnyView {
     .into_any()
 }
 
+/// `method`, or the first member's assessor if these outputs lack a member that it needs.
+fn answering(manifest: &Manifest, outputs: &Outputs, method: Method) -> Method {
+    match manifest.postprocessor().can_answer(outputs, method) {
+        true => method,
+        false => Method::ASSESSOR,
+    }
+}
+
 impl Lens {
-    fn answer(self, shown: &Classified, method: Method) -> Answer {
+    /// The method whose answer is shown for this photo.
+    fn method_for(self, shown: &Classified) -> Method {
+        answering(
+            &self.bundle.read_value().manifest,
+            &shown.classification.outputs,
+            self.chosen.get(),
+        )
+    }
+
+    /// Whether a stronger member has yet to answer.
+    fn is_provisional(self, shown: &Classified) -> bool {
+        self.method_for(shown) != self.chosen.get()
+    }
+
+    fn answer(self, shown: &Classified) -> Answer {
         let manifest = &self.bundle.read_value().manifest;
-        manifest
-            .postprocessor()
-            .answer(&shown.classification.outputs, method)
+        (manifest.postprocessor()).answer(&shown.classification.outputs, self.method_for(shown))
+    }
+
+    /// The position of the member whose answer is shown.
+    fn standing_member(self, shown: &Classified) -> usize {
+        let manifest = &self.bundle.read_value().manifest;
+        match self.method_for(shown) {
+            Method::Member(number) => number.get() - 1,
+            Method::Cascade if manifest.architecture.has_independent_members() => {
+                let route = manifest
+                    .postprocessor()
+                    .route(&shown.classification.outputs);
+                route.map_or(0, Route::member)
+            }
+            _ => 0,
+        }
     }
 
     fn is_none_of_these(self, shown: &Classified) -> bool {
         let manifest = &self.bundle.read_value().manifest;
-        manifest
-            .postprocessor()
-            .is_none_of_these(shown.classification.outputs.novelty)
+        (manifest.postprocessor())
+            .is_none_of_these(&shown.classification.outputs, self.method_for(shown))
     }
 
     /// There is none for a photo to which the test images do not apply.
     fn comparable_confidence(self) -> Option<Fraction> {
         let shown = self.trying.shown()?;
-        (!self.is_none_of_these(&shown)).then(|| self.answer(&shown, self.method.get()).confidence)
+        (!self.is_none_of_these(&shown)).then(|| self.answer(&shown).confidence)
     }
 
     fn name(self, class: usize) -> String {

@@ -1,6 +1,5 @@
 //! The photo, what the network saw of it, and the chosen method's answer.
 
-use candor_bundle::method::Method;
 use candor_calibration::abstention::Basis;
 use candor_calibration::text;
 use candor_images::corruption::Distortion;
@@ -81,13 +80,14 @@ fn opening(lens: Lens) -> AnyView {
 }
 
 fn result(lens: Lens) -> AnyView {
-    let Lens {
-        scene,
-        trying,
-        method,
-        ..
-    } = lens;
-    let answer = move || Some(lens.answer(&*trying.shown()?, method.get()));
+    let Lens { scene, trying, .. } = lens;
+    let answer = move || Some(lens.answer(&*trying.shown()?));
+    // Programs read the `data-` attributes, and must never take a first opinion for the answer.
+    let is_final = move || {
+        trying
+            .shown()
+            .is_some_and(|shown| !lens.is_provisional(&shown))
+    };
     let label = move || answer().map(|answer| lens.name(answer.class));
     let is_flagged = move || {
         trying
@@ -109,8 +109,8 @@ fn result(lens: Lens) -> AnyView {
     };
     view! {
         {promise::condition(lens)}
-        <div class="result" data-testid="answer" data-file=move || trying.shown().map(|shown| shown.photo.name.clone()) data-label=label
-            data-confidence=move || answer().map(|answer| answer.confidence.get()) data-none-of-these=move || is_flagged().to_string()
+        <div class="result" data-testid="answer" data-file=move || trying.shown().map(|shown| shown.photo.name.clone()) data-label=move || label().filter(|_| is_final())
+            data-confidence=move || answer().filter(|_| is_final()).map(|answer| answer.confidence.get()) data-none-of-these=move || is_final().then(|| is_flagged().to_string())
             aria-busy=move || is_behind().to_string()>
             {photos(lens)}
             <div class="verdict" aria-live=move || if trying.camera.read().is_some() { "off" } else { "polite" }>
@@ -121,6 +121,7 @@ fn result(lens: Lens) -> AnyView {
                 {move || trying.shown().and_then(|shown| truth(lens, &shown))}
             </div>
         </div>
+        {super::opinions::view(lens)}
         {super::record::meaning(lens)}
         {move || trying.shown().map(|shown| facts(lens, &shown))}
         {super::record::judgement(lens)}
@@ -135,7 +136,7 @@ fn result(lens: Lens) -> AnyView {
 /// Says whether the answer is right. Only an example's true class is known.
 fn truth(lens: Lens, shown: &Classified) -> Option<AnyView> {
     let truth = shown.photo.true_label.as_ref()?;
-    let is_wrong = *truth != lens.name(lens.answer(shown, lens.method.get()).class);
+    let is_wrong = *truth != lens.name(lens.answer(shown).class);
     let words = match is_wrong {
         true => format!("✗ Wrong. The answer is {truth}."),
         false => "✓ Right".to_owned(),
@@ -181,28 +182,33 @@ fn facts(lens: Lens, shown: &Classified) -> AnyView {
         &lens.bundle.get_value().manifest,
         &shown.classification.outputs,
     );
-    let (raw, answer) = (
-        lens.answer(shown, Method::Base),
-        lens.answer(shown, lens.method.get()),
+    let (method, member, answer) = (
+        lens.method_for(shown),
+        lens.standing_member(shown),
+        lens.answer(shown),
     );
+    let raw = outputs
+        .member(member)
+        .map_or(answer, |(logits, _)| logits.softmax().top());
     let agreeing = outputs
         .heads
         .iter()
         .filter(|head| head.softmax().top().class == answer.class)
         .count();
     // A model with too few certify images has no sets.
-    let set = manifest.decision.certified.at(manifest.decision.coverage).ok().map(|rule| {
-        let classes = rule.set(&manifest.postprocessor().scaled(&outputs.base)).into_iter();
+    let acceptance = manifest.decision.of(method);
+    let set = acceptance.sets().ok().filter(|_| !lens.is_provisional(shown)).map(|rule| {
+        let classes = rule.set(&manifest.postprocessor().scaled(outputs, method)).into_iter();
         let names = Vec::from_iter(classes.map(|class| lens.name(class)));
         let words = if names.is_empty() { "empty".to_owned() } else { text::some_of(&names) };
         view! {
             <div>
-                <dt>{format!("{:.0}% ", rule.coverage.get() * 100.0)} {Term::Set.said("conformal set")} {(manifest.decision.basis == Basis::CrossValidation).then_some(", estimated")}</dt>
+                <dt>{format!("{:.0}% ", rule.coverage.get() * 100.0)} {Term::Set.said("conformal set")} {(acceptance.basis == Basis::CrossValidation).then_some(", estimated")}</dt>
                 <dd data-testid="set" data-labels=names.join("\n") title=names.join(", ")>{words}</dd>
             </div>
         }
     });
-    let heads = (!outputs.heads.is_empty()).then(|| {
+    let heads = (member == 0 && !outputs.heads.is_empty()).then(|| {
         view! {
             <div>
                 <dt>{Term::Head.said("Heads")} " that agree"</dt>

@@ -1,10 +1,10 @@
 //! What each method and each of the cascade's members says about the photo.
 
 use candor_bundle::method::Method;
-use candor_calibration::cascade::{Cascade, Consensus, Route};
-use candor_calibration::probability::Answer;
+use candor_calibration::cascade::{Cascade, Consensus, Opinion, Route};
 use candor_calibration::text;
 use candor_page_core::key;
+use candor_page_core::record::Recorded;
 use candor_report::table::{Cell, Row, Table};
 use leptos::prelude::*;
 
@@ -16,19 +16,30 @@ pub(super) fn methods(lens: Lens) -> AnyView {
     let scene = lens.scene;
     let methods = move || lens.bundle.read_value().manifest.methods();
     let answers = Signal::derive(move || {
-        let row = |method: Method| {
-            let answer = lens.answer(&*lens.trying.shown()?, method);
-            Some(Row::new(
-                &method.title(),
+        let record = scene.run.record();
+        let row = |(method, recorded): (Method, &Recorded)| {
+            let (bundle, shown) = (lens.bundle.get_value(), lens.trying.shown()?);
+            let (postprocessor, outputs) = (
+                bundle.manifest.postprocessor(),
+                &shown.classification.outputs,
+            );
+            let answer = (postprocessor.can_answer(outputs, method))
+                .then(|| postprocessor.answer(outputs, method));
+            let cells = answer.map_or([String::new(), String::new()].map(Cell::from), |answer| {
                 [
                     Cell::from(lens.name(answer.class)),
                     Cell::confidence(answer.confidence),
-                ],
-            ))
+                ]
+            });
+            Some(Row::new(&recorded.title, cells))
         };
         Table {
             headings: vec!["Method", "Answer", "Confidence"],
-            rows: methods().into_iter().filter_map(row).collect(),
+            rows: methods()
+                .into_iter()
+                .zip(&record.methods)
+                .filter_map(row)
+                .collect(),
         }
     });
     let rows = Choosable {
@@ -40,11 +51,24 @@ pub(super) fn methods(lens: Lens) -> AnyView {
 
 pub(super) fn route(lens: Lens) -> AnyView {
     let steps = move || {
-        let cascade = &lens.bundle.get_value().manifest.decision.cascade;
-        let answers = lens.trying.shown()?.classification.outputs.member_answers();
-        let route = cascade.route(&answers);
-        let step = |(member, &answer)| step(member, answer, route, cascade, lens);
-        Some(answers.iter().enumerate().map(step).collect_view())
+        let (bundle, shown) = (lens.bundle.get_value(), lens.trying.shown()?);
+        let (postprocessor, outputs) = (
+            bundle.manifest.postprocessor(),
+            &shown.classification.outputs,
+        );
+        let (route, cascade) = (
+            postprocessor.route(outputs),
+            &bundle.manifest.decision.cascade,
+        );
+        let step = |(member, opinion)| step(member, opinion, route, cascade, lens);
+        Some(
+            postprocessor
+                .opinions(outputs)
+                .into_iter()
+                .enumerate()
+                .map(step)
+                .collect_view(),
+        )
     };
     view! {
         <p class="note">
@@ -56,21 +80,27 @@ pub(super) fn route(lens: Lens) -> AnyView {
     .into_any()
 }
 
+/// There is no `route` while the photo waits for a member.
 fn step(
     member: usize,
-    answer: Answer,
-    route: Route,
+    Opinion { answer, is_strange }: Opinion,
+    route: Option<Route>,
     cascade: &Cascade,
     lens: Lens,
 ) -> impl IntoView + use<> {
-    let was_asked = !matches!(route, Route::Accepted(sure) if sure < member);
-    let answers = route.member() == member;
+    let was_asked = !matches!(route, Some(Route::Accepted(sure)) if sure < member);
+    let answers = route.map(Route::member) == Some(member);
     let is_last = member + 1 == cascade.thresholds.len();
     let doubt = format!("Doubt {:.3}", cascade.score.of(answer));
-    let limit = format!("{:.2}", cascade.thresholds[member].get());
+    let limit = cascade.thresholds[member].to_string();
     let what_happened = match (route, cascade.consensus) {
         _ if !was_asked => "Not asked.".to_owned(),
-        (Route::Accepted(_), _) if answers => format!("{doubt} is within {limit}, so it answers."),
+        _ if is_strange => {
+            "The photo is unlike those that it learned from, so it passes the photo on.".to_owned()
+        }
+        (Some(Route::Accepted(_)), _) if answers => {
+            format!("{doubt} is within {limit}, so it answers.")
+        }
         (_, Consensus::Last) if answers => {
             format!("{doubt} is above {limit}, but it answers as the last member.")
         }
@@ -91,7 +121,7 @@ fn step(
     });
     view! {
         <li class:answers=answers class:skipped=!was_asked>
-            <b>"Member " {member + 1}</b> {said}
+            <b>{lens.bundle.read_value().manifest.architecture.member_name(member)}</b> {said}
             <p class="note">{what_happened}</p>
         </li>
     }

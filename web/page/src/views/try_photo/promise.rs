@@ -55,16 +55,25 @@ pub(super) fn condition(lens: Lens) -> AnyView {
 /// A model with no certified threshold makes none.
 pub(super) fn decision(lens: Lens, shown: &Classified) -> Option<AnyView> {
     let (manifest, origin) = (&lens.bundle.get_value().manifest, Origin::of(shown));
-    let class = lens.answer(shown, lens.method.get()).class;
-    let is_accepted = manifest
-        .postprocessor()
-        .accepts(&shown.classification.outputs, class);
+    if lens.is_provisional(shown) {
+        let view = view! {
+            <p class="decision review conditional" data-testid="provisional">
+                <b>"First opinion"</b> <span class="note">"A stronger network may change it"</span>
+            </p>
+        };
+        return Some(view.into_any());
+    }
+    let (method, outputs) = (lens.method_for(shown), &shown.classification.outputs);
+    let (acceptance, is_accepted) = (
+        manifest.decision.of(method),
+        manifest.postprocessor().accepts(outputs, method),
+    );
     let verdict = if is_accepted {
         "Accepted"
     } else {
         "For review"
     };
-    let (verdict, note) = match (origin, manifest.decision.abstention) {
+    let (verdict, note) = match (origin, acceptance.abstention) {
         (Origin::Spoiled, _) => ("Spoiled", "Nothing is promised".into_any()),
         (_, None) => return None,
         (Origin::Visitor, _) => (
@@ -72,7 +81,7 @@ pub(super) fn decision(lens: Lens, shown: &Classified) -> Option<AnyView> {
             Term::Decision.said("No error rate is promised").into_any(),
         ),
         (Origin::TestImage, Some(rule)) => {
-            let bound = bound(rule, manifest.decision.basis);
+            let bound = bound(rule, acceptance.basis);
             (
                 verdict,
                 view! { {Term::Decision.said("Error bound")} {bound} }.into_any(),

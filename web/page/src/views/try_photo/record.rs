@@ -7,8 +7,8 @@ use candor_report::chart::Mark;
 use candor_report::sentences;
 use leptos::prelude::*;
 
-use super::Lens;
 use super::promise::Origin;
+use super::{Lens, answering};
 use crate::views::widgets::controls;
 use crate::views::widgets::diagram::{Diagram, legend};
 
@@ -112,16 +112,15 @@ pub(super) fn judgement(lens: Lens) -> AnyView {
 pub(super) fn own(lens: Lens) -> AnyView {
     let Lens {
         trying,
-        method,
+        chosen,
         bundle,
         ..
     } = lens;
     let figures = Memo::new(move |_| {
         let (judged, manifest) = (trying.judged.read(), &bundle.get_value().manifest);
         let answers = Vec::from_iter(judged.iter().map(|photo| {
-            manifest
-                .postprocessor()
-                .answer(&photo.outputs, method.get())
+            let method = answering(manifest, &photo.outputs, chosen.get());
+            manifest.postprocessor().answer(&photo.outputs, method)
         }));
         // No answer is right for a photo of none of the classes.
         let labels = Vec::from_iter(
