@@ -133,7 +133,9 @@ pub(crate) fn measure_downloads(brotli: &Path) {
             "[data-testid=answer][data-label]",
         ),
     ] {
-        let (seconds, files) = visit(view, until);
+        let (seconds, mut files) = visit(view, until);
+        // That download has only just begun at the first answer.
+        files.retain(|(name, _)| until.contains("data-label") || !name.contains("member-2"));
         let megabytes = |size: &dyn Fn(&(String, usize)) -> usize| {
             files.iter().map(size).sum::<usize>() as f64 / 1e6
         };

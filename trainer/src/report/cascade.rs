@@ -146,7 +146,7 @@ fn chart(figures: &CascadeFigures) -> Chart {
             .iter()
             .map(|member| (member.name.clone(), &member.alone)))
         .collect(),
-        chosen: ("the cascade", &figures.cascade),
+        chosen: ("The cascade", &figures.cascade),
         caption: vec!["The line is the cascade at other thresholds".to_owned()],
     };
     Chart {

@@ -47,7 +47,7 @@ impl Tradeoff<'_> {
             .zip(&self.alone)
             .map(|(number, (name, _)): (usize, _)| (number, name));
         let key = names.filter(|(number, name)| !name.ends_with(&format!(" {number}")));
-        let mut caption = vec![format!("The filled dot is {name}")];
+        let mut caption = vec![format!("{name}: the filled dot")];
         caption.extend(key.map(|(number, name)| format!("{number} is {name} alone")));
         if caption.len() == 1 {
             caption.push("Each number is one member alone".to_owned());
@@ -56,7 +56,7 @@ impl Tradeoff<'_> {
         let plot = LinePlot {
             titles: [self.cost, "Accuracy"],
             summary: format!(
-                "Accuracy against cost. It marks {name}, which is right {} of the time, at a cost of {}.",
+                "Accuracy against cost. {name}: right {} of the time, at a cost of {}.",
                 percent(chosen.accuracy),
                 significant(chosen.cost)
             ),

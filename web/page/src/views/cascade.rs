@@ -173,9 +173,9 @@ impl Bench {
                 alone: chain.names.iter().cloned().zip(&alone).collect(),
                 chosen: (
                     if is_own {
-                        "the cascade"
+                        "The cascade"
                     } else {
-                        "your cascade"
+                        "Your cascade"
                     },
                     &routing.point,
                 ),
