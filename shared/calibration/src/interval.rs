@@ -6,6 +6,8 @@ use serde::Serialize;
 
 /// The normal distribution's 97.5th percentile.
 pub(crate) const Z: f64 = 1.96;
+/// Its 95th percentile, for a bound on one side only.
+pub(crate) const ONE_SIDED: f64 = 1.645;
 
 /// A range that holds its ends.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::bound::{ErrorBound, fewest_answers};
+use crate::interval::ONE_SIDED;
 use crate::metrics::Outcome;
 use crate::probability::{Fraction, finite_log, first_largest};
 use crate::text::{count, percent};
@@ -10,7 +11,7 @@ use crate::text::{count, percent};
 /// Each threshold accepts one more such part of the validation answers.
 const STEPS: usize = 100;
 /// The normal distribution's 95th and 80th percentiles: the test's level, and its chance to pass.
-const Z: [f64; 2] = [1.645, 0.842];
+const Z: [f64; 2] = [ONE_SIDED, 0.842];
 const ROUND_TARGETS: [f64; 9] = [0.01, 0.02, 0.03, 0.05, 0.08, 0.1, 0.15, 0.2, 0.3];
 
 /// Why no threshold could be certified, and what might be.

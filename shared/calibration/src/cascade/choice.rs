@@ -5,13 +5,11 @@
 use super::{Cascade, Consensus, Members, Plan, Point, Score};
 use crate::abstention::fewest_answers;
 use crate::comparison::accuracy_gain;
-use crate::interval::Z;
+use crate::interval::{ONE_SIDED, Z};
 use crate::probability::{Answer, Fraction, first_largest};
 
-/// A cascade that ties with its best member on few rows may be worse on others. The rows must show that it loses no more than this.
+/// A cascade that ties with its best member on few rows may be worse on others. The rows must show, with 95% confidence, that it loses no more than this.
 const TOLERANCE: f64 = 0.005;
-/// They must show that with 95% confidence, which takes so many standard errors on one side.
-const ONE_SIDED: f64 = 1.645;
 
 /// What one member of a cascade makes of an image.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +53,7 @@ pub fn choose(members: &Members, goal: Goal) -> Cascade {
     let curves = [Consensus::Last, Consensus::MostConfident]
         .map(|rule| members.curve(Score::OneMinusP, rule));
     // The first threshold of a curve is 1, which would keep strange images too. Ties go to the lowest.
-    let mut points = Vec::from_iter(curves.iter().flat_map(|curve| curve[1..].iter().rev()));
+    let points = curves.iter().flat_map(|curve| curve[1..].iter().rev());
     let most_accurate = |point: &Point| [point.accuracy, -point.cost];
     let cheapest = |point: &Point| [-point.cost, point.accuracy];
     let best = members.answers(&Plan::Alone(members.best()));
@@ -67,10 +65,9 @@ pub fn choose(members: &Members, goal: Goal) -> Cascade {
             gain.difference >= 0.0 && gain.difference - gain.margin / Z * ONE_SIDED >= -TOLERANCE
         }
     };
-    let is_met = points.iter().any(meets_goal);
-    if is_met {
-        points.retain(meets_goal);
-    }
+    let (meeting, others): (Vec<_>, Vec<_>) = points.partition(meets_goal);
+    let is_met = !meeting.is_empty();
+    let points = if is_met { meeting } else { others };
     let merits = points.iter().map(|point| match (goal, is_met) {
         (Goal::Cheapest, true) | (Goal::WithinCost(_), false) => cheapest(point),
         _ => most_accurate(point),
