@@ -1,10 +1,14 @@
 //! What the names in a folder of photos mean.
 
+mod layout;
+
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use image::ImageFormat;
+
+pub use layout::{Layout, LayoutError, Tree, held_out_folder, split_in_words, wrapped_folder};
 
 const SPLIT_NAMES: [&[&str]; 4] = [
     &["train", "training"],
@@ -52,6 +56,16 @@ pub fn is_named_like_clutter(name: &OsStr) -> bool {
         "System Volume Information",
     ];
     name.as_encoded_bytes().starts_with(b".") || FOLDERS.iter().any(|folder| name == *folder)
+}
+
+/// What to say of a hidden folder that holds images beside the classes. There is nothing to say of those that programs make.
+pub fn note_on_hidden(folder: &Path) -> Option<String> {
+    const OF_PROGRAMS: &str =
+        ".appledouble .cache .git .ipynb_checkpoints .picasaoriginals .thumb .trash";
+    let name = folder.file_name()?.to_string_lossy().to_lowercase();
+    (name.starts_with('.') && !OF_PROGRAMS.split(' ').any(|start| name.starts_with(start))).then(|| {
+        format!("{} is hidden by the dot that starts its name, and is left out. If it is a class, rename it.", folder.display())
+    })
 }
 
 /// Formats that we cannot read count too, so that such a photo is reported and not passed over.

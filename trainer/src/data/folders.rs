@@ -4,113 +4,40 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use candor_bundle::manifest::DatasetCredit;
-use candor_calibration::text::{count, some_of};
-use candor_images::folders::{named_like_no_class, remove_originals, split_named};
+use candor_calibration::text::count;
+use candor_images::folders::{Layout, Tree, named_like_no_class, note_on_hidden, remove_originals};
 use unicode_normalization::UnicodeNormalization;
 
 use super::catalogue;
 use super::listing::{Entry, Listing, Untrained};
 use crate::io::image_files::{conversion, find_images, is_clutter, is_image};
 
-/// Each folder's split, if these are splits. One such name alone is a class, as "train" is beside "bus".
-fn splits_of(folders: &[(String, PathBuf)]) -> Option<Vec<Option<usize>>> {
-    let found = |splits: &[Option<usize>]| splits.iter().flatten().count();
-    let exactly = Vec::from_iter(folders.iter().map(|(name, _)| split_named(name)));
-    if found(&exactly) > 1 {
-        return Some(exactly);
+/// The folders on disk.
+pub(super) struct Disk;
+
+impl Tree for Disk {
+    fn subfolders(&self, folder: &Path) -> Vec<(String, PathBuf)> {
+        subfolders(folder).unwrap_or_default()
     }
-    // A word, as in `seg_train`, counts only where most folders have one, and hold class folders.
-    let by_word = Vec::from_iter(folders.iter().map(|(name, path)| {
-        split_in_words(name)
-            .filter(|_| subfolders(&unwrapped(path)).is_ok_and(|inner| inner.len() > 1))
-    }));
-    (found(&by_word) > 1.max(folders.len() / 2)).then_some(by_word)
-}
 
-pub(super) fn split_in_words(name: &str) -> Option<usize> {
-    name.split(|c: char| !c.is_alphabetic())
-        .find_map(split_named)
-}
-
-/// Unpacking often leaves a folder inside another of the same name.
-fn unwrapped(folder: &Path) -> PathBuf {
-    let inner = folder.join(folder.file_name().unwrap_or_default());
-    match subfolders(folder).is_ok_and(|all| all.len() == 1) && has_only_folders(&inner) {
-        true => inner,
-        false => folder.to_owned(),
+    fn has_loose_images(&self, folder: &Path) -> bool {
+        loose_images(folder).is_ok_and(|images| images > 0)
     }
-}
-
-/// Where these are splits, the test folder, or else the last one before it.
-pub(super) fn held_out_folder(folders: &[(String, PathBuf)]) -> Option<PathBuf> {
-    let (_, (_, path)) = splits_of(folders)?.into_iter().zip(folders).max()?;
-    Some(unwrapped(path))
-}
-
-/// Folders of years or cameras, each with the true classes inside, look just like classes with subfolders.
-fn doubt_of_classes(folders: &[(String, PathBuf)]) -> Option<String> {
-    let mut inner = folders.iter().map(|(_, path)| {
-        let names = subfolders(path).unwrap_or_default().into_iter();
-        Vec::from_iter(names.map(|(name, _)| name))
-    });
-    let mut common = inner.next()?;
-    inner.for_each(|names| common.retain(|name| names.contains(name)));
-    (common.len() > 1).then(|| {
-        format!(
-            "The classes are taken to be {}, though each holds the folders {}, which are merged. \
-             If those are the classes or the splits, rearrange them as CLASS/… or train/CLASS/….",
-            some_of(&Vec::from_iter(folders.iter().map(|(name, _)| name))),
-            some_of(&common)
-        )
-    })
 }
 
 pub(super) fn list(root: &Path) -> Result<Listing> {
-    let (folders, mut notes) = (subfolders(root)?, Vec::new());
-    let mut split_folders = [const { None }; 4];
-    if let Some(splits) = splits_of(&folders) {
-        for ((_, path), split) in folders.iter().zip(splits) {
-            let Some(split) = split else {
-                notes.push(format!(
-                    "{} is not named like a split, and is left out.",
-                    path.display()
-                ));
-                continue;
-            };
-            if let Some(other) = split_folders[split].replace(unwrapped(path)) {
-                bail!(
-                    "{} and {} name the same split",
-                    other.display(),
-                    path.display()
-                );
-            }
-        }
-    } else {
-        ensure!(
-            !folders
-                .iter()
-                .any(|(name, path)| split_named(name) == Some(0) && has_only_folders(path)),
-            "its folder of training images could be a class or a split; name that folder itself, or add a test folder"
-        );
-        split_folders[0] = Some(root.to_owned());
-        notes.extend(doubt_of_classes(&folders));
-    }
-
-    let (classes, train) = training_images(
-        split_folders[0]
-            .as_ref()
-            .context("it has no folder called train")?,
-        &[],
-        &mut notes,
-    )?;
-    split_folders[1..3]
-        .iter()
+    let mut notes = Vec::new();
+    let layout = Layout::of(&Disk, root, &mut notes)?;
+    let (classes, train) = training_images(&layout.train, &[], &mut notes)?;
+    let [validation, certify, _] = &layout.held_out;
+    [validation, certify]
+        .into_iter()
         .flatten()
         .try_for_each(|folder| check_sorted(folder))?;
     let (mut splits, mut untrained) = ([train, Vec::new(), Vec::new(), Vec::new()], Vec::new());
-    for (split, folder) in split_folders.iter().enumerate().skip(1) {
+    for (split, folder) in (1..).zip(&layout.held_out) {
         if let Some(folder) = folder {
             let (entries, others) = held_out_images(folder, split, &classes, &mut notes)?;
             splits[split] = entries;
@@ -239,6 +166,10 @@ fn class_folders(split: &Path, notes: &mut Vec<String>) -> Result<Vec<(String, V
             link.display()
         ));
     }
+    for entry in fs::read_dir(split)?.flatten() {
+        let folder = entry.path();
+        notes.extend(note_on_hidden(&folder).filter(|_| Disk.has_loose_images(&folder)));
+    }
     let (mut classes, mut originals) = (Vec::new(), 0);
     for (name, folder) in subfolders(split)? {
         let files = find_images(&folder).filter_map(|file| {
@@ -282,11 +213,6 @@ fn loose_images(folder: &Path) -> Result<usize> {
         .iter()
         .filter(|path| path.is_file() && is_image(path))
         .count())
-}
-
-fn has_only_folders(folder: &Path) -> bool {
-    loose_images(folder).is_ok_and(|images| images == 0)
-        && subfolders(folder).is_ok_and(|folders| folders.len() > 1)
 }
 
 pub(super) fn children(folder: &Path) -> Result<Vec<PathBuf>> {

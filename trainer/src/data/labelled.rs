@@ -7,9 +7,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use candor_bundle::manifest::Manifest;
 use candor_calibration::text::some_of;
+use candor_images::folders::held_out_folder;
 
 use super::audit::Audit;
-use super::folders::{class_named, held_out_folder, subfolders, training_images};
+use super::folders::{Disk, class_named, subfolders, training_images};
 use super::listing::{Entry, Listing};
 use super::scan::{Keep, scan};
 use super::{SPLITS, Split, duplicates};
@@ -64,7 +65,7 @@ pub(super) fn list(
     } else {
         subfolders(folder)?
     };
-    let held_out = held_out_folder(&children);
+    let held_out = held_out_folder(&Disk, folder);
     let is_a_class = |(name, _): &(String, _)| class_named(name, known).is_some();
     // CIFAR-100 has a class called train, so splits come first.
     let (names, mut entries) = if held_out.is_none() && children.iter().any(is_a_class) {

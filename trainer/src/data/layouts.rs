@@ -4,7 +4,9 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use candor_bundle::architecture::MAX_CLASSES;
+use candor_images::folders::wrapped_folder;
 
+use super::folders::Disk;
 use super::listing::Listing;
 use super::{cifar, folders, label_tables, tiny_imagenet};
 
@@ -25,15 +27,15 @@ impl Listing {
             } else if let Some(listing) = label_tables::list(&root, &mut notes)? {
                 return listing.checked();
             }
-            match <[_; 1]>::try_from(folders::subfolders(&root)?) {
-                Ok([(_, only)]) => root = only,
-                Err(none) if none.is_empty() => break,
-                Err(_) => {
-                    let mut listing = folders::list(&root)?;
-                    listing.notes.append(&mut notes);
-                    return listing.checked();
-                }
+            if folders::subfolders(&root)?.is_empty() {
+                break;
             }
+            let Some(inner) = wrapped_folder(&Disk, &root, &mut notes) else {
+                let mut listing = folders::list(&root)?;
+                listing.notes.append(&mut notes);
+                return listing.checked();
+            };
+            root = inner;
         }
         bail!(
             "it needs a folder of images for each of two or more classes, or a metadata.csv or train.csv that gives each image's file and label, or CIFAR's binary files"

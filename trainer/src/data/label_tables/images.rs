@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::data::folders::{folded, split_in_words};
+use candor_images::folders::split_in_words;
+
+use crate::data::folders::folded;
 use crate::io::image_files::find_images;
 use crate::io::wording::portable;
 
