@@ -44,6 +44,12 @@ impl AnsweredImage<'_> {
     }
 }
 
+/// How much likelier than `label` the answer is, if that is enough to suspect the label.
+pub fn margin_against(opinion: &Probabilities, label: usize) -> Option<f64> {
+    let margin = opinion.top().confidence.get() - opinion.values()[label];
+    (margin > 0.5).then_some(margin)
+}
+
 impl ModelAnswers {
     pub(crate) fn predictions(&self, methods: &[Method]) -> Result<TestPredictions> {
         Ok(TestPredictions::of_outputs(

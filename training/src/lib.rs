@@ -29,7 +29,7 @@ mod refusal;
 mod settings;
 mod trained;
 
-pub use answered::{Answered, AnsweredImage};
+pub use answered::{Answered, AnsweredImage, margin_against};
 pub use base::{Base, Depths, InitialEncoder, features};
 pub use batch_source::{BatchSource, FrozenLayers, Images};
 pub use calibration::fit_calibrators;

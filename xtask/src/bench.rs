@@ -9,7 +9,7 @@ use clap::builder::PossibleValue;
 
 use crate::shell::{command, run};
 use crate::wasm::WasmTools;
-use crate::{chromium, npm, scripts};
+use crate::{browsers, npm, scripts};
 
 const ONNX_RUNTIME_WEB: &str = "1.31.1";
 
@@ -40,7 +40,7 @@ pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
             npm::install("onnxruntime-web", ONNX_RUNTIME_WEB)?,
         );
         if part != Some(Part::Native) {
-            bench.env("CHROME", chromium::install()?);
+            bench.env("CHROME", browsers::chromium()?);
             WasmTools::install()?.build_page()?;
         }
         let name = part.and_then(|part| part.to_possible_value());
@@ -53,7 +53,7 @@ pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
 }
 
 pub(crate) fn in_browser(name: &str, argument: impl AsRef<OsStr>) -> Result<()> {
-    let browser = chromium::install()?;
+    let browser = browsers::chromium()?;
     WasmTools::install()?.build_page()?;
     run(bench(name).arg(argument).env("CHROME", browser))
 }

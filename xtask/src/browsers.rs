@@ -1,14 +1,14 @@
-//! The browser that the tests drive.
+//! The browsers that the tests drive.
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::shell::{command, output, run, succeeds};
+use crate::shell::{command, run};
+use crate::wasm::WasmTools;
+use crate::{apt, conda};
 
-const ADVICE: &str = "the tests need Chromium or Chrome; install one, or set CHROME to its path";
-
-const NAMES: [&str; 6] = [
+const CHROMIUM: [&str; 6] = [
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -17,20 +17,29 @@ const NAMES: [&str; 6] = [
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 ];
 
-/// Finds a browser, or installs Chromium where there is `apt-get`.
-pub(crate) fn install() -> Result<PathBuf> {
-    if find().is_none() && succeeds("apt-get --version") {
-        let is_root = output(&mut command("id -u")).as_deref() == Some("0");
-        let apt = if is_root { "apt-get" } else { "sudo apt-get" };
-        for action in ["update", "install --yes chromium"] {
-            let mut step = command(&format!("{apt} {action}"));
-            run(step.env("DEBIAN_FRONTEND", "noninteractive")).context(ADVICE)?;
-        }
-    }
-    find().context(ADVICE)
+pub(crate) fn chromium() -> Result<PathBuf> {
+    let chosen = std::env::var_os("CHROME").map(|path| Ok(path.into()));
+    chosen
+        .unwrap_or_else(|| apt::install(&CHROMIUM, "chromium"))
+        .context("the tests need Chromium or Chrome; install one, or set CHROME to its path")
 }
 
-fn find() -> Option<PathBuf> {
-    let chosen = std::env::var_os("CHROME").map(PathBuf::from);
-    chosen.or_else(|| NAMES.iter().find_map(|name| which::which(name).ok()))
+/// Takes the main paths through Firefox and WebKit.
+pub(crate) fn check_others() -> Result<()> {
+    const ADVICE: &str = "this check needs Linux, with Debian's packages firefox-esr, webkit2gtk-driver and xvfb or their like";
+    let firefox = apt::install(&["firefox-esr", "firefox"], "firefox-esr").context(ADVICE)?;
+    let webkit = apt::install(&["WebKitWebDriver"], "webkit2gtk-driver").context(ADVICE)?;
+    apt::install(&["xvfb-run"], "xvfb xauth").context(ADVICE)?;
+    let gecko = which::which("geckodriver")
+        .or_else(|_| conda::install("geckodriver", "geckodriver", "geckodriver"))?;
+    WasmTools::install()?.build_page()?;
+    // WebKit has no headless mode, so it gets a screen in memory.
+    let mut test = command(
+        "xvfb-run --auto-servernum cargo test --locked --workspace --test browsers -- --ignored --nocapture --test-threads=1",
+    );
+    run(test.envs([
+        ("FIREFOX", firefox),
+        ("GECKODRIVER", gecko),
+        ("WEBKIT_DRIVER", webkit),
+    ]))
 }

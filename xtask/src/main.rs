@@ -1,7 +1,8 @@
 //! `cargo xtask`: builds, checks and serves Candor, and installs whatever that needs.
 
+mod apt;
 mod bench;
-mod chromium;
+mod browsers;
 mod conda;
 mod dist;
 mod fuzz;
@@ -51,6 +52,8 @@ enum Task {
         #[arg(long)]
         quick: bool,
     },
+    /// Take the page's main paths through Firefox and WebKit
+    Browsers,
     /// Build the page, for `candor serve` and `candor site`
     Page,
     /// Write a static site into dist/, and a release archive into target/dist/. With no run named, they have the default one, which is trained if need be
@@ -100,6 +103,7 @@ fn perform(task: Task) -> Result<()> {
         Task::Demo { port } => demo(port),
         Task::Check { quick: false } => check(),
         Task::Check { quick: true } => quick_check(),
+        Task::Browsers => browsers::check_others(),
         Task::Page => WasmTools::install().and_then(|tools| tools.build_page()),
         Task::Dist { runs } => dist::write(&runs),
         Task::BenchPage { run } => std::path::absolute(run)
@@ -133,7 +137,7 @@ fn demo(port: Option<u16>) -> Result<()> {
 
 fn check() -> Result<()> {
     check_format()?;
-    let browser = chromium::install()?;
+    let browser = browsers::chromium()?;
     let axe = npm::install("axe-core", AXE)?.join("axe.min.js");
     let tools = WasmTools::install()?;
     let mut build = command("cargo build --locked --workspace --all-targets");

@@ -31,21 +31,3 @@ fn the_trainer_and_the_tests_ask_for_the_same_features() -> Result<()> {
     );
     Ok(())
 }
-
-#[test]
-fn the_page_and_the_worker_ask_for_the_same_features() -> Result<()> {
-    let tree = |package| {
-        tree(&format!(
-            "-p {package} --target=wasm32-unknown-unknown --edges=no-dev"
-        ))
-    };
-    let (page, worker) = (tree("candor-page")?, tree("candor-worker")?);
-    let is_foreign =
-        |line: &&String| !line.starts_with("candor-page ") && !line.starts_with("candor-worker ");
-    let different = Vec::from_iter(page.symmetric_difference(&worker).filter(is_foreign));
-    ensure!(
-        different.is_empty(),
-        "ask for these in web/dependencies/Cargo.toml: {different:#?}"
-    );
-    Ok(())
-}

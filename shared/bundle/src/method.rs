@@ -101,8 +101,8 @@ impl Method {
     /// What it does, in one sentence.
     pub fn description(self) -> &'static str {
         match self {
-            Self::Base => "The trained network as it is, with no calibration.",
-            Self::Head(_) => "A new classifier on the network's frozen features.",
+            Self::Base => "The network as it was trained, with no correction.",
+            Self::Head(_) => "The same network, with its last layer trained anew.",
             Self::Average => "The mean of the heads' probabilities.",
             Self::Vote => "The class that most heads chose.",
             Self::Metamodel(Metamodel::Sl) => "Single layer: a learned mix of the heads' scores.",

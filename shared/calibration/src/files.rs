@@ -126,7 +126,7 @@ impl PredictionFile {
     /// Each row's true class, or an error if the file gives none.
     pub fn true_labels(&self) -> Result<&[usize]> {
         let labels = self.labels.as_deref();
-        labels.ok_or(fault("it has no true labels; name them true_label, or pass --label-column on the command line"))
+        labels.ok_or(fault("it has no true labels; name them true_label, or on the command line pass --label-column"))
     }
 
     /// How many classes each row has a score for, if rows have scores.
@@ -152,4 +152,11 @@ pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
         (text, ..) if text.trim().is_empty() => Err(fault("the file is empty")),
         (text, ..) => Ok(text),
     }
+}
+
+/// A message or note about a file, without its advice for the command line. That advice always comes last.
+pub fn without_flags(message: &str) -> &str {
+    message
+        .rsplit_once(", or on the command line")
+        .map_or(message, |(rest, _)| rest)
 }

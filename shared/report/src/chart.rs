@@ -3,6 +3,7 @@
 mod dots;
 mod flow;
 mod histogram;
+mod key;
 mod lines;
 mod losses;
 mod reliability;
@@ -14,10 +15,11 @@ use maud::{Markup, html};
 pub use dots::{Dot, DotPlot, Scale};
 pub use flow::{Stop, flow};
 pub use histogram::histogram;
+pub use key::Key;
 pub use lines::{Landmark, LinePlot, compared_risk_coverage, risk_coverage};
 pub use losses::losses;
-pub use reliability::{Mark, legend, reliability_diagram};
-pub use standalone::standalone;
+pub use reliability::{Mark, legend, reliability_diagram, uncaptioned_diagram};
+pub use standalone::{Caption, standalone};
 pub use tradeoff::{ARITHMETIC, Tradeoff};
 
 /// Colours, type and chart styles, for every page that shows a chart.

@@ -22,7 +22,7 @@ pub const SET_MEANING: &str =
 /// In place of the track record, for an image that is none of the classes.
 pub fn none_of_these(dataset: &str) -> String {
     format!(
-        "This is unlike its training images from {dataset}, so its calibration does not apply to this image."
+        "This is unlike its training images from {dataset}, so its record on those says nothing about this image."
     )
 }
 

@@ -9,6 +9,7 @@ mod browser;
 mod candor;
 mod cascade;
 mod dinov2;
+#[path = "../../tests/end_to_end/link.rs"]
 mod link;
 mod native;
 mod web;

@@ -124,7 +124,7 @@ pub(crate) fn measure_downloads(brotli: &Path) {
     };
     println!("A first visit at {MEGABITS_A_SECOND} Mbit/s, with gzip:");
     for (what, view, until) in [
-        ("Lab shows its diagrams", "#/lab", "main .diagram .bin"),
+        ("Compare shows its charts", "#/lab", "main .diagram .bin"),
         ("Lessons shows its list", "#/lessons", "main h2"),
         ("The first answer", "#/?example=1", "[data-testid=answer]"),
         (

@@ -1,8 +1,6 @@
 //! Every view, on a phone in the light and on a projector in the dark.
 
 use candor_page_core::address::{Address, View};
-use headless_chrome::protocol::cdp::Emulation::SetDeviceMetricsOverride;
-use serde_json::json;
 
 use crate::browser::{Page, WebGpu};
 use crate::candor::TINY_RUN;
@@ -17,7 +15,7 @@ const STATES: [&str; 6] = [
     "#/lab?run=missing",
 ];
 
-const IS_SETTLED: &str = "!document.querySelector('progress:not([value]), .status progress, [aria-busy=true], .waiting')";
+pub(crate) const IS_SETTLED: &str = "!document.querySelector('progress:not([value]), .status progress, [aria-busy=true], .waiting')";
 
 #[test]
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
@@ -39,11 +37,7 @@ pub(crate) fn assert_accessible(page: &Page, addresses: &[Address]) {
         .unwrap();
     let mut faults = Vec::new();
     for (width, theme) in [(360, "light"), (1600, "dark")] {
-        let screen =
-            json!({ "width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false });
-        page.tab
-            .call_method::<SetDeviceMetricsOverride>(serde_json::from_value(screen).unwrap())
-            .unwrap();
+        page.resize([width, 900]);
         for address in addresses {
             let hash = address.clone().with("theme", theme).to_string();
             page.go(&hash);
@@ -80,15 +74,38 @@ fn the_keyboard_alone_moves_between_views_and_works_a_slider_and_a_term() {
     };
     tab_to("[href='#/lab']");
     page.tab.press_key("Enter").unwrap();
-    page.until("document.activeElement.matches('main') && document.title == 'Lab · Candor'");
+    page.until("document.activeElement.matches('main') && document.title == 'Compare · Candor'");
     page.find("a-ece", "[data-value]");
-    tab_to(".term");
+    tab_to(".key .term:last-child");
     page.tab.press_key("Enter").unwrap();
     page.until(
-        "document.querySelector(':popover-open')?.innerText.includes('Expected calibration error')",
+        "document.querySelector('dialog[open]')?.innerText.includes('the true one 95 times')",
     );
     page.tab.press_key("Escape").unwrap();
+    page.until("document.activeElement.matches('.term')");
+    page.run("document.querySelector('main').focus()");
     tab_to("[data-testid=bins]");
     page.tab.press_key("ArrowRight").unwrap();
     page.until("location.hash == '#/lab?bins=16'");
+}
+
+/// Schools' iPads run Safari 16.4, which would drop each rule that uses one of these.
+#[test]
+fn the_styles_use_nothing_that_safari_16_lacks() {
+    let styles = [
+        candor_report::chart::STYLESHEET,
+        include_str!("../../../web/page/page.css"),
+    ]
+    .concat();
+    for feature in [
+        "light-dark(",
+        "popover",
+        "@starting-style",
+        "@scope",
+        "text-wrap",
+        "\" / \"",
+        "&",
+    ] {
+        assert!(!styles.contains(feature), "{feature}");
+    }
 }

@@ -21,6 +21,15 @@ const PATIENCE: Duration = Duration::from_secs(300);
 pub(crate) const DROP: &str = "DragEvent('drop', { dataTransfer: files, bubbles: true })";
 pub(crate) const PASTE: &str = "ClipboardEvent('paste', { clipboardData: files, bubbles: true })";
 
+/// Puts the next download into `window.saved`: its name, a space, and its contents in base64.
+pub(crate) const KEEP_DOWNLOADS: &str = "
+    window.saved = null;
+    HTMLAnchorElement.prototype.click = async function () {
+        if (!this.download) return HTMLElement.prototype.click.call(this);
+        const reader = new FileReader();
+        reader.onload = () => window.saved = `${this.download} ${reader.result.split(',')[1]}`;
+        reader.readAsDataURL(await (await fetch(this.href)).blob()) }";
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum WebGpu {
     Missing,
@@ -139,6 +148,15 @@ impl Page {
         self.find(id, "").get_inner_text().unwrap()
     }
 
+    /// Opens what holds this element, and gives its text.
+    pub(crate) fn unfolded(&self, id: &str) -> String {
+        self.find(id, "");
+        self.run(&format!(
+            "document.querySelector('[data-testid={id}]').closest('details').open = true"
+        ));
+        self.text(id)
+    }
+
     pub(crate) fn upload(&self, file: &Path) {
         self.choose("upload", &[file]);
     }
@@ -213,14 +231,12 @@ impl Page {
 
     /// Clicks a download button, and gives the file's name and contents.
     pub(crate) fn download(&self, id: &str) -> (String, Vec<u8>) {
-        self.run(
-            "window.saved = null;
-             HTMLAnchorElement.prototype.click = async function () {
-                 const reader = new FileReader();
-                 reader.onload = () => window.saved = `${this.download} ${reader.result.split(',')[1]}`;
-                 reader.readAsDataURL(await (await fetch(this.href)).blob()) }",
-        );
-        self.click(id, "");
+        self.saved_by(|| self.click(id, ""))
+    }
+
+    pub(crate) fn saved_by(&self, act: impl FnOnce()) -> (String, Vec<u8>) {
+        self.run(KEEP_DOWNLOADS);
+        act();
         self.until("window.saved");
         let saved = self.run("window.saved");
         let (name, contents) = saved.as_str().unwrap().rsplit_once(' ').unwrap();

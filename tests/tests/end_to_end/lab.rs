@@ -1,4 +1,4 @@
-//! Lab and Cascade, against the trainer's own predictions. Neither may need the weights.
+//! Compare and Cascade, against the trainer's own predictions. Neither may need the weights.
 
 use candor_calibration::text::percent;
 use headless_chrome::browser::tab::point::Point;
@@ -118,7 +118,7 @@ fn bins_mistakes_the_ranking_and_the_threshold_open_and_download() {
     let svg = String::from_utf8(page.download("a-diagram-svg").1).unwrap();
     assert!(
         svg.contains(&format!(
-            ">ECE {};",
+            ">Average gap (ECE): {}.",
             percent(binned(&rows("base"), 15).ece())
         )) && svg.contains("<style>")
     );

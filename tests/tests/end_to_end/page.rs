@@ -13,6 +13,7 @@ use crate::candor::{
     json_lines, predict, succeed,
 };
 use crate::parity::assert_matches_predict;
+use crate::plain_words::assert_plain;
 
 #[test]
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
@@ -38,7 +39,7 @@ fn an_example_shows_each_methods_answer_its_record_and_its_route() {
     );
     page.assert_value("raw", base["confidence"].as_f64().unwrap(), 1e-3);
     let heads = (1..=5).filter(|head| by(&format!("head-{head}"))["label"] == base["label"]);
-    assert_eq!(page.text("agreeing"), format!("{} of 5", heads.count()));
+    assert_eq!(page.unfolded("agreeing"), format!("{} of 5", heads.count()));
 
     page.click("methods", " summary");
     for method in [
@@ -109,7 +110,7 @@ fn the_sliders_spoil_the_photo_and_an_unfamiliar_one_gets_no_track_record() {
         assert_eq!(data(&answer, "none-of-these"), is_flagged.to_string());
         assert_eq!(
             page.text("track-record")
-                .contains("calibration does not apply"),
+                .contains("unlike its training images"),
             is_flagged
         );
         flags.push(is_flagged);
@@ -173,12 +174,9 @@ fn the_webcam_is_answered_live_and_is_switched_off() {
     page.until("!window.stream.active");
 
     page.go("#/");
-    page.run("navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException('Permission denied'))");
+    page.run("navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException('Permission denied', 'NotAllowedError'))");
     page.click("webcam", "");
-    assert!(
-        page.text("error")
-            .contains("could not be started (Permission denied)")
-    );
+    assert!(page.text("error").contains("this page may not use it"));
 }
 
 #[test]
@@ -224,7 +222,13 @@ fn a_missing_or_damaged_bundle_gets_a_message() {
     for (damage, cause) in DAMAGES {
         let run = copy_of_bundle(&TINY_RUN);
         damage(run.path());
-        let message = Page::open(run.path(), WebGpu::Missing, "").text("error");
+        let page = Page::open(run.path(), WebGpu::Missing, "");
+        assert!(
+            page.text("error")
+                .starts_with("The model could not be loaded.")
+        );
+        assert_plain(&page);
+        let message = page.unfolded("cause");
         assert!(message.contains(cause), "{message}");
     }
 }

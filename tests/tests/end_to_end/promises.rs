@@ -117,7 +117,7 @@ fn predict_and_the_page_warn_of_a_stored_assessor_that_reverses_the_order() {
 #[ignore = "needs the page and Chromium: run `cargo xtask check`"]
 fn the_page_states_its_bound_only_for_an_unspoiled_test_image() {
     let page = Page::open(&DEFAULT_RUN, WebGpu::Missing, "#/?example=3");
-    assert!(page.text("promise").contains("of 5.0%"));
+    assert!(page.text("promise").contains("at most 5 in 100"));
     assert_eq!(
         page.count("[data-testid=condition], [data-testid=assessor-warning]"),
         0
@@ -126,7 +126,7 @@ fn the_page_states_its_bound_only_for_an_unspoiled_test_image() {
     page.go("#/?example=3&noise=50");
     page.find("answer", "[aria-busy=false]");
     assert_eq!(page.text("decision"), "Spoiled");
-    assert!(!page.text("promise").contains('%'));
+    assert!(!page.text("promise").contains("in 100"));
 
     let folder = tempfile::tempdir().unwrap();
     let own = folder.path().join("own.png");
@@ -140,7 +140,7 @@ fn the_page_states_its_bound_only_for_an_unspoiled_test_image() {
             && condition.contains("airplane, automobile")
             && condition.contains("or truck")
     );
-    assert!(!page.text("promise").contains('%'));
+    assert!(!page.text("promise").contains("in 100"));
     page.find("condition", ":has(~ [data-testid=answer])");
 }
 

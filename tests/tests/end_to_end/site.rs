@@ -66,7 +66,7 @@ fn plain_http_works_on_the_cpu_and_says_what_is_off_and_runs_have_a_picker() {
     );
     assert!(
         page.text("insecure")
-            .contains("WebGPU, the webcam and offline use are off")
+            .contains("the graphics card, the webcam and offline use are off")
     );
     page.assert_shows(
         "record",
@@ -80,7 +80,10 @@ fn plain_http_works_on_the_cpu_and_says_what_is_off_and_runs_have_a_picker() {
         1e-12,
     );
     assert_answers_as(&page, &TINY_RUN);
-    assert!(page.text("backend").contains("WebGPU needs HTTPS"));
+    assert!(
+        page.unfolded("backend-reason")
+            .contains("WebGPU needs HTTPS")
+    );
     assert_eq!(page.count("[data-testid=webcam]"), 0);
 }
 

@@ -12,18 +12,19 @@ use crate::browser::{Page, WebGpu, data};
 use crate::candor::{DEFAULT_RUN, TINY_RUN, bundled_predictions, fail, predict, test_pictures};
 use crate::host::{Host, SUB_PATH, publish};
 use crate::parity::assert_matches_predict;
+use crate::plain_words::assert_plain;
 
 const CLASSES: &str = "[...document.querySelectorAll('[data-testid=class]')].map(card =>
     `${card.dataset.name}: ${card.querySelector('[data-testid=class-size]').innerText}`).join('; ')";
-const STORED: &str = "(await new Promise(done => indexedDB.open(`candor ${location.pathname}`).onsuccess = ({ target }) =>
+pub(crate) const STORED: &str = "(await new Promise(done => indexedDB.open(`candor ${location.pathname}`).onsuccess = ({ target }) =>
     target.result.transaction('values').objectStore('values').count().onsuccess = ({ target }) => done(target.result)))";
 
 /// A folder for each name, with so many test pictures of that class of CIFAR-10.
-fn folder_of(classes: &[(&str, usize, usize)]) -> TempDir {
+pub(crate) fn folder_of(classes: &[(&str, usize, usize)]) -> TempDir {
     let folder = tempfile::Builder::new().prefix("photos").tempdir().unwrap();
     let labels = bundled_predictions(&DEFAULT_RUN, "base");
     for &(name, class, photos) in classes {
-        fs::create_dir(folder.path().join(name)).unwrap();
+        fs::create_dir_all(folder.path().join(name)).unwrap();
         let own = test_pictures(&DEFAULT_RUN)
             .zip(&labels)
             .filter(|(_, row)| row.0 == class);
@@ -36,7 +37,7 @@ fn folder_of(classes: &[(&str, usize, usize)]) -> TempDir {
     folder
 }
 
-fn assert_classes(page: &Page, expected: &str) {
+pub(crate) fn assert_classes(page: &Page, expected: &str) {
     page.until(&format!("{CLASSES} == {expected:?}"));
 }
 
@@ -63,13 +64,7 @@ fn a_folder_becomes_a_model_that_survives_a_reload_and_opens_everywhere() {
         "#/teach",
     );
     page.find("offline", "");
-    let asked_for_the_backbone = || {
-        host.requests
-            .lock()
-            .unwrap()
-            .iter()
-            .any(|(_, url, _)| url.contains("general-"))
-    };
+    let asked_for_the_backbone = || host.was_asked_for("general-");
     assert!(!asked_for_the_backbone());
     page.run("setInterval(() => window.look ??= document.querySelector('[data-testid=first-look]')?.innerText, 50)");
 
@@ -116,6 +111,8 @@ fn a_folder_becomes_a_model_that_survives_a_reload_and_opens_everywhere() {
         "#/?run=taught",
         "#/cascade?run=taught",
     ];
+    page.go("#/teach");
+    assert_plain(&page);
     assert_accessible(&page, &views.map(|hash| Address::parse(hash).unwrap()));
 
     assert_no_photo_was_sent(&page, &host, site.path());
@@ -127,7 +124,8 @@ fn a_folder_becomes_a_model_that_survives_a_reload_and_opens_everywhere() {
     page.go("#/teach");
     assert_eq!(page.taught(), taught);
     page.set("class-name", "FROG");
-    assert!(page.text("error").contains("Another class is called frog"));
+    page.assert_in_view("[data-testid=class] [data-testid=error]");
+    page.assert_says("Another class is called frog");
     page.set("class-name", "auto");
     page.click("remove-photo", "");
     assert_classes(
@@ -274,11 +272,7 @@ fn a_burst_counts_once_and_full_storage_stops_nothing() {
         }
     }
     assert_eq!(page.taught().1, 6);
-    assert!(
-        page.run("document.body.innerText")
-            .to_string()
-            .contains("and 6 were tested")
-    );
+    page.assert_says("and 6 were tested");
     page.find("not-stored", "");
     page.until("(window.stream = document.querySelector('video').srcObject).active");
     page.go("#/lab");

@@ -3,7 +3,9 @@
 use anyhow::Result;
 use candor_calibration::probability::Probabilities;
 use candor_nets::{Head, Random};
-use candor_training::{Answered, Base, Depths, Fitter, Fitting, FrozenLayers, Job, TrainedModel};
+use candor_training::{
+    Answered, Base, Depths, Fitter, Fitting, FrozenLayers, Job, TrainedModel, margin_against,
+};
 use image::RgbImage;
 use serde::Serialize;
 
@@ -65,9 +67,8 @@ pub(super) fn find(
     for ((name, split), opinions) in SPLITS.into_iter().zip(dataset.splits()).zip(opinions) {
         for (image, opinion) in opinions.iter().enumerate() {
             let Some(opinion) = opinion else { continue };
-            let top = opinion.top();
-            let margin = top.confidence.get() - opinion.values()[split.labels[image]];
-            doubts.extend((margin > 0.5).then_some((margin, name, split, image, top.class)));
+            let margin = margin_against(opinion, split.labels[image]);
+            doubts.extend(margin.map(|margin| (margin, name, split, image, opinion.top().class)));
         }
     }
     doubts.sort_by(|a, b| b.0.total_cmp(&a.0));

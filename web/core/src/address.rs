@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use crate::key::{self, TAUGHT};
+use candor_images::corruption::Distortion;
+
+use crate::key::{self, IMPORTED, TAUGHT};
 use crate::lessons::{Lesson, SHIPPED_PREFIX};
 
 macro_rules! views {
-    ($($view:ident),*) => {
+    ($($view:ident: $title:literal),*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum View {
             $($view,)*
@@ -20,16 +22,24 @@ macro_rules! views {
 
             pub fn title(self) -> &'static str {
                 match self {
-                    $(Self::$view => stringify!($view),)*
+                    $(Self::$view => $title,)*
                     Self::Lesson(lesson) => lesson.plan().question,
+                }
+            }
+
+            fn path(self) -> String {
+                match self {
+                    _ if self == Self::Try => String::new(),
+                    $(Self::$view => stringify!($view).to_lowercase(),)*
+                    Self::Lesson(lesson) => format!("lessons/{}", lesson.plan().id),
                 }
             }
         }
     };
 }
 
-// A view's name is its title, and in lower case its address.
-views!(Try, Lab, Shift, Cascade, Lessons, Teach, Yours);
+// Each view with its title. Its name, in lower case, is its address.
+views!(Try: "Try", Lab: "Compare", Shift: "Stress test", Cascade: "Cascade", Lessons: "Lessons", Teach: "Teach", Yours: "Import");
 
 impl View {
     pub fn all() -> impl Iterator<Item = Self> {
@@ -40,23 +50,48 @@ impl View {
         matches!(self, Self::Teach | Self::Lesson(Lesson::Teach))
     }
 
-    /// Whether it can show this run.
-    fn suits(self, run: &str) -> bool {
+    /// Whether a run that was chosen elsewhere goes with the visitor to this view.
+    pub fn suits(self, run: &str) -> bool {
         match self {
             Self::Lab | Self::Cascade => true,
             Self::Teach => false,
             // The lessons' runs have no weights or pictures.
             _ if run.starts_with(SHIPPED_PREFIX) => false,
-            _ => self == Self::Try || run != TAUGHT,
+            Self::Try => true,
+            // A visitor's own run may lack what a lesson is about.
+            Self::Lessons | Self::Lesson(_) => run != TAUGHT && !run.starts_with(IMPORTED),
+            Self::Shift | Self::Yours => run != TAUGHT,
         }
     }
 
-    fn path(self) -> String {
-        match self {
-            Self::Try => String::new(),
-            Self::Lesson(lesson) => format!("lessons/{}", lesson.plan().id),
-            _ => self.title().to_lowercase(),
-        }
+    fn reads(self, name: &str) -> bool {
+        use key::*;
+        let is_distortion = Distortion::ALL.map(of_distortion).contains(&name);
+        [RUN, THEME].contains(&name)
+            || match self {
+                Self::Try => is_distortion || [METHOD, EXAMPLE, PHOTO].contains(&name),
+                Self::Shift | Self::Lesson(Lesson::Shift) => {
+                    is_distortion || [METHOD, SAMPLE, BINS].contains(&name)
+                }
+                Self::Cascade | Self::Lesson(Lesson::Cascade) => {
+                    member_of(name).is_some() || [SCORE, CONSENSUS, MEMBER, ORDER].contains(&name)
+                }
+                Self::Lesson(Lesson::Quiz) => name == ROUND,
+                Self::Lab | Self::Lesson(_) => [
+                    LEFT,
+                    RIGHT,
+                    TEMPERATURE,
+                    HEADS,
+                    BINS,
+                    IMAGES,
+                    SHOW,
+                    SIDE,
+                    BIN,
+                    ACCEPT,
+                ]
+                .contains(&name),
+                Self::Lessons | Self::Teach | Self::Yours => false,
+            }
     }
 
     /// The settings that it starts from, which an address need not repeat.
@@ -94,7 +129,9 @@ impl Address {
         let path = path.trim_matches(['#', '/']).to_lowercase();
         let mut address = Self::from(View::all().find(|view| view.path() == path)?);
         let pairs = form_urlencoded::parse(query.as_bytes()).into_owned();
-        address.settings.extend(pairs);
+        address
+            .settings
+            .extend(pairs.map(|(key, value)| (key.to_ascii_lowercase(), value)));
         Some(address)
     }
 
@@ -134,6 +171,60 @@ impl Address {
             }
         }
         next
+    }
+
+    /// As [`Self::towards`], but as the visitor `left` that view, unless they have chosen another run since.
+    pub fn back_to(&self, left: &Self) -> Self {
+        let fresh = self.towards(left.view);
+        let has_no_choice = matches!(
+            self.view,
+            View::Lessons | View::Lesson(_) | View::Teach | View::Yours
+        );
+        let is_same_run = match fresh.get(key::RUN) {
+            None if has_no_choice => true,
+            // A run that this view cannot show is no reason to forget its own.
+            None => {
+                left.get(key::RUN).is_none_or(|run| !self.view.suits(run))
+                    || self.get(key::RUN).is_some()
+            }
+            run => run == left.get(key::RUN),
+        };
+        match (is_same_run, self.get(key::THEME)) {
+            (false, _) => fresh,
+            (true, Some(theme)) => left.clone().with(key::THEME, theme),
+            (true, None) => left.clone().without(key::THEME),
+        }
+    }
+
+    /// With no distortion, and no photo named.
+    pub fn for_a_new_photo(self) -> Self {
+        self.unspoiled().without(key::EXAMPLE).without(key::PHOTO)
+    }
+
+    pub fn unspoiled(self) -> Self {
+        let keys = Distortion::ALL.map(key::of_distortion);
+        keys.into_iter().fold(self, Self::without)
+    }
+
+    /// Whether it sets any of these to something other than its view starts with.
+    pub fn sets_any(&self, keys: &[&str]) -> bool {
+        let start = Self::from(self.view);
+        keys.iter().any(|key| self.get(key) != start.get(key))
+    }
+
+    /// Each `key=value` that its view has no use for.
+    pub fn unknown_settings(&self) -> Vec<String> {
+        let unknown = self
+            .settings
+            .iter()
+            .filter(|(key, _)| !self.view.reads(key));
+        unknown
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect()
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.settings.keys().map(String::as_str)
     }
 
     /// With the taught run, if it names none and its view can show that.

@@ -39,10 +39,10 @@ impl Detail {
 
     pub fn title(self) -> &'static str {
         match self {
-            Self::Bins => "Inside the bins",
+            Self::Bins => "Inside the bars",
             Self::Mistakes => "Confident mistakes",
             Self::Ranking => "Every method",
-            Self::Risk => "When to abstain",
+            Self::Risk => "When to ask a person",
         }
     }
 }
@@ -84,7 +84,7 @@ impl Subject {
         match self {
             Self::Recorded(method) => &record.methods[method].description,
             Self::OwnTemperature => "The model's scores, divided by the slider's temperature.",
-            Self::OwnAverage => "The mean of the probabilities of the heads that you tick.",
+            Self::OwnAverage => "The average opinion of the heads that you tick.",
         }
     }
 }

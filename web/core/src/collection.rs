@@ -1,12 +1,12 @@
 //! The classes and photos that a visitor teaches with. Browsers store them, so their fields must stay.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use candor_bundle::format::FORMAT_VERSION;
 use candor_bundle::integrity::Checksum;
 use candor_calibration::text::{count, some_of};
-use candor_protocol::teaching::{Course, FEWEST_SHOTS, LabelledSample, Sample};
+use candor_protocol::teaching::{Course, FEWEST_SHOTS, LabelledSample, Sample, Suspect};
 use serde::{Deserialize, Serialize};
 
 const MAX_CLASSES: usize = 100;
@@ -25,6 +25,9 @@ pub type Id = u64;
 pub struct Class {
     pub id: Id,
     pub name: String,
+    /// The name of the folder that it came from, once it has been given another.
+    #[serde(default)]
+    pub folder: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +64,13 @@ impl Class {
     }
 }
 
+impl Photo {
+    /// Whether it is this photo, or a frame of the same burst.
+    pub fn is_one_shot_with(&self, other: &Self) -> bool {
+        self.id == other.id || (self.burst.is_some() && self.burst == other.burst)
+    }
+}
+
 impl Default for Collection {
     fn default() -> Self {
         Self {
@@ -82,6 +92,39 @@ impl Collection {
         self.classes
             .iter()
             .find(|class| class.name.to_lowercase() == name)
+    }
+
+    /// The class that a folder of this name belongs to, even if that class has been renamed.
+    pub fn class_of_folder(&self, name: &str) -> Option<&Class> {
+        let folder = name.trim().to_lowercase();
+        let is_its_own = |class: &&Class| {
+            class
+                .folder
+                .as_ref()
+                .is_some_and(|own| own.to_lowercase() == folder)
+        };
+        self.classes
+            .iter()
+            .find(is_its_own)
+            .or_else(|| self.class_named(name))
+    }
+
+    /// Gives the class as it then is.
+    pub fn rename(&mut self, id: Id, name: &str) -> Option<&Class> {
+        let class = self.classes.iter_mut().find(|class| class.id == id)?;
+        let old = std::mem::replace(&mut class.name, name.trim().to_owned());
+        let is_from_a_folder = |photo: &Arc<Photo>| {
+            photo.class == id
+                && photo
+                    .name
+                    .rsplit('/')
+                    .skip(1)
+                    .any(|folder| folder.trim().to_lowercase() == old.to_lowercase())
+        };
+        if class.folder.is_none() && self.photos.iter().any(is_from_a_folder) {
+            class.folder = Some(old);
+        }
+        Some(class)
     }
 
     pub fn unused_name(&self) -> String {
@@ -109,7 +152,7 @@ impl Collection {
         ];
         match sizes.into_iter().find(|(size, most, _)| size > most) {
             Some((size, most, things)) => Err(format!(
-                "That would make {} {things}, and this page takes up to {}. The trainer, `candor train`, takes more.",
+                "That would make {} {things}, and this page takes up to {}. Candor's trainer takes more.",
                 count(size),
                 count(most)
             )),
@@ -117,11 +160,13 @@ impl Collection {
         }
     }
 
+    /// Whether its class has this picture, or this very file of a folder has been moved to another class.
     pub fn has_copy_of(&self, photo: &Photo) -> bool {
         let mut photos = self.photos.iter();
         photos.any(|other| {
             other.id != photo.id
-                && other.class == photo.class
+                && (other.class == photo.class
+                    || (photo.name.contains('/') && other.name == photo.name))
                 && other.sample.hash == photo.sample.hash
         })
     }
@@ -133,9 +178,35 @@ impl Collection {
             first: frames[0].clone(),
             frames: frames.len(),
         };
-        own.chunk_by(|a, b| a.burst.is_some() && a.burst == b.burst)
+        own.chunk_by(|a, b| a.is_one_shot_with(b))
             .map(shot)
             .collect()
+    }
+
+    /// The photos that are suspected and still in another class than they look like, in the order of `suspects`.
+    pub fn suspected(&self, suspects: &[Suspect]) -> Vec<(Arc<Photo>, Suspect)> {
+        let mut by_hash = HashMap::<_, Vec<_>>::new();
+        for photo in &self.photos {
+            by_hash.entry(photo.sample.hash).or_default().push(photo);
+        }
+        let found = |suspect: &Suspect| {
+            let other = self.class_named(&suspect.looks_like)?.id;
+            let photo = by_hash
+                .get(&suspect.hash)?
+                .iter()
+                .find(|photo| photo.class != other)?;
+            Some((Arc::clone(photo), suspect.clone()))
+        };
+        suspects.iter().filter_map(found).collect()
+    }
+
+    /// The names of the classes that have no photos.
+    pub fn empty_classes(&self) -> Vec<&str> {
+        let empty = self
+            .classes
+            .iter()
+            .filter(|class| self.photos.iter().all(|photo| photo.class != class.id));
+        empty.map(|class| class.name.as_str()).collect()
     }
 
     /// Why it cannot be trained on yet.
@@ -152,10 +223,10 @@ impl Collection {
                 only.name
             )),
             _ if self.photos.is_empty() => Some(format!(
-                "Training starts once two classes have {FEWEST_SHOTS} photos or bursts each."
+                "Training starts once two classes have {FEWEST_SHOTS} photos or clips each."
             )),
             _ => Some(format!(
-                "Too little data: it takes two classes with {FEWEST_SHOTS} or more photos or bursts each. Add more of {}.",
+                "Too little data: it takes two classes with {FEWEST_SHOTS} or more photos or clips each. Add more of {}.",
                 some_of(&short)
             )),
         }

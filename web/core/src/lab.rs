@@ -5,13 +5,19 @@ use std::ops::Deref;
 use candor_bundle::test_predictions::{ProbabilityTable, TestLogits};
 use candor_calibration::calibrators::Temperature;
 use candor_calibration::comparison::Difference;
-use candor_calibration::metrics::{BinCount, Headline, Outcome, Ranking, Reliability};
+use candor_calibration::metrics::{
+    BinCount, FEW_TO_JUDGE, Headline, Outcome, Ranking, Reliability, Verdict,
+};
 use candor_calibration::probability::Answer;
+use candor_calibration::text::percent;
+use candor_report::chart::{Caption, Key};
+use candor_report::table::{Cell, Row, Table};
 
 use crate::choices::{Side, Subject};
 use crate::record::Record;
 use crate::settings::Settings;
-use candor_report::table::{Cell, Row, Table};
+
+const TOO_FEW: &str = "Too few answers to tell";
 
 /// All that one side's answers depend on, so that other settings cost it nothing.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +68,43 @@ pub fn headline(answers: &[Answer], labels: &[usize], bins: BinCount) -> Option<
     reliability.ok().map(Headline::from)
 }
 
+/// What a diagram shows, in plain words. Few answers get no verdict, and cannot earn a pass.
+pub fn verdict(headline: &Headline) -> &'static str {
+    const FEWEST: u64 = 50;
+    let is_sparse = headline.reliability.bins().all(|(_, bin)| bin.is_sparse());
+    let rows = headline.reliability.rows();
+    match headline.verdict {
+        _ if is_sparse || rows < FEWEST => TOO_FEW,
+        Verdict::NotDistinguishable if rows < FEW_TO_JUDGE as u64 => TOO_FEW,
+        Verdict::NotDistinguishable => "No more gap than luck gives",
+        Verdict::Overconfident => "Too sure of itself",
+        Verdict::Underconfident => "Too modest",
+        Verdict::Mixed => "Partly too sure, partly too modest",
+    }
+}
+
+/// What a downloaded reliability diagram says of itself.
+pub fn diagram_caption(headline: Option<&Headline>, [method, data]: [String; 2]) -> Caption {
+    let findings = |all: &Headline| {
+        [
+            format!("{}. Right on {}.", verdict(all), percent(all.accuracy)),
+            format!(
+                "Average gap (ECE): {}. Luck alone gives up to {}.",
+                percent(all.equal_width.ece),
+                percent(all.noise_floor.p95)
+            ),
+        ]
+    };
+    Caption {
+        title: "Reliability diagram".to_owned(),
+        method,
+        data,
+        images: headline.map_or(0, |all| all.reliability.rows() as usize),
+        findings: headline.into_iter().flat_map(findings).collect(),
+        key: Key::RELIABILITY,
+    }
+}
+
 /// Whether the two sides differ by more than chance, image by image.
 pub fn comparison(
     [left, right]: [&[Answer]; 2],
@@ -73,7 +116,7 @@ pub fn comparison(
     let [gap, low, high] = [ece, interval.low, interval.high].map(|gap| gap.abs() * 100.0);
     let win = |side, least: f64, most: f64| {
         format!(
-            "{side} is. Its ECE is {gap:.1} points lower (95% interval: {least:.1} to {most:.1})."
+            "{side} is: its average gap is {gap:.1} points smaller (95% interval: {least:.1} to {most:.1})."
         )
     };
     Some(match () {
@@ -81,7 +124,7 @@ pub fn comparison(
         _ if interval.high < 0.0 => win("B", high, low),
         _ if interval.low > 0.0 => win("A", low, high),
         _ => format!(
-            "Too close to tell. B's ECE may be {low:.1} points lower than A's, or {high:.1} higher."
+            "Too close to tell: B's average gap may be {low:.1} points smaller than A's, or {high:.1} larger."
         ),
     })
 }
@@ -137,7 +180,7 @@ pub fn ranking_table(standings: &[Standing], record: &Record) -> Table {
                 Cell::share(headline.ece_interval.low),
                 Cell::share(headline.ece_interval.high),
                 Cell::share(headline.noise_floor.p95),
-                Cell::from(headline.verdict.brief().to_owned()),
+                Cell::from(verdict(headline).to_owned()),
                 Cell::share(headline.accuracy),
                 method
                     .parameters
@@ -151,7 +194,7 @@ pub fn ranking_table(standings: &[Standing], record: &Record) -> Table {
             "ECE",
             "At least",
             "At most",
-            "Floor, up to",
+            "By luck, up to",
             "Verdict",
             "Accuracy",
             "Parameters",

@@ -20,7 +20,7 @@ const HIGH_THRESHOLD: f64 = 0.4;
 const AS_ACCURATE: f64 = 0.01;
 
 const QUIZ: &str = "Being right and being calibrated are two things: someone who is right half of the time, and says 50%, is perfectly calibrated. Twenty answers are too few to judge either of you, so compare with your neighbours.";
-const SHIFT: &str = "Compare how far the accuracy falls with how far the confidence does. Whatever is left between them is overconfidence, and no calibrator here has seen such images. Calibration is a fact about a model and its data together.";
+const SHIFT: &str = "Compare how far the accuracy falls with how far the confidence does. If the accuracy falls further, the model has become too sure, because its correction was learned on clean images. A model is only ever calibrated for one kind of image.";
 
 impl Lesson {
     /// There is none where the record lacks what the lesson is about.
@@ -78,7 +78,7 @@ fn diagram(base: &Headline) -> String {
         )
     });
     format!(
-        "{short} of the {all} bars stop short of the diagonal. The ECE is their average gap, in which a fuller bin counts for more. Here it is {}, and chance alone would give up to {}.",
+        "{short} of the {all} bars stop short of the diagonal. In their average gap, a fuller bin counts for more. Here it is {}, and luck alone would give up to {}.",
         ece(base),
         percent(base.noise_floor.p95),
     )
@@ -86,7 +86,7 @@ fn diagram(base: &Headline) -> String {
 
 fn temperature(base: &Headline, scaled: &Headline) -> String {
     format!(
-        "The accuracy stays at {}, since no answer changes. Only the confidence does. The temperature that was fitted on other images takes the ECE from {} to {}. You may beat that, but you tuned yours on the test images, which flatters it.",
+        "The accuracy stays at {}, since no answer changes. Only the confidence does. The temperature that was chosen on other images takes the average gap from {} to {}. You may beat that, but you tuned yours on the test images, which flatters it.",
         percent(base.accuracy),
         ece(base),
         ece(scaled),
@@ -95,7 +95,7 @@ fn temperature(base: &Headline, scaled: &Headline) -> String {
 
 fn noise(few: &Headline, many: &Headline, rival: &Headline) -> String {
     format!(
-        "B's ECE is {} on {} images and {} on {}, though the model is the same. Chance alone gives up to {} and {}: that is the noise floor. Only with many images does A's ECE of {} stand out from it.",
+        "B's average gap is {} on {} images and {} on {}, though the model is the same. Luck alone gives up to {} and {}. Only with many images does A's gap of {} stand out from luck.",
         ece(few),
         count(few.rows),
         ece(many),
@@ -108,7 +108,7 @@ fn noise(few: &Headline, many: &Headline, rival: &Headline) -> String {
 
 fn bagging(disagreement: f64, one: &Headline, average: &Headline, scaled: &Headline) -> String {
     format!(
-        "Two of these heads disagree on {} of the images, and there the average is less sure. So the ECE goes from {} for one head to {} for all. For comparison, temperature scaling of the base model reaches {}.",
+        "Two of these heads disagree on {} of the images, and there the average is less sure. So the average gap goes from {} for one head to {} for all. For comparison, a well-chosen temperature reaches {}.",
         percent(disagreement),
         ece(one),
         ece(average),
@@ -118,7 +118,7 @@ fn bagging(disagreement: f64, one: &Headline, average: &Headline, scaled: &Headl
 
 fn teach(base: &Headline, scaled: &Headline) -> String {
     format!(
-        "On photos that it had not seen, it was {} sure on average, and right on {}. With a temperature that was fitted on other held-out photos it is {} sure, and the ECE goes from {} to {}. With so few photos, chance alone would give up to {} and {}. A temperature makes it no more accurate: that takes more photos.",
+        "On photos that it had not seen, it was {} sure on average, and right on {}. With a temperature that was chosen on other unseen photos it is {} sure, and the average gap goes from {} to {}. With so few photos, luck alone would give up to {} and {}. A temperature makes it no more accurate: that takes more photos.",
         percent(base.reliability.mean_confidence()),
         percent(base.accuracy),
         percent(scaled.reliability.mean_confidence()),
@@ -154,7 +154,8 @@ fn papers_score(chain: &Chain, record: &Record) -> Option<String> {
     let routing = Routing::new(chain, &rules);
     let accepted = routing.very_unsure.len();
     (accepted > 0).then(|| format!(
-        " Also, one paper measures doubt as the smaller of p and 1 − p, which calls a confidence of 10% as safe as one of 90%. With member 1 at {HIGH_THRESHOLD}, it accepts {} answers for being so unsure, and only {} of those are right. Measured as 1 − p, they all move on.",
+        " This one also follows a research paper that takes 10% sure to be as safe as 90% sure. If member 1 answers when it is under {:.0}% sure too, that lets {} such guesses through, and only {} of them are right.",
+        HIGH_THRESHOLD * 100.0,
         count(accepted),
         percent(routing.very_unsure_right(&record.labels) as f64 / accepted as f64),
     ))

@@ -22,7 +22,7 @@ pub const SHIPPED: [Shipped; 4] = [
     },
     Shipped {
         id: "cifar10-bagged",
-        title: "CIFAR-10, with bagged heads",
+        title: "CIFAR-10, with five varied heads",
     },
     Shipped {
         id: "cifar100-tuned",
@@ -88,14 +88,14 @@ impl Lesson {
             Self::Diagram => LessonPlan {
                 id: "diagram",
                 question: "Does 90% sure mean 90% right?",
-                idea: "Sort a network's answers into bins by their confidence, and count how many in each were right. A bar that stops short of the diagonal was too sure.",
+                idea: "Sort a network's answers into bins by how sure it was, and count how many were right. A bar that stops short of the diagonal was too sure.",
                 task: "Click a bar to see its images. Then change the number of bins.",
                 presets: &[(key::BINS, "10"), (key::BIN, "9")],
             },
             Self::Temperature => LessonPlan {
                 id: "temperature",
                 question: "Can one number mend it?",
-                idea: "A network gives each class a score. Dividing all the scores by a temperature above 1 makes every answer less sure.",
+                idea: "A network gives each possible answer a score. Dividing all the scores by a temperature above 1 makes every answer less sure.",
                 task: "Move the temperature until the bars meet the diagonal. Watch the accuracy as you do.",
                 presets: &[
                     (key::RUN, "lessons.cifar10-default"),
@@ -105,7 +105,7 @@ impl Lesson {
             Self::Noise => LessonPlan {
                 id: "noise",
                 question: "How many images does it take to tell?",
-                idea: "Ten tosses of a fair coin seldom give exactly five heads. Likewise, even a perfectly calibrated model shows some gaps, by chance.",
+                idea: "Sixty throws of a fair die seldom give exactly ten sixes. Likewise, even a perfectly calibrated model shows some gaps, by luck.",
                 task: "Both models stay as they are. Raise the number of test images from 100 to 10,000.",
                 presets: &[
                     (key::RUN, "lessons.cifar100-tuned"),
@@ -117,8 +117,8 @@ impl Lesson {
             Self::Heads => LessonPlan {
                 id: "heads",
                 question: "Are five heads better than one?",
-                idea: "A head is a network's last layer. Averaging helps only where heads disagree, so each of these learned from its own random draw of the images. That is called bagging.",
-                task: "Tick more heads, so that their probabilities are averaged.",
+                idea: "A head is a network's last layer. This network has five, and each learned from its own random draw of the images, so they sometimes disagree.",
+                task: "Tick more heads, so that their opinions are averaged. Watch B's average gap.",
                 presets: &[
                     (key::RUN, "lessons.cifar10-bagged"),
                     (key::LEFT, "head-1"),
@@ -129,8 +129,8 @@ impl Lesson {
             Self::Cascade => LessonPlan {
                 id: "cascade",
                 question: "Who should get the hard images?",
-                idea: "In a cascade, a member answers if its doubt is low, and otherwise passes the image on. It pays if it is about as accurate as its best member, for less work.",
-                task: "Move the first member's allowed doubt, and watch the accuracy and the cost. Then do the same with the other cascade. Which one pays?",
+                idea: "In a cascade, a model answers if it is sure, and otherwise passes the image on. That pays if it is about as accurate as its best member, for less work.",
+                task: "Change how sure the first member must be, in both cascades. Which one pays?",
                 presets: &[
                     (key::RUN, CASCADES[0].0),
                     (key::SCORE, "paper"),
@@ -141,13 +141,13 @@ impl Lesson {
                 id: "shift",
                 question: "Does calibration survive a bad camera?",
                 idea: "A model is calibrated on one kind of image. When the images change, it may not notice.",
-                task: "Run the noisy images through the network. Then try blur, or darkness.",
+                task: "Test it on these grainy images. Then try blur, or darkness.",
                 presets: &[(key::NOISE, "30"), (key::BINS, "5")],
             },
             Self::Teach => LessonPlan {
                 id: "teach",
                 question: "What does it learn from a few photos?",
-                idea: "With few photos, a network learns each by heart, and grows very sure. Only photos that were held out of its training show how often it is right.",
+                idea: "With few photos, a network learns each by heart, and grows very sure. Only photos that it did not learn from show how often it is right.",
                 task: "Borrow some pictures, or add your own. Watch the two losses part. Then raise the temperature until the bars meet the diagonal.",
                 presets: &[(key::RUN, TAUGHT), (key::RIGHT, OWN_TEMPERATURE)],
             },

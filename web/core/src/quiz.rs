@@ -1,8 +1,10 @@
 //! "Are you calibrated?": which images a student labels, and how it went.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use candor_calibration::metrics::{BinCount, Headline};
+use candor_calibration::probability::Answer;
 use candor_calibration::text::percent;
 
 const QUESTIONS: usize = 20;
@@ -29,4 +31,48 @@ pub fn summary(who: &str, headline: &Headline) -> String {
         headline.rows,
         percent(headline.accuracy),
     )
+}
+
+/// A student's way through one round.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Round {
+    /// The images that are still to be named, the present one first.
+    open: VecDeque<usize>,
+    /// Each image that has been named, with its answer.
+    pub given: Vec<(usize, Answer)>,
+}
+
+impl Round {
+    pub fn of(images: Range<usize>) -> Self {
+        Self {
+            open: images.collect(),
+            given: Vec::new(),
+        }
+    }
+
+    /// There is none once the round is over.
+    pub fn image(&self) -> Option<usize> {
+        self.open.front().copied()
+    }
+
+    pub fn questions(&self) -> usize {
+        self.open.len() + self.given.len()
+    }
+
+    pub fn answer(&mut self, answer: Answer) {
+        self.given
+            .extend(self.open.pop_front().map(|image| (image, answer)));
+    }
+
+    /// The present image comes again at the end.
+    pub fn put_off(&mut self) {
+        self.open.rotate_left(self.open.len().min(1));
+    }
+
+    /// Takes the last answer back.
+    pub fn undo(&mut self) {
+        if let Some((image, _)) = self.given.pop() {
+            self.open.push_front(image);
+        }
+    }
 }

@@ -57,6 +57,8 @@ pub struct Chain {
     pub rules: Cascade,
     /// Whether those rules were chosen on these very answers, as in cross-validation.
     pub is_flattered: bool,
+    /// Whether they are a visitor's files, which can be asked in any order.
+    pub is_of_files: bool,
 }
 
 impl Chain {
@@ -91,6 +93,7 @@ impl Chain {
                 .has_independent_members()
                 .then(|| members(routed())),
             rules: decision.cascade.clone(),
+            is_of_files: false,
             is_flattered: folds.is_some() && architecture.has_independent_members(),
         }
     }
@@ -123,7 +126,7 @@ impl Record {
         let (methods, rules) = (manifest.methods(), &manifest.decision.cascade);
         let recorded = |&method: &Method| {
             let labels = match manifest.fits_on_validation(method) {
-                true => " Its calibration is fitted on validation labels.",
+                true => " The correction was learned from other images.",
                 false => "",
             };
             let title = match method {

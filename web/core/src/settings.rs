@@ -19,14 +19,18 @@ pub const BIN_COUNTS: RangeInclusive<usize> = 1..=30;
 pub const TEMPERATURES: RangeInclusive<f64> = 0.25..=5.0;
 /// Each with its name in an address, and its title.
 pub const SCORES: [(Score, &str, &str); 2] = [
-    (Score::OneMinusP, "one-minus-p", "1 − confidence"),
-    (Score::Paper, "paper", "The paper's: min(p, 1 − p)"),
+    (
+        Score::OneMinusP,
+        "one-minus-p",
+        "How far it is from 100% sure",
+    ),
+    (Score::Paper, "paper", "How far from 0% or 100% sure"),
 ];
 pub const CONSENSUS_RULES: [(Consensus, &str, &str); 2] = [
     (
         Consensus::MostConfident,
         "most-confident",
-        "The least doubtful member",
+        "The member that is surest",
     ),
     (Consensus::Last, "last", "The last member"),
 ];
@@ -56,7 +60,10 @@ pub struct Settings {
     pub bin: Option<usize>,
     pub accept: Fraction,
     pub cascade: Option<Cascade>,
-    pub member: usize,
+    /// The cascade's members, in the order in which they are asked.
+    pub order: Vec<usize>,
+    /// The member whose histograms are asked for.
+    pub member: Option<usize>,
     pub round: usize,
     /// Each `key=value` that this run has no use for. Its default stands in.
     pub refused: Vec<String>,
@@ -71,11 +78,41 @@ impl Settings {
         let bins: BinCount = bins
             .and_then(|bins| bins.try_into().ok())
             .unwrap_or(record.bins);
-        let temperature = from.number(key::TEMPERATURE, TEMPERATURES);
-        let temperature = temperature.and_then(|value| value.try_into().ok());
+        let temperature = from.value(key::TEMPERATURE, |text| {
+            text.parse()
+                .ok()
+                .filter(|value| record.has_logits && TEMPERATURES.contains(value))
+        });
+        let temperature = temperature.and_then(|value: f64| value.try_into().ok());
         let accept = from.number(key::ACCEPT, 0.0..=1.0);
         let members = record.chain.as_ref().map_or(0, |chain| chain.names.len());
-        let subject = |id: &str| Subject::all(record).find(|subject| subject.id(record) == id);
+        let heads = from.positions(key::HEADS, record.heads, |_| true);
+        let heads = heads.map(|ticked| {
+            (0..record.heads)
+                .filter(|head| ticked.contains(head))
+                .collect()
+        });
+        let subjects = from.subjects(record, temperature.is_some(), heads.is_some());
+        let (bin, side) = (
+            from.position(key::BIN, bins.get()),
+            from.value(key::SIDE, |id| {
+                Side::BOTH.into_iter().find(|side| side.key() == id)
+            }),
+        );
+        let detail = from.value(key::SHOW, |id| {
+            Detail::ALL.into_iter().find(|detail| detail.id() == id)
+        });
+        // A link that sets something in a closed tab opens that tab.
+        let detail = detail
+            .or(bin.map(|_| Detail::Bins))
+            .or(accept.map(|_| Detail::Risk))
+            .or(side.map(|_| Detail::Bins));
+        for key in address
+            .keys()
+            .filter(|key| key::member_of(key).is_some_and(|member| member >= members))
+        {
+            from.value(key, |_| None::<()>);
+        }
         Self {
             method: from.value(key::METHOD, |id| record.position(id)).unwrap_or(
                 match address.view() {
@@ -88,31 +125,21 @@ impl Settings {
             sample: from
                 .number(key::SAMPLE, 1..=record.pictures)
                 .unwrap_or(DEFAULT_SAMPLE.min(record.pictures)),
-            subjects: [(key::LEFT, 0), (key::RIGHT, record.rival())].map(|(key, default)| {
-                from.value(key, subject)
-                    .unwrap_or(Subject::Recorded(default))
-            }),
+            subjects,
             bins,
             images: from.number(key::IMAGES, 1..=rows).unwrap_or(rows),
             temperature: temperature.unwrap_or(Temperature::NEUTRAL),
-            heads: from
-                .heads(record.heads)
-                .unwrap_or_else(|| (0..record.heads).collect()),
-            detail: from.value(key::SHOW, |id| {
-                Detail::ALL.into_iter().find(|detail| detail.id() == id)
-            }),
-            side: from
-                .value(key::SIDE, |id| {
-                    Side::BOTH.into_iter().find(|side| side.key() == id)
-                })
-                .unwrap_or(Side::Left),
-            bin: from.position(key::BIN, bins.get()),
+            heads: heads.unwrap_or_else(|| (0..record.heads).collect()),
+            detail,
+            side: side.unwrap_or(Side::Left),
+            bin,
             accept: Fraction::try_from(accept.unwrap_or(DEFAULT_ACCEPTED)).expect("it is in range"),
             cascade: record
                 .chain
                 .as_ref()
                 .map(|chain| from.cascade(&chain.rules)),
-            member: from.position(key::MEMBER, members).unwrap_or(0),
+            order: from.order(record).unwrap_or_else(|| (0..members).collect()),
+            member: from.position(key::MEMBER, members),
             round: from
                 .position(key::ROUND, usize::from(u16::MAX))
                 .unwrap_or(0),
@@ -165,20 +192,63 @@ impl Reader<'_> {
             })
     }
 
-    fn heads(&mut self, among: usize) -> Option<Vec<usize>> {
-        self.value(key::HEADS, |list| {
-            let head = |number: &str| {
-                number
-                    .parse::<usize>()
-                    .ok()?
-                    .checked_sub(1)
-                    .filter(|&head| head < among)
-            };
-            let mut heads: Vec<usize> = list.split(',').map(head).collect::<Option<_>>()?;
-            heads.sort_unstable();
-            heads.dedup();
-            Some(heads)
+    /// A list such as `1,3`, if it `fits`.
+    fn positions(
+        &mut self,
+        key: &str,
+        among: usize,
+        fits: impl Fn(&[usize]) -> bool,
+    ) -> Option<Vec<usize>> {
+        let position = |number: &str| {
+            number
+                .parse::<usize>()
+                .ok()?
+                .checked_sub(1)
+                .filter(|&position| position < among)
+        };
+        self.value(key, |list| {
+            list.split(',')
+                .map(position)
+                .collect::<Option<Vec<_>>>()
+                .filter(|all| fits(all))
         })
+    }
+
+    fn order(&mut self, record: &Record) -> Option<Vec<usize>> {
+        let chain = record.chain.as_ref().filter(|chain| chain.is_of_files);
+        let members = chain.map_or(0, |chain| chain.names.len());
+        self.positions(key::ORDER, members, |order| {
+            order.len() == members && (0..members).all(|member| order.contains(&member))
+        })
+    }
+
+    /// A temperature or a choice of heads that no side follows takes a side that the address leaves open.
+    fn subjects(
+        &mut self,
+        record: &Record,
+        has_temperature: bool,
+        has_heads: bool,
+    ) -> [Subject; 2] {
+        let subject = |id: &str| Subject::all(record).find(|subject| subject.id(record) == id);
+        let [left, right] = Side::BOTH.map(|side| self.value(side.key(), subject));
+        let implied = [
+            has_temperature.then_some(Subject::OwnTemperature),
+            has_heads.then_some(Subject::OwnAverage),
+        ];
+        let mut implied = implied
+            .into_iter()
+            .filter(|own| ![left, right].contains(own))
+            .flatten();
+        let right = right
+            .or_else(|| implied.next())
+            .unwrap_or(Subject::Recorded(record.rival()));
+        // Side A stays as it is when a visitor moves a slider and then chooses another B.
+        let left = left.or_else(|| {
+            implied
+                .next()
+                .filter(|_| self.address.get(key::RIGHT).is_none())
+        });
+        [left.unwrap_or(Subject::Recorded(0)), right]
     }
 
     fn cascade(&mut self, recorded: &Cascade) -> Cascade {

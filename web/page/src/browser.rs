@@ -2,6 +2,7 @@
 
 pub(crate) mod camera;
 pub(crate) mod database;
+pub(crate) mod download;
 pub(crate) mod object_url;
 pub(crate) mod offline;
 pub(crate) mod picked;
@@ -13,8 +14,6 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, BlobPropertyBag};
 
-use crate::describe;
-
 pub(crate) fn blob(contents: &[u8], media_type: &str) -> Result<Blob, JsValue> {
     let options = BlobPropertyBag::new();
     options.set_type(media_type);
@@ -22,9 +21,9 @@ pub(crate) fn blob(contents: &[u8], media_type: &str) -> Result<Blob, JsValue> {
 }
 
 pub(crate) async fn read(blob: &Blob) -> Result<Vec<u8>, String> {
-    let buffer = JsFuture::from(blob.array_buffer())
-        .await
-        .map_err(describe)?;
+    let buffer = JsFuture::from(blob.array_buffer()).await.or(Err(
+        "the browser could not read it, perhaps because it has been moved or changed",
+    ))?;
     let bytes = Uint8Array::new(&buffer);
     let mut contents = Vec::new();
     let room = contents.try_reserve_exact(bytes.length() as usize);

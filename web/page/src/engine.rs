@@ -1,15 +1,10 @@
 //! A worker with the model loaded. Whenever WebGPU fails, a new worker takes over on the CPU.
 
+use candor_page_core::failure::Failure;
 use candor_protocol::{Backend, CpuReason, Networks, Preference, Reply, Request};
 
+use crate::opening::TOO_MUCH;
 use crate::worker::Worker;
-
-pub(crate) const OUT_OF_TURN: &str = "the worker answered out of turn";
-
-/// The message for a picture that crashed its worker.
-pub(crate) fn too_much(cause: &str) -> String {
-    format!("this device could not process it; try a smaller copy ({cause})")
-}
 
 pub(crate) struct Engine {
     worker: Worker,
@@ -22,11 +17,11 @@ impl Engine {
         worker: Worker,
         networks: Networks,
         preference: Preference,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Failure> {
         let may_use_gpu = !matches!(preference, Preference::Cpu(_));
         let (worker, backend) = match load(worker, &networks, preference).await {
-            Err(cause) if may_use_gpu => {
-                load_on_cpu(&networks, CpuReason::WebGpuFailed(cause)).await?
+            Err(failure) if may_use_gpu => {
+                load_on_cpu(&networks, CpuReason::WebGpuFailed(failure.into_cause())).await?
             }
             loaded => loaded?,
         };
@@ -46,7 +41,7 @@ impl Engine {
     }
 
     /// An error means that no worker is left to classify anything.
-    pub(crate) async fn ask(&mut self, request: &Request) -> Result<Reply, String> {
+    pub(crate) async fn ask(&mut self, request: &Request) -> Result<Reply, Failure> {
         loop {
             let cause = match self.worker.ask(request).await {
                 Ok(reply) => return Ok(reply),
@@ -56,19 +51,19 @@ impl Engine {
                 Backend::WebGpu { .. } => self.restart(CpuReason::WebGpuFailed(cause)).await?,
                 Backend::Cpu(reason) => {
                     self.restart(reason).await?;
-                    return Ok(Reply::Unreadable(too_much(&cause)));
+                    return Ok(Reply::Unreadable(TOO_MUCH.to_owned()));
                 }
             }
         }
     }
 
-    async fn restart(&mut self, reason: CpuReason) -> Result<(), String> {
+    async fn restart(&mut self, reason: CpuReason) -> Result<(), Failure> {
         (self.worker, self.backend) = load_on_cpu(&self.networks, reason).await?;
         Ok(())
     }
 }
 
-async fn load_on_cpu(networks: &Networks, reason: CpuReason) -> Result<(Worker, Backend), String> {
+async fn load_on_cpu(networks: &Networks, reason: CpuReason) -> Result<(Worker, Backend), Failure> {
     load(Worker::spawn()?, networks, Preference::Cpu(reason)).await
 }
 
@@ -76,12 +71,9 @@ async fn load(
     mut worker: Worker,
     networks: &Networks,
     preference: Preference,
-) -> Result<(Worker, Backend), String> {
-    match worker
-        .ask(&Request::Load(networks.clone(), preference))
-        .await?
-    {
-        Reply::Loaded(backend) => Ok((worker, backend)),
-        _ => Err(OUT_OF_TURN.to_owned()),
-    }
+) -> Result<(Worker, Backend), Failure> {
+    let backend = worker
+        .load(&Request::Load(networks.clone(), preference))
+        .await?;
+    Ok((worker, backend))
 }

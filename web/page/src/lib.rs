@@ -4,6 +4,7 @@
 mod browser;
 mod bundle;
 mod engine;
+mod import;
 mod library;
 mod model;
 mod navigation;
@@ -23,6 +24,7 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen(start)]
 fn start() {
     console_error_panic_hook::set_once();
+    browser::download::watch();
     mount_to_body(views::app);
     if let Some(placeholder) = document().get_element_by_id("before-start") {
         placeholder.remove();

@@ -1,19 +1,17 @@
 //! The runs that can be chosen: the site's own, the lessons', and those that a visitor brought.
 
-use candor_page_core::key::{self, TAUGHT};
+use candor_page_core::address::View;
+use candor_page_core::failure::Failure;
+use candor_page_core::key::{self, IMPORTED, TAUGHT};
 use candor_page_core::lessons::{SHIPPED, SHIPPED_PREFIX};
-use candor_page_core::record::Record;
+use candor_page_core::record::Opened;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::File;
 
-use crate::browser::picked::{self, Picked};
 use crate::bundle::{Bundle, Source};
 use crate::navigation::Navigation;
 use crate::run::Run;
 use crate::site;
-
-const OWN_PREFIX: &str = "yours.";
 
 /// Whose files a run is made of.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,11 +21,21 @@ pub(crate) enum Origin {
 }
 
 #[derive(Clone)]
-pub(crate) struct Entry {
+struct Entry {
     /// Its name in an address.
-    pub(crate) id: String,
-    pub(crate) title: String,
+    id: String,
+    title: String,
     state: State,
+    /// Whether a later run has all of its files. Only the back button leads to it then.
+    is_replaced: bool,
+}
+
+impl Entry {
+    /// As far as can be known before it is opened.
+    fn can_fill(&self, view: View) -> bool {
+        let lacks_weights = matches!(self.state, State::Opened(Ok(run)) if run.live.is_none());
+        view.suits(&self.id) && !(lacks_weights && matches!(view, View::Try | View::Shift))
+    }
 }
 
 #[derive(Clone)]
@@ -36,15 +44,15 @@ enum State {
     /// A run that has not been asked for yet, and its folder.
     Unopened(String),
     Opening,
-    Opened(Result<Run, String>),
+    Opened(Result<Run, Failure>),
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Library {
-    pub(crate) entries: RwSignal<Vec<Entry>>,
+    entries: RwSignal<Vec<Entry>>,
     pub(crate) chosen: Memo<String>,
     /// There is none while it is on its way.
-    pub(crate) current: Memo<Option<Result<Run, String>>>,
+    pub(crate) current: Memo<Option<Result<Run, Failure>>>,
     /// Runs belong to this, and not to the view that happened to open them.
     owner: StoredValue<Owner>,
     navigation: Navigation,
@@ -56,10 +64,11 @@ impl Library {
             id,
             title,
             state: State::Unopened(folder),
+            is_replaced: false,
         };
         let own = site::runs()
             .into_iter()
-            .map(|(name, folder)| entry(name.clone(), name, folder));
+            .map(|(name, folder)| entry(name.clone(), title_of(&name), folder));
         let shipped = SHIPPED.map(|run| {
             let folder = format!("{}lessons/{}/", site::app_folder(), run.id);
             entry(
@@ -88,13 +97,15 @@ impl Library {
             {
                 Some(State::Opened(run)) => Some(run.clone()),
                 Some(_) => None,
-                None if id.starts_with(OWN_PREFIX) => Some(Err(
-                    "This page does not store your files. Choose them again under Yours".to_owned(),
-                )),
-                None if id == TAUGHT => Some(Err(
-                    "This browser holds no taught model. Make one under Teach".to_owned(),
-                )),
-                None => Some(Err(format!("This site has no run called “{id}”"))),
+                None if id.starts_with(IMPORTED) => Some(Err(Failure::said(
+                    "This page does not store your files. Choose them again under Import",
+                ))),
+                None if id == TAUGHT => Some(Err(Failure::said(
+                    "This browser holds no taught model. Make one under Teach",
+                ))),
+                None => Some(Err(Failure::said(format!(
+                    "This site has no model called “{id}”"
+                )))),
             }
         });
         let owner = StoredValue::new(Owner::new());
@@ -121,9 +132,27 @@ impl Library {
         self.current.get()?.ok()
     }
 
+    /// The id and title of each run that this view can show, and of the chosen one.
+    pub(crate) fn choices(self, view: View) -> Vec<(String, String)> {
+        let (entries, chosen) = (self.entries.read(), self.chosen.read());
+        let offered = entries
+            .iter()
+            .filter(|entry| entry.id == *chosen || (!entry.is_replaced && entry.can_fill(view)));
+        offered
+            .map(|entry| (entry.id.clone(), entry.title.clone()))
+            .collect()
+    }
+
+    pub(crate) fn can_fill(self, id: &str, view: View) -> bool {
+        self.entries
+            .read()
+            .iter()
+            .any(|entry| entry.id == id && entry.can_fill(view))
+    }
+
     pub(crate) fn origin(self) -> Origin {
         let id = self.chosen.read();
-        match id.starts_with(OWN_PREFIX) || *id == TAUGHT {
+        match id.starts_with(IMPORTED) || *id == TAUGHT {
             true => Origin::Visitor,
             false => Origin::Site,
         }
@@ -143,7 +172,7 @@ impl Library {
         }
     }
 
-    pub(crate) async fn open_bundle(self, source: Source) -> Result<Run, String> {
+    pub(crate) async fn open_bundle(self, source: Source) -> Result<Run, Failure> {
         let (bundle, test_answers) = Bundle::open(source).await?;
         Ok(self
             .owner
@@ -153,16 +182,27 @@ impl Library {
 
     /// There is no run while it is being trained.
     pub(crate) fn set_taught(self, run: Option<Run>) {
-        self.remove_taught();
+        self.offer_taught(run);
+        self.navigation.prefer_taught(true);
+    }
+
+    /// Puts it in the menus, but leaves the choice to the visitor.
+    pub(crate) fn offer_taught(self, run: Option<Run>) {
+        self.release_taught();
         self.entries.write().push(Entry {
             id: TAUGHT.to_owned(),
-            title: "Taught in this browser".to_owned(),
+            title: "Yours, from Teach".to_owned(),
             state: run.map_or(State::Opening, |run| State::Opened(Ok(run))),
+            is_replaced: false,
         });
-        self.navigation.prefers_taught.set_value(true);
     }
 
     pub(crate) fn remove_taught(self) {
+        self.release_taught();
+        self.navigation.prefer_taught(false);
+    }
+
+    fn release_taught(self) {
         for entry in self
             .entries
             .write()
@@ -172,36 +212,37 @@ impl Library {
                 run.bundle().inspect(|bundle| bundle.source.release());
             }
         }
-        self.navigation.prefers_taught.set_value(false);
     }
 
-    async fn open_archive(self, archive: &File) -> Result<Run, String> {
-        let open = async { self.open_bundle(Source::of_archive(archive).await?).await };
-        open.await
-            .map_err(|cause| format!("{}: {cause}", archive.name()))
+    pub(crate) fn open_files(self, opened: Opened) -> Run {
+        self.owner.get_value().with(|| Run::of_files(opened))
     }
 
-    /// A bundle if there is a manifest or a zip file among the files, and predictions otherwise. Gives the new run's id.
-    pub(crate) async fn add(self, files: Vec<Picked>) -> Result<String, String> {
-        let run = match picked::bundle(&files)? {
-            Some(urls) => self.open_bundle(Source::Picked(urls)).await?,
-            None if files[0].is_archive() => self.open_archive(&files[0].file).await?,
-            None => {
-                let opened = Record::of_files(&picked::tables(files).await?)?;
-                self.owner.get_value().with(|| Run::of_files(opened))
-            }
-        };
+    /// Adds a visitor's run, which may take the place of the one that they `replace`. Gives its id.
+    pub(crate) fn add(self, run: Run, replace: Option<&str>) -> String {
         let mut entries = self.entries.write();
+        entries
+            .iter_mut()
+            .for_each(|entry| entry.is_replaced |= replace == Some(&entry.id));
         let number = 1 + entries
             .iter()
-            .filter(|entry| entry.id.starts_with(OWN_PREFIX))
+            .filter(|entry| entry.id.starts_with(IMPORTED))
             .count();
-        let id = format!("{OWN_PREFIX}{number}");
+        let id = format!("{IMPORTED}{number}");
         entries.push(Entry {
             id: id.clone(),
-            title: format!("Yours {number}: {}", run.record().dataset),
+            title: format!("Import {number}: {}", run.record().dataset),
             state: State::Opened(Ok(run)),
+            is_replaced: false,
         });
-        Ok(id)
+        id
+    }
+}
+
+/// A site's run is called after its folder, and the trainer's usual one says nothing to a visitor.
+fn title_of(name: &str) -> String {
+    match name {
+        "default" => "This site's own".to_owned(),
+        _ => name.to_owned(),
     }
 }

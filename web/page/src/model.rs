@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use candor_images::corruption::Corruption;
+use candor_page_core::failure::Failure;
 use candor_protocol::{
     Backend, Classification, CpuReason, Networks, Picture, Preference, Reply, Request, Square,
 };
@@ -25,7 +26,7 @@ pub(crate) enum Status {
     Downloading { received: u64, total: u64 },
     Starting,
     Ready(Backend),
-    Failed(String),
+    Failed(Failure),
 }
 
 #[derive(Clone, Copy)]
@@ -115,7 +116,7 @@ impl LiveModel {
         let reply = engine.ask(&request).await;
         self.settle(
             &mut slot,
-            reply.as_ref().map(|_| engine).map_err(String::clone),
+            reply.as_ref().map(|_| engine).map_err(Failure::clone),
         );
         reply.or(Err(Refusal::NoModel))
     }
@@ -138,8 +139,9 @@ impl LiveModel {
         }
         self.second.set(Status::Starting);
         let preference = match backend {
+            // A larger network may well be faster on the GPU.
+            Backend::WebGpu { .. } | Backend::Cpu(CpuReason::Faster) => preference(),
             Backend::Cpu(reason) => Preference::Cpu(reason),
-            Backend::WebGpu { .. } => preference(),
         };
         spawn_local(async move {
             let shared = self.engine.get_value();
@@ -167,7 +169,7 @@ impl LiveModel {
         networks: Networks,
         preference: Preference,
         status: RwSignal<Status>,
-    ) -> Result<Engine, String> {
+    ) -> Result<Engine, Failure> {
         let worker = Worker::spawn()?;
         let show_progress = |received, total| status.set(Status::Downloading { received, total });
         let networks = self.bundle().complete(networks, show_progress).await?;
@@ -175,7 +177,7 @@ impl LiveModel {
         Engine::start(worker, networks, preference).await
     }
 
-    fn settle(self, slot: &mut Option<Engine>, engine: Result<Engine, String>) {
+    fn settle(self, slot: &mut Option<Engine>, engine: Result<Engine, Failure>) {
         let status = match &engine {
             Ok(engine) => Status::Ready(engine.backend()),
             Err(cause) => Status::Failed(cause.clone()),

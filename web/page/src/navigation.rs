@@ -16,7 +16,9 @@ pub(crate) struct Navigation {
     current: RwSignal<Option<Address>>,
     last_step: StoredValue<(String, f64)>,
     /// Whether a view that is opened with no run named gets the taught one.
-    pub(crate) prefers_taught: StoredValue<bool>,
+    prefers_taught: StoredValue<bool>,
+    /// The last address of each view that has been left.
+    left: RwSignal<Vec<Address>>,
 }
 
 fn hash() -> String {
@@ -29,6 +31,7 @@ impl Navigation {
             current: RwSignal::new(Address::parse(&hash())),
             last_step: StoredValue::default(),
             prefers_taught: StoredValue::new(false),
+            left: RwSignal::default(),
         };
         window_event_listener(ev::hashchange, move |_| {
             let asked = Address::parse(&hash());
@@ -40,9 +43,40 @@ impl Navigation {
                     .and_then(|all| all.replace_state_with_url(&JsValue::NULL, "", Some(&url)))
                     .unwrap_or_default();
             }
-            navigation.current.set(address);
+            navigation.arrive(address);
         });
         navigation
+    }
+
+    fn arrive(self, address: Option<Address>) {
+        let view = address.as_ref().map(Address::view);
+        if let Some(before) = self
+            .current
+            .get_untracked()
+            .filter(|before| Some(before.view()) != view)
+        {
+            let mut left = self.left.write();
+            left.retain(|other| other.view() != before.view());
+            left.push(before);
+        }
+        self.current.set(address);
+    }
+
+    /// A new model makes every view start afresh with it.
+    pub(crate) fn prefer_taught(self, prefers: bool) {
+        if prefers && !self.prefers_taught.get_value() {
+            self.left.set(Vec::new());
+        }
+        self.prefers_taught.set_value(prefers);
+    }
+
+    /// Where the menu leads: to a view as the visitor left it.
+    pub(crate) fn back_to(self, view: View) -> Address {
+        let (address, left) = (self.address(), self.left.read());
+        match left.iter().find(|left| left.view() == view) {
+            Some(left) if address.view() != view => address.back_to(left),
+            _ => address.towards(view),
+        }
     }
 
     fn completed(self, address: Address) -> Address {
@@ -68,7 +102,7 @@ impl Navigation {
     pub(crate) fn preview(self, change: impl FnOnce(Address) -> Address) {
         let before = untrack(|| self.address());
         let (view, after) = (before.view(), change(before));
-        self.current.set(Some(match after.view() == view {
+        self.arrive(Some(match after.view() == view {
             true => after,
             false => self.completed(after),
         }));

@@ -5,7 +5,13 @@ use candor_protocol::{Picture, Reply, Square};
 use web_sys::File;
 
 use crate::browser::{self, pixels};
-use crate::engine::OUT_OF_TURN;
+use crate::worker::OUT_OF_TURN;
+
+/// The message for a picture that crashed its worker.
+pub(crate) const TOO_MUCH: &str = "this device could not process it; try a smaller copy";
+/// The message for one of a bundle's own pictures that cannot be had.
+pub(crate) const NO_PICTURE: &str =
+    "one of the model's test pictures is missing or damaged; reload the page";
 
 /// Why a request has no answer.
 pub(crate) enum Refusal {
@@ -42,7 +48,7 @@ pub(crate) fn squares(reply: Reply) -> Result<Vec<Square>, Refusal> {
     }
 }
 
-/// The browser decodes only the formats that we cannot, such as AVIF, and never resizes.
+/// The browser decodes only the formats that we cannot, such as AVIF.
 pub(crate) async fn open_file(
     file: &File,
     mut open: impl AsyncFnMut(Picture) -> Result<Vec<Square>, Refusal>,

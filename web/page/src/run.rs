@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use candor_bundle::format::LOGITS_FILE;
 use candor_bundle::test_predictions::{TestLogits, TestPredictions};
-use candor_calibration::probability::Answer;
+use candor_page_core::failure::Failure;
+use candor_page_core::quiz::Round;
 use candor_page_core::record::{Opened, Record};
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -20,12 +21,12 @@ pub(crate) struct Run {
     record: StoredValue<Arc<Record>>,
     bundle: StoredValue<Option<Arc<Bundle>>>,
     /// There are none until they have been asked for and have arrived.
-    logits: RwSignal<Option<Result<Arc<TestLogits>, String>>>,
+    logits: RwSignal<Option<Result<Arc<TestLogits>, Failure>>>,
     logits_asked_for: StoredValue<bool>,
     /// How a visitor's files were understood.
     pub(crate) notes: StoredValue<Vec<String>>,
     /// A student's answers, by round.
-    pub(crate) quiz: RwSignal<HashMap<usize, Vec<Answer>>>,
+    pub(crate) quiz: RwSignal<HashMap<usize, Round>>,
     /// What runs its networks. Only a run with weights has this.
     pub(crate) live: Option<Live>,
 }
@@ -98,7 +99,7 @@ impl Run {
             spawn_local(async move {
                 let logits = bundle.read(LOGITS_FILE).await.and_then(|file| {
                     TestLogits::from_file(&file, &bundle.manifest, self.record().labels.len())
-                        .map_err(|error| error.to_string())
+                        .map_err(Failure::from)
                 });
                 self.logits.set(Some(logits.map(Arc::new)));
             });
@@ -106,7 +107,7 @@ impl Run {
         self.logits.get()?.ok()
     }
 
-    pub(crate) fn logits_failure(self) -> Option<String> {
+    pub(crate) fn logits_failure(self) -> Option<Failure> {
         self.logits.get()?.err()
     }
 }

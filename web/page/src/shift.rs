@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
 use crate::model::LiveModel;
-use crate::opening::Refusal;
+use crate::opening::{NO_PICTURE, Refusal};
 
 /// How many images are shown as the sliders move. So small a batch also makes a cancel prompt.
 pub(crate) const PREVIEW: usize = 6;
@@ -120,7 +120,10 @@ impl Shift {
         let sheets = bundle.manifest.sheets.as_ref().ok_or(Refusal::NoModel)?;
         let file = sheets.place(first).ok_or(Refusal::NoModel)?.file;
         if self.sheet.read_value().0 != file {
-            let contents = bundle.read(file).await.map_err(Refusal::Unreadable)?;
+            let contents = bundle
+                .read(file)
+                .await
+                .or(Err(Refusal::Unreadable(NO_PICTURE.to_owned())))?;
             let squares = self
                 .model
                 .open(Picture::Sheet(contents, sheets.clone()))

@@ -7,24 +7,34 @@ use candor_bundle::manifest::Example;
 use candor_bundle::outputs::Outputs;
 use candor_images::corruption::Corruption;
 use candor_protocol::{Classification, Picture, Square};
+use futures::FutureExt;
+use futures::future::{AbortHandle, abortable};
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::File;
+use web_sys::{File, HtmlVideoElement};
 
 use crate::browser;
 use crate::browser::camera::Camera;
 use crate::browser::object_url::ObjectUrl;
 use crate::model::LiveModel;
-use crate::opening::{Refusal, open_file};
+use crate::opening::{NO_PICTURE, Refusal, open_file};
 
 /// Between frames, so that a fast GPU's answers can still be read.
 const FRAME_PAUSE_MS: u32 = 100;
 
 pub(crate) enum Input {
     File(File),
-    Example(Example),
+    /// With its file's contents.
+    Example(Example, Vec<u8>),
     Frame(Rc<Camera>),
+}
+
+/// What has been asked for, and is not here yet.
+#[derive(Clone, Copy, PartialEq)]
+enum Awaited {
+    Example,
+    Camera,
 }
 
 #[derive(PartialEq)]
@@ -59,8 +69,9 @@ pub(crate) struct TryPhoto {
     corruption: StoredValue<Corruption>,
     is_working: StoredValue<bool>,
     pub(crate) camera: RwSignal<Option<Rc<Camera>>, LocalStorage>,
-    /// The name of the photo that is waiting for its first answer.
-    pub(crate) waiting: RwSignal<Option<String>>,
+    awaited: RwSignal<Option<(Awaited, AbortHandle)>>,
+    /// Whether a photo that is here has yet to get its first answer.
+    is_unanswered: RwSignal<bool>,
     /// The last photo's answer, or why it has none.
     pub(crate) outcome: RwSignal<Option<Result<Arc<Classified>, String>>>,
     pub(crate) judged: RwSignal<Vec<Judged>>,
@@ -74,7 +85,8 @@ impl TryPhoto {
             corruption: StoredValue::default(),
             is_working: StoredValue::new(false),
             camera: RwSignal::new_local(None),
-            waiting: RwSignal::default(),
+            awaited: RwSignal::default(),
+            is_unanswered: RwSignal::default(),
             outcome: RwSignal::default(),
             judged: RwSignal::default(),
         }
@@ -84,25 +96,108 @@ impl TryPhoto {
         self.outcome.get()?.ok()
     }
 
+    pub(crate) fn is_waiting(self) -> bool {
+        self.is_unanswered.get() || self.awaits(Awaited::Example)
+    }
+
+    /// It counts from when it is asked for.
+    pub(crate) fn is_camera_on(self) -> bool {
+        self.camera.read().is_some() || self.awaits(Awaited::Camera)
+    }
+
+    fn awaits(self, kind: Awaited) -> bool {
+        self.awaited
+            .read()
+            .as_ref()
+            .is_some_and(|(own, _)| *own == kind)
+    }
+
     /// One that comes while the model is loading waits its turn.
     pub(crate) fn submit(self, input: Input) {
+        self.stop_awaiting(|_| true);
         self.camera.set(match &input {
             Input::Frame(camera) => Some(camera.clone()),
             _ => None,
         });
-        self.waiting.set(Some(input.name()));
+        self.is_unanswered.set(true);
         self.next.set_value(Some(input));
         self.work();
     }
 
+    pub(crate) fn submit_example(self, example: Example) {
+        self.submit_when_here(Awaited::Example, async move {
+            let file = self.model.bundle().read(&example.file).await;
+            Ok(Input::Example(
+                example,
+                file.or(Err(format!("That example cannot be shown: {NO_PICTURE}.")))?,
+            ))
+        });
+    }
+
+    pub(crate) fn start_camera(self, video: HtmlVideoElement) {
+        self.submit_when_here(Awaited::Camera, async {
+            Ok(Input::Frame(Rc::new(Camera::open(video).await?)))
+        });
+    }
+
+    pub(crate) fn stop_camera(self) {
+        self.stop_awaiting(|kind| kind == Awaited::Camera);
+        self.camera.set(None);
+        // Its first frame may still be waiting for the model.
+        if self
+            .next
+            .write_value()
+            .take_if(|input| matches!(input, Input::Frame(_)))
+            .is_some()
+        {
+            self.is_unanswered.set(false);
+        }
+    }
+
+    /// Whatever is chosen meanwhile takes its place.
+    fn submit_when_here(
+        self,
+        kind: Awaited,
+        input: impl Future<Output = Result<Input, String>> + 'static,
+    ) {
+        self.stop_awaiting(|_| true);
+        self.stop_camera();
+        let (task, handle) = abortable(input.map(move |input| match input {
+            Ok(input) => self.submit(input),
+            Err(words) => self.refuse(words),
+        }));
+        self.awaited.set(Some((kind, handle)));
+        spawn_local(task.map(drop));
+    }
+
+    fn stop_awaiting(self, is_unwanted: impl Fn(Awaited) -> bool) {
+        if let Some((_, task)) = self.awaited.write().take_if(|(kind, _)| is_unwanted(*kind)) {
+            task.abort();
+        }
+    }
+
+    pub(crate) fn refuse(self, words: String) {
+        self.stop_awaiting(|_| true);
+        self.stop_camera();
+        self.outcome.set(Some(Err(words)));
+    }
+
     /// For when the address no longer names it, as after the back button.
     pub(crate) fn put_example_away(self) {
-        let is_example = self
+        self.stop_awaiting(|kind| kind == Awaited::Example);
+        if self
             .shown()
-            .is_some_and(|shown| shown.photo.true_label.is_some());
-        if is_example && self.waiting.read().is_none() {
+            .is_some_and(|shown| shown.photo.true_label.is_some())
+            && !self.is_waiting()
+        {
             self.outcome.set(None);
         }
+    }
+
+    /// For when the view is left. A message would be stale by the time the visitor is back.
+    pub(crate) fn leave(self) {
+        self.stop_camera();
+        self.outcome.write().take_if(|outcome| outcome.is_err());
     }
 
     pub(crate) fn corrupt(self, corruption: Corruption) {
@@ -149,8 +244,7 @@ impl TryPhoto {
                         .cause()
                         .map(|cause| Err(format!("{name}: {cause}."))),
                 });
-                self.waiting
-                    .set(self.next.read_value().as_ref().map(Input::name));
+                self.is_unanswered.set(self.next.read_value().is_some());
                 if self.camera.read_untracked().is_some() {
                     TimeoutFuture::new(FRAME_PAUSE_MS).await;
                 }
@@ -170,13 +264,14 @@ impl TryPhoto {
         outputs.later_members.len() + 1 == self.model.bundle().manifest.architecture.members.len()
     }
 
-    /// A photo that was judged on a first opinion is scored by the answer that stands in the end.
-    fn complete_judged(self, photo: &Photo, corruption: Corruption, outputs: &Outputs) {
-        let lacks_one = |judged: &Judged| {
-            judged.square == photo.square && !self.has_every_member(&judged.outputs)
-        };
-        let position = self.judged.read_untracked().iter().position(lacks_one);
-        if let Some(position) = position.filter(|_| corruption.is_none()) {
+    /// A judged photo is scored by the answer that was last shown for it.
+    fn score_again(self, photo: &Photo, outputs: &Outputs) {
+        let position = self
+            .judged
+            .read_untracked()
+            .iter()
+            .position(|judged| judged.square == photo.square);
+        if let Some(position) = position {
             self.judged.write()[position].outputs = outputs.clone();
         }
     }
@@ -198,7 +293,7 @@ impl TryPhoto {
                 .model
                 .classify(vec![photo.square.clone()], corruption, 0, true);
             let classification = answers.await?.swap_remove(0);
-            self.complete_judged(&photo, corruption, &classification.outputs);
+            self.score_again(&photo, &classification.outputs);
             Ok(Classified {
                 photo,
                 corruption,
@@ -213,7 +308,7 @@ impl Input {
     fn name(&self) -> String {
         match self {
             Self::File(file) => file.name(),
-            Self::Example(example) => example.file.clone(),
+            Self::Example(example, _) => example.file.clone(),
             Self::Frame(_) => "the webcam".to_owned(),
         }
     }
@@ -225,12 +320,7 @@ impl Input {
                 let squares = open_file(&file, async |picture| model.open(picture).await);
                 (squares.await?, Some(file.into()), None)
             }
-            Self::Example(example) => {
-                let file = model
-                    .bundle()
-                    .read(&example.file)
-                    .await
-                    .map_err(Refusal::Unreadable)?;
+            Self::Example(example, file) => {
                 let blob = browser::blob(&file, "image/png").ok();
                 (
                     model.open(Picture::File(file)).await?,

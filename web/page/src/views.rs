@@ -23,6 +23,7 @@ use leptos::prelude::*;
 
 use crate::library::Library;
 use crate::navigation::Navigation;
+use glossary::explained;
 use scene::App;
 use widgets::controls::select;
 
@@ -30,6 +31,7 @@ pub(crate) fn app() -> impl IntoView {
     let navigation = Navigation::start();
     let app = App::new(navigation, Library::start(navigation));
     drops::accept(app);
+    app.teach.watch_storage();
     let current = Memo::new(move |_| navigation.address().view());
     let wake_teach = move || {
         if current.get().teaches() || *app.library.chosen.read() == TAUGHT {
@@ -49,6 +51,7 @@ pub(crate) fn app() -> impl IntoView {
             window().scroll_to_with_x_and_y(0.0, 0.0);
         }
     });
+    let unknown = Memo::new(move |_| navigation.address().unknown_settings());
     let content = move || match current.get() {
         View::Try => try_photo::view(app),
         View::Lab => app.with_run(lab::view),
@@ -62,24 +65,26 @@ pub(crate) fn app() -> impl IntoView {
     view! {
         <header>
             <h1><a href=move || navigation.link(View::Try)>"Candor"</a></h1>
-            <nav aria-label="Views">{View::TOP.map(|view| menu_link(navigation, view, current))}</nav>
+            <nav aria-label="Views">{View::TOP.map(|view| menu_link(app, view, current))}</nav>
         </header>
         <main node_ref=main tabindex="-1">
             {move || navigation.is_lost().then(|| widgets::notice("There is no view at this address, so here is the first one."))}
+            {move || scene::unused(&unknown.read())}
             {content}
         </main>
         {footer(app)}
-        {glossary::definitions()}
+        {status::connection()}
+        {glossary::definition()}
     }
 }
 
-fn menu_link(navigation: Navigation, view: View, current: Memo<View>) -> impl IntoView {
+fn menu_link(app: App, view: View, current: Memo<View>) -> impl IntoView {
     let is_current = move || match current.get() {
         View::Lesson(_) => view == View::Lessons,
         other => view == other,
     };
     view! {
-        <a href=move || navigation.link(view) aria-current=move || is_current().then_some("page")>{view.title()}</a>
+        <a href=move || app.way_to(view).to_string() aria-current=move || is_current().then_some("page")>{view.title()}</a>
     }
 }
 
@@ -95,13 +100,14 @@ fn footer(app: App) -> impl IntoView {
             .filter(|_| !navigation.address().view().teaches())?
             .bundle()?;
         let DatasetCredit { name, credit } = &bundle.manifest.dataset;
-        Some(match (bundle.manifest.folds, credit) {
+        let words = match (bundle.manifest.folds, credit) {
             (Some(folds), _) => format!(
-                "Trained on all of {name}. Its test answers are from {folds}-fold cross-validation."
+                "The model learned from all of {name}, and was tested by cross-validation in {folds} rounds."
             ),
-            (None, Some(credit)) => format!("Trained and tested on {name}: {credit}."),
-            (None, None) => format!("Trained and tested on {name}."),
-        })
+            (None, Some(credit)) => format!("The model learned from {name}: {credit}."),
+            (None, None) => format!("The model learned from {name}."),
+        };
+        Some(explained(&words))
     };
     let theme = Memo::new(move |_| {
         navigation

@@ -1,5 +1,6 @@
 //! The messages between the page and its worker. The worker gives one reply to each request, perhaps after some progress.
 
+pub mod predictions;
 pub mod teaching;
 
 use candor_bundle::architecture::Parts;
@@ -8,9 +9,10 @@ use candor_images::corruption::Corruption;
 use candor_images::decode::Levels;
 use candor_images::sheets::Sheets;
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
+pub use serde_bytes::ByteBuf;
 
-use teaching::{Course, Progress, Sample, Taught};
+use predictions::ReadFiles;
+use teaching::{Archives, Course, Progress, Renaming, Sample, Taught};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
@@ -29,6 +31,10 @@ pub enum Request {
     LoadGeneral(#[serde(with = "serde_bytes")] Vec<u8>, Preference),
     Examine(Square),
     Teach(Course),
+    /// Gives a class of a taught model its new name. It needs no model loaded, and neither does the next.
+    Rename(Archives, Renaming),
+    /// Each prediction file's name and contents.
+    Read(Vec<(String, ByteBuf)>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -60,6 +66,8 @@ pub enum Reply {
     /// The reply itself is still to come.
     Progress(Progress),
     Taught(Taught),
+    Renamed(Archives),
+    Read(ReadFiles),
     /// The file is of a format that only the browser might read.
     Unsupported(String),
     /// The file is at fault, and the worker can go on.
@@ -91,7 +99,7 @@ impl Networks {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Preference {
-    /// WebGPU, unless it is missing or runs in software.
+    /// WebGPU, unless it is missing, runs in software, or proves slower than the CPU.
     Fastest,
     /// WebGPU, even in software.
     WebGpu,
@@ -109,6 +117,8 @@ pub enum CpuReason {
     Requested,
     NoWebGpu,
     SoftwareOnly,
+    /// Both were timed.
+    Faster,
     WebGpuFailed(String),
 }
 
@@ -118,4 +128,10 @@ pub struct Classification {
     /// What the network saw: RGB, at the manifest's input size.
     #[serde(with = "serde_bytes")]
     pub view: Vec<u8>,
+}
+
+/// The numbers that these bytes hold, in little-endian f32.
+pub fn floats(bytes: &[u8]) -> Vec<f32> {
+    let (values, _) = bytes.as_chunks();
+    values.iter().copied().map(f32::from_le_bytes).collect()
 }

@@ -27,8 +27,7 @@ pub struct Sample {
 
 impl Sample {
     pub fn feature_values(&self) -> Vec<f32> {
-        let (values, _) = self.features.as_chunks();
-        values.iter().copied().map(f32::from_le_bytes).collect()
+        crate::floats(&self.features)
     }
 }
 
@@ -89,10 +88,40 @@ pub struct Report {
     pub abstention: String,
     /// What to know before trusting the figures.
     pub caveats: Vec<String>,
+    /// The classes in which many photos look alike.
+    #[serde(default)]
+    pub crowded: Vec<String>,
+    /// The surest first.
+    #[serde(default)]
+    pub suspects: Vec<Suspect>,
+}
+
+/// A photo that a network which never saw it puts firmly in another class.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suspect {
+    #[serde(with = "serde_bytes")]
+    pub hash: Hash,
+    pub looks_like: String,
+    pub confidence: Fraction,
+}
+
+/// A class's old name, and its new one.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Renaming {
+    pub old: String,
+    pub new: String,
+}
+
+impl Renaming {
+    pub fn apply<'a>(&self, names: impl IntoIterator<Item = &'a mut String>) {
+        for name in names.into_iter().filter(|name| **name == self.old) {
+            name.clone_from(&self.new);
+        }
+    }
 }
 
 /// The bundle, as zip files.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Archives {
     #[serde(with = "serde_bytes")]
     pub with_pictures: Vec<u8>,

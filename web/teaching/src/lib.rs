@@ -2,6 +2,7 @@
 //!
 //! Nothing here needs a browser.
 
+mod renaming;
 mod report;
 mod shots;
 #[cfg(test)]
@@ -26,6 +27,7 @@ use candor_training::{
 };
 use image::RgbImage;
 
+pub use renaming::rename;
 use shots::Shots;
 
 // The page draws the losses, and cannot import the training crate, which needs Burn.

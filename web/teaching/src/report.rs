@@ -2,13 +2,14 @@
 
 use candor_bundle::method::Method;
 use candor_bundle::test_predictions::TestPredictions;
+use candor_calibration::abstention::{Abstention, Triage};
 use candor_calibration::calibrators::FitWarning;
 use candor_calibration::cascade::Cascade;
 use candor_calibration::metrics::FEW_TO_JUDGE;
-use candor_calibration::text::{count, some_of};
-use candor_protocol::teaching::{Losses, Report, Tested};
+use candor_calibration::text::{count, percent};
+use candor_protocol::teaching::{Losses, Report, Suspect, Tested};
 use candor_report::abstention;
-use candor_training::TrainedModel;
+use candor_training::{TrainedModel, margin_against};
 
 use crate::shots::Shots;
 
@@ -17,9 +18,24 @@ pub(crate) fn write(shots: &Shots, model: &TrainedModel, losses: Losses) -> Repo
     Report {
         abstention: acceptance(model, tested.labels.len()),
         caveats: caveats(shots, &tested),
+        crowded: shots.crowded.clone(),
+        suspects: suspects(shots, model),
         losses,
         tested,
     }
+}
+
+fn suspects(shots: &Shots, model: &TrainedModel) -> Vec<Suspect> {
+    let mut suspects = Vec::from_iter(model.test.images().filter_map(|image| {
+        let opinion = image.scaled(Method::ASSESSOR);
+        margin_against(&opinion, image.label).map(|_| Suspect {
+            hash: shots.photos[image.position].hash,
+            looks_like: shots.classes[opinion.top().class].clone(),
+            confidence: opinion.top().confidence,
+        })
+    }));
+    suspects.sort_by(|a, b| b.confidence.get().total_cmp(&a.confidence.get()));
+    suspects
 }
 
 pub(crate) fn tested(predictions: &TestPredictions) -> Tested {
@@ -32,31 +48,35 @@ pub(crate) fn tested(predictions: &TestPredictions) -> Tested {
     }
 }
 
-fn acceptance(
-    TrainedModel {
-        manifest,
-        bound,
-        triage,
-        ..
-    }: &TrainedModel,
-    shots: usize,
-) -> String {
+fn acceptance(TrainedModel { bound, triage, .. }: &TrainedModel, shots: usize) -> String {
     match *bound {
-        Ok(bound) => [
-            abstention::threshold(triage.applied_to(bound), manifest.acceptance().basis),
-            match triage.accepted {
-                0 => {
-                    "It is untested, too: the folds had fewer photos, and accepted none.".to_owned()
-                }
-                _ => format!("Held-out photos, by each fold's own threshold: {triage}."),
-            },
-        ],
-        Err(shortfall) => [
+        Ok(bound) => threshold(triage.applied_to(bound), triage),
+        Err(shortfall) => format!(
+            "{} {}",
             abstention::no_threshold(&shortfall),
-            abstention::remedy(&shortfall, shots),
-        ],
+            abstention::remedy(&shortfall, shots)
+        ),
     }
-    .join(" ")
+}
+
+fn threshold(rule: Abstention, triage: &Triage) -> String {
+    let trial = match triage.accepted {
+        0 => "It is untested too, since the tests had fewer photos and accepted none.".to_owned(),
+        _ => format!("In the tests it had {triage}."),
+    };
+    let target = percent(rule.target_error.get());
+    let promise = match rule.broken_on_test {
+        true => {
+            format!("Do not rely on that: more than {target} of them were wrong in its own tests.")
+        }
+        false => format!(
+            "It aims to get at most {target} of those wrong. That is an estimate, not a guarantee."
+        ),
+    };
+    format!(
+        "It accepts the answers that it is at least {} sure of, and leaves the rest for a person to review. {promise} {trial}",
+        candor_calibration::text::confidence(rule.threshold)
+    )
 }
 
 fn caveats(data: &Shots, Tested { labels, raw, .. }: &Tested) -> Vec<String> {
@@ -68,22 +88,19 @@ fn caveats(data: &Shots, Tested { labels, raw, .. }: &Tested) -> Vec<String> {
     let warning = FitWarning::of_counts(tested, wrong.count());
     let caveats = [
         (tested < FEW_TO_JUDGE).then(|| {
-            format!("Too little data to judge its calibration: that takes about {FEW_TO_JUDGE} separate photos or bursts, and there are {tested}. Calibrating on so few can even do harm.")
+            format!("Too little data to judge small gaps between how sure it is and how often it is right. That takes about {FEW_TO_JUDGE} separate photos or clips, and there are {tested}. A correction from so few can even do harm.")
         }),
         (tested < photos).then(|| {
             format!(
-                "It learned from {} photos, and {} were tested: a burst, or a photo with its near-copies, counts once.",
+                "It learned from {} photos, and {} were tested: a clip, or a photo with its near-copies, counts once.",
                 count(photos),
                 count(tested)
             )
         }),
-        data.has_bursts.then(|| "Bursts from one sitting share a room and its light, so expect it to do worse elsewhere.".to_owned()),
-        (warning == Some(FitWarning::NoMistakes)).then(|| "No held-out answer was wrong, so the calibrators had little to learn from. Add harder photos.".to_owned()),
-        (warning == Some(FitWarning::FewMistakes)).then(|| "Few held-out answers were wrong, so the calibrators had little to learn from. Add harder photos.".to_owned()),
+        data.has_bursts.then(|| "Clips from one sitting share a room and its light, so expect it to do worse elsewhere.".to_owned()),
+        (warning == Some(FitWarning::NoMistakes)).then(|| "It made no mistake in the tests, so it could hardly learn when to doubt. Add harder photos.".to_owned()),
+        (warning == Some(FitWarning::FewMistakes)).then(|| "It made few mistakes in the tests, so it could hardly learn when to doubt. Add harder photos.".to_owned()),
         (data.conflicts > 0).then(|| format!("Pairs of photos that show the same picture in two classes: {}.", count(data.conflicts))),
-        (!data.crowded.is_empty()).then(|| {
-            format!("Many photos of {} look alike. If they show one object, the figures flatter.", some_of(&data.crowded))
-        }),
     ];
     caveats.into_iter().flatten().collect()
 }

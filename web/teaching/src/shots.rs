@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use candor_calibration::classes::class_sizes;
 use candor_images::decode::decode;
-use candor_images::near_duplicates::{Groups, Sketch, Subject};
+use candor_images::near_duplicates::{Groups, Hash, Sketch, Subject};
 use candor_protocol::teaching::{Course, FEWEST_SHOTS, LabelledSample};
 use candor_training::Pool;
 
@@ -23,6 +23,7 @@ pub(crate) struct Shots {
 }
 
 pub(crate) struct Photo {
+    pub(crate) hash: Hash,
     pub(crate) label: usize,
     pub(crate) features: Vec<f32>,
     pub(crate) picture: Vec<u8>,
@@ -74,6 +75,7 @@ impl Shots {
             for (photo, label) in shot {
                 let sample = &mut photos[photo].sample;
                 data.photos.push(Photo {
+                    hash: sample.hash,
                     label,
                     features: sample.feature_values(),
                     picture: std::mem::take(&mut sample.picture),

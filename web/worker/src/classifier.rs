@@ -8,14 +8,18 @@ use candor_protocol::{Classification, Networks, Reply, Square};
 use image::RgbImage;
 
 use crate::Result;
+use crate::device::Runner;
 
 pub(crate) struct Classifier {
     model: SteppedModel,
     manifest: Manifest,
 }
 
-impl Classifier {
-    pub(crate) async fn load(networks: Networks, device: &Device) -> Result<Self> {
+impl Runner for Classifier {
+    type Files = Networks;
+    const QUICK_MS: f64 = 40.0;
+
+    async fn load(networks: Networks, device: &Device) -> Result<Self> {
         let manifest = Manifest::from_json(&networks.manifest)?;
         let (parts, mut files) = (networks.parts(), BundleFiles::default());
         for (name, contents) in networks.weights {
@@ -28,6 +32,16 @@ impl Classifier {
         Ok(Self { model, manifest })
     }
 
+    async fn rehearse(&self) -> Result<()> {
+        let side = self.manifest.architecture.preprocessing().source_size;
+        let black = Square(RgbImage::new(side, side).into_raw());
+        self.classify(vec![black], Corruption::default(), 0, true)
+            .await
+            .map(drop)
+    }
+}
+
+impl Classifier {
     pub(crate) async fn classify(
         &self,
         squares: Vec<Square>,

@@ -5,8 +5,10 @@ mod classifier;
 mod device;
 mod pictures;
 
+use candor_nets::Device;
+use candor_page_core::prediction_files;
 use candor_protocol::teaching::SIDE;
-use candor_protocol::{Reply, Request, Square};
+use candor_protocol::{Preference, Reply, Request, Square};
 use candor_teaching::Teacher;
 use futures::StreamExt;
 use futures::channel::mpsc;
@@ -15,6 +17,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use classifier::Classifier;
+use device::Runner;
 
 // Unless something calls this, the linker does at the start of every exported function, even the allocator's.
 // The GPU stack has thousands of constructors, which then take longer than a photo's answer.
@@ -57,14 +60,48 @@ enum Loaded {
     Teacher(Box<Teacher>),
 }
 
+impl Runner for Teacher {
+    type Files = Vec<u8>;
+    const QUICK_MS: f64 = 150.0;
+
+    async fn load(general: Vec<u8>, device: &Device) -> Result<Self> {
+        Ok(Self::load(general, device).await.map_err(plain)?)
+    }
+
+    async fn rehearse(&self) -> Result<()> {
+        self.examine(&RgbImage::new(SIDE, SIDE))
+            .await
+            .map_err(plain)?;
+        Ok(())
+    }
+}
+
+#[allow(clippy::needless_pass_by_value, reason = "it is for `map_err`")]
+fn plain(cause: anyhow::Error) -> String {
+    format!("{cause:#}")
+}
+
+/// Keeps what has loaded. A fault of the files, or of a GPU, leaves the worker able to go on.
+async fn load<T: Runner>(
+    slot: &mut Loaded,
+    kind: fn(Box<T>) -> Loaded,
+    files: T::Files,
+    preference: Preference,
+) -> Reply {
+    match device::load(files, preference).await {
+        Ok((runner, backend)) => {
+            *slot = kind(Box::new(runner));
+            Reply::Loaded(backend)
+        }
+        Err(cause) => Reply::Unreadable(cause.to_string()),
+    }
+}
+
 async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
-    let plain = |cause: anyhow::Error| format!("{cause:#}");
     match (serde_wasm_bindgen::from_value(message)?, &loaded) {
         (Request::Open(picture, side, levels), _) => Ok(pictures::open(picture, side, levels)),
         (Request::Load(networks, preference), _) => {
-            let (device, backend) = device::choose(preference).await?;
-            *loaded = Loaded::Classifier(Classifier::load(networks, &device).await?.into());
-            Ok(Reply::Loaded(backend))
+            Ok(load(loaded, Loaded::Classifier, networks, preference).await)
         }
         (
             Request::Classify {
@@ -80,9 +117,7 @@ async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
                 .await
         }
         (Request::LoadGeneral(file, preference), _) => {
-            let (device, backend) = device::choose(preference).await?;
-            *loaded = Loaded::Teacher(Teacher::load(file, &device).await.map_err(plain)?.into());
-            Ok(Reply::Loaded(backend))
+            Ok(load(loaded, Loaded::Teacher, file, preference).await)
         }
         (Request::Examine(Square(rgb)), Loaded::Teacher(teacher)) => {
             let square =
@@ -94,6 +129,12 @@ async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
         (Request::Teach(course), Loaded::Teacher(teacher)) => {
             let taught = teacher.teach(course, &|progress| send(&Reply::Progress(progress)));
             Ok(Reply::Taught(taught.map_err(plain)?))
+        }
+        (Request::Rename(archives, renaming), _) => Ok(Reply::Renamed(
+            candor_teaching::rename(&archives, &renaming).map_err(plain)?,
+        )),
+        (Request::Read(files), _) => {
+            Ok(prediction_files::read(&files).map_or_else(Reply::Unreadable, Reply::Read))
         }
         _ => Err("no model is loaded".into()),
     }

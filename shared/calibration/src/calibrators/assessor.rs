@@ -48,7 +48,7 @@ impl Kind for Assessor {
     fn about() -> About {
         About {
             title: "Assessor",
-            description: "Temperature scaling, then a small model of whether the answer is right.",
+            description: "A small second model corrects how sure the network says it is.",
             needs_scores: true,
         }
     }

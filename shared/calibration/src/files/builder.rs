@@ -139,12 +139,12 @@ impl Builder {
         } else if self.kind.is_some() {
             ""
         } else if self.has_doubtful_columns {
-            "; no label names some of these columns, so list the classes' own with --score-columns on the command line"
+            "; no label names some of these columns, so take out those that are no class, or on the command line list the classes' own with --score-columns"
         } else if are_all(|value| (0.0..=1.0).contains(value)) {
             "; if these are logits, start their names with `logit`. If they are probabilities, \
              a class is missing, or each comes from its own sigmoid and the rows need dividing by their sums"
         } else {
-            "; if these are logits, start their names with `logit`, or pass --logits on the command line"
+            "; if these are logits, start their names with `logit`, or on the command line pass --logits"
         }
     }
 
@@ -197,7 +197,7 @@ impl Builder {
                     true =>
                         "add an array named classes that gives each column's label, spelt as in the labels",
                     false =>
-                        "name the columns after the labels, or list them from class 0 up with --score-columns on the command line",
+                        "name the columns after the labels, or on the command line list them from class 0 up with --score-columns",
                 }
             ))),
             false => Ok(()),

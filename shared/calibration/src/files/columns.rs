@@ -116,7 +116,7 @@ impl Roles {
                 Some(column) => Some(column),
                 None => find_truth(&free).map_err(|cause| {
                     fault(format!(
-                        "{cause}, or pass --label-column on the command line"
+                        "{cause}, or on the command line pass --label-column"
                     ))
                 })?,
             },

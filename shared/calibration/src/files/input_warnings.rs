@@ -65,7 +65,7 @@ impl PredictionFile {
         let absent = self.classes_without_rows_in(self);
         (is_large && !absent.is_empty()).then(|| {
             format!(
-                "no true label is {}. If such a column is not a class, take it out, or list the classes with --score-columns on the command line",
+                "no true label is {}. If such a column is not a class, take it out, or on the command line list the classes with --score-columns",
                 some_of(&absent)
             )
         })

@@ -218,7 +218,7 @@ fn assign(entries: &[Entry], options: &ReadOptions) -> Result<(Roles, Option<usi
             Ok((roles, Some(matrix)))
         }
         Some(several) => Err(fault(format!(
-            "more than one array could hold the scores: {}; save one set of predictions in a file, or name one with --score-columns on the command line",
+            "more than one array could hold the scores: {}; save one set of predictions in a file, or on the command line name one with --score-columns",
             some_of(&Vec::from_iter(several.iter().map(|&at| names[at])))
         ))),
         None if has_answers => Ok((roles, None)),

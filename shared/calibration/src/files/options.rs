@@ -5,7 +5,7 @@ use super::{Result, ScoreKind, fault};
 use crate::text::first_of;
 
 /// Ends a refusal that naming the columns would mend.
-pub(super) const HOW_TO_NAME: &str = "Rename the columns, or name them on the command line with --label-column, \
+pub(super) const HOW_TO_NAME: &str = "Rename the columns, or on the command line name them with --label-column, \
     --prediction-column and --confidence-column, or with --label-column and --score-columns";
 
 /// Columns are named by their headings. In an npz file, these name arrays.

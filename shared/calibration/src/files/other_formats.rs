@@ -23,8 +23,8 @@ pub(super) fn of_text(text: &str) -> Option<&'static str> {
     let first_line = text.trim_start().lines().next().unwrap_or_default();
     Some(match (marks.next()?, marks.next()?) {
         ('{', '"') if is_object_line(first_line) => {
-            "this is JSON Lines; convert it to CSV with pandas.read_json(FILE, lines=True).to_csv('predictions.csv', index=False), after spreading any list of scores into a column for each class. \
-             If `candor predict --json` wrote it, use `candor evaluate` on labelled folders, or add a column true_label to what `candor predict --csv` writes"
+            "this is JSON Lines; convert it to CSV with pandas.read_json(FILE, lines=True).to_csv('predictions.csv', index=False), after spreading any list of scores into a column for each class, \
+             or on the command line, if `candor predict --json` wrote it, use `candor evaluate` on labelled folders or add a column true_label to what `candor predict --csv` writes"
         }
         ('{', '"') | ('[', '{' | '[') => {
             "this is JSON; convert it to CSV with pandas.read_json(FILE).to_csv('predictions.csv', index=False)"

@@ -250,7 +250,7 @@ impl<'a> Table<'a> {
         if !classes.doubtful.is_empty() {
             let names = listed(&Vec::from_iter(classes.doubtful.into_iter().map(heading)));
             file.notes.push(format!(
-                "no label is {names}; if such a column is not a class, every figure is wrong, so list the classes with --score-columns on the command line"
+                "no label is {names}; if such a column is not a class, every figure is wrong, so take it out, or on the command line list the classes with --score-columns"
             ));
         }
         if !ignored.is_empty() {
@@ -263,7 +263,7 @@ impl<'a> Table<'a> {
                 .map(heading)
                 .filter(|truth| is_perfect && is_vague_truth(truth));
             file.notes.extend(truth.map(|truth| format!(
-                "{truth} is read as the true label, and every answer is right; if it is the model's answer, name the true label with --label-column on the command line"
+                "{truth} is read as the true label, and every answer is right; if it is the model's answer, call the true label's column true_label, or on the command line name it with --label-column"
             )));
             let names = listed(&Vec::from_iter(ignored.into_iter().map(heading)));
             file.notes

@@ -22,10 +22,19 @@ pub fn losses(curves: [&[f32]; 2], epochs: usize) -> Markup {
         }
     };
     let caption = [
-        (curves[1], "Held-out photos (solid)"),
-        (curves[0], "Training photos (dashed)"),
+        (curves[1], "Unseen photos (solid)"),
+        (curves[0], "Photos it learned from (dashed)"),
     ]
     .map(|(curve, name)| format!("{name}: {:.2}", curve.last().unwrap_or(&0.0)));
-    let summary = format!("The loss after each epoch. {}.", caption.join(". "));
-    frame(&summary, ["Epoch", "Loss"], y(0.0), &marks, &caption)
+    let summary = format!(
+        "The loss after each pass through the photos. {}.",
+        caption.join(". ")
+    );
+    frame(
+        &summary,
+        ["Passes through the photos", "Loss"],
+        y(0.0),
+        &marks,
+        &caption,
+    )
 }

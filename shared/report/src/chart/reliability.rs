@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{HEIGHT, LEFT, TOP, frame, tidy, x, x_tick, y, y_tick};
+use super::{HEIGHT, Key, LEFT, TOP, frame, tidy, x, x_tick, y, y_tick};
 use candor_calibration::interval::Interval;
 use candor_calibration::metrics::{Bin, Headline, Verdict};
 use candor_calibration::text;
@@ -42,42 +42,58 @@ pub fn reliability_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
         text::count(headline.rows),
         text::percent(headline.accuracy),
     );
+    let titles = ["Confidence", "Accuracy"];
+    frame(
+        &summary,
+        titles,
+        COUNTS_BASE,
+        &marks(headline, mark),
+        &[verdict, figures],
+    )
+}
+
+/// The same in plain words, for a page that gives the figures beside it.
+pub fn uncaptioned_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
+    let summary = format!(
+        "Chart of how often {} answers were right, by how sure they were.",
+        text::count(headline.rows)
+    );
+    frame(
+        &summary,
+        ["How sure", "How often right"],
+        COUNTS_BASE,
+        &marks(headline, mark),
+        &[],
+    )
+}
+
+fn marks(
+    Headline {
+        reliability,
+        noise_floor,
+        ..
+    }: &Headline,
+    mark: Option<&Mark>,
+) -> Markup {
     let bins = reliability.bin_count();
     let span = |index| (bins.edge(index), bins.edge(index + 1));
     let fullest = reliability
         .bins()
         .map(|(_, bin)| bin.count())
         .fold(1, u64::max);
-    let marks = html! {
+    html! {
         (axes())
         @for ((index, bin), &by_chance) in reliability.bins().zip(noise_floor.accuracy_ranges()) {
             (bar(bin, span(index), by_chance, fullest))
         }
         line.ideal x1=(x(0.0)) y1=(y(0.0)) x2=(x(1.0)) y2=(y(1.0)) {}
         @if let Some(mark) = mark { (marker(span(mark.bin), &mark.label)) }
-    };
-    let caption = [verdict, figures];
-    frame(
-        &summary,
-        ["Confidence", "Accuracy"],
-        COUNTS_BASE,
-        &marks,
-        &caption,
-    )
+    }
 }
 
 /// The key to a diagram's marks.
 pub fn legend() -> Markup {
-    html! {
-        ul.legend {
-            li { span.swatch.right {} "How often it was right" }
-            li { span.swatch.gap {} "Too sure" }
-            li { span.swatch.gap.modest {} "Also right, but too modest" }
-            li { span.swatch.ideal {} "Perfect calibration" }
-            li { span.swatch.chance {} "What chance allows" }
-            li { span.swatch.right.sparse {} "Too few images to judge" }
-        }
-    }
+    Key::RELIABILITY.list()
 }
 
 fn axes() -> Markup {

@@ -1,6 +1,97 @@
 //! A chart as a file of its own, for slides and papers.
 
-use super::STYLESHEET;
+use maud::{PreEscaped, html};
+
+use super::key::{Key, sample};
+use super::{STYLESHEET, canvas};
+
+const MARGIN: f64 = 10.0;
+const LINE_HEIGHT: f64 = 17.0;
+/// So many characters fit on a line, even in a wide font.
+const LINE_LENGTH: usize = 48;
+const MAX_FILE_NAME: usize = 100;
+
+/// What a chart must say of itself once it has left the page.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Caption {
+    pub title: String,
+    pub method: String,
+    /// The data set's name, and what was done to its images.
+    pub data: String,
+    pub images: usize,
+    /// Sentences to go under the chart.
+    pub findings: Vec<String>,
+    pub key: Key,
+}
+
+impl Caption {
+    /// A name for the file, without its extension.
+    pub fn file_name(&self) -> String {
+        let words = format!("candor {} {} {}", self.title, self.method, self.data).to_lowercase();
+        let words = words
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let name = Vec::from_iter(words).join("-");
+        name[..name.floor_char_boundary(MAX_FILE_NAME)].to_owned()
+    }
+
+    /// The file of one of this module's charts, with the caption around it.
+    pub fn around(&self, chart: &str) -> String {
+        let images = candor_calibration::text::count(self.images);
+        let about = [
+            format!("Method: {}", self.method),
+            format!("Data: {}", self.data),
+            format!("Images: {images}"),
+        ];
+        let (title, about, findings) = (
+            wrapped(std::slice::from_ref(&self.title)),
+            wrapped(&about),
+            wrapped(&self.findings),
+        );
+        let baseline = |top: f64, line: usize| top + LINE_HEIGHT * (line + 1) as f64;
+        let chart_top = baseline(0.0, title.len() + about.len());
+        let chart_end = chart_top + height_of(chart);
+        let key_top = baseline(chart_end, findings.len()) - MARGIN;
+        let contents = html! {
+            @for (line, words) in title.iter().chain(&about).enumerate() {
+                text.axis.finding[line < title.len()] x=(MARGIN) y=(baseline(MARGIN / 2.0, line)) { (words) }
+            }
+            g transform={ "translate(0 " (chart_top) ")" } { (PreEscaped(chart)) }
+            @for (line, words) in findings.iter().enumerate() { text.axis x=(MARGIN) y=(baseline(chart_end, line)) { (words) } }
+            @for (line, (classes, meaning)) in self.key.0.iter().enumerate() {
+                g transform={ "translate(" (MARGIN) " " (baseline(key_top, line)) ")" } { (sample(classes)) text x="20" { (meaning) } }
+            }
+        };
+        let file =
+            canvas(&self.title, baseline(key_top, self.key.0.len()), &contents).into_string();
+        // XML forbids these, and a user's file name may hold one.
+        standalone(&file.replace(|c: char| c.is_control(), " "))
+    }
+}
+
+fn height_of(chart: &str) -> f64 {
+    let value = chart
+        .split_once(" height=\"")
+        .and_then(|(_, rest)| rest.split_once('"'));
+    value
+        .and_then(|(height, _)| height.parse().ok())
+        .unwrap_or_default()
+}
+
+/// SVG breaks no lines by itself.
+fn wrapped(paragraphs: &[String]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for paragraph in paragraphs {
+        let mut rest = paragraph.as_str();
+        while let Some((end, _)) = rest.char_indices().nth(LINE_LENGTH) {
+            let (line, next) = rest.split_at(rest[..end].rfind(' ').map_or(end, |space| space + 1));
+            lines.push(line.trim_end().to_owned());
+            rest = next;
+        }
+        lines.push(rest.to_owned());
+    }
+    lines
+}
 
 /// With the light theme's colours written out, since few programs but browsers know CSS variables.
 pub fn standalone(chart: &str) -> String {
@@ -20,6 +111,6 @@ pub fn standalone(chart: &str) -> String {
 }
 
 fn light_colour(declaration: &str) -> Option<(&str, &str)> {
-    let (name, colours) = declaration.trim().split_once(": light-dark(")?;
-    Some((name, colours.split_once(',')?.0))
+    let (name, colours) = declaration.trim().split_once(": var(--light, ")?;
+    Some((name, colours.split_once(')')?.0))
 }

@@ -7,7 +7,7 @@ use maud::Markup;
 use super::{Landmark, LinePlot};
 
 /// The title of an axis of costs that were counted from the networks.
-pub const ARITHMETIC: &str = "Billions of multiply-adds for one image";
+pub const ARITHMETIC: &str = "Work per image (billions of multiplications)";
 
 /// What [`Self::render`] draws.
 pub struct Tradeoff<'a> {

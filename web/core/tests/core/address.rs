@@ -109,6 +109,46 @@ fn settings_are_read_and_those_that_do_not_fit_are_named() {
     }
 }
 
+#[test]
+fn the_menu_leads_back_to_a_view_as_it_was_left_unless_another_run_was_chosen() {
+    for (here, left, expected) in [
+        ("#/lab", "#/shift?blur=20", "#/shift?blur=20"),
+        (
+            "#/lab?theme=dark",
+            "#/shift?blur=20",
+            "#/shift?blur=20&theme=dark",
+        ),
+        (
+            "#/lab?run=lessons.cifar100-tuned",
+            "#/shift?blur=20",
+            "#/shift?blur=20",
+        ),
+        ("#/lab?run=mine", "#/shift?blur=20", "#/shift?run=mine"),
+        ("#/cascade", "#/lab?bins=3&run=mine", "#/lab"),
+        (
+            "#/lessons",
+            "#/lab?bins=3&run=mine",
+            "#/lab?bins=3&run=mine",
+        ),
+        ("#/lab?run=yours.1", "#/lessons", "#/lessons"),
+    ] {
+        let [here, left] = [here, left].map(|hash| Address::parse(hash).unwrap());
+        assert_eq!(here.back_to(&left).to_string(), expected);
+    }
+}
+
+#[test]
+fn every_view_reads_its_own_presets_and_names_other_settings() {
+    for view in View::all() {
+        assert_eq!(
+            Address::from(view)
+                .with("threshold1", 0.4)
+                .unknown_settings(),
+            ["threshold1=0.4"]
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 

@@ -6,6 +6,7 @@ fn of(photos: &[(Id, Option<Id>)]) -> Collection {
     let class = |(id, name): (Id, &str)| Class {
         id,
         name: name.to_owned(),
+        folder: None,
     };
     let photo = |(id, &(class, burst))| {
         let sample = Sample {
@@ -13,7 +14,7 @@ fn of(photos: &[(Id, Option<Id>)]) -> Collection {
             picture: Vec::new(),
             features: Vec::new(),
         };
-        let (name, backbone) = Default::default();
+        let (name, backbone) = (format!("pets/Cat/{id}.jpg"), String::new());
         Photo {
             id,
             class,
@@ -107,4 +108,15 @@ fn a_model_that_was_stored_in_format_1_no_longer_fits_its_photos() {
         fingerprint(format!("2 {as_stored}"))
     );
     assert_ne!(collection.fingerprint(), fingerprint(as_stored));
+}
+
+#[test]
+fn a_renamed_class_keeps_the_folder_that_it_came_from() {
+    let mut collection = of(&[(0, None)]);
+    for (id, name) in [(0, "kitten"), (0, "feline"), (2, "hound")] {
+        collection.rename(id, name);
+    }
+    let classes = ["CAT", "feline", "kitten", "dog"]
+        .map(|folder| collection.class_of_folder(folder).map(|class| class.id));
+    assert_eq!(classes, [Some(0), Some(0), None, None]);
 }

@@ -7,6 +7,8 @@ mod files;
 mod first_look;
 mod lab;
 mod lessons;
+mod strips;
+mod words;
 
 use std::fs;
 use std::path::Path;

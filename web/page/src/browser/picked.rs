@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use candor_bundle::files::{ArchiveError, bundle_folder};
 use candor_calibration::files::MAX_BYTES;
+use candor_protocol::ByteBuf;
 use js_sys::{Array, Promise, Reflect};
 use leptos::prelude::event_target;
 use wasm_bindgen::{JsCast, JsValue};
@@ -14,7 +15,6 @@ use web_sys::{
 };
 
 use super::object_url::ObjectUrl;
-use crate::describe;
 
 /// A tab has 4 GB at most, and a table takes several times its size to read.
 const MAX_TABLE_BYTES: u64 = MAX_BYTES / 4;
@@ -89,24 +89,45 @@ pub(crate) fn listed(files: Option<FileList>) -> Vec<Picked> {
     files.map(picked).collect()
 }
 
+#[derive(Default)]
+pub(crate) struct Dropped {
+    pub(crate) files: Vec<Picked>,
+    /// Each one's path ends with a slash. Only a drop can tell of these.
+    pub(crate) empty_folders: Vec<String>,
+}
+
+impl From<Vec<Picked>> for Dropped {
+    fn from(files: Vec<Picked>) -> Self {
+        Self {
+            files,
+            empty_folders: Vec::new(),
+        }
+    }
+}
+
 /// Must be called during the drop. It looks `depth` folders deep.
 pub(crate) fn dropped(
     data: &DataTransfer,
     depth: usize,
-) -> impl Future<Output = Result<Vec<Picked>, String>> + use<> {
+) -> impl Future<Output = Result<Dropped, &'static str>> + use<> {
     let (items, loose) = (data.items(), listed(data.files()));
     let entry = |position| items.get(position)?.webkit_get_as_entry().ok()?;
     let entries = Vec::from_iter((0..items.length()).filter_map(entry));
     async move {
         match entries.iter().any(FileSystemEntry::is_directory) {
-            true => walk(entries, depth).await.map_err(describe),
-            false => Ok(loose),
+            true => walk(entries, depth).await.or(Err(
+                "The browser could not read that folder. Choose it with the button instead.",
+            )),
+            false => Ok(loose.into()),
         }
     }
 }
 
-async fn walk(mut entries: Vec<FileSystemEntry>, depth: usize) -> Result<Vec<Picked>, JsValue> {
-    let mut files = Vec::new();
+async fn walk(mut entries: Vec<FileSystemEntry>, depth: usize) -> Result<Dropped, JsValue> {
+    let Dropped {
+        mut files,
+        mut empty_folders,
+    } = Dropped::default();
     while let Some(entry) = entries.pop() {
         let path = entry.full_path();
         if entry.is_file() {
@@ -122,6 +143,7 @@ async fn walk(mut entries: Vec<FileSystemEntry>, depth: usize) -> Result<Vec<Pic
             let reader = entry
                 .unchecked_into::<FileSystemDirectoryEntry>()
                 .create_reader();
+            let others = entries.len();
             // A reader gives a hundred entries at a time, and then none.
             loop {
                 let batch = Promise::new(&mut |resolve, reject| {
@@ -135,9 +157,15 @@ async fn walk(mut entries: Vec<FileSystemEntry>, depth: usize) -> Result<Vec<Pic
                 }
                 entries.extend(batch.iter().map(JsCast::unchecked_into));
             }
+            empty_folders.extend(
+                (entries.len() == others).then(|| format!("{}/", path.trim_start_matches('/'))),
+            );
         }
     }
-    Ok(files)
+    Ok(Dropped {
+        files,
+        empty_folders,
+    })
 }
 
 /// An address for each file of the outermost bundle, if there is one.
@@ -145,10 +173,10 @@ pub(crate) fn bundle(files: &[Picked]) -> Result<Option<HashMap<String, ObjectUr
     let paths = Vec::from_iter(files.iter().map(Picked::path));
     let folder = match bundle_folder(paths.iter().map(String::as_str)) {
         Err(ArchiveError::NoManifest) => return Ok(None),
-        found => found.map_err(|_| "the folder holds several bundles; choose one")?,
+        found => found.map_err(|_| "The folder holds several models. Choose one")?,
     };
     let url = |picked: &Picked| {
-        let url = ObjectUrl::of(&picked.file).map_err(describe)?;
+        let url = ObjectUrl::of(&picked.file).or(Err("The browser could not read the folder"))?;
         Ok((picked.file.name(), url))
     };
     let within = files
@@ -157,26 +185,31 @@ pub(crate) fn bundle(files: &[Picked]) -> Result<Option<HashMap<String, ObjectUr
     within.map(url).collect::<Result<_, _>>().map(Some)
 }
 
-/// Each file's name and contents, in the order of their names. Of a folder, only what is named like a table counts.
-pub(crate) async fn tables(mut files: Vec<Picked>) -> Result<Vec<(String, Vec<u8>)>, String> {
-    files.retain(|picked| picked.is_loose() || picked.is_table());
-    files.sort_by_key(|picked| picked.file.name());
-    if files.is_empty() {
-        return Err("the folder holds neither a bundle nor CSV or npz files".to_owned());
-    }
+/// Of a folder, only what is named like a table counts.
+pub(crate) fn tables(files: Vec<Picked>) -> Vec<File> {
+    let tables = files
+        .into_iter()
+        .filter(|picked| picked.is_loose() || picked.is_table());
+    tables.map(|picked| picked.file).collect()
+}
+
+/// Each table's name and contents.
+pub(crate) async fn read_tables(files: &[File]) -> Result<Vec<(String, ByteBuf)>, String> {
     let (mut tables, mut bytes) = (Vec::new(), 0);
-    for Picked { file, .. } in files {
+    for file in files {
         bytes += file.size() as u64;
         let contents = match bytes {
-            ..=MAX_TABLE_BYTES => super::read(&file).await,
+            ..=MAX_TABLE_BYTES => super::read(file).await,
             _ => Err(format!(
-                "the page reads up to {} MB of predictions; `candor score` reads more",
+                "this page reads up to {} MB of predictions. Candor's trainer reads more",
                 MAX_TABLE_BYTES / 1_000_000
             )),
         };
         tables.push((
             file.name(),
-            contents.map_err(|cause| format!("{}: {cause}", file.name()))?,
+            contents
+                .map_err(|cause| format!("{}: {cause}", file.name()))?
+                .into(),
         ));
     }
     Ok(tables)

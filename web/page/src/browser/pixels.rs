@@ -1,11 +1,15 @@
 //! Pixels into and out of a canvas, always at their own size: a canvas's resizing differs between browsers.
 
 use candor_images::decode::check_dimensions;
+use candor_page_core::strips::Strips;
 use candor_protocol::Picture;
+use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::{document, window};
 use wasm_bindgen::{Clamped, JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, CanvasRenderingContext2d, HtmlCanvasElement, ImageBitmap, ImageData};
+use web_sys::{
+    Blob, CanvasRenderingContext2d, HtmlCanvasElement, HtmlVideoElement, ImageBitmap, ImageData,
+};
 
 pub(super) fn canvas([width, height]: [u32; 2]) -> Result<HtmlCanvasElement, JsValue> {
     let canvas: HtmlCanvasElement = document().create_element("canvas")?.unchecked_into();
@@ -21,16 +25,29 @@ pub(super) fn context(canvas: &HtmlCanvasElement) -> Result<CanvasRenderingConte
         .unchecked_into())
 }
 
-pub(super) fn capture(
+/// The picture is over white, as the trainer has it.
+fn capture(
     [width, height]: [u32; 2],
     draw: impl FnOnce(&CanvasRenderingContext2d) -> Result<(), JsValue>,
-) -> Result<Picture, JsValue> {
-    check_dimensions(width, height).map_err(|cause| js_sys::Error::new(&cause.to_string()))?;
-    let context = context(&canvas([width, height])?)?;
+) -> Result<Vec<u8>, JsValue> {
+    let canvas = canvas([width, height])?;
+    let context = context(&canvas)?;
+    context.set_fill_style_str("#fff");
+    context.fill_rect(0.0, 0.0, width.into(), height.into());
     draw(&context)?;
     let Clamped(rgba) = context
         .get_image_data(0.0, 0.0, width.into(), height.into())?
         .data();
+    // Safari limits the memory of all canvases together, and is slow to free one by itself.
+    canvas.set_width(0);
+    Ok(rgba)
+}
+
+pub(super) fn of_video(video: &HtmlVideoElement) -> Result<Picture, JsValue> {
+    let (width, height) = (video.video_width(), video.video_height());
+    let rgba = capture([width, height], |context| {
+        context.draw_image_with_html_video_element(video, 0.0, 0.0)
+    })?;
     Ok(Picture::Pixels {
         width,
         height,
@@ -43,8 +60,30 @@ pub(crate) async fn decode(file: &Blob) -> Result<Picture, JsValue> {
     let bitmap: ImageBitmap = JsFuture::from(window().create_image_bitmap_with_blob(file)?)
         .await?
         .unchecked_into();
-    capture([bitmap.width(), bitmap.height()], |context| {
-        context.draw_image_with_image_bitmap(&bitmap, 0.0, 0.0)
+    let picture = shrunk(&bitmap).await;
+    bitmap.close();
+    picture
+}
+
+async fn shrunk(bitmap: &ImageBitmap) -> Result<Picture, JsValue> {
+    check_dimensions(bitmap.width(), bitmap.height()).map_err(|cause| cause.to_string())?;
+    let mut strips = Strips::new(bitmap.width(), bitmap.height());
+    while let Some((top, rows)) = strips.wanted() {
+        strips.add(&capture([bitmap.width(), rows], |context| {
+            context.draw_image_with_image_bitmap(bitmap, 0.0, -f64::from(top))
+        })?);
+        // The page gets a turn between strips.
+        TimeoutFuture::new(0).await;
+    }
+    let Strips {
+        size: [width, height],
+        rgba,
+        ..
+    } = strips;
+    Ok(Picture::Pixels {
+        width,
+        height,
+        rgba,
     })
 }
 

@@ -1,11 +1,10 @@
 //! Hands the visitor a file.
 
-use candor_report::chart::standalone;
 use gloo_timers::callback::Timeout;
 use leptos::prelude::document;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, HtmlAnchorElement, HtmlImageElement};
+use web_sys::{HtmlAnchorElement, HtmlImageElement};
 
 use super::object_url::ObjectUrl;
 use super::{blob, pixels};
@@ -23,18 +22,17 @@ fn offer(name: &str, url: &str) -> Result<(), JsValue> {
 }
 
 fn temporary_url(contents: &[u8], media_type: &str) -> Result<String, JsValue> {
-    temporary_url_of(&blob(contents, media_type)?)
-}
-
-fn temporary_url_of(contents: &Blob) -> Result<String, JsValue> {
-    let url = ObjectUrl::of(contents)?;
+    let url = ObjectUrl::of(&blob(contents, media_type)?)?;
     let address = url.address();
     Timeout::new(60_000, move || drop(url)).forget();
     Ok(address)
 }
 
-pub(crate) fn zip(name: &str, archive: &Blob) -> Result<(), JsValue> {
-    offer(&format!("{name}.zip"), &temporary_url_of(archive)?)
+pub(crate) fn zip(name: &str, archive: &[u8]) -> Result<(), JsValue> {
+    offer(
+        &format!("{name}.zip"),
+        &temporary_url(archive, "application/zip")?,
+    )
 }
 
 pub(crate) fn csv(name: &str, contents: &[u8]) -> Result<(), JsValue> {
@@ -47,13 +45,13 @@ pub(crate) fn csv(name: &str, contents: &[u8]) -> Result<(), JsValue> {
 pub(crate) fn svg(name: &str, chart: &str) -> Result<(), JsValue> {
     offer(
         &format!("{name}.svg"),
-        &temporary_url(standalone(chart).as_bytes(), SVG_TYPE)?,
+        &temporary_url(chart.as_bytes(), SVG_TYPE)?,
     )
 }
 
 pub(crate) async fn png(name: &str, chart: &str) -> Result<(), JsValue> {
     let image = HtmlImageElement::new()?;
-    image.set_src(&temporary_url(standalone(chart).as_bytes(), SVG_TYPE)?);
+    image.set_src(&temporary_url(chart.as_bytes(), SVG_TYPE)?);
     JsFuture::from(image.decode()).await?;
     let [width, height] = [image.width(), image.height()].map(|side| side * PNG_SCALE);
     let canvas = pixels::canvas([width, height])?;

@@ -1,7 +1,7 @@
 //! The ways in which photos arrive: files, folders, the webcam, and a run's test pictures.
 
 use candor_page_core::class_folders::ClassFolders;
-use candor_page_core::collection::{Id, Photo};
+use candor_page_core::collection::{Class, Id, Photo};
 use candor_page_core::lessons::borrowing::hard_classes;
 use candor_page_core::record::Record;
 use candor_protocol::teaching::Sample;
@@ -12,9 +12,9 @@ use web_sys::File;
 
 use super::Teach;
 use super::training_worker::TrainingWorker;
-use crate::browser::picked::Picked;
+use crate::browser::picked::{Dropped, Picked};
 use crate::bundle::{Bundle, Source};
-use crate::opening::{Refusal, open_file};
+use crate::opening::{NO_PICTURE, Refusal, open_file};
 use crate::site;
 
 /// One file or frame to read.
@@ -84,43 +84,75 @@ impl Job {
 }
 
 impl Teach {
+    /// They all join this class, whatever folders they are in.
     pub(crate) fn add_files(self, class: Id, files: &[Picked]) {
-        if !files.is_empty() && self.has_room(0, files.len()) {
+        // A file that was chosen by itself is tried, whatever its name.
+        let (images, notes) = match files.iter().all(Picked::is_loose) {
+            true => ((0..files.len()).collect(), Vec::new()),
+            false => ClassFolders::all_images(&Vec::from_iter(files.iter().map(Picked::path))),
+        };
+        if images.is_empty() {
+            self.refuse(Some(class), "That holds no images.");
+        } else if self.has_room(class, images.len()) {
             self.enqueue(
-                files
+                images
                     .iter()
-                    .map(|picked| self.job_of(picked, class))
+                    .map(|&file| self.job_of(&files[file], class))
                     .collect(),
             );
+            self.remarks.write().notes.extend(notes);
+        }
+    }
+
+    /// Folders join the class that they were dropped on. But a whole data set brings its own classes, in place of an unused one.
+    pub(crate) fn drop_on(self, class: Id, dropped: Dropped) {
+        let paths = Vec::from_iter(dropped.files.iter().map(Picked::path));
+        let is_unused = self.collection.with_untracked(|all| {
+            all.class(class).is_some_and(Class::has_stock_name) && all.shots(class).is_empty()
+        });
+        match is_unused && ClassFolders::of(&paths).classes.len() > 1 {
+            true => self.add_folder(dropped),
+            false => self.add_files(class, &dropped.files),
         }
     }
 
     pub(crate) fn add_burst(self, class: Id, frames: Vec<Picture>) {
         let burst = Some(self.new_id());
         let job = |frame| Job {
-            name: "A burst from the webcam".to_owned(),
+            name: "A clip from the webcam".to_owned(),
             input: Input::Picture(frame),
             wanted: vec![(0, self.new_id(), class)],
             burst,
         };
-        if self.has_room(0, frames.len()) {
+        if self.has_room(class, frames.len()) {
             self.enqueue(frames.into_iter().map(job).collect());
         }
     }
 
     /// A folder joins the class of its name, if there is one.
-    pub(crate) fn add_folder(self, mut files: Vec<Picked>) {
+    pub(crate) fn add_folder(
+        self,
+        Dropped {
+            mut files,
+            empty_folders,
+        }: Dropped,
+    ) {
         files.sort_by_cached_key(Picked::path);
-        let ClassFolders { classes, notes } =
-            ClassFolders::of(&Vec::from_iter(files.iter().map(Picked::path)));
+        let paths = Vec::from_iter(files.iter().map(Picked::path).chain(empty_folders));
+        let ClassFolders { classes, notes } = ClassFolders::of(&paths);
         self.once_restored(move || {
             if classes.is_empty() {
-                self.refuse(
-                    "That folder holds no folders of images. Make one for each class.".to_owned(),
+                return self.refuse(
+                    None,
+                    format!(
+                        "That folder holds no folders of images. Make one for each class. {}",
+                        notes.join(" ")
+                    ),
                 );
-            } else if self.has_room_for(classes.keys(), classes.values().map(Vec::len).sum()) {
+            }
+            if self.has_room_for(classes.keys(), classes.values().map(Vec::len).sum()) {
                 let jobs = |(name, own): (&String, &Vec<usize>)| {
-                    let class = self.class_called(name);
+                    let class = self.class_of_folder(name);
                     let jobs = own.iter().map(|&file| self.job_of(&files[file], class));
                     Vec::from_iter(jobs.enumerate())
                 };
@@ -143,7 +175,9 @@ impl Teach {
                     self.enqueue(jobs);
                     self.remarks.write().expects_a_model = true;
                 }
-                Err(cause) => self.refuse(format!("There are no pictures to borrow: {cause}.")),
+                Err(cause) => {
+                    self.refuse(None, format!("There are no pictures to borrow: {cause}."))
+                }
             }
         });
     }
@@ -152,13 +186,15 @@ impl Teach {
         let (_, folder) = site::runs()
             .into_iter()
             .next()
-            .ok_or("this site has no run")?;
-        let (bundle, test_answers) = Bundle::open(Source::Folder(folder)).await?;
+            .ok_or("this site has no model")?;
+        let (bundle, test_answers) = Bundle::open(Source::Folder(folder))
+            .await
+            .or(Err("this site's model is missing or damaged"))?;
         let sheets = bundle
             .manifest
             .sheets
             .as_ref()
-            .ok_or("this site's first run came without")?;
+            .ok_or("this site's model came without any")?;
         let record = Record::of_bundle(&bundle.manifest, &test_answers);
         let chosen = hard_classes(&record);
         let mut images = Vec::from_iter(chosen.iter().flat_map(|(_, own)| own.iter().copied()));
@@ -171,7 +207,8 @@ impl Teach {
             files.push(
                 bundle
                     .read(&sheets.files[images[0] / sheets.per_sheet()])
-                    .await?,
+                    .await
+                    .or(Err(NO_PICTURE))?,
             );
         }
         if !self.has_room_for(
@@ -181,7 +218,7 @@ impl Teach {
             return Ok(Vec::new());
         }
         let want = |&image: &usize| {
-            let class = self.class_called(&record.classes[record.labels[image]]);
+            let class = self.class_of_folder(&record.classes[record.labels[image]]);
             (image % sheets.per_sheet(), self.new_id(), class)
         };
         let job = |(images, file): (&[usize], _)| Job {
@@ -193,10 +230,6 @@ impl Teach {
         Ok(by_sheet.into_iter().zip(files).map(job).collect())
     }
 
-    pub(crate) fn refuse(self, why: String) {
-        self.allows(|_| Err(why));
-    }
-
     fn job_of(self, picked: &Picked, class: Id) -> Job {
         Job {
             name: picked.path(),
@@ -206,8 +239,10 @@ impl Teach {
         }
     }
 
-    fn has_room(self, classes: usize, photos: usize) -> bool {
-        self.allows(|all| all.check_room(classes, photos + self.waiting()))
+    fn has_room(self, class: Id, photos: usize) -> bool {
+        self.allows(Some(class), |all| {
+            all.check_room(0, photos + self.waiting())
+        })
     }
 
     /// The classes that a visitor starts with make way for these, unless they have been used.
@@ -216,8 +251,10 @@ impl Teach {
         if all.photos.is_empty() && self.waiting() == 0 {
             all.classes.retain(|class| !class.has_stock_name());
         }
-        let new = names.filter(|name| all.class_named(name).is_none()).count();
-        let has_room = self.allows(|_| all.check_room(new, photos + self.waiting()));
+        let new = names
+            .filter(|name| all.class_of_folder(name).is_none())
+            .count();
+        let has_room = self.allows(None, |_| all.check_room(new, photos + self.waiting()));
         if has_room {
             self.collection.set(all);
         }

@@ -4,8 +4,9 @@ use std::cell::{Cell, RefCell};
 
 use candor_bundle::format::BACKBONE_FILE;
 use candor_page_core::collection::Photo;
+use candor_page_core::failure::Failure;
 use candor_page_core::first_look::FirstLook;
-use candor_protocol::{CpuReason, Preference};
+use candor_protocol::{Backend, CpuReason, Preference};
 use futures::future::{join, join_all};
 use leptos::prelude::*;
 
@@ -16,7 +17,7 @@ use crate::bundle::Source;
 use crate::worker::Worker;
 use crate::{browser, model, site};
 
-const NO_ENCODER: &str = "this site was published without the pretrained network that Teach needs";
+const NO_ENCODER: &str = "This site was published without the pretrained network that Teach needs";
 /// Starting a worker takes about as long as reading this many photos.
 const PHOTOS_FOR_A_WORKER: usize = 12;
 
@@ -34,8 +35,8 @@ pub(super) struct Reading {
 
 impl Reading {
     /// Reads until no photo waits. It gives a worker that is ready to train.
-    pub(super) async fn all(teach: Teach) -> Result<TrainingWorker, String> {
-        let (encoder, bytes) = site::general_encoder().ok_or(NO_ENCODER)?;
+    pub(super) async fn all(teach: Teach) -> Result<TrainingWorker, Failure> {
+        let (encoder, bytes) = site::general_encoder().ok_or_else(|| Failure::said(NO_ENCODER))?;
         let photos = teach.collection.read_untracked().photos.clone();
         let is_queued = |photo: &Photo| teach.jobs.read_value().iter().any(|job| job.renews(photo));
         let outdated = photos
@@ -52,8 +53,12 @@ impl Reading {
             underway: Cell::new(0),
         };
         let mut first = reading.start_worker().await?;
+        if let Backend::Cpu(reason) = &first.backend {
+            // The other workers need not time the GPU again.
+            reading.preference.replace(Preference::Cpu(reason.clone()));
+        }
         while teach.waiting() > 0 {
-            let workers = match first.is_on_gpu {
+            let workers = match first.is_on_gpu() {
                 true => 1,
                 false => browser::room_for_workers().min(teach.waiting() / PHOTOS_FOR_A_WORKER),
             };
@@ -65,7 +70,7 @@ impl Reading {
         Ok(first)
     }
 
-    async fn read(&self, mut worker: TrainingWorker) -> Result<TrainingWorker, String> {
+    async fn read(&self, mut worker: TrainingWorker) -> Result<TrainingWorker, Failure> {
         while let Some(job) = self.next_job() {
             let mut left = job.photos();
             self.underway.update(|photos| photos + left);
@@ -75,7 +80,7 @@ impl Reading {
                 self.advance(1);
             };
             let result = job.run(&mut worker, &self.encoder, on_photo).await;
-            if worker.has_crashed && worker.is_on_gpu {
+            if worker.has_crashed && worker.is_on_gpu() {
                 // The GPU is likelier to be at fault than the photo.
                 self.give_up_the_gpu("it stopped working".to_owned());
                 self.underway.update(|photos| photos - left);
@@ -122,7 +127,7 @@ impl Reading {
             .replace(Preference::Cpu(CpuReason::WebGpuFailed(cause)));
     }
 
-    async fn start_worker(&self) -> Result<TrainingWorker, String> {
+    async fn start_worker(&self) -> Result<TrainingWorker, Failure> {
         let (mut worker, general) = (Worker::spawn()?, self.download().await?);
         self.advance(0);
         loop {
@@ -135,24 +140,21 @@ impl Reading {
                     self.teach.general.set_value(None);
                     return Err(cause);
                 }
-                Err(cause) => self.give_up_the_gpu(cause),
+                Err(failure) => self.give_up_the_gpu(failure.into_cause()),
             }
             worker = Worker::spawn()?;
         }
     }
 
-    async fn download(&self) -> Result<Vec<u8>, String> {
+    async fn download(&self) -> Result<Vec<u8>, Failure> {
         if let Some(file) = self.teach.general.get_value() {
             return Ok(file);
         }
-        let (mut received, total) = (0, self.bytes);
-        let mut on_chunk = |bytes| {
-            received += bytes;
-            self.teach.stage.set(Stage::Downloading { received, total });
-        };
-        on_chunk(0);
+        let total = self.bytes;
+        let on_progress = |received| self.teach.stage.set(Stage::Downloading { received, total });
+        on_progress(0);
         let source = Source::Folder(self.encoder.clone());
-        let file = source.fetch(BACKBONE_FILE, total, on_chunk).await?;
+        let file = source.fetch(BACKBONE_FILE, total, &on_progress).await?;
         self.teach.general.set_value(Some(file.clone()));
         Ok(file)
     }

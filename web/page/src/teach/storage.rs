@@ -3,16 +3,21 @@
 use std::rc::Rc;
 
 use candor_page_core::collection::{Class, Collection, Id, Photo};
-use candor_protocol::teaching::Report;
+use candor_protocol::teaching::Archives;
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, Shared};
+use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use serde::Serialize;
 use serde_wasm_bindgen::from_value;
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Blob, BroadcastChannel};
+use web_sys::{Blob, BroadcastChannel, MessageEvent};
 
-use crate::browser::database::{Change, Database, Refused};
+use super::TaughtModel;
+use crate::browser;
+use crate::browser::database::{Change, Database};
 
 const CLASS: &str = "class ";
 const PHOTO: &str = "photo ";
@@ -22,17 +27,22 @@ const UNREAD: &str = "unread";
 /// The fingerprint of the collection with the report, and the two archives.
 const MODEL: [&str; 3] = ["report", "bundle", "export"];
 
-#[derive(Clone)]
-pub(super) struct TaughtModel {
-    pub(super) report: Report,
-    pub(super) too_small: Vec<(String, usize)>,
-    pub(super) bundle: Blob,
-    pub(super) export: Blob,
+/// Tells whether it was stored.
+type Write = Shared<LocalBoxFuture<'static, bool>>;
+
+/// What another tab has to say.
+pub(super) enum News {
+    /// It has changed the classes or the photos.
+    Changed,
+    /// It has stored the model that follows from them, or there is none to come.
+    Settled,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Storage {
-    database: StoredValue<Option<Rc<Database>>, LocalStorage>,
+    database: StoredValue<Rc<Database>, LocalStorage>,
+    /// Each write waits for the one before, which may be having its second try.
+    last_write: StoredValue<Write, LocalStorage>,
     other_tabs: StoredValue<Option<BroadcastChannel>, LocalStorage>,
     /// Whether something could not be stored.
     pub(crate) has_failed: RwSignal<bool>,
@@ -59,30 +69,42 @@ fn put(key: String, value: &impl Serialize) -> Change {
 impl Storage {
     pub(super) fn new() -> Self {
         Self {
-            database: StoredValue::new_local(None),
+            database: StoredValue::new_local(Rc::new(Database::new(name()))),
+            last_write: StoredValue::new_local(async { true }.boxed_local().shared()),
             other_tabs: StoredValue::new_local(BroadcastChannel::new(&name()).ok()),
             has_failed: RwSignal::new(false),
         }
     }
 
-    pub(super) fn on_change_elsewhere(self, react: impl Fn() + 'static) {
+    pub(super) fn on_news(self, react: impl Fn(News) + 'static) {
+        let on_message = move |event: MessageEvent| {
+            react(if event.data().is_truthy() {
+                News::Settled
+            } else {
+                News::Changed
+            })
+        };
         if let Some(channel) = &*self.other_tabs.read_value() {
             channel.set_onmessage(Some(
-                Closure::<dyn Fn()>::new(react)
+                Closure::<dyn Fn(_)>::new(on_message)
                     .into_js_value()
                     .unchecked_ref(),
             ));
         }
     }
 
+    /// Reads nothing else, so that every visit can afford to ask.
+    pub(super) async fn has_model(self) -> bool {
+        self.database
+            .get_value()
+            .has(MODEL[0])
+            .await
+            .unwrap_or(false)
+    }
+
     pub(super) async fn open(self) -> Stored {
-        let read = async {
-            let database = Database::open(&name()).await?;
-            let records = database.all().await?;
-            self.database.set_value(Some(Rc::new(database)));
-            Ok::<_, Refused>(records)
-        };
-        let records = read.await;
+        self.last_write.get_value().await;
+        let records = self.database.get_value().all().await;
         self.has_failed.set(records.is_err());
         let records = records.unwrap_or_default();
         let named = |start: &'static str| {
@@ -106,7 +128,7 @@ impl Storage {
             .flat_map(from_value)
             .next()
             .unwrap_or(collection.target);
-        let model = read_model(MODEL.map(|key| named(key).next()), &collection);
+        let model = read_model(MODEL.map(|key| named(key).next()), &collection).await;
         Stored {
             collection,
             model,
@@ -140,8 +162,15 @@ impl Storage {
         let [report, bundle, export] = MODEL.map(String::from);
         self.write(vec![
             put(report, &(fingerprint, &model.report, &model.too_small)),
-            Change::Put(bundle, model.bundle.clone().into()),
-            Change::Put(export, model.export.clone().into()),
+            // Safari's private windows refuse to store a Blob.
+            Change::Put(
+                bundle,
+                Uint8Array::from(&model.archives.with_pictures[..]).into(),
+            ),
+            Change::Put(
+                export,
+                Uint8Array::from(&model.archives.without_pictures[..]).into(),
+            ),
         ]);
     }
 
@@ -160,44 +189,70 @@ impl Storage {
         self.write(MODEL.map(|key| Change::Delete(key.to_owned())).into());
     }
 
-    pub(super) fn erase(self) {
-        self.has_failed.set(false);
+    /// Tells whether everything is gone.
+    pub(super) async fn erase(self) -> bool {
         self.change(vec![Change::Clear]);
+        let is_erased = self.last_write.get_value().await;
+        self.has_failed.set(false);
+        is_erased
+    }
+
+    /// Tells the other tabs, once all that came before has been stored.
+    pub(super) fn settle(self) {
+        spawn_local(
+            self.last_write
+                .get_value()
+                .map(move |_| self.tell(&JsValue::TRUE)),
+        );
     }
 
     /// Other tabs then let go of their copies, or they could store again what this one has removed.
     fn change(self, changes: Vec<Change>) {
         self.write(changes);
+        self.tell(&JsValue::NULL);
+    }
+
+    fn tell(self, news: &JsValue) {
         if let Some(channel) = &*self.other_tabs.read_value() {
-            channel.post_message(&JsValue::NULL).unwrap_or_default();
+            channel.post_message(news).unwrap_or_default();
         }
     }
 
     fn write(self, changes: Vec<Change>) {
-        let database = self.database.get_value().ok_or(Refused);
-        let end = database.and_then(|database| database.change(changes));
-        spawn_local(async move {
-            let is_stored = match end {
-                Ok(end) => end.await,
-                Err(Refused) => false,
-            };
+        let before = self.last_write.get_value();
+        let write = async move {
+            before.await;
+            let is_stored = self.database.get_value().change(&changes).await.is_ok();
             if !is_stored && !self.has_failed.get_untracked() {
                 self.has_failed.set(true);
             }
-        });
+            is_stored
+        };
+        self.last_write.set_value(write.boxed_local().shared());
+        spawn_local(self.last_write.get_value().map(drop));
     }
 }
 
-fn read_model(
+async fn read_model(
     [report, bundle, export]: [Option<JsValue>; 3],
     collection: &Collection,
 ) -> Option<TaughtModel> {
     let (fingerprint, report, too_small): (String, _, _) = from_value(report?).ok()?;
-    let model = TaughtModel {
+    (fingerprint == collection.fingerprint()).then_some(())?;
+    let archives = Archives {
+        with_pictures: bytes_of(&bundle?).await?,
+        without_pictures: bytes_of(&export?).await?,
+    };
+    Some(TaughtModel {
         report,
         too_small,
-        bundle: bundle?.dyn_into().ok()?,
-        export: export?.dyn_into().ok()?,
-    };
-    (fingerprint == collection.fingerprint()).then_some(model)
+        archives: Rc::new(archives),
+    })
+}
+
+/// An earlier release stored Blobs, and a new Blob takes either kind.
+async fn bytes_of(archive: &JsValue) -> Option<Vec<u8>> {
+    browser::read(&Blob::new_with_blob_sequence(&Array::of1(archive)).ok()?)
+        .await
+        .ok()
 }

@@ -1,18 +1,18 @@
 //! A worker with the general encoder loaded. Dropping it ends whatever it is doing.
 
 use candor_images::decode::Levels;
+use candor_page_core::failure::Failure;
 use candor_protocol::teaching::{Course, Progress, SIDE, Sample, Taught};
 use candor_protocol::{Backend, Picture, Preference, Reply, Request, Square};
 
-use crate::engine::OUT_OF_TURN;
-use crate::opening::{self, Refusal};
-use crate::worker::Worker;
+use crate::opening::{self, Refusal, TOO_MUCH};
+use crate::worker::{OUT_OF_TURN, Worker};
 
 pub(super) struct TrainingWorker {
     worker: Worker,
     /// A picture can crash the worker, and then it takes a new one.
     pub(super) has_crashed: bool,
-    pub(super) is_on_gpu: bool,
+    pub(super) backend: Backend,
 }
 
 impl TrainingWorker {
@@ -20,15 +20,19 @@ impl TrainingWorker {
         mut worker: Worker,
         general: Vec<u8>,
         preference: Preference,
-    ) -> Result<Self, String> {
-        let reply = worker
-            .ask(&Request::LoadGeneral(general, preference))
+    ) -> Result<Self, Failure> {
+        let backend = worker
+            .load(&Request::LoadGeneral(general, preference))
             .await?;
         Ok(Self {
             worker,
             has_crashed: false,
-            is_on_gpu: matches!(reply, Reply::Loaded(Backend::WebGpu { .. })),
+            backend,
         })
+    }
+
+    pub(super) fn is_on_gpu(&self) -> bool {
+        matches!(self.backend, Backend::WebGpu { .. })
     }
 
     pub(super) async fn open(&mut self, picture: Picture) -> Result<Vec<Square>, Refusal> {
@@ -64,6 +68,6 @@ impl TrainingWorker {
     async fn ask(&mut self, request: &Request) -> Result<Reply, Refusal> {
         let reply = self.worker.ask(request).await;
         self.has_crashed = reply.is_err();
-        reply.map_err(|cause| Refusal::Unreadable(crate::engine::too_much(&cause)))
+        reply.or(Err(Refusal::Unreadable(TOO_MUCH.to_owned())))
     }
 }

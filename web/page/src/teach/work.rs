@@ -1,6 +1,10 @@
-//! The one task that reads waiting photos and then trains.
+//! The one task that reads waiting photos and then trains, or gives a model its new names.
 
-use candor_protocol::teaching::{Archives, Losses, Progress, Taught, Tested};
+use std::rc::Rc;
+
+use candor_page_core::failure::Failure;
+use candor_protocol::teaching::{Losses, Progress, Renaming, Taught, Tested};
+use candor_protocol::{Reply, Request};
 use futures::FutureExt;
 use futures::future::abortable;
 use leptos::prelude::*;
@@ -8,11 +12,10 @@ use wasm_bindgen_futures::spawn_local;
 
 use super::intake::Job;
 use super::reading::Reading;
-use super::storage::TaughtModel;
 use super::training_worker::TrainingWorker;
-use super::{Outcome, Stage, Teach};
+use super::{Stage, TaughtModel, Teach};
 use crate::bundle::Source;
-use crate::{browser, describe};
+use crate::worker::{OUT_OF_TURN, Worker};
 
 impl Teach {
     pub(super) fn enqueue(self, jobs: Vec<Job>) {
@@ -30,7 +33,10 @@ impl Teach {
 
     /// Reading goes on, and training starts again.
     pub(crate) fn train_anew(self) {
-        if matches!(self.stage.get_untracked(), Stage::Training { .. }) {
+        if matches!(
+            self.stage.get_untracked(),
+            Stage::Training { .. } | Stage::Renaming
+        ) {
             self.abort();
         }
         self.forget_model();
@@ -72,6 +78,7 @@ impl Teach {
             self.library.set_taught(None);
             self.storage.delete_model();
         }
+        self.renamings.write_value().clear();
         self.too_small.set(Vec::new());
         self.losses.set(Losses::default());
         self.tested.set(Tested::default());
@@ -81,13 +88,25 @@ impl Teach {
         if self.task.read_value().is_some() {
             return;
         }
+        let has_model = self.outcome.read_untracked().is_some();
         let (task, handle) = abortable(async move {
-            let result = self.read_and_train().await;
+            let result = if has_model {
+                self.rename_archives().await
+            } else {
+                self.read_and_train().await
+            };
             self.task.set_value(None);
+            if result.is_err() {
+                self.forget_model();
+            }
             self.end(result.map_or_else(Stage::Failed, |()| Stage::Idle));
         });
         self.task.set_value(Some(handle));
-        self.stage.set(Stage::Reading { done: 0, total: 0 });
+        self.stage.set(if has_model {
+            Stage::Renaming
+        } else {
+            Stage::Reading { done: 0, total: 0 }
+        });
         spawn_local(task.map(drop));
     }
 
@@ -97,9 +116,63 @@ impl Teach {
         }
         self.first_look.set(None);
         self.stage.set(stage);
+        self.settle();
     }
 
-    async fn read_and_train(self) -> Result<(), String> {
+    /// Lets other tabs go on, unless there is work under way here.
+    pub(super) fn settle(self) {
+        if self.task.read_value().is_none() {
+            self.storage.settle();
+        }
+    }
+
+    /// What is shown follows at once, and the archives once a worker has rewritten them.
+    pub(super) fn rename_in_model(self, renaming: Renaming) {
+        renaming.apply(
+            self.suspects
+                .write()
+                .iter_mut()
+                .map(|suspect| &mut suspect.looks_like),
+        );
+        let Some(mut model) = self.outcome.get_untracked() else {
+            return;
+        };
+        renaming.apply(model.too_small.iter_mut().map(|(name, _)| name));
+        renaming.apply(
+            model
+                .report
+                .suspects
+                .iter_mut()
+                .map(|suspect| &mut suspect.looks_like),
+        );
+        renaming.apply(&mut model.report.crowded);
+        self.outcome.set(Some(model));
+        self.renamings.write_value().push(renaming);
+        // Any that is under way starts again, with this one too.
+        self.abort();
+        self.work();
+    }
+
+    async fn rename_archives(self) -> Result<(), Failure> {
+        let (Some(mut model), mut worker) = (self.outcome.get_untracked(), Worker::spawn()?) else {
+            return Ok(());
+        };
+        for renaming in self.renamings.get_value() {
+            let reply = worker
+                .ask(&Request::Rename(
+                    Rc::unwrap_or_clone(model.archives),
+                    renaming,
+                ))
+                .await;
+            model.archives = match reply.map_err(Failure::of_device)? {
+                Reply::Renamed(archives) => Rc::new(archives),
+                _ => return Err(Failure::of_device(OUT_OF_TURN)),
+            };
+        }
+        self.present_and_store(model).await
+    }
+
+    async fn read_and_train(self) -> Result<(), Failure> {
         let is_ready = || self.collection.read_untracked().shortfall().is_none();
         if self.waiting() == 0 && !is_ready() {
             return Ok(());
@@ -112,7 +185,7 @@ impl Teach {
         }
     }
 
-    async fn train(self, mut trainer: TrainingWorker) -> Result<(), String> {
+    async fn train(self, mut trainer: TrainingWorker) -> Result<(), Failure> {
         self.stage.set(Stage::Training {
             round: 0,
             share: 0.0,
@@ -124,50 +197,42 @@ impl Teach {
             Progress::Tested(tested) => self.tested.set(tested),
         };
         let course = self.collection.read_untracked().course();
-        let Taught { too_small, model } = trainer.teach(course, show).await?;
+        let Taught { too_small, model } = trainer
+            .teach(course, show)
+            .await
+            .map_err(Failure::of_device)?;
         drop(trainer);
-        let Some((
-            report,
-            Archives {
-                with_pictures,
-                without_pictures,
-            },
-        )) = model
-        else {
+        let Some((report, archives)) = model else {
             self.too_small.set(too_small);
             return Ok(());
         };
-        let blob = |archive: Vec<u8>| browser::blob(&archive, "application/zip").map_err(describe);
-        let model = TaughtModel {
+        self.present_and_store(TaughtModel {
             report,
             too_small,
-            bundle: blob(with_pictures)?,
-            export: blob(without_pictures)?,
-        };
+            archives: Rc::new(archives),
+        })
+        .await
+    }
+
+    async fn present_and_store(self, model: TaughtModel) -> Result<(), Failure> {
         self.present(model.clone()).await?;
+        self.renamings.write_value().clear();
         self.storage
             .put_model(&model, &self.collection.read_untracked().fingerprint());
         Ok(())
     }
 
-    pub(super) async fn present(
-        self,
-        TaughtModel {
-            report,
-            too_small,
-            bundle,
-            export,
-        }: TaughtModel,
-    ) -> Result<(), String> {
+    pub(super) async fn present(self, model: TaughtModel) -> Result<(), Failure> {
         let run = self
             .library
-            .open_bundle(Source::of_archive(&bundle).await?)
+            .open_bundle(Source::of_archive(&model.archives.with_pictures)?)
             .await?;
         self.library.set_taught(Some(run));
-        self.too_small.set(too_small);
-        self.losses.set(report.losses.clone());
-        self.tested.set(report.tested.clone());
-        self.outcome.set(Some(Outcome { report, export }));
+        self.too_small.set(model.too_small.clone());
+        self.suspects.set(model.report.suspects.clone());
+        self.losses.set(model.report.losses.clone());
+        self.tested.set(model.report.tested.clone());
+        self.outcome.set(Some(model));
         Ok(())
     }
 }

@@ -1,69 +1,69 @@
 //! Cascade: where the test images stop, under thresholds and rules that the visitor sets.
 
+mod controls;
+mod details;
+
 use candor_bundle::method::Method;
-use candor_calibration::cascade::{Cascade, Consensus, Plan, Score};
+use candor_calibration::cascade::{Cascade, Plan};
 use candor_calibration::probability::Answer;
-use candor_calibration::text::{count, percent};
-use candor_page_core::key;
+use candor_calibration::text::percent;
 use candor_page_core::lab::headline;
 use candor_page_core::record::Chain;
-use candor_page_core::routing::{Routing, comparison, curve, histograms};
-use candor_page_core::settings::{CONSENSUS_RULES, SCORES};
-use candor_report::chart::{Tradeoff, flow, histogram};
+use candor_page_core::routing::{Routing, comparison, curve};
+use candor_report::chart::{Caption, Key, Tradeoff, flow};
 use leptos::prelude::*;
 
-use super::glossary::Term;
+use super::glossary::explained;
 use super::scene::Scene;
-use super::widgets::controls::{Slider, select};
+use super::widgets;
 use super::widgets::diagram::{Diagram, legend};
-use super::widgets::exhibits::{chart, table};
-use super::widgets::{self, pictures::gallery};
+use super::widgets::exhibits::chart;
 
-const NO_CASCADE: &str =
-    "A cascade needs several models. Under Yours, choose several prediction files at once.";
-const FLATTERED: &str = "These photos chose the run's own settings, so the figures here flatter it. Try and the report test each photo on settings that others chose.";
-const NONE_BY_THIS_SCORE: &str = "Measured as 1 − confidence, doubt lets no answer through for being unsure. Choose the paper's score to see some.";
-const NONE_AT_THESE_THRESHOLDS: &str =
-    "None does at these thresholds. With few classes, a confidence is seldom low enough.";
+const NO_CASCADE: &str = "A cascade needs several models. Under Import, bring another model's answers to the same images.";
+const FLATTERED: &str = "These photos chose the model's own settings, so the figures here flatter it. Try tests each photo on settings that other photos chose.";
 
 #[derive(Clone, Copy)]
 struct Bench {
     scene: Scene,
+    /// With its members in the order that the address asks for.
     chain: StoredValue<Chain>,
     rules: Memo<Cascade>,
     routing: Memo<Routing>,
 }
 
 pub(super) fn view(scene: Scene) -> AnyView {
-    let lead = view! { "In a " {Term::Cascade.said("cascade")} ", each member answers the images that it is sure of, and passes the others on." };
+    let lead = explained(
+        "A cascade is a row of models. Each answers the images that it is sure of, and passes the others on to the next.",
+    );
     let heading = widgets::heading(
         "Who should get the hard images?",
-        lead.into_any(),
+        lead,
         scene.app.run_picker(),
     );
-    let contents = Bench::new(scene).map(|bench| {
-        let histograms = widgets::folded(
-            "histograms",
-            "Each member's doubt and confidence",
-            move || bench.histograms(),
-        );
-        (bench.view(().into_any()), histograms).into_any()
+    let contents = with_bench(scene, |bench| {
+        (bench.view(().into_any()), details::members(bench)).into_any()
     });
-    (
-        heading,
-        contents.unwrap_or_else(|| scene.lacking(NO_CASCADE)),
-    )
-        .into_any()
+    (heading, contents).into_any()
 }
 
-/// The view without its heading, for a lesson. `finding` goes under the first row.
-pub(super) fn bench(scene: Scene, finding: AnyView) -> AnyView {
-    Bench::new(scene).map_or_else(|| scene.lacking(NO_CASCADE), |bench| bench.view(finding))
+/// The view without its heading, for a lesson.
+pub(super) fn bench(scene: Scene, finding: impl Fn() -> AnyView + Send + 'static) -> AnyView {
+    with_bench(scene, move |bench| bench.view(finding()))
+}
+
+/// Draws `contents` anew for another order of the members.
+fn with_bench(scene: Scene, contents: impl Fn(Bench) -> AnyView + Send + 'static) -> AnyView {
+    let order = scene.setting(|settings| settings.order.clone());
+    let draw = move || {
+        let order = order.get();
+        untrack(|| Bench::new(scene, &order).map_or_else(|| scene.lacking(NO_CASCADE), &contents))
+    };
+    draw.into_any()
 }
 
 impl Bench {
-    fn new(scene: Scene) -> Option<Self> {
-        let chain = StoredValue::new(scene.run.record().chain.clone()?);
+    fn new(scene: Scene, order: &[usize]) -> Option<Self> {
+        let chain = StoredValue::new(scene.run.record().chain.as_ref()?.in_order(order));
         let rules = scene.setting(move |settings| {
             settings
                 .cascade
@@ -79,7 +79,62 @@ impl Bench {
         })
     }
 
+    fn method(self) -> String {
+        format!(
+            "Cascade of {}",
+            self.chain.read_value().names.join(", then ")
+        )
+    }
+
+    /// A chart's file says how sure each member had to be, and what came of it.
+    fn caption(self, title: &'static str, key: Key) -> Signal<Caption> {
+        Signal::derive(move || {
+            let (chain, rules) = (self.chain.read_value(), self.rules.read());
+            let rule = |(member, name)| {
+                format!(
+                    "{name} answers {}.",
+                    controls::rule_in_words(&rules, member)
+                )
+            };
+            let findings = chain
+                .names
+                .iter()
+                .enumerate()
+                .map(rule)
+                .chain([comparison(&chain, &self.routing.read().point)]);
+            Caption {
+                findings: findings.collect(),
+                ..self
+                    .scene
+                    .caption(title, &self.method(), chain.members.labels.len(), key)
+            }
+        })
+    }
+
     fn view(self, finding: AnyView) -> AnyView {
+        const STOPS: &str = "Where the images stop";
+        let Self { chain, routing, .. } = self;
+        let svg = Memo::new(move |_| flow(&routing.read().stops).into_string());
+        let cost = move || routing.read().members_asked;
+        view! {
+            <div class="bench">
+                {self.tradeoff()}
+                <section class="card controls" aria-label="Settings">{controls::thresholds(self)}</section>
+                <section class="card panel">
+                    <h3>{STOPS}</h3>
+                    <p class="note about">{explained(&chain.read_value().description)}</p>
+                    {chart("flow", svg.into(), self.caption(STOPS, Key::FLOW))}
+                    <p data-testid="cost" data-value=cost><b>{move || format!("{:.2}", cost())}</b> " members are asked about each image, on average."</p>
+                </section>
+                <div class="aside">{finding} {controls::rules(self)}</div>
+            </div>
+            {self.calibration()}
+            {widgets::folded("unsure", "The unsure answers that get through", move || details::unsure(self))}
+        }
+        .into_any()
+    }
+
+    fn calibration(self) -> AnyView {
         let Self {
             scene,
             chain,
@@ -107,47 +162,27 @@ impl Bench {
         });
         let source = match is_calibrated {
             true => {
-                "With the run's own settings, the cascade is calibrated as a whole. With others, each answer has its member's confidence. "
+                "With the model's own settings, the cascade is calibrated as a whole. With others, each answer is as sure as the member that gave it. "
             }
-            false => "Each answer has the confidence of the member that gave it. ",
+            false => "Each answer is as sure as the member that gave it. ",
         };
-        let alone = score(&chain.read_value().members.answers(&Plan::Alone(0)));
-        let alone = alone.map(|all| {
+        let alone = score(&chain.read_value().members.answers(&Plan::Alone(0))).map(|all| {
             format!(
-                "{} alone: accuracy {}, ECE {}.",
+                "{} alone is right on {}, with an average gap of {}.",
                 chain.read_value().names[0],
                 percent(all.accuracy),
-                percent(all.equal_width.ece),
+                percent(all.equal_width.ece)
             )
         });
-        let svg = Memo::new(move |_| flow(&routing.read().stops).into_string());
-        let cost = move || routing.read().members_asked;
         view! {
-            <div class="bench">
-                {self.tradeoff()}
-                <section class="card panel">
-                    <h3>"Where the images stop"</h3>
-                    <p class="note about">{chain.read_value().description.clone()}</p>
-                    <div>{chart("flow", svg.into())}</div>
-                    <ul class="legend">
-                        <li><span class="swatch right"></span>"Right"</li>
-                        <li><span class="swatch wrong"></span>"Wrong"</li>
-                        <li><span class="swatch stream"></span>"Passed on"</li>
-                    </ul>
-                    <p data-testid="cost" data-value=cost><b>{move || format!("{:.2}", cost())}</b> " members are asked about each image, on average."</p>
-                </section>
-                <section class="card controls" aria-label="Settings">{self.controls()}</section>
-            </div>
-            {finding}
             <section class="card own">
                 <div class="stack">
-                    <h3>"Can its confidence be trusted?"</h3>
-                    <p class="note">{source} {alone}</p>
+                    <h3>"Is the cascade right as often as it says?"</h3>
+                    <p class="note">{explained(source)} {alone}</p>
                     {legend()}
                 </div>
-                <div>{Diagram::plain("cascade", figures).view()}</div>
+                <div>{Diagram::plain("cascade", figures, move || [self.method(), scene.run.record().dataset.clone()]).view()}</div>
             </section>
-            {widgets::folded("unsure", "The unsure answers that get through", move || self.unsure())}
         }
         .into_any()
     }
@@ -186,134 +221,11 @@ impl Bench {
         view! {
             <section class="card panel">
                 <h3>"Does it pay?"</h3>
-                <p class="note about">"The line is the cascade, as its members allow less and less doubt. Higher and further left is better."</p>
-                <div>{chart("accuracy-cost", svg.into())}</div>
+                <p class="note about">"Higher is right more often, and further left takes less work."</p>
+                {chart("accuracy-cost", svg.into(), self.caption("Accuracy and work", Key::TRADEOFF))}
                 <p data-testid="tradeoff" data-value=move || routing.read().point.cost>{move || comparison(&chain.read_value(), &routing.read().point)}</p>
                 {chain.read_value().is_flattered.then(|| view! { <p class="note">{FLATTERED}</p> })}
             </section>
-        }
-        .into_any()
-    }
-
-    fn controls(self) -> AnyView {
-        let Self {
-            scene,
-            chain,
-            rules,
-            routing,
-        } = self;
-        let threshold = |(member, name): (usize, String)| {
-            let slider = Slider {
-                key: key::of_threshold(member),
-                label: format!("Doubt allowed: {name}"),
-                range: 0.0..=1.0,
-                step: 0.01,
-                state: Memo::new(move |_| {
-                    let threshold = rules.read().thresholds[member].get();
-                    (threshold, format!("{threshold:.2}"))
-                }),
-            };
-            slider.plain(scene.navigation)
-        };
-        let names = chain.read_value().names.clone();
-        let very_unsure = move || {
-            let images = routing.read().very_unsure.len();
-            let right = count(routing.read().very_unsure_right(&scene.run.record().labels));
-            (rules.read().score == Score::Paper).then(|| view! {
-                <p data-testid="very-unsure" data-value=images><b>{count(images)}</b> " answers get through for being very unsure, and " {right} " of them are right."</p>
-            })
-        };
-        view! {
-            {names.into_iter().enumerate().map(threshold).collect_view()}
-            <p class="note" hidden=move || rules.read().consensus != Consensus::Last>"The last member answers whatever its doubt, so its slider changes no answer."</p>
-            {self.rule(key::SCORE, "Doubt is", SCORES, |rules| rules.score)}
-            {self.rule(key::CONSENSUS, "If none is sure, ask", CONSENSUS_RULES, |rules| rules.consensus)}
-            {very_unsure}
-        }
-        .into_any()
-    }
-
-    fn rule<T: PartialEq + Copy + Send + Sync + 'static>(
-        self,
-        key: &'static str,
-        label: &str,
-        choices: [(T, &'static str, &'static str); 2],
-        of: fn(&Cascade) -> T,
-    ) -> AnyView {
-        let chosen = Signal::derive(move || {
-            let chosen = choices
-                .iter()
-                .filter(|choice| choice.0 == self.rules.with(of));
-            chosen.map(|choice| choice.1).collect()
-        });
-        let options = choices.map(|(_, id, title)| (id.to_owned(), title.to_owned()));
-        select(key, label, options.into(), chosen, move |id| {
-            self.scene.navigation.set(key, id)
-        })
-    }
-
-    fn unsure(self) -> AnyView {
-        let Self {
-            scene,
-            rules,
-            routing,
-            ..
-        } = self;
-        let images = Memo::new(move |_| {
-            let routing = routing.read();
-            Vec::from_iter(
-                routing
-                    .very_unsure
-                    .iter()
-                    .map(|&image| (image, routing.answers[image])),
-            )
-        });
-        let sentence = move || match (rules.read().score, images.read().len()) {
-            (Score::OneMinusP, _) => NONE_BY_THIS_SCORE.to_owned(),
-            (Score::Paper, 0) => NONE_AT_THESE_THRESHOLDS.to_owned(),
-            (Score::Paper, images) => format!(
-                "The paper's score takes a very low confidence for low doubt. It accepts {} such answers, and {} of them are right.",
-                count(images),
-                count(routing.read().very_unsure_right(&scene.run.record().labels)),
-            ),
-        };
-        view! { <p class="sentence">{sentence}</p> {gallery(scene.run, images)} }.into_any()
-    }
-
-    fn histograms(self) -> AnyView {
-        let Self {
-            scene,
-            chain,
-            rules,
-            routing,
-        } = self;
-        let member = scene.setting(|settings| settings.member);
-        let score = Memo::new(move |_| rules.read().score);
-        let bins = Memo::new(move |_| histograms(&chain.read_value(), member.get(), score.get()));
-        let plot = |(which, quantity): (usize, &'static str)| {
-            let svg = Signal::derive(move || {
-                bins.read()
-                    .as_ref()
-                    .map(|bins| histogram(&bins[which], quantity).into_string())
-                    .unwrap_or_default()
-            });
-            view! { <div>{chart(&format!("{}-histogram", quantity.to_lowercase()), svg)}</div> }
-        };
-        let members = (1..)
-            .map(|number: usize| number.to_string())
-            .zip(chain.read_value().names.clone());
-        let chosen = Signal::derive(move || (member.get() + 1).to_string());
-        view! {
-            {select(key::MEMBER, "Member", members.collect(), chosen, move |number| scene.navigation.set(key::MEMBER, number))}
-            <p class="note">"Figures 3 and 4 of Rosales et al., here on all the test images. A threshold can keep out only the wrong answers that lie apart from the right ones."</p>
-            <div class="thirds">
-                {[(0, "Doubt"), (1, "Confidence")].map(plot)}
-                <div>{table("stops", "Where the images stop", Signal::derive(move || routing.read().table()), None)}</div>
-            </div>
-            <ul class="legend">
-                <li><span class="swatch right"></span>"Right"</li>
-                <li><span class="swatch wrong"></span>"Wrong"</li>
-            </ul>
         }
         .into_any()
     }

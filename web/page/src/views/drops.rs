@@ -2,91 +2,115 @@
 
 use candor_page_core::address::View;
 use candor_page_core::collection::Id;
-use candor_page_core::key;
+use candor_page_core::key::{self, OWN_PHOTO};
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{DragEvent, Element, File};
+use web_sys::{Element, Event, File};
 
 use super::scene::App;
 use super::yours;
-use crate::browser::picked::{self, Picked};
+use crate::browser::picked::{self, Dropped, Picked};
 use crate::teach::Teach;
 
 /// How many folders deep a run's bundle lies, and how deep photos may.
 const BUNDLE_DEPTH: usize = 2;
 const PHOTO_DEPTH: usize = 20;
-const NO_FILE: &str = "What was dropped is not a file. Save the image first, or copy and paste it.";
+const NO_FILE: &str = "What was dropped holds no file. Save the image first, or copy and paste it.";
+const CARD: &str = "[data-class]";
 
 /// The whole window takes drops, since the browser would leave the page for a near miss.
 pub(super) fn accept(app: App) {
+    let teaches = move || untrack(|| app.navigation.address()).view().teaches();
     window_event_listener(ev::dragover, |event| event.prevent_default());
     window_event_listener(ev::drop, move |event| {
         event.prevent_default();
         let Some(data) = event.data_transfer() else {
             return;
         };
-        let (teaches, class) = (
-            untrack(|| app.navigation.address()).view().teaches(),
-            class_under(&event),
-        );
-        let files = picked::dropped(&data, if teaches { PHOTO_DEPTH } else { BUNDLE_DEPTH });
+        let (teaches, class) = (teaches(), class_of(card_under(&event)));
+        let dropped = picked::dropped(&data, if teaches { PHOTO_DEPTH } else { BUNDLE_DEPTH });
         spawn_local(async move {
-            match files.await {
-                Ok(files) if teaches && !files.iter().any(Picked::is_archive) => {
-                    teach(app.teach, class, files)
+            match dropped.await {
+                Err(words) if teaches => app.teach.refuse(class, words),
+                Err(words) => offer(app, Err(words.to_owned())),
+                Ok(dropped) if teaches && !dropped.files.iter().any(Picked::is_archive) => {
+                    teach(app.teach, class, dropped)
                 }
-                Ok(files) if files.iter().any(Picked::is_results) => {
-                    turn_to(app, View::Yours);
+                Ok(Dropped { files, .. }) if files.iter().any(Picked::is_results) => {
+                    app.navigation.go(|_| untrack(|| app.way_to(View::Yours)));
                     yours::open(app, files);
                 }
-                files => offer(
+                Ok(Dropped { files, .. }) => offer(
                     app,
-                    files.and_then(|files| Ok(files.first().ok_or(NO_FILE)?.file.clone())),
+                    files
+                        .first()
+                        .map(|first| first.file.clone())
+                        .ok_or(NO_FILE.to_owned()),
                 ),
             }
         });
     });
     window_event_listener(ev::paste, move |event| {
-        if let Some(first) =
-            picked::listed(event.clipboard_data().and_then(|data| data.files())).first()
-        {
-            offer(app, Ok(first.file.clone()));
+        let files = picked::listed(event.clipboard_data().and_then(|data| data.files()));
+        match files.first() {
+            None => {}
+            Some(_) if teaches() => match class_of(card_under(&event).or_else(card_in_use)) {
+                Some(class) => app.teach.add_files(class, &files),
+                None => app.teach.refuse(
+                    None,
+                    "Click on the class that the photo belongs to, and paste it again.",
+                ),
+            },
+            Some(first) => offer(app, Ok(first.file.clone())),
         }
     });
 }
 
-fn class_under(event: &DragEvent) -> Option<Id> {
-    let card = event
+fn card_under(event: &Event) -> Option<Element> {
+    event
         .target()?
         .dyn_into::<Element>()
         .ok()?
-        .closest("[data-class]")
-        .ok()??;
-    card.get_attribute("data-class")?.parse().ok()
+        .closest(CARD)
+        .ok()?
 }
 
-fn teach(teach: Teach, class: Option<Id>, files: Vec<Picked>) {
+/// The one that has the focus, or else the pointer.
+fn card_in_use() -> Option<Element> {
+    let focused = document()
+        .active_element()
+        .and_then(|element| element.closest(CARD).ok()?);
+    focused.or_else(|| document().query_selector(&format!("{CARD}:hover")).ok()?)
+}
+
+fn class_of(card: Option<Element>) -> Option<Id> {
+    card?.get_attribute("data-class")?.parse().ok()
+}
+
+fn teach(teach: Teach, class: Option<Id>, dropped: Dropped) {
     match class {
-        _ if !files.iter().all(Picked::is_loose) => teach.add_folder(files),
-        _ if files.is_empty() => {
-            teach.refuse("What was dropped is not a file. Save the image first.".to_owned())
+        _ if dropped.files.is_empty() && dropped.empty_folders.is_empty() => {
+            teach.refuse(class, NO_FILE)
         }
-        Some(class) => teach.add_files(class, &files),
-        None => teach.refuse("Drop photos on the class that they belong to.".to_owned()),
+        Some(class) => teach.drop_on(class, dropped),
+        None if dropped.empty_folders.is_empty() && dropped.files.iter().all(Picked::is_loose) => {
+            teach.refuse(None, "Drop photos on the class that they belong to.")
+        }
+        None => teach.add_folder(dropped),
     }
 }
 
+/// A new photo is shown clean, whatever was done to the last.
 pub(super) fn offer(app: App, photo: Result<File, String>) {
-    turn_to(app, View::Try);
-    app.navigation.go(|address| address.without(key::EXAMPLE));
-    app.offered.set(Some(photo));
-}
-
-fn turn_to(app: App, view: View) {
-    app.navigation.go(|address| match address.view() == view {
-        true => address,
-        false => address.towards(view),
+    app.navigation.go(|address| {
+        let address = if address.view() == View::Try {
+            address
+        } else {
+            untrack(|| app.way_to(View::Try))
+        };
+        address.for_a_new_photo().with(key::PHOTO, OWN_PHOTO)
     });
+    app.offered.set(Some(photo));
 }

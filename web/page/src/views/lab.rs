@@ -1,18 +1,20 @@
-//! Lab: any two methods side by side.
+//! Compare: any two methods side by side.
 
 pub(super) mod details;
+mod risk;
 pub(super) mod sliders;
 
 use candor_calibration::metrics::{BinCount, Headline};
 use candor_calibration::probability::Answer;
 use candor_calibration::text;
+use candor_page_core::address::View;
 use candor_page_core::choices::{Detail, Side, Subject};
 use candor_page_core::key;
 use candor_page_core::lab::{self, Question};
 use candor_report::chart::Mark;
 use leptos::prelude::*;
 
-use super::glossary::Term;
+use super::glossary::explained;
 use super::run_controls;
 use super::scene::Scene;
 use super::widgets::diagram::{Diagram, legend};
@@ -38,10 +40,20 @@ pub(super) fn view(scene: Scene) -> AnyView {
         (answers[0].len() == answers[1].len()).then_some(())?;
         lab::comparison(answers, &scene.run.record().labels, panels[0].bins.get())
     };
-    let lead = view! { <span data-testid="comparison">{comparison}</span> };
+    let lead = "A and B are two ways to say how sure the model is. The better one's bars end nearer the dashed line.";
+    let is_of_files = scene
+        .run
+        .record()
+        .chain
+        .as_ref()
+        .is_some_and(|chain| chain.is_of_files);
     view! {
-        {widgets::heading("Which is better calibrated?", lead.into_any(), scene.app.run_picker())}
+        {widgets::heading("Which is more honest about how sure it is?", lead.into_any(), scene.app.run_picker())}
         {scene.run.notes.get_value().into_iter().map(|note| widgets::notice(note + ".")).collect_view()}
+        <p class="task">
+            <span data-testid="comparison">{move || comparison().as_deref().map(explained)}</span>
+            {is_of_files.then(|| view! { " " <a href=move || scene.navigation.link(View::Cascade)>"See your files as a cascade"</a> })}
+        </p>
         <div class="bench">
             {panels.map(|panel| panel.card(panel.menu()))}
             <section class="card controls" aria-label="Settings">
@@ -49,12 +61,9 @@ pub(super) fn view(scene: Scene) -> AnyView {
                 {sliders::heads(scene)}
                 {run_controls::bins(scene)}
                 {sliders::images(scene)}
-                <p class="note">
-                    "A model is " {Term::Calibrated.said("calibrated")} " when its bars meet the diagonal. Click one to look inside it."
-                </p>
             </section>
+            <div class="aside">{legend()}</div>
         </div>
-        {legend()}
         {details::tabs(scene, panels)}
     }
     .into_any()
@@ -146,6 +155,7 @@ impl Panel {
             self.pick(bin);
             widgets::reveal(".bin-images .sentence");
         });
+        let source = Signal::derive(move || [self.title(), scene.run.record().dataset.clone()]);
         let missing = move || {
             headline
                 .read()
@@ -158,9 +168,9 @@ impl Panel {
         view! {
             <section class="card panel" aria-label=format!("Side {}", side.letter())>
                 {title}
-                <p class="note about">{move || subject.get().description(&scene.run.record()).to_owned()}</p>
+                <p class="note about">{move || explained(subject.get().description(&scene.run.record()))}</p>
                 {missing}
-                {Diagram { name: side.key(), headline, mark, pick: Some(pick) }.view()}
+                {Diagram { name: side.key(), headline, source, mark, pick: Some(pick) }.view()}
             </section>
         }
         .into_any()

@@ -6,6 +6,7 @@ use candor_page_core::key;
 use candor_page_core::lessons::{CASCADES, Lesson};
 use leptos::prelude::*;
 
+use super::glossary::explained;
 use super::lab::{Panel, details, sliders};
 use super::run_controls;
 use super::scene::{App, Scene};
@@ -34,23 +35,24 @@ pub(super) fn list(app: App) -> AnyView {
 
 pub(super) fn view(app: App, lesson: Lesson) -> AnyView {
     let plan = lesson.plan();
-    let neighbour = |number: usize, words: &'static str| {
+    let neighbour = |number: usize, words: fn(usize) -> String| {
         let other = *Lesson::ALL.get(number.checked_sub(1)?)?;
         Some(
-            view! { <a class="quiet" href=move || app.navigation.link(View::Lesson(other))>{words}</a> },
+            view! { <a class="quiet" href=move || app.navigation.link(View::Lesson(other))>{words(number)}</a> },
         )
     };
     let steps = view! {
         <nav class="steps" aria-label="Lessons">
-            {neighbour(lesson.number() - 1, "← Back")}
-            <span class="note">{format!("{} of {}", lesson.number(), Lesson::ALL.len())}</span>
-            {neighbour(lesson.number() + 1, "Next →")}
+            {neighbour(lesson.number() - 1, |number| format!("← Lesson {number}"))}
+            {neighbour(lesson.number() + 1, |number| format!("Lesson {number} →"))}
         </nav>
     };
     view! {
-        {widgets::heading(plan.question, plan.idea.into_any(), steps.into_any())}
-        <p class="task"><b>"Try it. "</b> {plan.task}</p>
-        {(lesson == Lesson::Cascade).then(|| cascades(app))}
+        {widgets::heading(plan.question, explained(plan.idea), steps.into_any())}
+        <div class="task">
+            <p><b>"Try it. "</b> {explained(plan.task)}</p>
+            {(lesson == Lesson::Cascade).then(|| cascades(app))}
+        </div>
         {match lesson {
             Lesson::Teach => teaching(app),
             _ => app.with_run(move |scene| stage(scene, lesson)),
@@ -89,7 +91,7 @@ fn teaching(app: App) -> AnyView {
         if (logits.is_some() || has_figures.get())
             && app.teach.remarks.read_untracked().expects_a_model
         {
-            widgets::reveal(".thirds");
+            widgets::reveal(".learning");
         }
     });
     let figures = move || match (has_model.get(), has_figures.get()) {
@@ -105,24 +107,22 @@ fn stage(scene: Scene, lesson: Lesson) -> AnyView {
     match lesson {
         Lesson::Quiz => (quiz::view(scene), finding(scene, lesson, None)).into_any(),
         Lesson::Diagram => one_diagram(scene, in_lab()),
-        Lesson::Temperature => two_diagrams(scene, sliders::temperature(scene), in_lab()),
+        Lesson::Temperature => two_diagrams(scene, Some(sliders::temperature(scene)), in_lab()),
         Lesson::Noise => two_diagrams(scene, Some(sliders::images(scene)), in_lab()),
         Lesson::Heads => two_diagrams(scene, sliders::heads(scene), in_lab()),
         Lesson::Teach => view! {
-            <div class="thirds">
+            <div class="bench learning">
                 {teach::outcome::losses(scene.app.teach)}
                 {Panel::new(scene, Side::Right).alone()}
-                <div class="stack"><div class="card">{sliders::temperature(scene)}</div> {in_lab()}</div>
+                <div class="card controls">{sliders::temperature(scene)}</div>
+                <div class="aside">{legend()} {in_lab()}</div>
             </div>
-            {legend()}
         }
         .into_any(),
-        Lesson::Cascade => cascade::bench(scene, finding(scene, lesson, Some(View::Cascade))),
-        Lesson::Shift => (
-            shift::bench(scene),
-            finding(scene, lesson, Some(View::Shift)),
-        )
-            .into_any(),
+        Lesson::Cascade => {
+            cascade::bench(scene, move || finding(scene, lesson, Some(View::Cascade)))
+        }
+        Lesson::Shift => shift::bench(scene, finding(scene, lesson, Some(View::Shift))),
     }
 }
 
@@ -130,9 +130,14 @@ fn stage(scene: Scene, lesson: Lesson) -> AnyView {
 fn finding(scene: Scene, lesson: Lesson, home: Option<View>) -> AnyView {
     let bins = scene.setting(|settings| settings.bins);
     widgets::folded("what-to-notice", "What to notice", move || {
-        let words = move || lesson.finding(&scene.run.record(), bins.get());
+        let words = move || {
+            lesson
+                .finding(&scene.run.record(), bins.get())
+                .as_deref()
+                .map(explained)
+        };
         let link = home.map(|view| view! {
-            <p><a href=move || scene.navigation.address().seen_in(view).to_string()>"Go on from here in " {view.title()}</a></p>
+            <p><a href=move || scene.navigation.address().seen_in(view).to_string()>"Go on from here under " {view.title()}</a></p>
         });
         view! { <p data-testid="finding">{words}</p> {link} }.into_any()
     })
@@ -141,11 +146,12 @@ fn finding(scene: Scene, lesson: Lesson, home: Option<View>) -> AnyView {
 fn one_diagram(scene: Scene, finding: AnyView) -> AnyView {
     let panel = Panel::new(scene, Side::Left);
     view! {
-        <div class="study">
-            <div class="stack">{panel.alone()} {finding}</div>
-            <div class="card">{run_controls::bins(scene)} {details::bins(panel)}</div>
+        <div class="bench study">
+            {panel.alone()}
+            <div class="card controls">{run_controls::bins(scene)}</div>
+            <div class="aside">{legend()} {finding}</div>
+            <div class="card contents">{details::bins(panel)}</div>
         </div>
-        {legend()}
     }
     .into_any()
 }
@@ -154,9 +160,9 @@ fn two_diagrams(scene: Scene, control: Option<AnyView>, finding: AnyView) -> Any
     view! {
         <div class="bench">
             {Side::BOTH.map(|side| Panel::new(scene, side).fixed())}
-            <div class="stack controls"><div class="card">{control}</div> {finding}</div>
+            <div class="card controls">{control}</div>
+            <div class="aside">{legend()} {finding}</div>
         </div>
-        {legend()}
     }
     .into_any()
 }

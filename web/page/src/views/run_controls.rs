@@ -2,6 +2,7 @@
 
 use candor_calibration::text;
 use candor_images::corruption::Distortion;
+use candor_page_core::distortions::{level_in_words, name_of};
 use candor_page_core::key;
 use candor_page_core::settings::BIN_COUNTS;
 use leptos::prelude::*;
@@ -34,7 +35,7 @@ pub(crate) fn method(scene: Scene) -> AnyView {
 pub(crate) fn bins(scene: Scene) -> AnyView {
     let slider = Slider {
         key: key::BINS.to_owned(),
-        label: "Bins".to_owned(),
+        label: "Bins (bars)".to_owned(),
         range: *BIN_COUNTS.start() as f64..=*BIN_COUNTS.end() as f64,
         step: 1.0,
         state: scene
@@ -77,19 +78,14 @@ pub(crate) fn image_count(
 pub(crate) fn distortions(scene: Scene) -> AnyView {
     let slider = |distortion: Distortion| {
         let (least, most) = distortion.levels().into_inner();
-        let unit = if distortion == Distortion::Rotation {
-            "°"
-        } else {
-            ""
-        };
         let slider = Slider {
             key: key::of_distortion(distortion).to_owned(),
-            label: format!("{distortion:?}"),
+            label: name_of(distortion).to_owned(),
             range: least.into()..=most.into(),
             step: 1.0,
             state: scene.setting(move |settings| {
                 let level = settings.corruption.level(distortion);
-                (level.into(), format!("{level}{unit}").replace('-', "−"))
+                (level.into(), level_in_words(distortion, level))
             }),
         };
         slider.plain(scene.navigation)

@@ -1,16 +1,18 @@
 //! What every view is given.
 
 use candor_page_core::address::{Address, View};
-use candor_page_core::key::{self, TAUGHT};
+use candor_page_core::key::{self, IMPORTED, TAUGHT};
 use candor_page_core::settings::Settings;
+use candor_report::chart::{Caption, Key};
 use leptos::prelude::*;
 use web_sys::File;
 
 use super::widgets::{self, controls::select};
+use crate::import::Import;
 use crate::library::Library;
 use crate::navigation::Navigation;
 use crate::run::Run;
-use crate::teach::Teach;
+use crate::teach::{Stage, Teach};
 
 #[derive(Clone, Copy)]
 pub(super) struct App {
@@ -19,16 +21,7 @@ pub(super) struct App {
     pub(super) teach: Teach,
     /// A photo that waits for a model, or why what was dropped is none.
     pub(super) offered: RwSignal<Option<Result<File, String>>, LocalStorage>,
-    /// What became of the last results that the visitor brought.
-    pub(super) reading: RwSignal<Reading>,
-}
-
-#[derive(Clone, Default)]
-pub(super) enum Reading {
-    #[default]
-    Idle,
-    Busy,
-    Failed(String),
+    pub(super) import: Import,
 }
 
 /// A run, and the address's settings for it.
@@ -47,7 +40,18 @@ impl App {
             library,
             teach: Teach::new(library),
             offered: RwSignal::new_local(None),
-            reading: RwSignal::default(),
+            import: Import::new(library),
+        }
+    }
+
+    /// The address of a view as the visitor left it, and with a run that can fill it.
+    pub(super) fn way_to(self, view: View) -> Address {
+        let address = self.navigation.back_to(view);
+        match address.get(key::RUN) {
+            Some(run) if run.starts_with(IMPORTED) && !self.library.can_fill(run, view) => {
+                address.without(key::RUN)
+            }
+            _ => address,
         }
     }
 
@@ -55,10 +59,13 @@ impl App {
     pub(super) fn with_run(self, content: impl Fn(Scene) -> AnyView + Send + 'static) -> AnyView {
         let navigation = self.navigation;
         let content = move || match self.library.current.get() {
-            None if *self.library.chosen.read() == TAUGHT => {
-                widgets::busy("Waiting for the model from Teach…")
+            None if *self.library.chosen.read() != TAUGHT => {
+                widgets::busy("Loading the model's record…")
             }
-            None => widgets::busy("Loading its test answers…"),
+            None if *self.teach.stage.read() == Stage::Elsewhere => {
+                super::teach::status::elsewhere(self.teach)
+            }
+            None => widgets::busy("Waiting for the model from Teach…"),
             Some(Err(cause)) => view! {
                 {super::status::problem(&cause, self.library.origin())}
                 {self.run_picker()}
@@ -73,8 +80,8 @@ impl App {
                     run,
                     settings,
                 };
-                let refused = scene.setting(|settings| settings.refused.join(", "));
-                (move || refusal(&refused.read()), untrack(|| content(scene))).into_any()
+                let refused = scene.setting(|settings| settings.refused.clone());
+                (move || unused(&refused.read()), untrack(|| content(scene))).into_any()
             }
         };
         content.into_any()
@@ -82,34 +89,30 @@ impl App {
 
     /// Another run starts from the view's own settings, which may not suit it otherwise.
     pub(super) fn run_picker(self) -> AnyView {
-        let runs = Memo::new(move |_| {
-            let entries = self.library.entries.read();
-            Vec::from_iter(
-                entries
-                    .iter()
-                    .map(|entry| (entry.id.clone(), entry.title.clone())),
-            )
-        });
+        let runs = Memo::new(move |_| self.library.choices(self.navigation.address().view()));
         let choose = move |id| {
             self.navigation
                 .go(|address| address.towards(address.view()).with(key::RUN, id))
         };
-        (move || {
+        let menu = move || {
             select(
                 key::RUN,
-                "Run",
+                "Model",
                 runs.get(),
                 self.library.chosen.into(),
                 choose,
             )
-        })
-        .into_any()
+        };
+        (move || (runs.read().len() > 1).then(menu)).into_any()
     }
 }
 
-fn refusal(settings: &str) -> Option<AnyView> {
-    let words =
-        format!("This run has no use for {settings} in the address, so the default stands in.");
+/// The notice for these settings of the address, if there are any.
+pub(super) fn unused(settings: &[String]) -> Option<AnyView> {
+    let words = format!(
+        "The link asks for {}, which cannot be shown here. The rest is as it asks.",
+        settings.join(" and ")
+    );
     (!settings.is_empty()).then(|| widgets::notice(words))
 }
 
@@ -122,6 +125,24 @@ impl Scene {
         Memo::new(move |_| self.settings.with(&part))
     }
 
+    /// Whether the address changes any of these settings.
+    pub(super) fn sets_any(self, keys: &'static [&str]) -> Memo<bool> {
+        Memo::new(move |_| self.navigation.address().sets_any(keys))
+    }
+
+    /// For a chart of a method's answers to the first test images.
+    pub(super) fn caption(self, title: &str, method: &str, images: usize, key: Key) -> Caption {
+        let data = self.run.record().dataset.clone();
+        Caption {
+            title: title.to_owned(),
+            method: method.to_owned(),
+            data,
+            images,
+            findings: Vec::new(),
+            key,
+        }
+    }
+
     /// A message in place of a view that this run cannot fill.
     pub(super) fn lacking(self, what: &'static str) -> AnyView {
         let home = move || Address::from(self.navigation.address().view()).to_string();
@@ -129,8 +150,8 @@ impl Scene {
             <section class="card lacking" data-testid="lacking">
                 <p class="sentence">{what}</p>
                 <p class="actions">
-                    <a class="quiet" href=home hidden=move || self.navigation.address().get(key::RUN).is_none()>"Use this site's first model"</a>
-                    <a class="quiet" href=move || self.navigation.link(View::Lab)>"See this run in the Lab"</a>
+                    <a class="quiet" href=home hidden=move || self.navigation.address().get(key::RUN).is_none()>"Use this site's own model"</a>
+                    <a class="quiet" href=move || self.navigation.link(View::Lab)>"See this model under Compare"</a>
                 </p>
             </section>
         }

@@ -1,13 +1,13 @@
-//! Shift: the same test images as they are, and corrupted.
+//! Stress test: the same test images as they are, and spoiled.
 
 use candor_bundle::architecture::{Asked, Parts};
 use candor_calibration::metrics::Headline;
 use candor_calibration::text::{count, percent};
+use candor_page_core::distortions::spoiled;
 use candor_page_core::key;
 use candor_page_core::lab::headline;
 use leptos::prelude::*;
 
-use super::glossary::Term;
 use super::run_controls;
 use super::scene::Scene;
 use super::widgets::diagram::{Diagram, legend};
@@ -16,26 +16,29 @@ use crate::run::Live;
 use crate::shift::{PREVIEW, Shift};
 
 pub(super) fn view(scene: Scene) -> AnyView {
-    let lead = view! { "A model is " {Term::Calibrated.said("calibrated")} " on one kind of image. Spoil the test images, and run them through it here." };
+    let lead = "The model learned how sure to be on clean images. Spoil its test images, and see whether it grows less sure as it gets more wrong.";
     let heading = widgets::heading(
-        "Does it hold when the images change?",
+        "Does it notice when the images get worse?",
         lead.into_any(),
         scene.app.run_picker(),
     );
-    (heading, bench(scene)).into_any()
+    (heading, bench(scene, ().into_any())).into_any()
 }
 
-pub(super) fn bench(scene: Scene) -> AnyView {
+/// The view without its heading. `aside` is for a lesson.
+pub(super) fn bench(scene: Scene, aside: AnyView) -> AnyView {
     let (run, record) = (scene.run, scene.run.record());
     if run
         .bundle()
         .is_some_and(|bundle| bundle.manifest.folds.is_some())
     {
-        return scene.lacking("This model has learned from all of its pictures, so running them through it would flatter it.");
+        return scene.lacking(
+            "This model has learned from all of its pictures, so a test on them would flatter it.",
+        );
     }
     let Some(live @ Live { model, shift, .. }) = run.live.filter(|_| record.pictures > 0) else {
         return scene.lacking(
-            "This needs a model's weights and its test pictures, and this run came without.",
+            "This test needs a whole model with its test pictures, and only part of this one is here.",
         );
     };
     let (aim, sample) = (
@@ -86,75 +89,96 @@ pub(super) fn bench(scene: Scene) -> AnyView {
             .filter(|image| manifest.postprocessor().is_none_of_these(image, chosen()))
             .count();
         Some(format!(
-            "{} of these {} are flagged as “none of these”.",
+            "It flags {} of these {} as unlike anything that it learned from.",
             count(flagged),
             count(done)
         ))
     };
+    let source = move |corruption| {
+        let record = run.record();
+        [
+            record.methods[method.get()].title.clone(),
+            spoiled(&record.dataset, corruption),
+        ]
+    };
     view! {
         <div class="bench shift">
             <section class="card controls" aria-label="Settings">
-                <div class="distortions">
-                    {run_controls::distortions(scene)}
-                    {run_controls::image_count(scene, key::SAMPLE, record.pictures, sample)}
-                    {run_controls::bins(scene)}
-                </div>
-                {run_controls::method(scene)}
+                <div class="distortions">{run_controls::distortions(scene)}</div>
                 <div hidden=move || needs_later.get() && !asks_all.get()>{progress(shift, sample)}</div>
+                <p class="found" data-testid="shift-finding" aria-live="polite" aria-busy=move || shift.is_running.get().to_string()>{finding}</p>
                 {super::status::model(model, scene.app.library)}
                 {move || needs_later.get().then(|| super::status::second(model))}
             </section>
             <section class="card panel">
                 <h3>"Spoiled"</h3>
-                <p class="note about">{move || flagged().unwrap_or("While you move the sliders, it tries only the first few images.".to_owned())}</p>
-                {Diagram::plain("shifted", after).view()}
+                <p class="note about">{move || flagged().unwrap_or("The first few images follow the sliders. Start the test for a chart.".to_owned())}</p>
+                {Diagram::plain("shifted", after, move || source(aim.get())).view()}
                 <div hidden=move || done.get().is_some()>{preview(scene, live)}</div>
             </section>
-            <section class="card panel">
+            <section class="card panel before">
                 <h3>"As they were"</h3>
                 <p class="note about">"The same images, unspoiled."</p>
-                {Diagram::plain("clean", before).view()}
+                {Diagram::plain("clean", before, move || source(Default::default())).view()}
             </section>
+            <div class="aside">{legend()} {aside} {settings(scene, sample)}</div>
         </div>
-        <p class="sentence" data-testid="shift-finding">{finding}</p>
-        {legend()}
     }
     .into_any()
 }
 
+fn settings(scene: Scene, sample: Memo<usize>) -> AnyView {
+    let images = run_controls::image_count(scene, key::SAMPLE, scene.run.record().pictures, sample);
+    let controls = (
+        images,
+        run_controls::bins(scene),
+        run_controls::method(scene),
+    );
+    widgets::more(
+        "more",
+        "More settings",
+        scene.sets_any(&[key::SAMPLE, key::BINS, key::METHOD]),
+        controls.into_any(),
+    )
+}
+
 fn finding(before: &Headline, after: &Headline) -> String {
-    let change = |of: fn(&Headline) -> f64| {
-        format!("from {} to {}", percent(of(before)), percent(of(after)))
-    };
+    let [[was_right, was_sure], [right, sure]] =
+        [before, after].map(|all| [all.accuracy, all.reliability.mean_confidence()].map(percent));
     format!(
-        "Accuracy went {}, and confidence {}. So the ECE went {}.",
-        change(|all| all.accuracy),
-        change(|all| all.reliability.mean_confidence()),
-        change(|all| all.equal_width.ece),
+        "Spoiled, it is {sure} sure on average, and right on {right}. Before, it was {was_sure} sure, and right on {was_right}."
     )
 }
 
 fn progress(shift: Shift, sample: Memo<usize>) -> AnyView {
     let done = move || shift.outputs.read().len().min(sample.get());
-    let is_finished = move || done() == sample.get();
+    let is_finished = Memo::new(move |_| done() == sample.get());
+    // The first few images are only a preview.
+    let is_under_way = move || !is_finished.get() && (shift.is_running.get() || done() > PREVIEW);
     let toggle = move |_| match shift.is_running.get_untracked() {
         true => shift.is_running.set(false),
         false => shift.run(),
     };
     let words = move || match () {
-        _ if shift.is_running.get() => "Cancel",
-        _ if is_finished() => "Finished",
-        _ if done() > PREVIEW => "Go on",
-        _ => "Run the network",
+        _ if shift.is_running.get() => "Cancel".to_owned(),
+        _ if is_finished.get() => format!("Tested on {} images", count(sample.get())),
+        _ if done() > PREVIEW => "Go on".to_owned(),
+        _ => format!("Test it on {} images", count(sample.get())),
     };
+    let has_ended = move |is_running: &bool, was_running: Option<&bool>, _| {
+        if was_running == Some(&true) && !is_running {
+            widgets::reveal(".found");
+        }
+    };
+    Effect::watch(move || shift.is_running.get(), has_ended, false);
     view! {
         <div class="stack">
-            <button class="button" data-testid="shift-run" aria-disabled=move || is_finished().to_string() on:click=toggle>{words}</button>
-            <label class="busy note" data-testid="shift-progress" data-done=done data-running=move || shift.is_running.get().to_string()>
-                {move || format!("{} of {} images", count(done()), count(sample.get()))}
+            <button class="button" data-testid="shift-run" aria-disabled=move || is_finished.get().to_string() on:click=toggle>{words}</button>
+            <label class="busy note" hidden=move || !is_under_way() data-testid="shift-progress" data-done=done data-running=move || shift.is_running.get().to_string()>
+                {move || is_under_way().then(|| format!("{} of {} images", count(done()), count(sample.get())))}
                 <progress value=done max=sample></progress>
             </label>
-            {move || shift.failure.get().map(|cause| widgets::error(format!("The run has stopped: {cause}.")))}
+            {move || shift.failure.get().map(|cause| widgets::error(format!("The test has stopped: {cause}.")))}
         </div>
     }
     .into_any()

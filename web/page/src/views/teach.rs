@@ -2,18 +2,20 @@
 
 mod classes;
 pub(super) mod outcome;
-mod status;
+mod shots;
+pub(super) mod status;
 mod webcam;
 
 use leptos::prelude::*;
 
+use super::glossary::{Term, term};
 use super::scene::App;
-use super::widgets::{self, diagram::legend};
+use super::widgets;
 use crate::browser::picked::chosen;
 use crate::teach::{Stage, Teach};
 
 pub(super) fn view(app: App) -> AnyView {
-    let lead = "Show it a few of each. It learns here in your browser, and tests itself on photos that it has not seen.";
+    let lead = view! { "Give it a few photos of each " {term(Term::Class, "class")} ", or kind of thing, that it should tell apart. It learns here in your browser, and then tests itself." };
     Effect::new(move || {
         if app.teach.outcome.read().is_some() && app.teach.remarks.read_untracked().expects_a_model
         {
@@ -22,9 +24,9 @@ pub(super) fn view(app: App) -> AnyView {
     });
     let has_figures = Memo::new(move |_| !app.teach.losses.read().training.is_empty());
     view! {
-        {widgets::heading("Can it learn your own classes?", lead.into_any(), ().into_any())}
+        {widgets::heading("Can it learn from your own photos?", lead.into_any(), ().into_any())}
         {bench(app.teach, outcome::summary(app))}
-        {move || has_figures.get().then(|| (outcome::charts(app.teach), legend()))}
+        {move || has_figures.get().then(|| outcome::charts(app.teach))}
     }
     .into_any()
 }
@@ -35,7 +37,8 @@ pub(super) fn bench(teach: Teach, summary: AnyView) -> AnyView {
         Memo::new(move |_| !matches!(*teach.stage.read(), Stage::Restoring | Stage::Elsewhere));
     let is_empty = Memo::new(move |_| teach.collection.read().photos.is_empty());
     let is_idle = Memo::new(move |_| *teach.stage.read() == Stage::Idle);
-    let on_folder = move |event| teach.add_folder(chosen(&event));
+    on_cleanup(move || teach.remarks.write().refusal = None);
+    let on_folder = move |event| teach.add_folder(chosen(&event).into());
     let erase = move |_| {
         if confirms("Erase every class, photo and model that this page has stored in your browser?")
         {
@@ -47,7 +50,7 @@ pub(super) fn bench(teach: Teach, summary: AnyView) -> AnyView {
             <label class="drop">
                 <input type="file" prop:webkitdirectory=true data-testid="teach-folder" on:change=on_folder />
                 <span class="button">"Choose a folder"</span>
-                <span class="note">"with a folder for each class. Nothing is uploaded, whatever your browser calls it."</span>
+                <span class="note">"that holds one folder for each class. Nothing is uploaded, whatever your browser calls it."</span>
             </label>
             <div class="actions" hidden=move || !is_restored.get()>
                 <button class="quiet" data-testid="borrow" hidden=move || !is_empty.get() || !is_idle.get() on:click=move |_| teach.borrow()>"Borrow some pictures"</button>
@@ -55,9 +58,11 @@ pub(super) fn bench(teach: Teach, summary: AnyView) -> AnyView {
                 <button class="quiet" data-testid="erase" on:click=erase>"Erase everything"</button>
             </div>
         </div>
+        {status::refusal(teach, None)}
         {classes::view(teach)}
         {summary}
         {status::view(teach)}
+        {shots::suspects(teach)}
     }
     .into_any()
 }

@@ -15,20 +15,18 @@ use candor_bundle::outputs::Outputs;
 use candor_calibration::cascade::Route;
 use candor_calibration::metrics::Headline;
 use candor_calibration::probability::{Answer, Fraction};
-use candor_page_core::key;
+use candor_page_core::address::View;
+use candor_page_core::key::{self, TAUGHT};
 use candor_page_core::lab::headline;
 use leptos::prelude::*;
 
 use super::drops;
-use super::glossary::Term;
-use super::run_controls;
 use super::scene::{App, Scene};
 use super::widgets;
 use crate::browser::picked::chosen;
 use crate::bundle::Bundle;
 use crate::model::LiveModel;
 use crate::run::Live;
-use crate::site;
 use crate::try_photo::{Classified, Input, TryPhoto};
 
 /// The photo that is shown, and the method that answers it.
@@ -39,26 +37,23 @@ struct Lens {
     trying: TryPhoto,
     bundle: StoredValue<Arc<Bundle>>,
     chosen: Memo<Method>,
-    /// The figures on the test images of the method whose answer is shown.
+    /// The position among the record's methods of the one whose answer is shown, and its figures on the test images.
+    answering: Memo<usize>,
     record: Memo<Option<Headline>>,
 }
 
 pub(super) fn view(app: App) -> AnyView {
-    let lead = view! { "Give it a photo. It answers with a " {Term::Confidence.said("confidence")} ", and shows how often that has been right." };
+    let lead = "Give this model a photo. It says what it sees, how sure it is, and how often it has been right when it was that sure.";
     let on_change = move |event| {
         if let Some(first) = chosen(&event).first() {
             drops::offer(app, Ok(first.file.clone()));
         }
     };
-    // The lessons' runs have no weights, so with one run of the site's there is nothing to choose.
-    let has_runs = site::runs().len() > 1;
-    let has_picker = Memo::new(move |_| {
-        // A run that failed has a menu under its message.
-        let has_failed = matches!(*app.library.current.read(), Some(Err(_)));
-        !has_failed && (has_runs || app.navigation.address().get(key::RUN).is_some())
-    });
+    // A run that failed has a menu under its message.
+    let has_picker = Memo::new(move |_| !matches!(*app.library.current.read(), Some(Err(_))));
     view! {
         {widgets::heading("Does it know when it is wrong?", lead.into_any(), (move || has_picker.get().then(|| app.run_picker())).into_any())}
+        {move || taught(app)}
         <div class="trial">
             // It is here before the model, so that a photo can wait its turn.
             <label class="drop">
@@ -68,11 +63,22 @@ pub(super) fn view(app: App) -> AnyView {
             </label>
             {app.with_run(|scene| match scene.run.live {
                 Some(live) => stage(scene, live),
-                None => scene.lacking("This run came without its weights, so it cannot answer photos."),
+                None => scene.lacking("Only this model's test answers are here, so it cannot look at new photos."),
             })}
         </div>
     }
     .into_any()
+}
+
+/// Points a visitor who has come back to the model that they taught.
+fn taught(app: App) -> Option<AnyView> {
+    let address = app.navigation.address();
+    (address.get(key::RUN).is_none() && app.library.can_fill(TAUGHT, View::Try)).then_some(())?;
+    let link = address
+        .towards(View::Try)
+        .with(key::RUN, TAUGHT)
+        .to_string();
+    Some(view! { <p class="task" data-testid="taught-offer">"This browser holds a model that you taught. " <a href=link>"Use your model"</a></p> }.into_any())
 }
 
 fn stage(scene: Scene, Live { model, trying, .. }: Live) -> AnyView {
@@ -86,16 +92,27 @@ fn stage(scene: Scene, Live { model, trying, .. }: Live) -> AnyView {
         ),
         None => chosen.get(),
     });
+    let answering = Memo::new(move |_| {
+        scene
+            .run
+            .record()
+            .position(&method.get().to_string())
+            .unwrap_or_default()
+    });
     let lens = Lens {
         scene,
         model,
         trying,
         bundle: StoredValue::new(model.bundle()),
         chosen,
+        answering,
         record: Memo::new(move |_| {
             let record = scene.run.record();
-            let answers = &record.methods[record.position(&method.get().to_string())?].answers;
-            headline(answers, &record.labels, record.bins)
+            headline(
+                &record.methods[answering.get()].answers,
+                &record.labels,
+                record.bins,
+            )
         }),
     };
     let (example, corruption) = (
@@ -108,9 +125,7 @@ fn stage(scene: Scene, Live { model, trying, .. }: Live) -> AnyView {
         trying.corrupt(corruption.get());
     });
     Effect::new(move || match example.get() {
-        Some(example) => trying.submit(Input::Example(
-            model.bundle().manifest.examples[example].clone(),
-        )),
+        Some(example) => trying.submit_example(model.bundle().manifest.examples[example].clone()),
         None if scene.app.offered.read_untracked().is_none() => {
             untrack(|| trying.put_example_away())
         }
@@ -120,30 +135,18 @@ fn stage(scene: Scene, Live { model, trying, .. }: Live) -> AnyView {
         scene.app.offered.track();
         match scene.app.offered.write_untracked().take() {
             Some(Ok(file)) => trying.submit(Input::File(file)),
-            Some(Err(advice)) => trying.outcome.set(Some(Err(advice))),
+            Some(Err(advice)) => trying.refuse(advice),
             None => {}
         }
     });
-    on_cleanup(move || trying.camera.set(None));
+    on_cleanup(move || trying.leave());
     let has_photo = Memo::new(move |_| trying.shown().is_some());
-    let more = move || {
-        has_photo.get().then(|| view! {
-            <div class="more">
-                {widgets::folded("methods", "What every method says", move || inside::methods(lens))}
-                {widgets::folded("route", "Its way through the cascade", move || inside::route(lens))}
-            </div>
-        })
-    };
     view! {
         <div class="picker">{picker::view(lens)} {super::status::model(model, scene.app.library)}</div>
         {answer::card(lens, has_photo)}
         {record::card(lens)}
-        <div class="method">
-            {run_controls::method(scene)}
-            <p class="note">{move || scene.run.record().methods[position.get()].description.clone()}</p>
-        </div>
         {record::own(lens)}
-        {more}
+        {inside::view(lens, has_photo)}
     }
     .into_any()
 }
@@ -201,6 +204,12 @@ impl Lens {
     fn comparable_confidence(self) -> Option<Fraction> {
         let shown = self.trying.shown()?;
         (!self.is_none_of_these(&shown)).then(|| self.answer(&shown).confidence)
+    }
+
+    fn method_title(self) -> String {
+        self.scene.run.record().methods[self.answering.get()]
+            .title
+            .clone()
     }
 
     fn name(self, class: usize) -> String {

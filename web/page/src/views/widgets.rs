@@ -5,6 +5,8 @@ pub(super) mod diagram;
 pub(super) mod exhibits;
 pub(super) mod pictures;
 
+use candor_page_core::failure::Failure;
+use leptos::html::Details;
 use leptos::prelude::*;
 
 pub(super) fn busy(task: &'static str) -> AnyView {
@@ -19,6 +21,14 @@ pub(super) fn error(message: String) -> AnyView {
     view! { <p class="error" data-testid="error" role="alert">{message}</p> }.into_any()
 }
 
+/// The technical cause is folded away under the plain words.
+pub(super) fn failure(lead: &'static str, failure: &Failure, advice: AnyView) -> AnyView {
+    let detail = failure.detail().map(|detail| view! {
+        <details><summary>"Technical details"</summary><p class="note" data-testid="cause">{detail.to_owned()}</p></details>
+    });
+    view! { <div class="error" data-testid="error" role="alert"><p><b>{lead}</b> {failure.words.clone()}</p> {advice} {detail}</div> }.into_any()
+}
+
 /// A view's question, its first words, and something at its side.
 pub(super) fn heading(question: &'static str, lead: AnyView, aside: AnyView) -> AnyView {
     view! {
@@ -28,6 +38,22 @@ pub(super) fn heading(question: &'static str, lead: AnyView, aside: AnyView) -> 
         </div>
     }
     .into_any()
+}
+
+/// For the experts' part of a view. It opens whenever `is_asked_for` becomes true, as by a link that sets something in it.
+pub(super) fn more(
+    id: &'static str,
+    title: &'static str,
+    is_asked_for: Memo<bool>,
+    contents: AnyView,
+) -> AnyView {
+    let details = NodeRef::<Details>::new();
+    Effect::new(move || {
+        if let Some(details) = details.get().filter(|_| is_asked_for.get()) {
+            details.set_open(true);
+        }
+    });
+    view! { <details class="card" node_ref=details data-testid=id><summary>{title}</summary> {contents}</details> }.into_any()
 }
 
 /// Its contents are not computed until it is opened.

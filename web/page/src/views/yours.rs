@@ -1,39 +1,46 @@
-//! Yours: a visitor's own predictions or bundle.
+//! Import: a visitor's own predictions or bundle.
 
 use candor_page_core::address::View;
 use candor_page_core::key;
-use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
-use super::scene::{App, Reading};
+use super::glossary::explained;
+use super::scene::App;
 use super::widgets;
 use crate::browser::picked::{Picked, chosen};
+use crate::import::{Import, Reading};
 
 const EXAMPLE: &str = "true_label,pred_label,confidence\ncat,cat,0.93\ndog,cat,0.61";
 
 pub(super) fn view(app: App) -> AnyView {
     let on_change = move |event| open(app, chosen(&event));
-    let outcome = move || match app.reading.get() {
+    let outcome = move || match app.import.reading.get() {
         Reading::Idle => None,
         Reading::Busy => Some(widgets::busy("Reading…")),
-        Reading::Failed(cause) => Some(widgets::error(format!("{cause}."))),
+        Reading::Failed(failure) => Some(widgets::failure("", &failure, ().into_any())),
     };
-    let lead =
-        "Drop its predictions or its bundle anywhere on this page. They never leave your browser.";
+    Effect::new(move || {
+        if !matches!(*app.import.reading.read(), Reading::Idle) {
+            widgets::reveal(".outcome");
+        }
+    });
+    on_cleanup(move || app.import.reading.set(Reading::Idle));
+    let lead = "Bring a model's answers, or a whole model that Candor trained, and see its record. Drop the files anywhere on this page. They never leave your browser.";
     view! {
         {widgets::heading("Can your own model be trusted?", lead.into_any(), ().into_any())}
-        {outcome}
+        <div class="outcome">{outcome}</div>
         <div class="halves">
             <section class="card">
-                <h3>"Any model's predictions"</h3>
+                <h3>"Any model's answers"</h3>
                 <label class="drop">
                     <input type="file" multiple data-testid="results-files" on:change=on_change />
                     <span class="button">"Choose CSV or npz files"</span>
                 </label>
-                <p>"One row for each test image, with its true label, and a confidence or a score for each class:"</p>
+                {move || joining(app.import)}
+                <p>"A table with a row for each test image: what it really is, what the model said, and how sure it was. A score for each class works too."</p>
                 <pre>{EXAMPLE}</pre>
-                <p class="note">"Several files of the same rows can be compared in Lab, and make a cascade in the order of their names, as in 1-small.csv and 2-large.csv."</p>
+                <p class="note">{explained("Several models' answers to the same images can be compared, and make a cascade. Bring them together, or one after another.")}</p>
             </section>
             <section class="card">
                 <h3>"A model that Candor trained"</h3>
@@ -45,7 +52,7 @@ pub(super) fn view(app: App) -> AnyView {
                     <input type="file" accept=".zip" data-testid="results-archive" on:change=on_change />
                     <span class="button">"Choose its zip file"</span>
                 </label>
-                <p>"Choose a run's folder, the " <code>"bundle"</code> " in it, or a file that Teach exported. The other views then work with that model."</p>
+                <p>"Choose the folder that the trainer wrote, or a file that Teach exported. The other views then work with that model."</p>
                 <p class="note">"Your browser may speak of uploading. Nothing is sent anywhere."</p>
             </section>
         </div>
@@ -53,20 +60,22 @@ pub(super) fn view(app: App) -> AnyView {
     .into_any()
 }
 
+fn joining(import: Import) -> Option<AnyView> {
+    let names = Vec::from_iter(import.last.get()?.files.iter().map(web_sys::File::name));
+    let view = view! {
+        <p class="note" data-testid="joining">
+            "One more file of the same images will join " {names.join(" and ")} "."
+            <button class="link" data-testid="start-again" on:click=move |_| import.last.set(None)>"Start again instead"</button>
+        </p>
+    };
+    Some(view.into_any())
+}
+
 pub(super) fn open(app: App, files: Vec<Picked>) {
-    if files.is_empty() {
-        return;
-    }
-    app.reading.set(Reading::Busy);
     spawn_local(async move {
-        // Reading holds the page up, so it first gets a moment to say so.
-        TimeoutFuture::new(50).await;
-        let added = app.library.add(files).await;
-        if let Ok(id) = &added {
+        if let Some(id) = app.import.add(files).await {
             app.navigation
                 .go(|address| address.towards(View::Lab).with(key::RUN, id));
         }
-        app.reading
-            .set(added.map_or_else(Reading::Failed, |_| Reading::Idle));
     });
 }

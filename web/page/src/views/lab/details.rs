@@ -1,20 +1,18 @@
-//! What opens under Lab's diagrams.
+//! What opens under Compare's diagrams.
 
-use candor_calibration::text::{self, count, percent};
+use candor_calibration::text::{count, percent};
 use candor_page_core::choices::{Detail, Side, Subject};
 use candor_page_core::key;
 use candor_page_core::lab::{self, Standing};
-use candor_report::chart::compared_risk_coverage;
 use gloo_timers::future::TimeoutFuture;
-use leptos::ev::PointerEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 
 use super::Panel;
-use crate::views::glossary::Term;
+use crate::views::glossary::{Term, term};
 use crate::views::scene::Scene;
-use crate::views::widgets::controls::{Slider, select};
-use crate::views::widgets::exhibits::{Choosable, chart_downloads, pointed_at, table};
+use crate::views::widgets::controls::select;
+use crate::views::widgets::exhibits::{Choosable, table};
 use crate::views::widgets::{pictures::gallery, reveal};
 
 /// How long the sliders must rest before every method is scored again.
@@ -52,7 +50,7 @@ pub(super) fn tabs(scene: Scene, panels: [Panel; 2]) -> AnyView {
             Detail::Bins => of_side(bins),
             Detail::Mistakes => of_side(mistakes),
             Detail::Ranking => ranking(scene),
-            Detail::Risk => risk(scene, panels),
+            Detail::Risk => super::risk::view(scene, panels),
         });
         Some(view! { <section class="card detail" aria-label=detail.title()>{contents}</section> })
     };
@@ -190,90 +188,10 @@ fn ranking(scene: Scene) -> AnyView {
         Signal::derive(move || lab::ranking_table(&standings.read(), &scene.run.record()));
     view! {
         <p class="note">
-            "By " {Term::Ece.said("ECE")} ", the lowest first. “At least” and “at most” are its " {Term::Interval.said("95% interval")}
+            "By " {term(Term::Ece, "average gap (ECE)")} ", the smallest first. “At least” and “at most” are its " {term(Term::Interval, "95% interval")}
             ", so the order of near neighbours is mostly chance. Click a method to show it as B."
         </p>
         <div class="ranking" aria-busy=move || is_stale.get().to_string()>{table("ranking", "Every method", contents, Some(rows))}</div>
-    }
-    .into_any()
-}
-
-fn risk(scene: Scene, panels: [Panel; 2]) -> AnyView {
-    let accept = scene.setting(|settings| settings.accept);
-    let rankings = panels.map(|panel| {
-        Memo::new(move |_| {
-            let ranking = lab::ranking(panel.answers.read().as_ref()?, &scene.run.record().labels);
-            Some((ranking.risk_coverage().0, ranking))
-        })
-    });
-    let points = Memo::new(move |_| {
-        let [left, right] =
-            rankings.map(|ranking| Some(ranking.read().as_ref()?.1.accepting(accept.get())));
-        Some([left?, right?])
-    });
-    let svg = Memo::new(move |_| {
-        let [left, right] = rankings.map(|ranking| ranking.read());
-        let curves = [&left.as_ref()?.0[..], &right.as_ref()?.0[..]];
-        Some(
-            compared_risk_coverage(["A", "B"], curves, points.get()?, accept.get().get())
-                .into_string(),
-        )
-    });
-    let svg = Signal::derive(move || svg.get().unwrap_or_default());
-    let finding = move |panel: Panel| {
-        let point = move || points.get().map(|points| points[panel.side as usize]);
-        let words = move || {
-            let point = point()?;
-            Some(format!(
-                "{} accepts confidences from {} up. That is {} of the answers, and {} of those are wrong.",
-                panel.title(),
-                text::confidence(point.threshold),
-                percent(point.coverage),
-                percent(point.risk),
-            ))
-        };
-        view! { <p data-testid=format!("{}-risk", panel.side.key()) data-value=move || point().map(|point| point.risk)><b>{panel.side.letter()} ": "</b> {words}</p> }
-    };
-    let drag = move |event: PointerEvent| {
-        if let Some(share) = pointed_at(&event).filter(|_| event.buttons() == 1) {
-            scene
-                .navigation
-                .preview(|address| address.with(key::ACCEPT, (share * 100.0).round() / 100.0));
-        }
-    };
-    let grab = move |event: PointerEvent| {
-        // The chart is drawn anew under the pointer, so its frame must hold on to it.
-        let frame = event
-            .current_target()
-            .map(wasm_bindgen::JsCast::unchecked_into::<web_sys::Element>);
-        frame.and_then(|frame| frame.set_pointer_capture(event.pointer_id()).ok());
-        drag(event);
-    };
-    let slider = Slider {
-        key: key::ACCEPT.to_owned(),
-        label: "Answers accepted".to_owned(),
-        range: 0.0..=1.0,
-        step: 0.01,
-        state: Memo::new(move |_| {
-            (
-                accept.get().get(),
-                format!("{:.0}%", accept.get().get() * 100.0),
-            )
-        }),
-    };
-    view! {
-        <div class="halves">
-            <div>
-                <div class="chart draggable" data-testid="risk-coverage" inner_html=svg on:pointerdown=grab
-                    on:pointermove=drag on:lostpointercapture=move |_| scene.navigation.commit(key::ACCEPT)></div>
-                {chart_downloads("risk-coverage", svg)}
-            </div>
-            <div class="stack">
-                <p class="sentence">"Let the model answer only when it is sure, and ask a person otherwise. Drag the threshold."</p>
-                {slider.plain(scene.navigation)}
-                {panels.map(finding)}
-            </div>
-        </div>
     }
     .into_any()
 }

@@ -1,4 +1,4 @@
-//! The controls that only Lab and its lessons have.
+//! The controls that only Compare and its lessons have.
 
 use candor_page_core::address::Address;
 use candor_page_core::choices::Subject;
@@ -6,7 +6,7 @@ use candor_page_core::key;
 use candor_page_core::settings::TEMPERATURES;
 use leptos::prelude::*;
 
-use crate::views::glossary::Term;
+use crate::views::glossary::{Term, term};
 use crate::views::run_controls::image_count;
 use crate::views::scene::Scene;
 use crate::views::widgets::controls::Slider;
@@ -19,7 +19,7 @@ fn showing(scene: Scene, subject: Subject, address: Address) -> Address {
     }
 }
 
-pub(crate) fn temperature(scene: Scene) -> Option<AnyView> {
+pub(crate) fn temperature(scene: Scene) -> AnyView {
     let slider = Slider {
         key: key::TEMPERATURE.to_owned(),
         label: "Temperature".to_owned(),
@@ -35,15 +35,15 @@ pub(crate) fn temperature(scene: Scene) -> Option<AnyView> {
     let change = move |address, value| {
         showing(scene, Subject::OwnTemperature, address).with(key::TEMPERATURE, value)
     };
-    scene.run.record().has_logits.then(|| {
-        view! {
+    if !scene.run.record().has_logits {
+        return view! { <p class="note" data-testid="no-temperature">"A " {term(Term::Temperature, "temperature")} " needs a score for every class, and these answers came without."</p> }.into_any();
+    }
+    view! {
             <div>
                 {slider.view(scene.navigation, change)}
-                <p class="note">"A higher " {Term::Temperature.said("temperature")} " is less sure."</p>
+                <p class="note">"A higher " {term(Term::Temperature, "temperature")} " is less sure."</p>
             </div>
-        }
-        .into_any()
-    })
+}.into_any()
 }
 
 pub(crate) fn heads(scene: Scene) -> Option<AnyView> {
@@ -71,7 +71,7 @@ pub(crate) fn heads(scene: Scene) -> Option<AnyView> {
     (all.len() > 1).then(|| {
         view! {
             <fieldset class="ticks">
-                <legend>{Term::Head.said("Heads")} " to average"</legend>
+                <legend>{term(Term::Head, "Heads")} " to average"</legend>
                 {all.clone().map(tick).collect_view()}
             </fieldset>
         }

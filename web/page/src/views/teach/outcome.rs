@@ -2,23 +2,25 @@
 
 use candor_calibration::metrics::Headline;
 use candor_calibration::probability::Answer;
-use candor_calibration::text::{count, percent, percent_range};
+use candor_calibration::text::{count, percent, percent_range, some_of};
 use candor_page_core::address::View;
 use candor_page_core::collection::TARGETS;
 use candor_page_core::key::{self, TAUGHT};
 use candor_page_core::lab::headline;
 use candor_page_core::record::taught_bins;
 use candor_protocol::teaching::{EPOCHS, Losses, Report, Tested};
-use candor_report::chart;
+use candor_report::chart::{self, Caption, Key};
 use leptos::prelude::*;
 
 use crate::browser::save;
-use crate::teach::Teach;
-use crate::views::glossary::Term;
+use crate::teach::{Stage, Teach};
+use crate::views::glossary::{Term, term};
 use crate::views::scene::App;
 use crate::views::widgets::controls::select;
-use crate::views::widgets::diagram::Diagram;
+use crate::views::widgets::diagram::{Diagram, legend};
 use crate::views::widgets::exhibits;
+
+const DATA: &str = "Your photos";
 
 fn figures(Tested { labels, .. }: &Tested, answers: &[Answer]) -> Option<Headline> {
     headline(answers, labels, taught_bins(labels.len()))
@@ -58,12 +60,7 @@ fn card(
         view! { <a class=class href=address>{words}</a> }
     };
     let is_stale = move || teach.outcome.read().is_none();
-    let export = move |_| {
-        if let Some(outcome) = teach.outcome.get_untracked() {
-            save::zip("candor-model", &outcome.export).unwrap_or_default();
-        }
-    };
-    let targets = TARGETS.map(|target| (target.to_string(), format!("{target}%")));
+    let targets = TARGETS.map(|target| (target.to_string(), format!("{target} in 100")));
     let target = Signal::derive(move || teach.collection.read().target.to_string());
     let choose = move |target: String| {
         target
@@ -77,12 +74,12 @@ fn card(
                 <div role="status">{move || result(report.get()?, is_stale())}</div>
                 <div class="actions">
                     {[View::Try, View::Lab, View::Cascade].map(link)}
-                    <button class="quiet" data-testid="export" disabled=is_stale on:click=export>"Export"</button>
+                    {export(teach)}
                 </div>
-                <p class="note">"The export is one file, with no pictures in it."</p>
+                <p class="note">"The export is one file, with no pictures in it. To move a photo to another class, click it."</p>
             </div>
             <div class="stack">
-                {select("target", "Errors allowed among accepted answers", targets.into(), target, choose)}
+                {select("target", "Mistakes that you can live with", targets.into(), target, choose)}
                 <p class="findings" data-testid="abstention">{move || report.get().map(|report| report.abstention)}</p>
             </div>
         </section>
@@ -90,18 +87,43 @@ fn card(
     .into_any()
 }
 
+/// A click while the model is changing is kept until the model is ready.
+fn export(teach: Teach) -> AnyView {
+    let is_wanted = RwSignal::new(false);
+    Effect::new(move || {
+        let ready = teach
+            .outcome
+            .get()
+            .filter(|_| *teach.stage.read() != Stage::Renaming);
+        if let Some(model) = ready.filter(|_| is_wanted.get()) {
+            is_wanted.set(false);
+            save::zip("candor-model", &model.archives.without_pictures).unwrap_or_default();
+        }
+    });
+    view! { <button class="quiet" data-testid="export" on:click=move |_| is_wanted.set(true)>{move || if is_wanted.get() { "Exporting…" } else { "Export" }}</button> }.into_any()
+}
+
 fn result(
     Report {
-        tested, caveats, ..
+        tested,
+        mut caveats,
+        crowded,
+        ..
     }: Report,
     is_stale: bool,
 ) -> Option<AnyView> {
     let all = figures(&tested, &tested.calibrated)?;
+    caveats.extend((!crowded.is_empty()).then(|| {
+        format!(
+            "Many photos of {} look alike. If they show one object, the figures flatter the model.",
+            some_of(&crowded)
+        )
+    }));
     let view = view! {
         <div class="stack findings" data-testid=(!is_stale).then_some("teach-result") data-accuracy=all.accuracy data-tested=all.rows>
             <p class="sentence">
                 <b>"Right on " {percent(all.accuracy)}</b>
-                {format!(" of {} held-out photos ({}).", count(all.rows), percent_range(all.accuracy_interval))}
+                " of " {count(all.rows)} " photos, each tested " {term(Term::HeldOut, "without being learned first")} ". With more such photos, expect " {percent_range(all.accuracy_interval)} "."
             </p>
             {caveats.into_iter().map(|caveat| view! { <p class="note">{caveat}</p> }).collect_view()}
         </div>
@@ -114,34 +136,46 @@ pub(crate) fn losses(teach: Teach) -> AnyView {
         let Losses { training, held_out } = &*teach.losses.read();
         chart::losses([training, held_out], EPOCHS).into_string()
     });
+    let caption = Signal::derive(move || Caption {
+        title: "Loss as it learns".to_owned(),
+        method: "Taught in the browser".to_owned(),
+        data: DATA.to_owned(),
+        images: teach.collection.read().photos.len(),
+        findings: Vec::new(),
+        key: Key::LOSSES,
+    });
     view! {
         <section class="card panel">
             <h3>"As it learns"</h3>
-            <p class="note about">"The loss is high when it is sure and wrong. Where the lines part, it is learning the photos by heart."</p>
-            <div>{exhibits::chart("losses", svg.into())}</div>
+            <p class="note about">"The " {term(Term::Loss, "loss")} " is high when it is sure and wrong. Where the lines part, it is learning the photos by heart."</p>
+            {exhibits::chart("losses", svg.into(), caption)}
         </section>
     }
     .into_any()
 }
 
 pub(crate) fn charts(teach: Teach) -> AnyView {
-    let panel = |name, title: AnyView, about: &'static str, answers: fn(&Tested) -> &[Answer]| {
+    let panel = |name,
+                 title: &'static str,
+                 about: &'static str,
+                 answers: fn(&Tested) -> &[Answer]| {
         let headline =
             Memo::new(move |_| teach.tested.with(|tested| figures(tested, answers(tested))));
         view! {
             <section class="card panel">
                 <h3>{title}</h3>
                 <p class="note about">{about}</p>
-                {Diagram::plain(name, headline).view()}
+                {Diagram::plain(name, headline, move || [title.to_owned(), DATA.to_owned()]).view()}
             </section>
         }
     };
     view! {
-        <div class="thirds">
+        <div class="thirds learning">
             {losses(teach)}
-            {panel("raw", ("Its raw ", Term::Confidence.said("confidence")).into_any(), "Each fifth of the photos is answered by a network that learned from the other four.", |all| &all.raw)}
-            {panel("calibrated", Term::Calibrated.said("Calibrated"), "The same answers after the assessor, which never saw their labels either.", |all| &all.calibrated)}
+            {panel("raw", "Before correction", "How sure it was of photos that it had not learned from, and how often it was right.", |all| &all.raw)}
+            {panel("calibrated", "After correction", "The same answers, once it has learned from other photos how sure it should be.", |all| &all.calibrated)}
         </div>
+        {legend()}
     }
     .into_any()
 }

@@ -1,6 +1,7 @@
 //! How far reading and training have come, and what stands in their way.
 
 use candor_calibration::text::{count, some_of};
+use candor_page_core::collection::Id;
 use candor_page_core::first_look::FirstLook;
 use candor_protocol::teaching::{FEWEST_SHOTS, FOLDS};
 use leptos::prelude::*;
@@ -8,7 +9,6 @@ use leptos::prelude::*;
 use crate::teach::{Remarks, Stage, Teach};
 use crate::views::widgets::{self, error, notice};
 
-const FILES_NAMED: usize = 5;
 const NOT_STORED: &str = "This browser's storage is full or switched off. You can go on, but a reload may lose your work, so export the model.";
 
 pub(super) fn view(teach: Teach) -> AnyView {
@@ -31,14 +31,53 @@ pub(super) fn view(teach: Teach) -> AnyView {
             widgets::reveal(".working");
         }
     });
+    let empty = Memo::new(move |_| {
+        let all = teach.collection.read();
+        let names = all.empty_classes();
+        (!names.is_empty() && teach.outcome.read().is_some()).then(|| {
+            format!(
+                "The model leaves out each class that has no photos: {}.",
+                names.join(", ")
+            )
+        })
+    });
     let remarks = Memo::new(move |_| teach.remarks.get());
     view! {
         {move || teach.storage.has_failed.get().then(|| view! { <p class="notice" data-testid="not-stored" role="status">{NOT_STORED}</p> })}
         {move || said(remarks.get())}
+        {move || empty.get().map(notice)}
         {move || match is_busy.get() {
             true => Some(untrack(bar).into_any()),
             false => at_rest(teach),
         }}
+    }
+    .into_any()
+}
+
+/// Why the last change to this class was not made, or the last that was to no class.
+pub(super) fn refusal(teach: Teach, class: Option<Id>) -> AnyView {
+    let own = Memo::new(move |_| {
+        teach
+            .remarks
+            .read()
+            .refusal
+            .clone()
+            .filter(|refusal| refusal.class == class)
+    });
+    let shown = move || {
+        let words = own.get()?.words;
+        widgets::reveal(".refusal");
+        Some(view! { <div class="refusal">{error(words)}</div> })
+    };
+    shown.into_any()
+}
+
+pub(crate) fn elsewhere(teach: Teach) -> AnyView {
+    view! {
+        <div class="working">
+            <p role="status">"Another tab is changing this work, or has erased it. Its new model will appear here."</p>
+            <button class="button" data-testid="restore" on:click=move |_| teach.wake()>"Go on here"</button>
+        </div>
     }
     .into_any()
 }
@@ -54,7 +93,7 @@ fn progress(stage: &Stage) -> Option<(String, f64)> {
     Some(match *stage {
         Stage::Downloading { received, total } => (
             format!(
-                "Downloading the pretrained network: {:.0} of {:.0} MB",
+                "Downloading the network that it starts from: {:.0} of {:.0} MB",
                 received as f64 / 1e6,
                 total as f64 / 1e6
             ),
@@ -70,10 +109,15 @@ fn progress(stage: &Stage) -> Option<(String, f64)> {
             share,
         } => ("Training the model on every photo".to_owned(), share),
         Stage::Training { round, share } => (
-            format!("Training and testing: fold {} of {FOLDS}", round + 1),
+            format!("Training and testing: round {} of {FOLDS}", round + 1),
             share,
         ),
-        Stage::Restoring | Stage::Elsewhere | Stage::Idle | Stage::Cancelled | Stage::Failed(_) => {
+        Stage::Restoring
+        | Stage::Elsewhere
+        | Stage::Idle
+        | Stage::Renaming
+        | Stage::Cancelled
+        | Stage::Failed(_) => {
             return None;
         }
     })
@@ -81,7 +125,6 @@ fn progress(stage: &Stage) -> Option<(String, f64)> {
 
 fn said(
     Remarks {
-        refusal,
         mut notes,
         unreadable,
         copies,
@@ -96,12 +139,12 @@ fn said(
         view! {
             <div class="error" data-testid="error" role="alert">
                 <p>"Files that could not be read, and are left out: " {count(unreadable.len())}</p>
-                <ul>{unreadable.iter().take(FILES_NAMED).map(item).collect_view()}</ul>
+                <ul class="faults" tabindex="0">{unreadable.iter().map(item).collect_view()}</ul>
             </div>
         }
     });
     let notes = (!notes.is_empty()).then(|| notice(notes.join(" ")));
-    (refusal.map(error), unreadable, notes).into_any()
+    (unreadable, notes).into_any()
 }
 
 fn at_rest(teach: Teach) -> Option<AnyView> {
@@ -112,15 +155,8 @@ fn at_rest(teach: Teach) -> Option<AnyView> {
     );
     match (teach.stage.get(), shortfall) {
         (Stage::Restoring, _) => Some(widgets::busy("Looking for your earlier work…")),
-        (Stage::Elsewhere, _) => Some(view! {
-            <div class="working">
-                <p role="status">"Another tab has changed or erased this work."</p>
-                <button class="button" data-testid="restore" on:click=move |_| teach.wake()>"Go on here"</button>
-            </div>
-        }.into_any()),
-        (Stage::Failed(cause), _) => Some(view! {
-            <div class="error" data-testid="error" role="alert"><p><b>"It could not be taught: "</b> {cause} "."</p> {again("Try again")}</div>
-        }.into_any()),
+        (Stage::Elsewhere, _) => Some(elsewhere(teach)),
+        (Stage::Failed(failure), _) => Some(widgets::failure("It could not be taught. ", &failure, again("Try again").into_any())),
         (Stage::Cancelled, None) => Some(view! {
             <div class="working"><p role="status">"Stopped. The photos above are kept."</p> {again("Train")}</div>
         }.into_any()),
@@ -129,7 +165,7 @@ fn at_rest(teach: Teach) -> Option<AnyView> {
         (_, None) => {
             let small = Vec::from_iter(teach.too_small.get().into_iter().map(|(name, shots)| format!("{name} ({shots})")));
             let words = format!(
-                "Too little data for {}: a class takes {FEWEST_SHOTS} or more photos or bursts, and near-copies count once, even in another class.",
+                "Too little data for {}: a class takes {FEWEST_SHOTS} or more photos or clips, and near-copies count once, even in another class.",
                 some_of(&small)
             );
             (!small.is_empty()).then(|| match has_model {

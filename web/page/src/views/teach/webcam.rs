@@ -18,14 +18,9 @@ pub(super) fn view(teach: Teach, class: Id) -> AnyView {
     let video = NodeRef::<Video>::new();
     let camera = RwSignal::new_local(None::<Rc<Camera>>);
     let is_recording = RwSignal::new(false);
-    let refuse = move |cause| {
-        teach.refuse(format!(
-            "The webcam does not work ({cause}). Allow this page to use it, or add photos."
-        ))
-    };
+    let refuse = move |words: String| teach.refuse(Some(class), words);
     Effect::new(move || {
         if let Some(video) = video.get() {
-            video.set_muted(true);
             spawn_local_scoped_with_cancellation(async move {
                 Camera::open(video)
                     .await
@@ -47,7 +42,10 @@ pub(super) fn view(teach: Teach, class: Id) -> AnyView {
                 TimeoutFuture::new(FRAME_PAUSE_MS).await;
             }
             let frames: Result<_, _> = frames.into_iter().collect();
-            frames.map_or_else(refuse, |frames| teach.add_burst(class, frames));
+            frames.map_or_else(
+                |cause| refuse(format!("The webcam recorded nothing, because {cause}.")),
+                |frames| teach.add_burst(class, frames),
+            );
             is_recording.set(false);
         };
         owner.with(|| spawn_local_scoped_with_cancellation(burst));
@@ -55,9 +53,9 @@ pub(super) fn view(teach: Teach, class: Id) -> AnyView {
     view! {
         <video node_ref=video playsinline aria-label="What the webcam sees"></video>
         <button class="button" data-testid="record" aria-disabled=move || (!is_ready()).to_string() on:click=record>
-            {move || if is_recording.get() { "Recording…" } else { "Record a burst" }}
+            {move || if is_recording.get() { "Recording…" } else { "Record a short clip" }}
         </button>
-        <p class="note">"It uses the square in the middle. Change the angle, the light or the background between bursts."</p>
+        <p class="note">"It uses the square in the middle. Change the angle, the light or the background between clips."</p>
     }
     .into_any()
 }

@@ -1,14 +1,14 @@
 //! The photo, what the network saw of it, and the chosen method's answer.
 
-use candor_calibration::abstention::Basis;
 use candor_calibration::text;
-use candor_images::corruption::Distortion;
+use candor_page_core::address::Address;
 use candor_page_core::key;
 use leptos::prelude::*;
 
 use super::{Lens, promise};
+use crate::model::Status;
 use crate::try_photo::Classified;
-use crate::views::glossary::Term;
+use crate::views::glossary::explained;
 use crate::views::run_controls;
 use crate::views::widgets::{self, pictures};
 
@@ -17,9 +17,10 @@ const SURE: f64 = 0.9;
 
 pub(super) fn card(lens: Lens, has_photo: Memo<bool>) -> AnyView {
     let trying = lens.trying;
-    let waiting = Memo::new(move |_| trying.waiting.get());
+    let error = Memo::new(move |_| trying.outcome.get()?.err());
+    let waiting = Memo::new(move |_| trying.is_waiting());
     Effect::new(move || {
-        if waiting.read().is_some() {
+        if waiting.get() || error.read().is_some() {
             widgets::reveal(".answer");
         }
     });
@@ -33,20 +34,31 @@ pub(super) fn card(lens: Lens, has_photo: Memo<bool>) -> AnyView {
         },
         false,
     );
-    let error = Memo::new(move |_| trying.outcome.get()?.err());
     let content = move || match (has_photo.get(), error.get()) {
         (true, _) => untrack(|| result(lens)),
         (false, Some(message)) => widgets::error(message),
-        (false, None) => untrack(|| opening(lens)),
+        (false, None) => untrack(|| (move || missing_photo(lens), opening(lens)).into_any()),
+    };
+    let progress = move || match *lens.model.status.read() {
+        Status::Ready(_) => "Looking at the photo…",
+        _ => "The photo is waiting for the model…",
     };
     view! {
-        <section class="card answer" class:stale=move || waiting.read().is_some() aria-label="The answer">
+        <section class="card answer" class:stale=waiting aria-label="The answer">
             {promise::old_assessor(lens)}
             {content}
-            {move || waiting.get().map(|name| view! { <p class="waiting" role="status">"Working on " {name} "…"</p> })}
+            {move || waiting.get().then(|| view! { <p class="waiting" role="status">{progress}</p> })}
         </section>
     }
     .into_any()
+}
+
+/// For whoever opens a link that was copied while a visitor's own photo was shown.
+fn missing_photo(Lens { scene, trying, .. }: Lens) -> Option<AnyView> {
+    let is_missing = scene.navigation.address().get(key::PHOTO).is_some()
+        && !trying.is_waiting()
+        && !trying.is_camera_on();
+    is_missing.then(|| widgets::notice("This link was made with someone's own photo, and the photo is not in the link. Choose one of yours."))
 }
 
 /// A real mistake, which needs no weights and makes the point before there is a photo.
@@ -73,7 +85,7 @@ fn opening(lens: Lens) -> AnyView {
             </div>
         </div>
         <p class="sentence">
-            "A network can be sure and wrong, as on this test image. A " {Term::Calibrated.said("calibrated")} " one is wrong just as often as it admits."
+            {explained("A model can be sure and wrong, as on this test image. A calibrated one is wrong just as often as it admits.")}
         </p>
     }
     .into_any()
@@ -100,12 +112,11 @@ fn result(lens: Lens) -> AnyView {
             .shown()
             .is_some_and(|shown| shown.corruption != corruption.get())
     };
-    let reset = move |_| {
-        let keys = Distortion::ALL.map(key::of_distortion);
-        scene.navigation.go(|address| {
-            keys.into_iter()
-                .fold(address, |address, key| address.without(key))
-        });
+    let reset = move |_| scene.navigation.go(Address::unspoiled);
+    let is_own = move || {
+        trying
+            .shown()
+            .is_some_and(|shown| shown.photo.true_label.is_none())
     };
     view! {
         {promise::condition(lens)}
@@ -121,14 +132,14 @@ fn result(lens: Lens) -> AnyView {
                 {move || trying.shown().and_then(|shown| truth(lens, &shown))}
             </div>
         </div>
-        {super::opinions::view(lens)}
         {super::record::meaning(lens)}
-        {move || trying.shown().map(|shown| facts(lens, &shown))}
+        {super::opinions::view(lens)}
         {super::record::judgement(lens)}
         <fieldset class="distortions">
-            <legend>"Spoil the photo " <button class="link" hidden=move || corruption.get().is_none() on:click=reset>"Reset"</button></legend>
+            <legend>"Spoil the photo " <button class="link" data-testid="reset" hidden=move || corruption.get().is_none() on:click=reset>"Reset"</button></legend>
             {run_controls::distortions(scene)}
         </fieldset>
+        {move || is_own().then(|| view! { <p class="note" data-testid="not-in-link">"Your photo stays in this browser, so it is not in this page's link."</p> })}
     }
     .into_any()
 }
@@ -171,61 +182,8 @@ fn photos(lens: Lens) -> AnyView {
         </figure>
         <figure>
             {pictures::network_view(preprocessing.input_size, move || Some(trying.shown()?.classification.view.clone()))}
-            <figcaption class="note">{format!("What it saw, {}\u{a0}px", preprocessing.source_size)}</figcaption>
+            <figcaption class="note">{"What it saw"}</figcaption>
         </figure>
-    }
-    .into_any()
-}
-
-fn facts(lens: Lens, shown: &Classified) -> AnyView {
-    let (manifest, outputs) = (
-        &lens.bundle.get_value().manifest,
-        &shown.classification.outputs,
-    );
-    let (method, member, answer) = (
-        lens.method_for(shown),
-        lens.standing_member(shown),
-        lens.answer(shown),
-    );
-    let raw = outputs
-        .member(member)
-        .map_or(answer, |(logits, _)| logits.softmax().top());
-    let agreeing = outputs
-        .heads
-        .iter()
-        .filter(|head| head.softmax().top().class == answer.class)
-        .count();
-    // A model with too few certify images has no sets.
-    let acceptance = manifest.decision.of(method);
-    let set = acceptance.sets().ok().filter(|_| !lens.is_provisional(shown)).map(|rule| {
-        let classes = rule.set(&manifest.postprocessor().scaled(outputs, method)).into_iter();
-        let names = Vec::from_iter(classes.map(|class| lens.name(class)));
-        let words = if names.is_empty() { "empty".to_owned() } else { text::some_of(&names) };
-        view! {
-            <div>
-                <dt>{format!("{:.0}% ", rule.coverage.get() * 100.0)} {Term::Set.said("conformal set")} {(acceptance.basis == Basis::CrossValidation).then_some(", estimated")}</dt>
-                <dd data-testid="set" data-labels=names.join("\n") title=names.join(", ")>{words}</dd>
-            </div>
-        }
-    });
-    let heads = (member == 0 && !outputs.heads.is_empty()).then(|| {
-        view! {
-            <div>
-                <dt>{Term::Head.said("Heads")} " that agree"</dt>
-                <dd data-testid="agreeing">{format!("{agreeing} of {}", outputs.heads.len())}</dd>
-            </div>
-        }
-    });
-    let raw_class = (raw.class != answer.class).then(|| format!(" for {}", lens.name(raw.class)));
-    view! {
-        <dl class="facts">
-            <div>
-                <dt>"Raw " {Term::Confidence.said("confidence")}</dt>
-                <dd data-testid="raw" data-value=raw.confidence.get()>{text::confidence(raw.confidence)} {raw_class}</dd>
-            </div>
-            {heads}
-            {set}
-        </dl>
     }
     .into_any()
 }

@@ -27,8 +27,8 @@ pub(super) fn view(lens: Lens) -> Option<AnyView> {
         let is_missing = Memo::new(move |_| said.read().is_none());
         view! {
             <li class:answers=stands data-testid=format!("opinion-{}", member + 1) data-stands=move || stands.get().to_string()>
-                <p class="note">{title} ": " {architecture.member_name(member)}</p>
-                <p><b>{said}</b> {move || stands.get().then(|| view! { <span class="stands">"This one stands"</span> })}</p>
+                <p class="note" title=architecture.member_name(member)>{title}</p>
+                <p><b>{said}</b> {move || stands.get().then(|| view! { <span class="stands">"This one counts"</span> })}</p>
                 {move || (member == 1 && is_missing.get()).then(|| status::second(lens.model))}
             </li>
         }

@@ -1,17 +1,12 @@
 //! The other ways to a photo: an example, or the webcam.
 
-use std::rc::Rc;
-
 use candor_bundle::manifest::Example;
-use candor_page_core::key;
+use candor_page_core::key::{self, OWN_PHOTO};
 use leptos::html::Video;
 use leptos::prelude::*;
-use leptos::task::spawn_local_scoped_with_cancellation;
-use web_sys::HtmlVideoElement;
 
 use super::Lens;
-use crate::browser::camera::Camera;
-use crate::try_photo::{Input, TryPhoto};
+use crate::views::glossary::{Term, term};
 
 const FEW_CLASSES: usize = 6;
 
@@ -24,7 +19,7 @@ pub(super) fn view(lens: Lens) -> AnyView {
         let is_chosen = move || (chosen.get() == Some(position)).to_string();
         view! {
             <li>
-                <button title=example.label.clone() aria-pressed=is_chosen on:click=move |_| lens.scene.navigation.set(key::EXAMPLE, position + 1)>
+                <button title=example.label.clone() aria-pressed=is_chosen on:click=move |_| lens.scene.navigation.go(|address| address.for_a_new_photo().with(key::EXAMPLE, position + 1))>
                     <img src=bundle.source.url(&example.file) alt="" width="32" height="32" />
                     <span>{example.label.clone()}</span>
                 </button>
@@ -33,17 +28,17 @@ pub(super) fn view(lens: Lens) -> AnyView {
     };
     view! {
         <div class="invitation">
-            <p>{match manifest.examples.len() {
-                0 if is_listed => format!("It knows only these: {}.", manifest.classes.join(", ")),
-                0 => format!("It knows only {} classes.", manifest.classes.len()),
-                _ => format!("It knows only these {} classes. Try one:", manifest.classes.len()),
+            <p>"It knows only " {manifest.classes.len()} " " {term(Term::Class, "kinds of thing")} {match manifest.examples.len() {
+                0 if is_listed => format!(": {}.", manifest.classes.join(", ")),
+                0 => ".".to_owned(),
+                _ => ". Try one:".to_owned(),
             }}</p>
             {window().is_secure_context().then(|| webcam(lens))}
         </div>
         <ul class="examples">{manifest.examples.iter().enumerate().map(button).collect_view()}</ul>
         {(!is_listed && manifest.examples.len() < manifest.classes.len()).then(|| view! {
             <details class="classes">
-                <summary>"All its classes"</summary>
+                <summary>"All that it knows"</summary>
                 <p class="note" tabindex="0">{manifest.classes.join(", ")}</p>
             </details>
         })}
@@ -53,29 +48,27 @@ pub(super) fn view(lens: Lens) -> AnyView {
 
 fn webcam(Lens { scene, trying, .. }: Lens) -> AnyView {
     let video = NodeRef::<Video>::new();
-    let is_on = move || trying.camera.read().is_some();
-    let owner = Owner::current().unwrap_or_default();
-    let toggle = move |_| {
-        let Some(video) = video.get_untracked().filter(|_| !untrack(is_on)) else {
-            return trying.camera.set(None);
-        };
-        scene.navigation.go(|address| address.without(key::EXAMPLE));
-        video.set_muted(true);
-        // Leaving the view meanwhile must not switch the camera on.
-        owner.with(|| spawn_local_scoped_with_cancellation(film(trying, video)));
+    let is_filming = move || trying.camera.read().is_some();
+    let toggle = move |_| match video
+        .get_untracked()
+        .filter(|_| !untrack(|| trying.is_camera_on()))
+    {
+        Some(video) => {
+            scene
+                .navigation
+                .go(|address| address.for_a_new_photo().with(key::PHOTO, OWN_PHOTO));
+            trying.start_camera(video);
+        }
+        None => trying.stop_camera(),
+    };
+    let words = move || match (trying.is_camera_on(), is_filming()) {
+        (false, _) => "Use the webcam",
+        (true, false) => "Close the webcam",
+        (true, true) => "Stop at this frame",
     };
     view! {
-        <video node_ref=video playsinline hidden=move || !is_on() aria-label="What the webcam sees"></video>
-        <button class="quiet" data-testid="webcam" on:click=toggle>{move || if is_on() { "Stop at this frame" } else { "Use the webcam" }}</button>
+        <video node_ref=video playsinline hidden=move || !trying.is_camera_on() aria-label="What the webcam sees"></video>
+        <button class="quiet" data-testid="webcam" on:click=toggle>{words}</button>
     }
     .into_any()
-}
-
-async fn film(trying: TryPhoto, video: HtmlVideoElement) {
-    match Camera::open(video).await {
-        Ok(camera) => trying.submit(Input::Frame(Rc::new(camera))),
-        Err(cause) => trying.outcome.set(Some(Err(format!(
-            "The webcam could not be started ({cause}). Allow this page to use it, or choose a photo."
-        )))),
-    }
 }

@@ -6,10 +6,12 @@ use leptos::prelude::*;
 
 use super::Lens;
 use crate::try_photo::Classified;
-use crate::views::glossary::Term;
+use crate::views::glossary::{Term, term};
 
 /// A longer list of classes would push the answer off a phone's screen.
 const CLASSES_LISTED: usize = 12;
+const NO_RULE: &str =
+    "It has too little record to promise an error rate, so check any answer that matters.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Origin {
@@ -52,13 +54,13 @@ pub(super) fn condition(lens: Lens) -> AnyView {
     (move || is_own.get().then(words)).into_any()
 }
 
-/// A model with no certified threshold makes none.
+/// Whether to trust the answer. A model with no threshold makes no decision.
 pub(super) fn decision(lens: Lens, shown: &Classified) -> Option<AnyView> {
     let (manifest, origin) = (&lens.bundle.get_value().manifest, Origin::of(shown));
     if lens.is_provisional(shown) {
         let view = view! {
             <p class="decision review conditional" data-testid="provisional">
-                <b>"First opinion"</b> <span class="note">"A stronger network may change it"</span>
+                <b>"First opinion"</b> <span class="note">"A stronger network may still change it."</span>
             </p>
         };
         return Some(view.into_any());
@@ -68,42 +70,49 @@ pub(super) fn decision(lens: Lens, shown: &Classified) -> Option<AnyView> {
         manifest.decision.of(method),
         manifest.postprocessor().accepts(outputs, method),
     );
-    let verdict = if is_accepted {
-        "Accepted"
-    } else {
-        "For review"
-    };
-    let (verdict, note) = match (origin, acceptance.abstention) {
-        (Origin::Spoiled, _) => ("Spoiled", "Nothing is promised".into_any()),
-        (_, None) => return None,
-        (Origin::Visitor, _) => (
-            verdict,
-            Term::Decision.said("No error rate is promised").into_any(),
+    let (verdict, note) = match (origin, acceptance.abstention, is_accepted) {
+        (Origin::Spoiled, ..) => (
+            "Spoiled",
+            "You have spoiled the photo, so nothing is promised.".to_owned(),
         ),
-        (Origin::TestImage, Some(rule)) => {
-            let bound = bound(rule, acceptance.basis);
-            (
-                verdict,
-                view! { {Term::Decision.said("Error bound")} {bound} }.into_any(),
-            )
-        }
+        (_, None, _) => return Some(view! { <p class="note">{NO_RULE}</p> }.into_any()),
+        (_, _, false) => (
+            "For review",
+            "It is not sure enough, so a person should check.".to_owned(),
+        ),
+        (Origin::Visitor, _, true) => (
+            "Accepted",
+            "It is sure enough to answer, but nothing is promised for your own photos.".to_owned(),
+        ),
+        (Origin::TestImage, Some(rule), true) => ("Accepted", bound(rule, acceptance.basis)),
     };
     let view = view! {
         <p class="decision" data-testid="promise" class:review=!is_accepted || origin == Origin::Spoiled class:conditional=origin != Origin::TestImage>
             <b data-testid="decision">{verdict}</b>
-            <span class="note">{note}</span>
+            <span class="note">{note} " " {(origin != Origin::Spoiled).then(|| term(Term::Decision, "Why?"))}</span>
         </p>
     };
     Some(view.into_any())
 }
 
 fn bound(rule: Abstention, basis: Basis) -> String {
-    let target = text::percent(rule.target_error.get());
+    let share = format!(
+        "{} in 100",
+        text::significant(rule.target_error.get() * 100.0)
+    );
     match (rule.broken_on_test, basis) {
-        (true, _) => " failed on the test images".to_owned(),
-        (false, Basis::CrossValidation) => format!(" of {target}, estimated"),
-        (false, Basis::UncheckedImages) => format!(" of {target}, unchecked"),
-        (false, Basis::CertifySplit) => format!(" of {target}"),
+        (true, _) => format!(
+            "But in its test, more than {share} accepted answers were wrong, so do not rely on it."
+        ),
+        (false, Basis::CrossValidation) => {
+            format!("It aims to get at most {share} accepted answers wrong. That is an estimate.")
+        }
+        (false, Basis::UncheckedImages) => {
+            format!("It aims to get at most {share} accepted answers wrong. That is unchecked.")
+        }
+        (false, Basis::CertifySplit) => {
+            format!("On images like this, at most {share} accepted answers are wrong.")
+        }
     }
 }
 

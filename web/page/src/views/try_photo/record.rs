@@ -9,6 +9,7 @@ use leptos::prelude::*;
 
 use super::promise::Origin;
 use super::{Lens, answering};
+use crate::views::glossary::explained;
 use crate::views::widgets::controls;
 use crate::views::widgets::diagram::{Diagram, legend};
 
@@ -32,8 +33,8 @@ pub(super) fn card(lens: Lens) -> AnyView {
     view! {
         <section class="card panel record">
             <h3>"Its record on " {images} " test images"</h3>
-            <p class="note">"Where a bar meets the diagonal, it is right as often as it says."</p>
-            {Diagram { mark, ..Diagram::plain("record", lens.record) }.view()}
+            <p class="note">"Its answers, sorted by how sure it was. Where a bar ends on the dashed line, it was right as often as it said."</p>
+            {Diagram { mark, ..Diagram::plain("record", lens.record, move || [lens.method_title(), lens.scene.run.record().dataset.clone()]) }.view()}
             {legend()}
         </section>
     }
@@ -46,7 +47,10 @@ pub(super) fn meaning(lens: Lens) -> AnyView {
         let (dataset, figures) = (&lens.scene.run.record().dataset, lens.record.read());
         let is_spoiled = Origin::of(&*lens.trying.shown()?) == Origin::Spoiled;
         Some(match lens.comparable_confidence() {
-            Some(_) if is_spoiled => "This picture is spoiled. The model's record is for clean test images, so it says nothing of this answer.".to_owned(),
+            Some(_) if is_spoiled => {
+                "Its record is for clean test images, so it says nothing about this answer."
+                    .to_owned()
+            }
             Some(confidence) => {
                 sentences::track_record(dataset, &figures.as_ref()?.reliability, confidence)
             }
@@ -63,7 +67,7 @@ pub(super) fn meaning(lens: Lens) -> AnyView {
     };
     view! {
         <div class="meaning">
-            <p class="sentence" data-testid="track-record">{sentence}</p>
+            <p class="sentence" data-testid="track-record">{move || sentence().as_deref().map(explained)}</p>
             <p class="note">{caveat}</p>
         </div>
     }
@@ -137,7 +141,7 @@ pub(super) fn own(lens: Lens) -> AnyView {
                 <p class="sentence" data-testid="own-summary" role="status">{move || figures.read().as_ref().map(|figures| quiz::summary("It was", figures))}</p>
                 <p class="note">"It takes dozens of photos to judge. They are forgotten when you close or reload the page."</p>
             </div>
-            {Diagram::plain("own", figures).view()}
+            {Diagram::plain("own", figures, move || [lens.method_title(), "Your own photos".to_owned()]).view()}
         </section>
     }
     .into_any()

@@ -3,28 +3,36 @@
 use candor_calibration::metrics::Headline;
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::{percent, percent_range};
-use candor_report::chart::{self, Mark, reliability_diagram};
+use candor_page_core::lab::{diagram_caption, verdict};
+use candor_report::chart::{Key, Mark, uncaptioned_diagram};
 use leptos::prelude::*;
 
-use super::exhibits::{chart_downloads, pointed_at};
-use crate::views::glossary::Term;
+use super::exhibits::{self, chart_downloads, pointed_at};
+use crate::views::glossary::{Term, term};
 
 pub(crate) struct Diagram {
-    /// The start of its parts' test ids, and its files' name.
+    /// The start of its parts' test ids.
     pub(crate) name: &'static str,
     /// There is none until there are answers.
     pub(crate) headline: Memo<Option<Headline>>,
+    /// The method's name and the data's, for its downloads.
+    pub(crate) source: Signal<[String; 2]>,
     pub(crate) mark: Signal<Option<Mark>>,
     /// Gets the bin that was clicked.
     pub(crate) pick: Option<Callback<usize>>,
 }
 
 impl Diagram {
-    pub(crate) fn plain(name: &'static str, headline: Memo<Option<Headline>>) -> Self {
+    pub(crate) fn plain(
+        name: &'static str,
+        headline: Memo<Option<Headline>>,
+        source: impl Fn() -> [String; 2] + Send + Sync + 'static,
+    ) -> Self {
         let (mark, pick) = (Signal::stored(None), None);
         Self {
             name,
             headline,
+            source: Signal::derive(source),
             mark,
             pick,
         }
@@ -34,11 +42,14 @@ impl Diagram {
         let Self {
             name,
             headline,
+            source,
             mark,
             pick,
         } = self;
+        let caption =
+            Signal::derive(move || diagram_caption(headline.read().as_ref(), source.get()));
         let svg = Memo::new(move |_| {
-            let draw = |headline| reliability_diagram(headline, mark.read().as_ref()).into_string();
+            let draw = |headline| uncaptioned_diagram(headline, mark.read().as_ref()).into_string();
             headline.read().as_ref().map(draw).unwrap_or_default()
         });
         let on_click = move |event| {
@@ -54,15 +65,16 @@ impl Diagram {
         view! {
             <div class="reliability" hidden=move || headline.read().is_none()>
                 <div class="chart" class:pickable=pick.is_some() data-testid=format!("{name}-diagram") on:click=on_click inner_html=svg></div>
+                <p class="says" data-testid=format!("{name}-verdict")>{move || headline.read().as_ref().map(verdict)}</p>
                 {figures(name, headline)}
-                {chart_downloads(&format!("{name}-diagram"), svg.into())}
+                {chart_downloads(&format!("{name}-diagram"), svg.into(), caption)}
             </div>
         }
         .into_any()
     }
 }
 
-pub(crate) fn figures(name: &'static str, headline: Memo<Option<Headline>>) -> AnyView {
+fn figures(name: &'static str, headline: Memo<Option<Headline>>) -> AnyView {
     let figure = move |id: &str, title: AnyView, of: fn(&Headline) -> (f64, String)| {
         let shown = Memo::new(move |_| headline.read().as_ref().map(of));
         let value = move || shown.read().as_ref().map(|(value, _)| *value);
@@ -76,9 +88,9 @@ pub(crate) fn figures(name: &'static str, headline: Memo<Option<Headline>>) -> A
     };
     view! {
         <dl class="figures">
-            {figure("accuracy", "Accuracy".into_any(), |all| (all.accuracy, percent_range(all.accuracy_interval)))}
-            {figure("ece", Term::Ece.said("ECE"), |all| (all.equal_width.ece, percent_range(all.ece_interval)))}
-            {figure("noise-floor", Term::NoiseFloor.said("Noise floor"), |all| (all.noise_floor.median, format!("up to {}", percent(all.noise_floor.p95))))}
+            {figure("accuracy", "Right".into_any(), |all| (all.accuracy, percent_range(all.accuracy_interval)))}
+            {figure("ece", term(Term::Ece, "Average gap"), |all| (all.equal_width.ece, percent_range(all.ece_interval)))}
+            {figure("noise-floor", term(Term::NoiseFloor, "Gap by luck"), |all| (all.noise_floor.median, format!("up to {}", percent(all.noise_floor.p95))))}
         </dl>
     }
     .into_any()
@@ -88,8 +100,8 @@ pub(crate) fn figures(name: &'static str, headline: Memo<Option<Headline>>) -> A
 pub(crate) fn legend() -> AnyView {
     view! {
         <div class="key">
-            <div inner_html=chart::legend().into_string()></div>
-            <p class="note">"Each chart is a " {Term::Diagram.said("reliability diagram")} ". Ranges are " {Term::Interval.said("95% intervals")} "."</p>
+            {exhibits::key(Key::RELIABILITY)}
+            <p class="note">{term(Term::Diagram, "How to read the chart")} " and " {term(Term::Interval, "the ranges")}</p>
         </div>
     }
     .into_any()

@@ -1,5 +1,6 @@
 //! Charts and tables, each with its downloads.
 
+use candor_report::chart::{Caption, Key};
 use candor_report::table::{Cell, Row, Table};
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
@@ -9,21 +10,38 @@ use web_sys::Element;
 
 use crate::browser::save;
 
-/// `name` is its test id, and its files' name. `svg` comes from `candor_report::chart`, which escapes all text.
-pub(crate) fn chart(name: &str, svg: Signal<String>) -> AnyView {
+/// `name` is its test id. `svg` comes from `candor_report::chart`, which escapes all text.
+pub(crate) fn chart(name: &str, svg: Signal<String>, caption: Signal<Caption>) -> AnyView {
     view! {
-        <div class="chart" data-testid=name.to_owned() inner_html=svg></div>
-        {chart_downloads(name, svg)}
+        <div class="exhibit">
+            <div class="chart" data-testid=name.to_owned() inner_html=svg></div>
+            {key(caption.read_untracked().key)}
+            {chart_downloads(name, svg, caption)}
+        </div>
     }
     .into_any()
 }
 
-pub(crate) fn chart_downloads(name: &str, svg: Signal<String>) -> AnyView {
-    let file = StoredValue::new(format!("candor-{name}"));
-    let as_svg = move |_| save::svg(&file.read_value(), &svg.read_untracked()).unwrap_or_default();
+pub(crate) fn key(key: Key) -> AnyView {
+    view! { <div inner_html=key.list().into_string()></div> }.into_any()
+}
+
+pub(crate) fn chart_downloads(
+    name: &str,
+    svg: Signal<String>,
+    caption: Signal<Caption>,
+) -> AnyView {
+    let file = move || {
+        caption
+            .with_untracked(|caption| (caption.file_name(), caption.around(&svg.read_untracked())))
+    };
+    let as_svg = move |_| {
+        let (name, svg) = file();
+        save::svg(&name, &svg).unwrap_or_default();
+    };
     let as_png = move |_| {
-        let (file, svg) = (file.get_value(), svg.get_untracked());
-        spawn_local(async move { save::png(&file, &svg).await.unwrap_or_default() });
+        let (name, svg) = file();
+        spawn_local(async move { save::png(&name, &svg).await.unwrap_or_default() });
     };
     view! {
         <p class="downloads">

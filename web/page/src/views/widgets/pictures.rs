@@ -77,7 +77,7 @@ pub(crate) fn gallery(run: Run, items: Memo<Vec<(usize, Answer)>>) -> AnyView {
     };
     let rest = move || items.read().len().saturating_sub(limit.get());
     view! {
-        {(run.record().pictures == 0).then(|| view! { <p class="note">"This run has no pictures, only its answers."</p> })}
+        {(run.record().pictures == 0).then(|| view! { <p class="note">"This model came without its test pictures."</p> })}
         <ul class="gallery" data-testid="gallery" data-count=move || items.read().len()>{tiles}</ul>
         <button class="quiet" hidden=move || rest() == 0 on:click=move |_| *limit.write() += PAGE>
             {move || format!("Show more ({} left)", text::count(rest()))}
