@@ -116,7 +116,7 @@ pub fn comparison(
     let [gap, low, high] = [ece, interval.low, interval.high].map(|gap| gap.abs() * 100.0);
     let win = |side, least: f64, most: f64| {
         format!(
-            "{side} is: its average gap is {gap:.1} points smaller (95% interval: {least:.1} to {most:.1})."
+            "{side} is more honest: its average gap is {gap:.1} points smaller (95% interval: {least:.1} to {most:.1})."
         )
     };
     Some(match () {

@@ -130,7 +130,7 @@ impl Lesson {
                 id: "cascade",
                 question: "Who should get the hard images?",
                 idea: "In a cascade, a model answers if it is sure, and otherwise passes the image on. That pays if it is about as accurate as its best member, for less work.",
-                task: "Change how sure the first member must be, in both cascades. Which one pays?",
+                task: "Move the first slider in each cascade. Which one pays?",
                 presets: &[
                     (key::RUN, CASCADES[0].0),
                     (key::SCORE, "paper"),

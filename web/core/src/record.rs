@@ -2,6 +2,7 @@
 
 mod files;
 
+use candor_bundle::architecture::Architecture;
 use candor_bundle::format::LOGITS_FILE;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
@@ -87,7 +88,7 @@ impl Chain {
             names: (0..architecture.members.len())
                 .map(|member| architecture.member_name(member))
                 .collect(),
-            description: architecture.describe_members(),
+            description: Self::in_words(architecture).to_owned(),
             members: members(test_answers.member_answers()),
             routed: architecture
                 .has_independent_members()
@@ -95,6 +96,16 @@ impl Chain {
             rules: decision.cascade.clone(),
             is_of_files: false,
             is_flattered: folds.is_some() && architecture.has_independent_members(),
+        }
+    }
+
+    fn in_words(architecture: &Architecture) -> &'static str {
+        match architecture.members.len() {
+            1 => "This model has only one member.",
+            _ if architecture.has_independent_members() => {
+                "Each member is a network of its own. It passes on what it doubts, or finds strange."
+            }
+            _ => "The later members were trained on the images that the earlier ones found hard.",
         }
     }
 

@@ -94,7 +94,7 @@ pub fn curve(chain: &Chain, score: Score, consensus: Consensus) -> Vec<Point> {
 pub fn comparison(chain: &Chain, cascade: &Point) -> String {
     let (best, alone) = (chain.members.best(), chain.members.alone());
     format!(
-        "The cascade is right on {}, for {} of the work of its best member. That is {}, which alone is right on {}.",
+        "The cascade is right on {}, for {} of the work of its best member alone. That one, {}, is right on {}.",
         percent(cascade.accuracy),
         percent(cascade.cost / alone[best].cost),
         chain.names[best],

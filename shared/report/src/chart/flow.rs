@@ -35,8 +35,8 @@ pub fn flow(stops: &[Stop]) -> Markup {
             rect.stream x=(stream) y=(top) width=(width(passed)) height=(if passed > 0 { STEP } else { 0.0 }) {}
             rect.right x=(left) y=(top) width=(width(stop.right)) height=(BAR) {}
             rect.wrong x=(tidy(left + width(stop.right))) y=(top) width=(width(stop.wrong)) height=(BAR) {}
-            text.axis.finding x=(MARGIN) y=(top - 23.0) { (stop.title) ": " (count(answered(stop))) }
-            text.axis x=(MARGIN) y=(top - 7.0) {
+            text.axis.finding x=(MARGIN) y=(top - 24.0) { (stop.title) ": " (count(answered(stop))) }
+            text.axis x=(MARGIN) y=(top - 6.0) {
                 (outcome(stop)) @if step + 1 < stops.len() { "; " (count(passed)) " passed on" }
             }
         }

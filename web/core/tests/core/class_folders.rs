@@ -39,7 +39,7 @@ fn what_is_left_out_or_merged_is_named() {
         (
             "p/cat/1.jpg p/dog/1.jpg p/no_label/1.jpg",
             "cat:1 dog:1",
-            "In a folder of test or unlabelled images, so left out: p/no_label/1.jpg.",
+            "p/no_label is named like a folder of test or unsorted photos",
         ),
         (
             "p/cat/1.jpg p/dog/1.jpg p/cover.jpg",

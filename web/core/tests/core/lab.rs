@@ -17,8 +17,16 @@ fn the_comparison_names_the_better_side_or_neither() {
         ]
     };
     for (left, right, start) in [
-        (0.95, 0.8, "B is: its average gap is 15.0 points smaller"),
-        (0.8, 0.95, "A is: its average gap is 15.0 points smaller"),
+        (
+            0.95,
+            0.8,
+            "B is more honest: its average gap is 15.0 points smaller",
+        ),
+        (
+            0.8,
+            0.95,
+            "A is more honest: its average gap is 15.0 points smaller",
+        ),
         (0.69, 0.71, "Too close to tell:"),
         (0.8, 0.8, "Neither."),
     ] {

@@ -66,7 +66,7 @@ fn all_of_the_images_show_that_the_assessor_is_better_calibrated() {
     assert!(said(100).starts_with("Too close to tell"));
     assert_eq!(
         said(10_000),
-        "B is: its average gap is 1.1 points smaller (95% interval: 0.1 to 3.0)."
+        "B is more honest: its average gap is 1.1 points smaller (95% interval: 0.1 to 3.0)."
     );
 }
 

@@ -29,7 +29,7 @@ async fn install(container: &ServiceWorkerContainer) -> Result<(), JsValue> {
     let registration: ServiceWorkerRegistration =
         JsFuture::from(container.register("service-worker.js"))
             .await?
-            .unchecked_into();
+            .dyn_into()?;
     while registration.installing().is_some() {
         TimeoutFuture::new(200).await;
     }

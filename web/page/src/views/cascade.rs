@@ -221,9 +221,8 @@ impl Bench {
         view! {
             <section class="card panel">
                 <h3>"Does it pay?"</h3>
-                <p class="note about">"Higher is right more often, and further left takes less work."</p>
-                {chart("accuracy-cost", svg.into(), self.caption("Accuracy and work", Key::TRADEOFF))}
                 <p data-testid="tradeoff" data-value=move || routing.read().point.cost>{move || comparison(&chain.read_value(), &routing.read().point)}</p>
+                {chart("accuracy-cost", svg.into(), self.caption("Accuracy and work", Key::TRADEOFF))}
                 {chain.read_value().is_flattered.then(|| view! { <p class="note">{FLATTERED}</p> })}
             </section>
         }

@@ -64,7 +64,7 @@ fn running_on(backend: &Backend) -> AnyView {
         Backend::WebGpu { .. } => ("webgpu", "graphics card"),
         Backend::Cpu(_) => ("cpu", "processor"),
     };
-    view! { <p data-testid="backend" data-backend=id role="status">"Ready. The model runs on this device's own " {part} "."</p> }.into_any()
+    view! { <p data-testid="backend" data-backend=id role="status">"Ready. It runs on this device's " {part} "."</p> }.into_any()
 }
 
 /// Why the model runs where it does, for experts.

@@ -10,12 +10,16 @@ use super::Bench;
 use crate::views::widgets::controls::{Slider, select};
 use crate::views::widgets::more;
 
+/// Whether the member answers whatever its doubt, so that its threshold changes no answer.
+fn answers_the_rest(rules: &Cascade, member: usize) -> bool {
+    member + 1 == rules.thresholds.len() && rules.consensus == Consensus::Last
+}
+
 /// It reads on from "The member answers".
 pub(super) fn rule_in_words(rules: &Cascade, member: usize) -> String {
     let doubt = rules.thresholds[member].get() * 100.0;
-    let is_last = member + 1 == rules.thresholds.len();
     match rules.score {
-        _ if is_last && rules.consensus == Consensus::Last => "all the rest".to_owned(),
+        _ if answers_the_rest(rules, member) => "all the rest".to_owned(),
         Score::OneMinusP => format!("if {:.0}% sure or more", 100.0 - doubt),
         Score::Paper if doubt >= 50.0 => "always".to_owned(),
         Score::Paper => format!("if over {:.0}% or under {doubt:.0}% sure", 100.0 - doubt),
@@ -43,7 +47,8 @@ pub(super) fn thresholds(bench: Bench) -> AnyView {
             <button class="link" data-testid=format!("earlier-{}", member + 1) on:click=move |_| ask_earlier(bench, member)>"↑ Ask " {name} " earlier"</button>
         });
         // The setting is the doubt that is allowed, so the slider runs backwards to show how sure that is.
-        view! { <div class="backwards">{slider.plain(scene.navigation)} {earlier}</div> }
+        let is_idle = move || answers_the_rest(&rules.read(), member);
+        view! { <div class="backwards" class:idle=is_idle>{slider.plain(scene.navigation)} {earlier}</div> }
     };
     let names = chain.read_value().names.clone();
     let very_unsure = move || {

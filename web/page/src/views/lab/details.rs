@@ -22,17 +22,18 @@ pub(super) fn tabs(scene: Scene, panels: [Panel; 2]) -> AnyView {
     let open = scene.setting(|settings| settings.detail);
     let side = scene.setting(|settings| settings.side);
     // A link that opens one of them is about that one.
-    reveal(".detail");
+    Effect::new(move || {
+        if open.get().is_some() {
+            reveal(".detail");
+        }
+    });
     let tab = |detail: Detail| {
         let is_open = move || open.get() == Some(detail);
         let toggle = move |_| match untrack(is_open) {
             true => scene
                 .navigation
                 .go(|address| address.without(key::SHOW).without(key::BIN)),
-            false => {
-                scene.navigation.set(key::SHOW, detail.id());
-                reveal(".detail");
-            }
+            false => scene.navigation.set(key::SHOW, detail.id()),
         };
         view! { <button data-testid=format!("show-{}", detail.id()) aria-expanded=move || is_open().to_string() on:click=toggle>{detail.title()}</button> }
     };

@@ -123,7 +123,7 @@ fn result(
         <div class="stack findings" data-testid=(!is_stale).then_some("teach-result") data-accuracy=all.accuracy data-tested=all.rows>
             <p class="sentence">
                 <b>"Right on " {percent(all.accuracy)}</b>
-                " of " {count(all.rows)} " photos, each tested " {term(Term::HeldOut, "without being learned first")} ". With more such photos, expect " {percent_range(all.accuracy_interval)} "."
+                " of " {count(all.rows)} " photos that it had " {term(Term::HeldOut, "not seen")} ". With more such photos, expect " {percent_range(all.accuracy_interval)} "."
             </p>
             {caveats.into_iter().map(|caveat| view! { <p class="note">{caveat}</p> }).collect_view()}
         </div>

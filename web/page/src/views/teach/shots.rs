@@ -86,7 +86,7 @@ pub(super) fn suspects(teach: Teach) -> AnyView {
         (!all.is_empty()).then(|| view! {
             <section class="card" data-testid="suspects">
                 <h3>"In the wrong class? " {text::count(all.len())} " to check"</h3>
-                <p class="note">"In its test, the model was sure that these belong elsewhere. It may be wrong itself, so look before you move one. Each is marked with a ? in its class."</p>
+                <p class="note">"In its test, the model put these in another class. It may be wrong itself, so look before you move one. Each is marked with a ? in its class."</p>
                 <ul class="suspects">{all.into_iter().take(LISTED).filter_map(|(photo, suspect)| row(teach, photo, suspect)).collect_view()}</ul>
             </section>
         })
