@@ -90,8 +90,12 @@ fn try_a_photo(page: &Session) {
     assert_answers_as(page, &TINY_RUN);
     page.click(".examples button");
     page.find("[data-file='example-1.png']");
-    page.type_into(&id("blur"), RIGHT_ARROW);
+    page.press(&id("blur"), RIGHT_ARROW);
     page.until("document.querySelector('[data-testid=decision]')?.innerText == 'Spoiled'");
+    assert_eq!(
+        page.run("getComputedStyle(document.querySelector('.term')).textDecorationLine"),
+        "underline"
+    );
     page.click(".invitation .term");
     page.click("dialog[open] button");
     page.until("!document.querySelector('dialog[open]')");
@@ -107,7 +111,7 @@ fn try_a_photo(page: &Session) {
 
 fn compare(page: &Session) {
     page.click("nav [href^='#/lab']");
-    page.type_into(&id("bins"), RIGHT_ARROW);
+    page.press(&id("bins"), RIGHT_ARROW);
     assert_value(
         page,
         "a-ece",
@@ -118,7 +122,8 @@ fn compare(page: &Session) {
         .into_rgb8();
     assert!(chart.pixels().any(|pixel| pixel.0 == [0x23, 0x61, 0x9e]));
     page.click(&id("show-mistakes"));
-    page.until("document.querySelector('.gallery img')?.naturalWidth");
+    page.find(".gallery img");
+    page.until("[...document.images].every(picture => picture.naturalWidth)");
     go(page, "#/cascade");
     assert_value(
         page,
@@ -139,12 +144,7 @@ fn stress_test(page: &Session) {
 
 fn quiz(page: &Session) {
     go(page, "#/lessons/quiz");
-    page.find(&id("question"));
-    let keys = ["4", "d"]
-        .repeat(20)
-        .into_iter()
-        .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key })));
-    page.post("/actions", &json!({ "actions": [{ "type": "key", "id": "keyboard", "actions": Vec::from_iter(keys) }] }));
+    page.press("[data-testid=question] fieldset", &"4d".repeat(20));
     let cats = bundled_predictions(&TINY_RUN, "base")[..20]
         .iter()
         .filter(|row| row.0 == 3)

@@ -10,7 +10,7 @@ use headless_chrome::util::Wait;
 use serde_json::{Value, json};
 use ureq::Agent;
 
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A browser and its driver, until this is dropped.
 pub(crate) struct Session {
@@ -83,13 +83,18 @@ impl Session {
         )
     }
 
-    /// Waits until an expression is true, and gives its value.
+    /// Waits until an expression is true, and gives its value. Otherwise it leaves a screenshot.
     #[track_caller]
     pub(crate) fn until(&self, expression: &str) -> Value {
         let found = Wait::with_timeout(PATIENCE).until(|| {
             Some(self.run(&format!("({expression}) || null"))).filter(|value| !value.is_null())
         });
         found.unwrap_or_else(|_| {
+            std::fs::write(
+                concat!(env!("CARGO_TARGET_TMPDIR"), "/failure.png"),
+                self.screenshot(),
+            )
+            .unwrap();
             panic!(
                 "never {expression} in: {}",
                 self.run("document.body.innerText")
@@ -140,6 +145,17 @@ impl Session {
             &format!("{}/value", self.find(selector)),
             &json!({ "text": text }),
         );
+    }
+
+    /// Presses each key in turn, with the focus on this element.
+    #[track_caller]
+    pub(crate) fn press(&self, selector: &str, keys: &str) {
+        self.find(selector);
+        self.run(&format!("document.querySelector({selector:?}).focus()"));
+        let strokes = keys
+            .chars()
+            .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key })));
+        self.post("/actions", &json!({ "actions": [{ "type": "key", "id": "keyboard", "actions": Vec::from_iter(strokes) }] }));
     }
 
     #[track_caller]

@@ -30,9 +30,7 @@ fn folders_give_the_classes_that_audit_finds() {
     for layout in layouts {
         let folder = folder_of(layout);
         let audit = &json_lines(&succeed(
-            candor()
-                .args(["audit", "--json", "--data"])
-                .arg(folder.path()),
+            candor().args(["audit", "--json"]).arg(folder.path()),
         ))[0];
         let classes = audit["classes"]
             .as_array()
@@ -119,8 +117,11 @@ fn photos_join_the_class_they_are_given_to_and_leave_one_at_a_time() {
 
     page.press("[data-testid=remove-photo]", 2);
     assert_classes(&page, "car: 5 photos");
-    page.click("undo", "");
-    assert_classes(&page, "car: 6 photos");
+    page.click("remove-photo", "");
+    for photos in ["car: 5 photos", "car: 6 photos"] {
+        page.click("undo", "");
+        assert_classes(&page, photos);
+    }
 
     page.run(SLOW_CAMERA);
     page.click("class-webcam", "");
@@ -151,6 +152,9 @@ fn a_photo_in_the_wrong_class_is_marked_and_can_be_moved() {
     let frog = page.run("document.querySelector('[data-name=frog]').dataset.class");
     page.set("move-photo", frog.as_str().unwrap());
     assert_classes(&page, "car: 19 photos; frog: 22 photos");
+    page.click("undo", "");
+    assert_classes(&page, "car: 20 photos; frog: 21 photos");
+    page.taught();
     page.reload();
-    assert_classes(&page, "car: 19 photos; frog: 22 photos");
+    assert_classes(&page, "car: 20 photos; frog: 21 photos");
 }

@@ -73,3 +73,25 @@ fn a_closed_database_is_opened_again_and_a_failed_erasure_says_so() {
     page.until(&format!("{STORED} == 0"));
     assert_eq!(page.count("[data-testid=error]"), 0);
 }
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn a_model_that_was_stored_as_blobs_and_without_suspects_opens_with_no_training() {
+    let page = taught();
+    let before = page.download("export");
+    page.run(
+        "new Promise(done => indexedDB.open(`candor ${location.pathname}`).onsuccess = ({ target }) => {
+            const transaction = target.result.transaction('values', 'readwrite');
+            transaction.oncomplete = done;
+            transaction.objectStore('values').openCursor().onsuccess = ({ target: { result: record } }) => {
+                if (!record) return;
+                const { key, value } = record;
+                if (key == 'report') { delete value[1].suspects; delete value[1].crowded }
+                delete value.folder;
+                record.update(value instanceof Uint8Array ? new Blob([value]) : value);
+                record.continue() } })",
+    );
+    page.reopen_with("?earlier#/teach", "window.Worker = null");
+    assert_eq!(page.taught().1, 8);
+    assert!(page.download("export") == before);
+}

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::browser::{Page, WebGpu, data};
-use crate::candor::TINY_RUN;
+use crate::candor::{DEMO_RUN, TINY_RUN};
 use crate::gestures::PHONE;
 use crate::parity::assert_matches_predict;
 
@@ -108,5 +108,19 @@ fn a_24_megapixel_heic_fits_the_canvas_of_a_phone() {
     page.until(
         "(canvas => [0, canvas.height - 1].map(y => canvas.getContext('2d').getImageData(5, y, 1, 1).data).join(' '))
             (document.querySelector('.result canvas')) == '255,0,0,255 0,0,255,255'",
+    );
+}
+
+#[test]
+#[ignore = "needs CANDOR_TEST_DATA, the page and Chromium"]
+fn on_real_data_a_strange_photo_is_for_review_for_that_reason_however_sure_its_answer() {
+    let page = Page::open(&DEMO_RUN, WebGpu::Missing, "");
+    page.upload(
+        &candor_test_support::real("ordinary-images").join("jpeg/dog_exif_extended_xmp_icc.jpg"),
+    );
+    page.find("answer", "[data-none-of-these=true]");
+    assert!(
+        page.text("promise")
+            .contains("unlike those that it learned from")
     );
 }

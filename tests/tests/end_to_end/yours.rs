@@ -99,7 +99,12 @@ fn two_files_make_one_cascade_together_or_in_turn_and_its_order_can_change() {
 
     page.use_menu("Import");
     page.click("start-again", "");
-    for (file, run) in [(&large, 2), (&small, 3)] {
+    // A file of other rows comes between them.
+    for (file, run) in [
+        (&large, 2),
+        (&TINY_RUN.join("predictions/sl.csv"), 3),
+        (&small, 4),
+    ] {
         page.hand_in(file, DROP);
         page.until(&format!("location.hash.includes('run=yours.{run}')"));
     }

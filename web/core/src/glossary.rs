@@ -42,7 +42,7 @@ terms! {
     Decision: "Accepted, or for review", [],
         "An answer is accepted if the model is sure enough of it, and otherwise a person should review it. The line between them is drawn so that, with 95% confidence, at most a chosen share of accepted answers are wrong. That is its error bound. It holds only for images of its own classes that are like its test images, which Candor cannot check for your photo.";
     Diagram: "Reliability diagram", ["reliability diagram"],
-        "Answers are sorted by how sure they were, and each bar shows how many of them were right. If the model is right as often as it says, its bars end on the dashed diagonal.";
+        "Answers are sorted by how sure they were, and each bar shows how many of them were right. If the model is right as often as it says, its bars end on the dashed line.";
     Ece: "Average gap", ["ece"],
         "The average distance between how sure the model was and how often it was right. Smaller is better. Experts call it the expected calibration error, or ECE.";
     Head: "Head", ["head", "heads"],

@@ -76,7 +76,7 @@ pub fn verdict(headline: &Headline) -> &'static str {
     match headline.verdict {
         _ if is_sparse || rows < FEWEST => TOO_FEW,
         Verdict::NotDistinguishable if rows < FEW_TO_JUDGE as u64 => TOO_FEW,
-        Verdict::NotDistinguishable => "No more gap than luck gives",
+        Verdict::NotDistinguishable => "About as sure as it should be",
         Verdict::Overconfident => "Too sure of itself",
         Verdict::Underconfident => "Too modest",
         Verdict::Mixed => "Partly too sure, partly too modest",

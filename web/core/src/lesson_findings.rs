@@ -9,15 +9,12 @@ use candor_calibration::text::{count, percent};
 use crate::lab::headline;
 use crate::lessons::Lesson;
 use crate::record::{Chain, Record};
-use crate::routing::Routing;
+use crate::routing::{AS_ACCURATE, Routing};
 
 /// Number of images that the lesson on noise starts with.
 const FEW_IMAGES: usize = 100;
 /// The highest of the second paper's thresholds.
 const HIGH_THRESHOLD: f64 = 0.4;
-
-/// A cascade that is within this of its best member counts as being as accurate.
-const AS_ACCURATE: f64 = 0.01;
 
 const QUIZ: &str = "Being right and being calibrated are two things: someone who is right half of the time, and says 50%, is perfectly calibrated. Twenty answers are too few to judge either of you, so compare with your neighbours.";
 const SHIFT: &str = "Compare how far the accuracy falls with how far the confidence does. If the accuracy falls further, the model has become too sure, because its correction was learned on clean images. A model is only ever calibrated for one kind of image.";
@@ -78,7 +75,7 @@ fn diagram(base: &Headline) -> String {
         )
     });
     format!(
-        "{short} of the {all} bars stop short of the diagonal. In their average gap, a fuller bin counts for more. Here it is {}, and luck alone would give up to {}.",
+        "{short} of the {all} bars stop short of the dashed line. In their average gap, a fuller bin counts for more. Here it is {}, and luck alone would give up to {}.",
         ece(base),
         percent(base.noise_floor.p95),
     )

@@ -88,7 +88,7 @@ impl Lesson {
             Self::Diagram => LessonPlan {
                 id: "diagram",
                 question: "Does 90% sure mean 90% right?",
-                idea: "Sort a network's answers into bins by how sure it was, and count how many were right. A bar that stops short of the diagonal was too sure.",
+                idea: "Sort a network's answers into bins by how sure it was, and count how many were right. A bar that stops short of the dashed line was too sure.",
                 task: "Click a bar to see its images. Then change the number of bins.",
                 presets: &[(key::BINS, "10"), (key::BIN, "9")],
             },
@@ -96,7 +96,7 @@ impl Lesson {
                 id: "temperature",
                 question: "Can one number mend it?",
                 idea: "A network gives each possible answer a score. Dividing all the scores by a temperature above 1 makes every answer less sure.",
-                task: "Move the temperature until the bars meet the diagonal. Watch the accuracy as you do.",
+                task: "Move the temperature until the bars meet the dashed line. Does it change how often it is right?",
                 presets: &[
                     (key::RUN, "lessons.cifar10-default"),
                     (key::RIGHT, OWN_TEMPERATURE),
@@ -148,7 +148,7 @@ impl Lesson {
                 id: "teach",
                 question: "What does it learn from a few photos?",
                 idea: "With few photos, a network learns each by heart, and grows very sure. Only photos that it did not learn from show how often it is right.",
-                task: "Borrow some pictures, or add your own. Watch the two losses part. Then raise the temperature until the bars meet the diagonal.",
+                task: "Borrow some pictures, or add your own. Watch the two losses part. Then raise the temperature until the bars meet the dashed line.",
                 presets: &[(key::RUN, TAUGHT), (key::RIGHT, OWN_TEMPERATURE)],
             },
         }

@@ -9,10 +9,13 @@ use candor_report::chart::Stop;
 use crate::record::Chain;
 use candor_report::table::{Cell, Row, Table};
 
+/// A cascade that is within this of its best member counts as being as accurate.
+pub(crate) const AS_ACCURATE: f64 = 0.01;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Routing {
     pub answers: Vec<Answer>,
-    /// One for each member, and a last one for the images that none was sure of.
+    /// One for each member. The images that none was sure of have their own, unless they are all the last member's.
     pub stops: Vec<Stop>,
     /// Its accuracy, and its cost in the members' own unit.
     pub point: Point,
@@ -25,7 +28,9 @@ pub struct Routing {
 impl Routing {
     pub fn new(chain: &Chain, rules: &Cascade) -> Self {
         let titles = chain.names.iter().map(|name| format!("{name} answers"));
-        let titles = titles.chain(["None is sure".to_owned()]);
+        let is_left_to_the_last = rules.consensus == Consensus::Last;
+        let titles = titles
+            .chain((!is_left_to_the_last).then(|| "None is sure; the surest answers".to_owned()));
         let mut stops = Vec::from_iter(titles.map(|title| Stop {
             title,
             right: 0,
@@ -37,6 +42,7 @@ impl Routing {
             let route = rules.route(members);
             let stop = match route {
                 Route::Accepted(member) => &mut stops[member],
+                Route::Consensus(member) if is_left_to_the_last => &mut stops[member],
                 Route::Consensus(_) => &mut stops[members.len()],
             };
             let answer = chain.members.answers[image][route.member()];
@@ -93,8 +99,17 @@ pub fn curve(chain: &Chain, score: Score, consensus: Consensus) -> Vec<Point> {
 /// Sets the cascade beside its most accurate member.
 pub fn comparison(chain: &Chain, cascade: &Point) -> String {
     let (best, alone) = (chain.members.best(), chain.members.alone());
+    let verdict = match (
+        cascade.cost < alone[best].cost,
+        cascade.accuracy - alone[best].accuracy,
+    ) {
+        (true, gain) if gain > -AS_ACCURATE => "It saves work, and is about as accurate",
+        (true, _) => "It saves work, but is less accurate",
+        (false, gain) if gain >= AS_ACCURATE => "It saves no work, but is more accurate",
+        (false, _) => "It saves no work, and gains little or nothing",
+    };
     format!(
-        "The cascade is right on {}, for {} of the work of its best member alone. That one, {}, is right on {}.",
+        "{verdict}: right on {}, for {} of the work of {} alone, which is right on {}.",
         percent(cascade.accuracy),
         percent(cascade.cost / alone[best].cost),
         chain.names[best],

@@ -14,6 +14,9 @@ use crate::library::Library;
 use crate::run::Run;
 use crate::worker::{OUT_OF_TURN, Worker};
 
+/// How many earlier runs a file is tried against. Each try reads their files again.
+const TRIED: usize = 3;
+
 #[derive(Clone, Default)]
 pub(crate) enum Reading {
     #[default]
@@ -33,8 +36,8 @@ pub(crate) struct Tables {
 pub(crate) struct Import {
     library: Library,
     pub(crate) reading: RwSignal<Reading>,
-    /// The last ones, which a file that comes by itself joins.
-    pub(crate) last: RwSignal<Option<Tables>, LocalStorage>,
+    /// A file that comes by itself joins the latest of these that has its rows.
+    pub(crate) earlier: RwSignal<Vec<Tables>, LocalStorage>,
 }
 
 impl Import {
@@ -42,7 +45,7 @@ impl Import {
         Self {
             library,
             reading: RwSignal::default(),
-            last: RwSignal::new_local(None),
+            earlier: RwSignal::new_local(Vec::new()),
         }
     }
 
@@ -85,16 +88,26 @@ impl Import {
                 "The folder holds neither a model nor CSV or npz files",
             ));
         }
-        let mut apart = None;
-        if let ([new], Some(Tables { id, files: mut all })) =
-            (&files[..], self.last.get_untracked())
+        let (mut apart, earlier) = (None, self.earlier.get_untracked());
+        for Tables { id, files: mut all } in earlier
+            .into_iter()
+            .rev()
+            .take(TRIED)
+            .filter(|_| files.len() == 1)
         {
-            all.retain(|old| old.name() != new.name());
-            all.push(new.clone());
+            let name = files[0].name();
+            let is_newer = all.extract_if(.., |old| old.name() == name).count() > 0;
+            all.extend(files.clone());
             match read(&all).await {
-                Ok(opened) => return Ok(self.keep(opened, all, Some(&id))),
-                Err(failure) if all.len() == 1 => return Err(failure),
-                Err(failure) => apart = Some(failure.words + " So the new file is shown by itself"),
+                Ok(mut opened) => {
+                    opened.notes.extend(is_newer.then(|| {
+                        format!("{name} takes the place of the earlier file of that name")
+                    }));
+                    return Ok(self.keep(opened, all, Some(&id)));
+                }
+                Err(failure) => {
+                    apart = apart.or(Some(failure.words + " So the new file is shown by itself"))
+                }
             }
         }
         let mut opened = read(&files).await?;
@@ -104,10 +117,12 @@ impl Import {
 
     fn keep(self, opened: Opened, files: Vec<File>, replace: Option<&str>) -> String {
         let id = self.library.add(self.library.open_files(opened), replace);
-        self.last.set(Some(Tables {
+        let mut earlier = self.earlier.write();
+        earlier.retain(|tables| Some(&*tables.id) != replace);
+        earlier.push(Tables {
             id: id.clone(),
             files,
-        }));
+        });
         id
     }
 }

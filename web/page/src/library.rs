@@ -138,8 +138,14 @@ impl Library {
         let offered = entries
             .iter()
             .filter(|entry| entry.id == *chosen || (!entry.is_replaced && entry.can_fill(view)));
-        offered
-            .map(|entry| (entry.id.clone(), entry.title.clone()))
+        // Otherwise a menu would show its first entry as chosen, and choosing that would do nothing.
+        let unknown = entries
+            .iter()
+            .all(|entry| entry.id != *chosen)
+            .then(|| (chosen.clone(), "Choose…".to_owned()));
+        unknown
+            .into_iter()
+            .chain(offered.map(|entry| (entry.id.clone(), entry.title.clone())))
             .collect()
     }
 

@@ -77,8 +77,6 @@ pub(crate) struct Refusal {
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Remarks {
     pub(crate) refusal: Option<Refusal>,
-    /// The photo, or the frames of a burst, that can still be brought back.
-    pub(crate) removed: Vec<Arc<Photo>>,
     pub(crate) notes: Vec<String>,
     /// Each file's name, and its fault.
     pub(crate) unreadable: Vec<String>,
@@ -102,6 +100,8 @@ pub(crate) struct Teach {
     pub(crate) outcome: RwSignal<Option<TaughtModel>, LocalStorage>,
     /// The last model's. They stay while the next is trained, so that one can be moved after another.
     pub(crate) suspects: RwSignal<Vec<Suspect>>,
+    /// Each shot that has been removed or moved, as it was. New photos end this, since one of them may be the same.
+    pub(crate) undoable: RwSignal<Vec<Vec<Arc<Photo>>>>,
     /// Those that the model's archives have yet to follow.
     renamings: StoredValue<Vec<Renaming>>,
     pub(crate) storage: Storage,
@@ -126,6 +126,7 @@ impl Teach {
             tested: RwSignal::default(),
             outcome: RwSignal::new_local(None),
             suspects: RwSignal::default(),
+            undoable: RwSignal::default(),
             renamings: StoredValue::default(),
             storage: Storage::new(),
             library,

@@ -52,8 +52,8 @@ fn acceptance(TrainedModel { bound, triage, .. }: &TrainedModel, shots: usize) -
     match *bound {
         Ok(bound) => threshold(triage.applied_to(bound), triage),
         Err(shortfall) => format!(
-            "{} {}",
-            abstention::no_threshold(&shortfall),
+            "It leaves every answer for review by a person, because it cannot yet promise to get at most {} wrong. {}",
+            percent(shortfall.target.get()),
             abstention::remedy(&shortfall, shots)
         ),
     }
@@ -99,7 +99,7 @@ fn caveats(data: &Shots, Tested { labels, raw, .. }: &Tested) -> Vec<String> {
         }),
         data.has_bursts.then(|| "Clips from one sitting share a room and its light, so expect it to do worse elsewhere.".to_owned()),
         (warning == Some(FitWarning::NoMistakes)).then(|| "It made no mistake in the tests, so it could hardly learn when to doubt. Add harder photos.".to_owned()),
-        (warning == Some(FitWarning::FewMistakes)).then(|| "It made few mistakes in the tests, so it could hardly learn when to doubt. Add harder photos.".to_owned()),
+        (warning == Some(FitWarning::FewMistakes)).then(|| "It learns when to doubt from its mistakes, and these photos gave it only a few. Add more, and harder ones.".to_owned()),
         (data.conflicts > 0).then(|| format!("Pairs of photos that show the same picture in two classes: {}.", count(data.conflicts))),
     ];
     caveats.into_iter().flatten().collect()

@@ -5,7 +5,7 @@ use candor_bundle::files::BundleFiles;
 use candor_bundle::format::MANIFEST_FILE;
 use candor_bundle::manifest::Manifest;
 use candor_nets::{Cnn, Model, Network, Random, Weights};
-use candor_protocol::teaching::{LabelledSample, Tested};
+use candor_protocol::teaching::{LabelledSample, Renaming, Tested};
 use futures::executor::block_on;
 use image::Rgb;
 
@@ -154,5 +154,61 @@ fn the_fewest_photos_give_whole_bundles_and_progress_reaches_its_end() -> Result
         let model = Model::load(&manifest.architecture, 2, &files, &Device::flex())?;
         block_on(model.check(&manifest.reference_output))?;
     }
+    Ok(())
+}
+
+/// Two classes that are easy to tell apart, and a last photo that has the wrong label.
+fn with_a_stray() -> Vec<LabelledSample> {
+    let photo = |number: u64| {
+        let kind = number as usize % 2;
+        let mut photo = frame(number, 0, if number == 60 { 1 - kind } else { kind }, None);
+        let shifted = photo
+            .sample
+            .feature_values()
+            .into_iter()
+            .map(|value| value + kind as f32 - 0.5);
+        photo.sample.features = shifted.flat_map(f32::to_le_bytes).collect();
+        photo
+    };
+    (0..=60).map(photo).collect()
+}
+
+#[test]
+fn only_the_photo_with_the_wrong_label_is_suspected() -> Result<()> {
+    let photos = with_a_stray();
+    let (report, _) = teacher()?
+        .teach(course(photos.clone()), &drop)?
+        .model
+        .context("no model")?;
+    let suspects = Vec::from_iter(
+        report
+            .suspects
+            .iter()
+            .map(|suspect| (suspect.hash, &*suspect.looks_like)),
+    );
+    assert_eq!(suspects, [(photos[60].sample.hash, "a")]);
+    Ok(())
+}
+
+#[test]
+fn a_renamed_model_is_the_one_that_training_with_that_name_gives() -> Result<()> {
+    let taught = |name: &str| -> Result<Archives> {
+        let mut course = course((0..6).map(|number| frame(number, 0, number as usize % 2, None)));
+        course.classes[0] = name.to_owned();
+        Ok(teacher()?
+            .teach(course, &drop)?
+            .model
+            .context("no model")?
+            .1)
+    };
+    let (old, new) = ("a".to_owned(), "zebra".to_owned());
+    let [renamed, expected] = [
+        rename(&taught("a")?, &Renaming { old, new })?,
+        taught("zebra")?,
+    ];
+    assert!(
+        renamed.with_pictures == expected.with_pictures
+            && renamed.without_pictures == expected.without_pictures
+    );
     Ok(())
 }

@@ -10,7 +10,7 @@ impl Key {
     pub const RELIABILITY: Self = Self(&[
         ("right", "How often it was right"),
         ("gap", "Too sure"),
-        ("gap modest", "Also right, but too modest"),
+        ("gap modest", "Right more often than it said"),
         ("ideal", "Exactly as right as it was sure"),
         ("chance", "What luck allows"),
         ("right sparse", "Too few images to judge"),

@@ -56,7 +56,7 @@ impl Caption {
             @for (line, words) in title.iter().chain(&about).enumerate() {
                 text.axis.finding[line < title.len()] x=(MARGIN) y=(baseline(MARGIN / 2.0, line)) { (words) }
             }
-            g transform={ "translate(0 " (chart_top) ")" } { (PreEscaped(chart)) }
+            g transform={ "translate(4 " (chart_top) ")" } { (PreEscaped(chart)) }
             @for (line, words) in findings.iter().enumerate() { text.axis x=(MARGIN) y=(baseline(chart_end, line)) { (words) } }
             @for (line, (classes, meaning)) in self.key.0.iter().enumerate() {
                 g transform={ "translate(" (MARGIN) " " (baseline(key_top, line)) ")" } { (sample(classes)) text x="20" { (meaning) } }

@@ -1,5 +1,5 @@
 use candor_calibration::text::{confidence, count, points, significant, threshold};
-use candor_report::chart::{Dot, DotPlot, Mark, Scale, histogram, reliability_diagram};
+use candor_report::chart::{self, Dot, DotPlot, Mark, Scale, histogram, reliability_diagram};
 use candor_report::sentences::track_record;
 
 use candor_test_support::{fraction, reliability};
@@ -118,4 +118,34 @@ fn a_histogram_shows_one_wrong_answer_beside_many_right_ones() {
     // One image is 0.3 of 4.3 decades high, and none has no bar.
     assert_eq!(svg.matches(r#"height="15.35""#).count(), 2, "{svg}");
     assert_eq!(svg.matches(r#"height="0""#).count(), 1, "{svg}");
+}
+
+#[test]
+fn a_users_names_stay_text_in_a_charts_file_and_its_name() {
+    let caption = chart::Caption {
+        title: "Stops".to_owned(),
+        method: "<script>\u{1}".to_owned(),
+        data: format!("../{}", "é".repeat(99)),
+        images: 1234,
+        findings: Vec::new(),
+        key: chart::Key::FLOW,
+    };
+    let stop = chart::Stop {
+        title: "All".to_owned(),
+        right: 1,
+        wrong: 1,
+    };
+    let file = caption.around(&chart::flow(&[stop]).into_string());
+    for words in [
+        ">Method: &lt;script&gt; <",
+        ">Images: 1,234<",
+        ">Passed on<",
+    ] {
+        assert!(file.contains(words), "{words}");
+    }
+    assert!(!file.contains("var(") && !file.contains(&"é".repeat(49)));
+    assert_eq!(
+        caption.file_name(),
+        format!("candor-stops-script-{}", "é".repeat(40))
+    );
 }

@@ -46,7 +46,7 @@ fn few_answers_get_no_verdict_and_a_pass_takes_many() {
         (20, 0.99, "Too few answers to tell"),
         (100, 0.99, "Too sure of itself"),
         (100, 0.5, "Too few answers to tell"),
-        (2000, 0.5, "No more gap than luck gives"),
+        (2000, 0.5, "About as sure as it should be"),
     ] {
         // Every other answer is right.
         let labels = Vec::from_iter((0..answers).map(|image| image % 2));

@@ -81,6 +81,7 @@ impl Teach {
             .write()
             .classes
             .retain(|class| class.id != id);
+        self.undoable.write().retain(|shot| shot[0].class != id);
         self.storage.delete_class(id);
         self.settle();
     }
@@ -88,29 +89,31 @@ impl Teach {
     /// A frame takes its whole burst with it.
     pub(crate) fn remove_shot(self, first: &Photo) {
         let removed = self.remove_photos(|photo| photo.is_one_shot_with(first));
-        self.remarks.write().removed = removed;
+        self.undoable
+            .write()
+            .extend((!removed.is_empty()).then_some(removed));
     }
 
-    pub(crate) fn undo_removal(self) {
-        let removed = std::mem::take(&mut self.remarks.write().removed);
-        removed
-            .into_iter()
+    pub(crate) fn undo(self) {
+        let shot = self.undoable.write().pop().unwrap_or_default();
+        shot.into_iter()
             .for_each(|photo| self.keep(Arc::unwrap_or_clone(photo)));
         self.train_anew();
     }
 
     pub(crate) fn move_shot(self, first: &Photo, class: Id) {
         self.allows(None, |_| Ok(()));
-        let photos = self.collection.read_untracked().photos.clone();
-        for photo in photos
-            .into_iter()
-            .filter(|photo| photo.is_one_shot_with(first))
-        {
+        let mut shot = self.collection.read_untracked().photos.clone();
+        shot.retain(|photo| photo.is_one_shot_with(first));
+        shot.iter().for_each(|photo| {
             self.keep(Photo {
                 class,
-                ..Arc::unwrap_or_clone(photo)
-            });
-        }
+                ..Photo::clone(photo)
+            })
+        });
+        self.undoable
+            .write()
+            .extend((!shot.is_empty()).then_some(shot));
         self.train_anew();
     }
 
@@ -166,6 +169,7 @@ impl Teach {
             }
             self.forget_model();
             self.suspects.set(Vec::new());
+            self.undoable.set(Vec::new());
             self.collection.set(Collection::default());
             self.offer_two_classes();
             self.end(Stage::Idle);

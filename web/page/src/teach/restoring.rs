@@ -75,6 +75,7 @@ impl Teach {
             self.library.offer_taught(None);
             self.collection.set(Collection::default());
             self.remarks.set(Remarks::default());
+            self.undoable.set(Vec::new());
             self.first_look.set(None);
             self.stage.set(Stage::Elsewhere);
         }

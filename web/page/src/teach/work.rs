@@ -20,6 +20,7 @@ use crate::worker::{OUT_OF_TURN, Worker};
 impl Teach {
     pub(super) fn enqueue(self, jobs: Vec<Job>) {
         if !jobs.is_empty() {
+            self.undoable.set(Vec::new());
             self.jobs.write_value().extend(jobs);
             self.storage.set_reading(true);
             self.train_anew();

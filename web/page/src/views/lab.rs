@@ -96,12 +96,15 @@ impl Panel {
 
     /// A panel with no choice of method, for a lesson.
     pub(super) fn fixed(self) -> AnyView {
-        self.card(view! { <h3>{self.side.letter()} ": " {move || self.title()}</h3> }.into_any())
+        self.card(
+            view! { <h3>{self.side.letter()} ": " {move || explained(&self.title())}</h3> }
+                .into_any(),
+        )
     }
 
     /// Likewise, with no other side.
     pub(super) fn alone(self) -> AnyView {
-        self.card(view! { <h3>{move || self.title()}</h3> }.into_any())
+        self.card(view! { <h3>{move || explained(&self.title())}</h3> }.into_any())
     }
 
     fn menu(self) -> AnyView {

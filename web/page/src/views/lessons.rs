@@ -114,7 +114,7 @@ fn stage(scene: Scene, lesson: Lesson) -> AnyView {
             <div class="bench learning">
                 {teach::outcome::losses(scene.app.teach)}
                 {Panel::new(scene, Side::Right).alone()}
-                <div class="card controls">{sliders::temperature(scene)}</div>
+                <div class="card controls single">{sliders::temperature(scene)}</div>
                 <div class="aside">{legend()} {in_lab()}</div>
             </div>
         }
@@ -148,7 +148,7 @@ fn one_diagram(scene: Scene, finding: AnyView) -> AnyView {
     view! {
         <div class="bench study">
             {panel.alone()}
-            <div class="card controls">{run_controls::bins(scene)}</div>
+            <div class="card controls single">{run_controls::bins(scene)}</div>
             <div class="aside">{legend()} {finding}</div>
             <div class="card contents">{details::bins(panel)}</div>
         </div>
@@ -160,7 +160,7 @@ fn two_diagrams(scene: Scene, control: Option<AnyView>, finding: AnyView) -> Any
     view! {
         <div class="bench">
             {Side::BOTH.map(|side| Panel::new(scene, side).fixed())}
-            <div class="card controls">{control}</div>
+            <div class="card controls single">{control}</div>
             <div class="aside">{legend()} {finding}</div>
         </div>
     }

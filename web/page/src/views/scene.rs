@@ -12,7 +12,7 @@ use crate::import::Import;
 use crate::library::Library;
 use crate::navigation::Navigation;
 use crate::run::Run;
-use crate::teach::{Stage, Teach};
+use crate::teach::Teach;
 
 #[derive(Clone, Copy)]
 pub(super) struct App {
@@ -62,10 +62,7 @@ impl App {
             None if *self.library.chosen.read() != TAUGHT => {
                 widgets::busy("Loading the model's record…")
             }
-            None if *self.teach.stage.read() == Stage::Elsewhere => {
-                super::teach::status::elsewhere(self.teach)
-            }
-            None => widgets::busy("Waiting for the model from Teach…"),
+            None => super::teach::status::awaited(self.teach),
             Some(Err(cause)) => view! {
                 {super::status::problem(&cause, self.library.origin())}
                 {self.run_picker()}

@@ -50,7 +50,7 @@ pub(super) fn bench(teach: Teach, summary: AnyView) -> AnyView {
             <label class="drop">
                 <input type="file" prop:webkitdirectory=true data-testid="teach-folder" on:change=on_folder />
                 <span class="button">"Choose a folder"</span>
-                <span class="note">"that holds one folder for each class. Nothing is uploaded, whatever your browser calls it."</span>
+                <span class="note">"that holds one folder for each class. Your browser may say “upload”, but the photos stay on this device."</span>
             </label>
             <div class="actions" hidden=move || !is_restored.get()>
                 <button class="quiet" data-testid="borrow" hidden=move || !is_empty.get() || !is_idle.get() on:click=move |_| teach.borrow()>"Borrow some pictures"</button>

@@ -61,11 +61,19 @@ pub(super) fn view(app: App) -> AnyView {
 }
 
 fn joining(import: Import) -> Option<AnyView> {
-    let names = Vec::from_iter(import.last.get()?.files.iter().map(web_sys::File::name));
+    let names = Vec::from_iter(
+        import
+            .earlier
+            .get()
+            .last()?
+            .files
+            .iter()
+            .map(web_sys::File::name),
+    );
     let view = view! {
         <p class="note" data-testid="joining">
             "One more file of the same images will join " {names.join(" and ")} "."
-            <button class="link" data-testid="start-again" on:click=move |_| import.last.set(None)>"Start again instead"</button>
+            <button class="link" data-testid="start-again" on:click=move |_| import.earlier.set(Vec::new())>"Start again instead"</button>
         </p>
     };
     Some(view.into_any())

@@ -55,7 +55,7 @@ pub(super) fn thresholds(bench: Bench) -> AnyView {
         let images = routing.read().very_unsure.len();
         let right = count(routing.read().very_unsure_right(&scene.run.record().labels));
         (rules.read().score == Score::Paper).then(|| view! {
-            <p data-testid="very-unsure" data-value=images><b>{count(images)}</b> " answers get through for being very unsure, and " {right} " of them are right."</p>
+            <p data-testid="very-unsure" data-value=images>"This rule, from a research paper, trusts very unsure answers too. " <b>{count(images)}</b> " get through, and " {right} " of them are right."</p>
         })
     };
     (

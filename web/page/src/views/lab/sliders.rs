@@ -36,7 +36,7 @@ pub(crate) fn temperature(scene: Scene) -> AnyView {
         showing(scene, Subject::OwnTemperature, address).with(key::TEMPERATURE, value)
     };
     if !scene.run.record().has_logits {
-        return view! { <p class="note" data-testid="no-temperature">"A " {term(Term::Temperature, "temperature")} " needs a score for every class, and these answers came without."</p> }.into_any();
+        return view! { <p class="note" data-testid="no-temperature">"There is no " {term(Term::Temperature, "temperature")} " slider. It needs a score for every class, and these answers say only how sure the top one was."</p> }.into_any();
     }
     view! {
             <div>

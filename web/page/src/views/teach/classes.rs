@@ -11,7 +11,7 @@ use web_sys::HtmlInputElement;
 use super::shots::{is_repeated, mover, tile};
 use super::{status, webcam};
 use crate::browser::picked::chosen;
-use crate::teach::Teach;
+use crate::teach::{Stage, Teach};
 
 /// How many photos a card shows at first, and how many more each time.
 const FIRST: usize = 6;
@@ -128,19 +128,24 @@ fn photos(
     });
     let can_undo = Memo::new(move |_| {
         teach
-            .remarks
+            .undoable
             .read()
-            .removed
-            .first()
-            .is_some_and(|photo| photo.class == id)
+            .last()
+            .is_some_and(|shot| shot[0].class == id)
     });
+    let words = move || match *teach.stage.read() {
+        Stage::Downloading { .. } | Stage::Reading { .. } if shots.read().is_empty() => {
+            "No photos have been read yet.".to_owned()
+        }
+        _ => size(&shots.read()),
+    };
     view! {
         <ul class="shots" hidden=move || shown.read().is_empty()>{tiles}</ul>
         <p class="note">
-            <span data-testid="class-size">{move || size(&shots.read())}</span>
+            <span data-testid="class-size">{words}</span>
             <button class="link" hidden=move || { shots.read().len() <= limit.get() } on:click=move |_| *limit.write() += PAGE>"Show more"</button>
             <button class="link" hidden=move || limit.get() == FIRST on:click=move |_| limit.set(FIRST)>"Show fewer"</button>
-            {move || can_undo.get().then(|| view! { <button class="link" data-testid="undo" on:click=move |_| teach.undo_removal()>"Undo the removal"</button> })}
+            {move || can_undo.get().then(|| view! { <button class="link" data-testid="undo" on:click=move |_| teach.undo()>"Undo: bring a photo back"</button> })}
         </p>
         {move || chosen.get().map(|photo| mover(teach, photo))}
     }

@@ -72,7 +72,16 @@ pub(super) fn refusal(teach: Teach, class: Option<Id>) -> AnyView {
     shown.into_any()
 }
 
-pub(crate) fn elsewhere(teach: Teach) -> AnyView {
+/// In place of another view, while the model is on its way.
+pub(crate) fn awaited(teach: Teach) -> AnyView {
+    match (teach.stage.get(), progress(&teach.stage.read())) {
+        (Stage::Elsewhere, _) => elsewhere(teach),
+        (_, Some((words, share))) => view! { <label class="busy">"Waiting for your model. " {words} <progress value=share></progress></label> }.into_any(),
+        (_, None) => widgets::busy("Waiting for your model…"),
+    }
+}
+
+fn elsewhere(teach: Teach) -> AnyView {
     view! {
         <div class="working">
             <p role="status">"Another tab is changing this work, or has erased it. Its new model will appear here."</p>
@@ -158,7 +167,7 @@ fn at_rest(teach: Teach) -> Option<AnyView> {
         (Stage::Elsewhere, _) => Some(elsewhere(teach)),
         (Stage::Failed(failure), _) => Some(widgets::failure("It could not be taught. ", &failure, again("Try again").into_any())),
         (Stage::Cancelled, None) => Some(view! {
-            <div class="working"><p role="status">"Stopped. The photos above are kept."</p> {again("Train")}</div>
+            <div class="working"><p role="status">"Stopped. The photos above are kept, but there is no model of them until you train."</p> {again("Train")}</div>
         }.into_any()),
         (_, Some(why)) if teach.remarks.read().expects_a_model => Some(error(why)),
         (_, Some(why)) => Some(notice(why)),

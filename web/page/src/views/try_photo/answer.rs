@@ -58,7 +58,7 @@ fn missing_photo(Lens { scene, trying, .. }: Lens) -> Option<AnyView> {
     let is_missing = scene.navigation.address().get(key::PHOTO).is_some()
         && !trying.is_waiting()
         && !trying.is_camera_on();
-    is_missing.then(|| widgets::notice("This link was made with someone's own photo, and the photo is not in the link. Choose one of yours."))
+    is_missing.then(|| widgets::notice("A photo stays in the tab where it was chosen, so the photo is not in the link. Choose one to go on."))
 }
 
 /// A real mistake, which needs no weights and makes the point before there is a photo.
@@ -79,9 +79,10 @@ fn opening(lens: Lens) -> AnyView {
         <div class="result opening" data-testid="opening">
             {pictures::test_image(run, image, "A test image")}
             <div class="verdict">
+                <p class="note">"It said"</p>
                 <p class="label">{lens.name(answer.class)}</p>
                 <p class="confidence">{text::confidence(answer.confidence)} " sure"</p>
-                <p class="wrong"><b>"✗ Wrong. The answer is " {lens.name(truth)} "."</b></p>
+                <p class="wrong"><b>"✗ Wrong. The right answer is " {lens.name(truth)} "."</b></p>
             </div>
         </div>
         <p class="sentence">
@@ -125,7 +126,7 @@ fn result(lens: Lens) -> AnyView {
             aria-busy=move || is_behind().to_string()>
             {photos(lens)}
             <div class="verdict" aria-live=move || if trying.camera.read().is_some() { "off" } else { "polite" }>
-                {move || is_flagged().then(|| view! { <p class="flag">"None of these?"</p> })}
+                {move || is_flagged().then(|| view! { <p class="flag">"None of these?"</p> <p class="note">"Its best guess is"</p> })}
                 <p class="label">{label}</p>
                 <p class="confidence">{move || answer().map(|answer| text::confidence(answer.confidence))} " sure"</p>
                 {move || trying.shown().and_then(|shown| promise::decision(lens, &shown))}
@@ -149,7 +150,7 @@ fn truth(lens: Lens, shown: &Classified) -> Option<AnyView> {
     let truth = shown.photo.true_label.as_ref()?;
     let is_wrong = *truth != lens.name(lens.answer(shown).class);
     let words = match is_wrong {
-        true => format!("✗ Wrong. The answer is {truth}."),
+        true => format!("✗ Wrong. The right answer is {truth}."),
         false => "✓ Right".to_owned(),
     };
     Some(view! { <p class:wrong=is_wrong data-testid="truth"><b>{words}</b></p> }.into_any())

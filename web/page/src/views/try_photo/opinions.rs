@@ -12,8 +12,8 @@ pub(super) fn view(lens: Lens) -> Option<AnyView> {
     let architecture = &lens.bundle.get_value().manifest.architecture;
     let row = |member: usize| {
         let title = match member {
-            0 => "First opinion".to_owned(),
-            1 => "Second opinion".to_owned(),
+            0 => "First opinion, from a quick network".to_owned(),
+            1 => "Second opinion, from a stronger one".to_owned(),
             2 => "Third opinion".to_owned(),
             _ => format!("Opinion {}", member + 1),
         };

@@ -10,6 +10,8 @@ use crate::views::glossary::{Term, term};
 
 /// A longer list of classes would push the answer off a phone's screen.
 const CLASSES_LISTED: usize = 12;
+const UNSURE: &str = "It is not sure enough, so a person should check.";
+const STRANGE: &str = "The photo is unlike those that it learned from, so a person should check, however sure it sounds.";
 const NO_RULE: &str =
     "It has too little record to promise an error rate, so check any answer that matters.";
 
@@ -76,15 +78,23 @@ pub(super) fn decision(lens: Lens, shown: &Classified) -> Option<AnyView> {
             "You have spoiled the photo, so nothing is promised.".to_owned(),
         ),
         (_, None, _) => return Some(view! { <p class="note">{NO_RULE}</p> }.into_any()),
-        (_, _, false) => (
-            "For review",
-            "It is not sure enough, so a person should check.".to_owned(),
-        ),
+        _ if lens.is_none_of_these(shown) => ("For review", STRANGE.to_owned()),
+        (Origin::Visitor, _, false) => ("For review", UNSURE.to_owned()),
         (Origin::Visitor, _, true) => (
             "Accepted",
             "It is sure enough to answer, but nothing is promised for your own photos.".to_owned(),
         ),
-        (Origin::TestImage, Some(rule), true) => ("Accepted", bound(rule, acceptance.basis)),
+        (Origin::TestImage, Some(rule), false) => (
+            "For review",
+            format!("{UNSURE} {}", bound(rule, acceptance.basis)),
+        ),
+        (Origin::TestImage, Some(rule), true) => (
+            "Accepted",
+            format!(
+                "It is sure enough to answer. {}",
+                bound(rule, acceptance.basis)
+            ),
+        ),
     };
     let view = view! {
         <p class="decision" data-testid="promise" class:review=!is_accepted || origin == Origin::Spoiled class:conditional=origin != Origin::TestImage>
@@ -102,7 +112,7 @@ fn bound(rule: Abstention, basis: Basis) -> String {
     );
     match (rule.broken_on_test, basis) {
         (true, _) => format!(
-            "But in its test, more than {share} accepted answers were wrong, so do not rely on it."
+            "In its test, more than {share} accepted answers were wrong, so do not rely on it."
         ),
         (false, Basis::CrossValidation) => {
             format!("It aims to get at most {share} accepted answers wrong. That is an estimate.")

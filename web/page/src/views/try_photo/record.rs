@@ -85,10 +85,13 @@ pub(super) fn judgement(lens: Lens) -> AnyView {
         .clone()
         .into_iter()
         .enumerate();
-    let options = [(String::new(), "Tell it, to keep its score…".to_owned())]
-        .into_iter()
-        .chain(classes.map(|(class, name)| (class.to_string(), name)))
-        .chain([(NONE_OF_THESE.to_owned(), "None of these".to_owned())]);
+    let options = [(
+        String::new(),
+        "Pick the true answer, to keep its score".to_owned(),
+    )]
+    .into_iter()
+    .chain(classes.map(|(class, name)| (class.to_string(), name)))
+    .chain([(NONE_OF_THESE.to_owned(), "None of these".to_owned())]);
     let chosen = Signal::derive(move || {
         match trying
             .shown()

@@ -21,7 +21,11 @@ pub(crate) fn test_image(run: Run, image: usize, description: &'static str) -> O
         sheets.columns
     );
     let source = bundle.source.url(file)?;
-    Some(view! { <div class="picture" style=style><img src=source alt=description loading="lazy" /></div> }.into_any())
+    // It must not be lazy: until it has loaded it lies outside its frame, and Firefox would wait for ever.
+    Some(
+        view! { <div class="picture" style=style><img src=source alt=description /></div> }
+            .into_any(),
+    )
 }
 
 /// `rgb` is a square of this side.
