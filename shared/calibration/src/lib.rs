@@ -29,4 +29,5 @@ pub mod order;
 pub mod prediction;
 pub mod probability;
 pub mod recommend;
+pub mod score_tables;
 pub mod text;

@@ -9,7 +9,7 @@ use candor_calibration::text::{count, percent};
 use crate::lab::headline;
 use crate::lessons::Lesson;
 use crate::record::{Chain, Record};
-use crate::routing::{AS_ACCURATE, Routing};
+use crate::routing::{AS_ACCURATE, Routing, best_member};
 
 /// Number of images that the lesson on noise starts with.
 const FEW_IMAGES: usize = 100;
@@ -129,7 +129,7 @@ fn teach(base: &Headline, scaled: &Headline) -> String {
 fn cascade(record: &Record) -> Option<String> {
     let chain = record.chain.as_ref()?;
     let own = Routing::new(chain, &chain.rules).point;
-    let best = &chain.members.alone()[chain.members.best()];
+    let (_, best) = best_member(chain);
     let gap = (best.accuracy - own.accuracy) * 100.0;
     let verdict = match own.cost < best.cost && own.accuracy > best.accuracy - AS_ACCURATE {
         true => format!(

@@ -96,24 +96,28 @@ pub fn curve(chain: &Chain, score: Score, consensus: Consensus) -> Vec<Point> {
     first.curve(score, consensus)
 }
 
-/// Sets the cascade beside its most accurate member.
-pub fn comparison(chain: &Chain, cascade: &Point) -> String {
-    let (best, alone) = (chain.members.best(), chain.members.alone());
-    let verdict = match (
-        cascade.cost < alone[best].cost,
-        cascade.accuracy - alone[best].accuracy,
-    ) {
+/// The most accurate member's name, and how it does alone.
+pub fn best_member(chain: &Chain) -> (String, Point) {
+    let best = chain.members.best();
+    (
+        chain.names[best].clone(),
+        chain.members.alone().swap_remove(best),
+    )
+}
+
+/// Sets the cascade beside that member.
+pub fn comparison(cascade: &Point, (name, best): &(String, Point)) -> String {
+    let verdict = match (cascade.cost < best.cost, cascade.accuracy - best.accuracy) {
         (true, gain) if gain > -AS_ACCURATE => "It saves work, and is about as accurate",
         (true, _) => "It saves work, but is less accurate",
         (false, gain) if gain >= AS_ACCURATE => "It saves no work, but is more accurate",
         (false, _) => "It saves no work, and gains little or nothing",
     };
     format!(
-        "{verdict}: right on {}, for {} of the work of {} alone, which is right on {}.",
+        "{verdict}: right on {}, for {} of the work of {name} alone, which is right on {}.",
         percent(cascade.accuracy),
-        percent(cascade.cost / alone[best].cost),
-        chain.names[best],
-        percent(alone[best].accuracy),
+        percent(cascade.cost / best.cost),
+        percent(best.accuracy),
     )
 }
 

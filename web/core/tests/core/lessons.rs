@@ -5,7 +5,7 @@ use candor_page_core::address::{Address, View};
 use candor_page_core::choices::Side;
 use candor_page_core::lab::{Question, comparison, headline};
 use candor_page_core::lessons::{CASCADES, Lesson};
-use candor_page_core::routing::Routing;
+use candor_page_core::routing::{self, Routing};
 use candor_page_core::settings::Settings;
 
 use crate::shipped;
@@ -117,4 +117,22 @@ fn one_of_the_lessons_cascades_pays_and_the_other_does_not() {
             && findings[1].starts_with("This one pays"),
         "{findings:?}"
     );
+}
+
+#[test]
+fn the_cascade_view_agrees_on_which_of_them_saves_work() {
+    for ((run, _), start) in CASCADES.into_iter().zip([
+        "It saves no work, and gains little",
+        "It saves work, and is about as accurate",
+    ]) {
+        let chain = shipped(&Address::from(View::Cascade).with("run", run))
+            .0
+            .chain
+            .unwrap();
+        let said = routing::comparison(
+            &Routing::new(&chain, &chain.rules).point,
+            &routing::best_member(&chain),
+        );
+        assert!(said.starts_with(start), "{said}");
+    }
 }

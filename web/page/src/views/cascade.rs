@@ -9,7 +9,7 @@ use candor_calibration::probability::Answer;
 use candor_calibration::text::percent;
 use candor_page_core::lab::headline;
 use candor_page_core::record::Chain;
-use candor_page_core::routing::{Routing, comparison, curve};
+use candor_page_core::routing::{Routing, best_member, comparison, curve};
 use candor_report::chart::{Caption, Key, Tradeoff, flow};
 use leptos::prelude::*;
 
@@ -33,7 +33,7 @@ struct Bench {
 
 pub(super) fn view(scene: Scene) -> AnyView {
     let lead = explained(
-        "A cascade is a row of models. Each answers the images that it is sure of, and passes the others on to the next.",
+        "A cascade is a row of models. Each answers the images that it is sure of, and passes the rest on.",
     );
     let heading = widgets::heading(
         "Who should get the hard images?",
@@ -101,7 +101,7 @@ impl Bench {
                 .iter()
                 .enumerate()
                 .map(rule)
-                .chain([comparison(&chain, &self.routing.read().point)]);
+                .chain([comparison(&self.routing.read().point, &best_member(&chain))]);
             Caption {
                 findings: findings.collect(),
                 ..self
@@ -198,7 +198,7 @@ impl Bench {
         let curves = Memo::new(move |_| {
             kind.with(|&(score, consensus)| [curve(&chain.read_value(), score, consensus)])
         });
-        let alone = chain.read_value().members.alone();
+        let (alone, best) = chain.with_value(|chain| (chain.members.alone(), best_member(chain)));
         let svg = Memo::new(move |_| {
             let (chain, routing) = (chain.read_value(), routing.read());
             let is_own = *rules.read() == chain.rules;
@@ -221,7 +221,7 @@ impl Bench {
         view! {
             <section class="card panel">
                 <h3>"Does it pay?"</h3>
-                <p data-testid="tradeoff" data-value=move || routing.read().point.cost>{move || comparison(&chain.read_value(), &routing.read().point)}</p>
+                <p data-testid="tradeoff" data-value=move || routing.read().point.cost>{move || comparison(&routing.read().point, &best)}</p>
                 {chart("accuracy-cost", svg.into(), self.caption("Accuracy and work", Key::TRADEOFF))}
                 {chain.read_value().is_flattered.then(|| view! { <p class="note">{FLATTERED}</p> })}
             </section>
