@@ -8,7 +8,9 @@ use candor_bundle::integrity::BundleError;
 use candor_bundle::method::Metamodel;
 use candor_bundle::outputs::Outputs;
 use candor_calibration::probability::Logits;
+use candor_onnx::Value;
 
+use crate::graph::{OutputValues, linear};
 use crate::weight_files::{WeightFiles, read};
 use crate::{
     DropoutHead, Head, InferenceError, MetamodelNet, Net, Novelty, Precision, Random, Refusal,
@@ -180,6 +182,33 @@ impl Classifiers {
             .iter()
             .map(|row| self.split(row))
             .collect()
+    }
+
+    /// The twin of [`Self::outputs`].
+    pub(crate) fn graph(&self, features: &[Value]) -> OutputValues {
+        let first = &features[0];
+        let novelty = (self.novelty.as_ref())
+            .map_or(first.narrow(1, 0, 1) * 0.0, |novelty| novelty.graph(first));
+        let heads = Vec::from_iter(self.heads.iter().map(|head| head.graph(first)));
+        OutputValues {
+            members: self
+                .members
+                .iter()
+                .zip(features)
+                .map(|(member, own)| linear(member, own))
+                .collect(),
+            novelty: self
+                .refusal
+                .iter()
+                .fold(novelty, |sum, refusal| sum + refusal.graph(first)),
+            metamodels: self
+                .metamodels
+                .iter()
+                .map(|net| net.graph(&Value::concat(&heads, 1)))
+                .collect(),
+            heads,
+            mc_dropout: self.dropout_head.as_ref().map(|head| head.graph(first)),
+        }
     }
 
     /// Undoes the joining in `outputs_of_tensors`, for one image.

@@ -4,7 +4,9 @@ use burn::module::{Module, Param};
 use burn::tensor::activation::softmax;
 use burn::tensor::{Device, Tensor};
 use candor_calibration::probability::IN_PLACE_OF_ZERO;
+use candor_onnx::Value;
 
+use crate::graph::parameter;
 use crate::random::dropout;
 use crate::{Head, Net, Random};
 
@@ -28,6 +30,17 @@ impl DropoutHead {
         let masks = dropout(Tensor::ones([passes, features], device), rate, Some(random));
         let masks = Param::from_tensor(masks);
         Self { head, masks }
+    }
+
+    pub(crate) fn graph(&self, features: &Value) -> Value {
+        let each = self
+            .head
+            .graph(&(features.reshape(&[0, 1, -1]) * parameter(&self.masks)));
+        each.softmax()
+            .mean(1)
+            .reshape(&[0, -1])
+            .max(IN_PLACE_OF_ZERO)
+            .ln()
     }
 }
 

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use burn::tensor::Device;
 use candor_bundle::architecture::EncoderKind;
+use candor_onnx::Value;
 
 use crate::{Frozen, Network, Precision, WeightsError};
 pub use cnn::Cnn;
@@ -33,6 +34,12 @@ pub trait Encoder {
     /// # Shapes
     /// `[images, 3 × side × side]`, as `Preprocessing::input` gives them, to `[images, features]`.
     fn frozen(&self, device: &Device) -> Frozen;
+
+    /// As [`Self::frozen`], but before the mean over places. It gives `[images, features × places]`, and the places form a square.
+    fn unpooled(&self, device: &Device) -> Frozen;
+
+    /// The same function as [`Self::frozen`], in ONNX's operators. `pictures` is `[images, 3, side, side]`.
+    fn graph(&self, pictures: &Value, side: u32) -> Value;
 
     /// A linear classifier for its features. [`Network::with_classes`] makes that ready to train.
     fn classifier(&self, device: &Device) -> Network {

@@ -4,7 +4,9 @@ use burn::module::Module;
 use burn::nn::Linear;
 use burn::tensor::activation::{relu, softmax};
 use burn::tensor::{Device, Int, Tensor};
+use candor_onnx::Value;
 
+use crate::graph::linear;
 use crate::net::cross_entropy;
 use crate::random::dropout;
 use crate::{Net, Random};
@@ -33,6 +35,13 @@ impl Head {
             layers: layers.collect(),
             dropout,
         }
+    }
+
+    pub(crate) fn graph(&self, features: &Value) -> Value {
+        let first = linear(&self.layers[0], features);
+        self.layers[1..]
+            .iter()
+            .fold(first, |values, layer| linear(layer, &values.relu()))
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! An [`Encoder`] turns pictures into features, and the [`Classifiers`] turn those into logits.
 //! [`SteppedModel`] loads both from a bundle. [`Fit`] trains any [`Net`], one epoch at a time.
+//! Each network also describes itself in ONNX's operators, by a `graph` function beside its `forward`.
 
 mod backbone;
 mod classifiers;
@@ -11,6 +12,7 @@ mod encoder;
 mod examples;
 mod fit;
 pub mod gpu;
+mod graph;
 mod head;
 mod inference_error;
 mod int8_file;
@@ -37,6 +39,7 @@ pub use dropout_head::DropoutHead;
 pub use encoder::{Cnn, Dinov2, Encoder, load_encoder};
 pub use examples::{Examples, LabelledExamples, ReadError};
 pub use fit::{Checkpoint, Fit, FitData, FitError, FitSettings};
+pub use graph::OutputValues;
 pub use head::{Committee, Head};
 pub use inference_error::InferenceError;
 pub use metamodel::MetamodelNet;

@@ -5,7 +5,9 @@ use burn::nn::Linear;
 use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
 use candor_bundle::method::Metamodel;
+use candor_onnx::Value;
 
+use crate::graph::{linear, parameter};
 use crate::random::dropout;
 use crate::{Net, Random};
 
@@ -57,6 +59,19 @@ impl MetamodelNet {
                 weight: random.parameter([heads, classes], heads, device),
                 bias: random.parameter([classes], heads, device),
             }),
+        }
+    }
+    pub(crate) fn graph(&self, logits: &Value) -> Value {
+        match self {
+            Self::Single(layer) => linear(layer, logits),
+            Self::Double(DoubleLayer { hidden, output }) => {
+                linear(output, &linear(hidden, logits).relu())
+            }
+            Self::PerClass(LayerPerClass { weight, bias }) => {
+                let [heads, classes] = weight.dims().map(|size| size as i64);
+                let weighted = logits.reshape(&[0, heads, classes]) * parameter(weight);
+                weighted.sum(1).reshape(&[0, classes]) + parameter(bias)
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Networks that run together: a model's, or those of one of its steps.
 
+mod body;
+
 use std::rc::Rc;
 
 use burn::tensor::{Device, Tensor};
@@ -7,35 +9,31 @@ use candor_bundle::architecture::{Architecture, EncoderKind, EncoderSpec};
 use candor_bundle::files::BundleFiles;
 use candor_bundle::integrity::BundleError;
 use candor_bundle::outputs::Outputs;
+use candor_images::heat::Heat;
 use candor_images::preprocessing::Preprocessing;
+use candor_onnx::Value;
 use image::RgbImage;
 use rayon::prelude::*;
 
+use crate::backbone::Maps;
 use crate::weight_files::read;
-use crate::{Classifiers, Frozen, InferenceError, Net, Rows, load_encoder};
+use crate::{Classifiers, Frozen, InferenceError, Net, OutputValues, Rows, Stages, load_encoder};
+use body::{Body, Layers};
 
 /// Far above the rounding that separates two working back ends, and far below a fault.
 /// It is a share of the largest logit, or of 10 if that is more.
 const REFERENCE_TOLERANCE: f32 = 0.001;
+const SHARED: &str = "the shared stages were loaded";
 
 /// A model's encoders, and the networks that read their features.
 pub struct Model {
     /// The first stages of a CNN that several encoders have in common, so that they run once.
-    shared_stages: Option<(Preprocessing, Frozen)>,
-    encoders: Vec<(Input, Rc<Frozen>)>,
-    /// The first encoder, and its number of features.
-    first: (EncoderSpec, usize),
+    shared_stages: Option<(Stages, Frozen)>,
+    encoders: Vec<(EncoderSpec, Rc<Body>)>,
     /// The position of each member's encoder.
     members: Vec<usize>,
     classifiers: Classifiers,
     device: Device,
-}
-
-/// What an encoder reads.
-#[derive(Clone, Copy)]
-enum Input {
-    Pictures(Preprocessing),
-    SharedStages,
 }
 
 impl Model {
@@ -54,47 +52,31 @@ impl Model {
             .iter()
             .map(|spec| spec.shared_stages)
             .find(|&stages| stages > 0);
-        let (mut shared_stages, mut widths) = (None, vec![first.features()]);
-        let mut encoders = vec![match first.as_cnn().zip(shared) {
+        let (mut shared_stages, features) = (None, first.features());
+        let mut bodies = vec![match first.as_cnn().zip(shared) {
             Some((cnn, stages)) => {
                 let (early, rest) = cnn.split(stages);
-                shared_stages = Some((specs[0].preprocessing, early.frozen(device)));
-                (Input::SharedStages, rest.body().frozen(device).into())
+                shared_stages = Some((early.clone(), early.frozen(device)));
+                Body::last(rest.body().clone(), features, device)
             }
-            None => (
-                Input::Pictures(specs[0].preprocessing),
-                first.frozen(device).into(),
-            ),
+            None => Body::whole(first.clone(), device),
         }];
         for spec in &specs[1..] {
-            let (encoder, width) = read(files, &spec.weights, |weights| {
+            bodies.push(read(files, &spec.weights, |weights| {
                 Ok(match first.as_cnn().filter(|_| spec.shared_stages > 0) {
-                    Some(cnn) => {
-                        let own = cnn.load_last_stages(spec.shared_stages, weights, device)?;
-                        (
-                            (Input::SharedStages, own.frozen(device).into()),
-                            first.features(),
-                        )
-                    }
-                    None => {
-                        let own = load_encoder(spec.kind, weights, device)?;
-                        (
-                            (
-                                Input::Pictures(spec.preprocessing),
-                                own.frozen(device).into(),
-                            ),
-                            own.features(),
-                        )
-                    }
+                    Some(cnn) => Body::last(
+                        cnn.load_last_stages(spec.shared_stages, weights, device)?,
+                        features,
+                        device,
+                    ),
+                    None => Body::whole(load_encoder(spec.kind, weights, device)?, device),
                 })
-            })?;
-            encoders.push(encoder);
-            widths.push(width);
+            })?);
         }
+        let widths = Vec::from_iter(bodies.iter().map(|body| body.features));
         Ok(Self {
             shared_stages,
-            encoders,
-            first: (specs[0].clone(), widths[0]),
+            encoders: specs.iter().cloned().zip(bodies).collect(),
             members: architecture
                 .members
                 .iter()
@@ -112,21 +94,17 @@ impl Model {
         classes: usize,
         files: &BundleFiles,
     ) -> Option<Result<Self, BundleError>> {
-        let ((own, width), spec) = (&self.first, &architecture.encoders[0]);
+        let ((own, body), spec) = (&self.encoders[0], &architecture.encoders[0]);
         let is_same =
             [own.kind, spec.kind] == [EncoderKind::Dinov2; 2] && own.weights == spec.weights;
         is_same.then(|| {
             Ok(Self {
                 shared_stages: None,
-                encoders: vec![(
-                    Input::Pictures(spec.preprocessing),
-                    self.encoders[0].1.clone(),
-                )],
-                first: (spec.clone(), *width),
+                encoders: vec![(spec.clone(), body.clone())],
                 members: vec![0],
                 classifiers: Classifiers::load(
                     architecture,
-                    &[*width],
+                    &[body.features],
                     classes,
                     files,
                     &self.device,
@@ -165,17 +143,68 @@ impl Model {
             .ok_or(InferenceError::Reference(distance))
     }
 
+    /// How much each place of a picture speaks for `class` in this member's classifier, beside the average class (Zhou et al. 2016).
+    pub(crate) async fn heat(
+        &self,
+        picture: &RgbImage,
+        member: usize,
+        class: usize,
+    ) -> Result<Heat, InferenceError> {
+        let (spec, body) = &self.encoders[self.members[member]];
+        let pixels = |preprocessing: Preprocessing| {
+            Rows::from_iter([preprocessing.input(&preprocessing.view(picture))])
+                .into_tensor(&self.device)
+        };
+        let input = match (&body.layers, &self.shared_stages) {
+            (Layers::Last(_), Some((_, shared))) => {
+                shared.forward(pixels(self.encoders[0].0.preprocessing))
+            }
+            _ => pixels(spec.preprocessing),
+        };
+        let places = body
+            .unpooled(&self.device)
+            .forward(input)
+            .reshape([body.features as i64, -1]);
+        let weights = self.classifiers.members[member].weight.val();
+        let contrast = weights.clone().narrow(1, class, 1) - weights.mean_dim(1);
+        let support = Rows::read_async(contrast.transpose().matmul(places)).await?;
+        Ok(Heat::new(support.row(0)))
+    }
+
+    /// The twin of [`Self::outputs`]. `input` gives the pictures as an encoder reads them.
+    pub(crate) fn graph(&self, input: &dyn Fn(Preprocessing) -> Value) -> OutputValues {
+        let first = self.encoders[0].0.preprocessing;
+        let shared = self.shared_stages.as_ref().map(|(stages, _)| {
+            stages.graph(Maps {
+                values: input(first),
+                side: first.input_size as usize,
+            })
+        });
+        let encode = |(spec, body): &(EncoderSpec, Rc<Body>)| match &body.layers {
+            Layers::Whole(encoder) => {
+                encoder.graph(&input(spec.preprocessing), spec.preprocessing.input_size)
+            }
+            Layers::Last(stages) => stages.graph(shared.clone().expect(SHARED)).flattened(),
+        };
+        let features = Vec::from_iter(self.encoders.iter().map(encode));
+        self.classifiers.graph(&Vec::from_iter(
+            self.members
+                .iter()
+                .map(|&encoder| features[encoder].clone()),
+        ))
+    }
+
     async fn run(
         &self,
         input: impl Fn(Preprocessing) -> Rows,
     ) -> Result<Vec<Outputs>, InferenceError> {
-        let pixels = |preprocessing| input(preprocessing).into_tensor(&self.device);
+        let pixels = |spec: &EncoderSpec| input(spec.preprocessing).into_tensor(&self.device);
         let shared = (self.shared_stages.as_ref())
-            .map(|(preprocessing, stages)| stages.forward(pixels(*preprocessing)));
-        let encode = |(input, encoder): &(Input, Rc<Frozen>)| -> Tensor<2> {
-            encoder.forward(match *input {
-                Input::Pictures(preprocessing) => pixels(preprocessing),
-                Input::SharedStages => shared.clone().expect("the shared stages were loaded"),
+            .map(|(_, stages)| stages.forward(pixels(&self.encoders[0].0)));
+        let encode = |(spec, body): &(EncoderSpec, Rc<Body>)| -> Tensor<2> {
+            body.frozen.forward(match body.layers {
+                Layers::Whole(_) => pixels(spec),
+                Layers::Last(_) => shared.clone().expect(SHARED),
             })
         };
         let features = Vec::from_iter(self.encoders.iter().map(encode));

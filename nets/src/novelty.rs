@@ -4,11 +4,15 @@
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor, TensorData};
 use candor_calibration::novelty::whitening;
+use candor_onnx::Value;
 
+use crate::graph::parameter;
 use crate::{LabelledExamples, Net, Random, ReadError, Rows};
 
 /// The scatter is added up in f64 once for each batch, so they are large.
 const BATCH: usize = 1024;
+/// Features count as at least this long, since they are divided by their length.
+const SHORTEST: f64 = 1e-12;
 
 /// The score behind "none of these".
 #[derive(Module, Debug)]
@@ -20,7 +24,7 @@ pub struct Novelty {
 }
 
 fn unit(features: Tensor<2>) -> Tensor<2> {
-    features.clone() / features.square().sum_dim(1).sqrt().clamp_min(1e-12)
+    features.clone() / features.square().sum_dim(1).sqrt().clamp_min(SHORTEST)
 }
 
 impl Novelty {
@@ -30,6 +34,18 @@ impl Novelty {
             whitening: zeros(features),
             centres: zeros(classes),
         }
+    }
+
+    pub(crate) fn graph(&self, features: &Value) -> Value {
+        let square = |values: &Value| values * values;
+        let unit = features / square(features).sum(1).sqrt().max(SHORTEST);
+        let (white, centres) = (
+            unit.matmul(parameter(&self.whitening)),
+            parameter(&self.centres),
+        );
+        let to_each = square(&centres).sum(0) - white.matmul(centres) * 2.0;
+        let nearest = to_each.smallest(1) + square(&white).sum(1);
+        (nearest.relu() / self.whitening.dims()[1] as f64).sqrt()
     }
 
     /// `training` holds the features of one or more images.

@@ -4,7 +4,9 @@ use burn::module::Module;
 use burn::nn::Linear;
 use burn::tensor::{Device, Tensor};
 use candor_calibration::novelty::REFUSED;
+use candor_onnx::Value;
 
+use crate::graph::linear;
 use crate::{Net, Random};
 
 /// A linear classifier of two classes: the model's own, and anything else.
@@ -25,6 +27,15 @@ impl Refusal {
         let logits = self.layer.forward(features);
         let [own, other] = [0, 1].map(|class| logits.clone().narrow(1, class, 1));
         other.greater(own).float() * REFUSED
+    }
+
+    /// The twin of [`Self::penalty`].
+    pub(crate) fn graph(&self, features: &Value) -> Value {
+        let logits = linear(&self.layer, features);
+        logits
+            .narrow(1, 1, 1)
+            .exceeds(logits.narrow(1, 0, 1))
+            .select(f64::from(REFUSED), 0.0)
     }
 }
 

@@ -109,3 +109,11 @@ impl<R: AsRef<[f32]>> FromIterator<R> for Rows {
         }
     }
 }
+
+/// A tensor's numbers, with its last axis running fastest.
+pub(crate) fn values_of<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+    tensor
+        .into_data()
+        .try_into_vec()
+        .expect("networks compute in f32")
+}

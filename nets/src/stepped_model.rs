@@ -6,9 +6,12 @@ use candor_bundle::files::BundleFiles;
 use candor_bundle::integrity::BundleError;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::outputs::Outputs;
+use candor_images::heat::Heat;
+use candor_images::preprocessing::Preprocessing;
+use candor_onnx::Value;
 use image::RgbImage;
 
-use crate::{InferenceError, Model};
+use crate::{InferenceError, Model, OutputValues};
 
 /// Some parts of a model, ready to classify.
 pub struct SteppedModel {
@@ -67,6 +70,25 @@ impl SteppedModel {
             .zip(own)
             .for_each(|(image, own)| image.push_member(own));
         Ok(())
+    }
+
+    /// Which parts of a picture speak for `class` in the classifier of the member at this position, which must be loaded.
+    pub async fn heat(
+        &self,
+        picture: &RgbImage,
+        member: usize,
+        class: usize,
+    ) -> Result<Heat, InferenceError> {
+        match (&self.steps[..], member - self.skipped_members) {
+            ([only], member) => only.heat(picture, member, class).await,
+            (steps, step) => steps[step].heat(picture, 0, class).await,
+        }
+    }
+
+    /// One step in ONNX's operators. `input` gives the pictures as an encoder reads them: `[images, 3, side, side]`.
+    #[doc(hidden)]
+    pub fn graph(&self, step: usize, input: &dyn Fn(Preprocessing) -> Value) -> OutputValues {
+        self.steps[step].graph(input)
     }
 
     /// Checks that this device computes the `reference` output, as the trainer did.

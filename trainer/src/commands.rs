@@ -8,6 +8,8 @@ mod completions;
 mod destinations;
 mod evaluate;
 mod examples;
+mod export;
+mod model_choice;
 mod options;
 mod predict;
 mod presentation;
@@ -29,6 +31,7 @@ use cascade::Cascade;
 use certify::Certify;
 use completions::Completions;
 use evaluate::Evaluate;
+use export::Export;
 use predict::Predict;
 use score::Score;
 use serve::Serve;
@@ -60,6 +63,8 @@ enum Command {
     Evaluate(Evaluate),
     /// Give a trained model a certified threshold, from new labelled photos and without training
     Certify(Certify),
+    /// Write a trained model as one ONNX file, which takes a photo's pixels and gives the decision
+    Export(Export),
     /// Serve the page with a trained model, on this computer only
     Serve(Serve),
     /// Write the page with trained models as a static site, to publish anywhere
@@ -85,6 +90,7 @@ pub fn main() -> ExitCode {
         Command::Predict(predict) => predict.run(),
         Command::Evaluate(evaluate) => evaluate.run(),
         Command::Certify(certify) => certify.run(),
+        Command::Export(export) => export.run(),
         Command::Serve(serve) => serve.run(),
         Command::Site(site) => site.run(),
         Command::Score(score) => score.run(),

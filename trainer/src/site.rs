@@ -1,7 +1,7 @@
 //! The page and some runs' bundles, as the files of one static site.
 //!
-//! All but two files lie in folders that are named after their contents. So `index.html` alone
-//! decides which deployment a browser sees, and no cache can mix two.
+//! All but a few files lie in folders that are named after their contents. So `index.html` alone, or
+//! the JavaScript module, decides which deployment a browser sees, and no cache can mix two.
 
 mod page;
 
@@ -27,6 +27,10 @@ use crate::run::saved_model::files::{file_within, read_archive, read_manifest};
 
 pub(crate) const INDEX: &str = "index.html";
 pub(crate) const SERVICE_WORKER: &str = "service-worker.js";
+/// The JavaScript module, its types and its example. Other pages rely on their addresses.
+const MODULE: [&str; 3] = ["candor.js", "candor.d.ts", "candor-webcam.html"];
+/// The start of the names of the worker's files.
+const WORKER: &str = "candor-worker";
 /// The starts of the folders' names.
 const APP: &str = "app-";
 const RUN: &str = "run-";
@@ -37,6 +41,8 @@ const DIGITS: usize = 12;
 pub(crate) struct Site {
     pub(crate) index: String,
     pub(crate) service_worker: String,
+    /// The JavaScript module's files, by their names.
+    pub(crate) module: BTreeMap<&'static str, String>,
     /// The others, by their addresses within the site.
     pub(crate) files: BTreeMap<String, Contents>,
 }
@@ -145,6 +151,8 @@ impl Site {
             Ok(String::from_utf8(file.into())?)
         };
         let (index, service_worker) = (take(INDEX)?, take(SERVICE_WORKER)?);
+        let module = MODULE.into_iter().map(|name| Ok((name, take(name)?)));
+        let mut module: BTreeMap<_, _> = module.collect::<Result<_>>()?;
         let (mut files, mut integrities) = (BTreeMap::new(), BTreeMap::new());
         let mut add = |prefix, listing: Listing| {
             let hashes = listing
@@ -184,6 +192,9 @@ impl Site {
         let index = ['"', '\''].iter().fold(index, |index, quote| {
             index.replace(&format!("{quote}./"), &format!("{quote}./{app}"))
         });
+        for text in module.values_mut() {
+            *text = text.replace(&format!("./{WORKER}"), &format!("./{app}{WORKER}"));
+        }
         let version = short_hash(&[&*index, &tags.0, &service_worker].concat());
         let head_end = html! { (tags) meta name="candor-version" content=(version); }.0 + "</head>";
         let deployment =
@@ -195,9 +206,18 @@ impl Site {
                 &json!(deployment).to_string(),
                 1,
             ),
+            module,
             files,
         })
     }
+}
+
+/// Whether a page of another origin may read this file. The module's program holds nothing of the user's.
+pub(crate) fn is_for_any_page(address: &str) -> bool {
+    let in_app = address
+        .strip_prefix(APP)
+        .and_then(|rest| rest.split_once('/'));
+    MODULE.contains(&address) || in_app.is_some_and(|(_, name)| name.starts_with(WORKER))
 }
 
 pub(crate) fn is_folder_name(name: &str) -> bool {

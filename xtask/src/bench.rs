@@ -1,6 +1,7 @@
 //! The benchmarks, and the peers that they install.
 
 use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
@@ -23,6 +24,8 @@ pub(crate) enum Part {
     Teach,
     /// Only if it is named, since it needs TrashNet
     Cascade,
+    /// Only if it is named, since it needs TrashNet
+    Export,
 }
 
 pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
@@ -32,13 +35,18 @@ pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
     if part == Some(Part::Cascade) {
         return run(bench("speed").arg("cascade"));
     }
+    if part == Some(Part::Export) {
+        let (python, browser) = (scripts::python_with_onnx_runtime()?, browsers::chromium()?);
+        WasmTools::install()?.build_page()?;
+        return run(bench("speed")
+            .arg("export")
+            .env("CANDOR_ORT_PYTHON", python)
+            .env("CHROME", browser));
+    }
     if part != Some(Part::Metrics) {
         let mut bench = bench("speed");
         bench.env("CANDOR_PYTHON", scripts::python()?);
-        bench.env(
-            "CANDOR_ORT_WEB",
-            npm::install("onnxruntime-web", ONNX_RUNTIME_WEB)?,
-        );
+        bench.env("CANDOR_ORT_WEB", onnx_runtime_web()?);
         if part != Some(Part::Native) {
             bench.env("CHROME", browsers::chromium()?);
             WasmTools::install()?.build_page()?;
@@ -50,6 +58,10 @@ pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
         None | Some(Part::Metrics) => scripts::bench_metrics(),
         Some(_) => Ok(()),
     }
+}
+
+pub(crate) fn onnx_runtime_web() -> Result<PathBuf> {
+    npm::install("onnxruntime-web", ONNX_RUNTIME_WEB)
 }
 
 pub(crate) fn in_browser(name: &str, argument: impl AsRef<OsStr>) -> Result<()> {

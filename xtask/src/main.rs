@@ -25,11 +25,12 @@ const AXE: &str = "4.10.3";
 const DEFAULT_RUN: &str = "runs/default";
 /// The names of the tests that need `CANDOR_TEST_DATA` start with this.
 const ON_REAL_DATA: &str = "on_real_data_";
-const WITHOUT_BURN: [&str; 9] = [
+const WITHOUT_BURN: [&str; 10] = [
     "candor-bundle",
     "candor-calibration",
     "candor-images",
     "candor-kernels",
+    "candor-onnx",
     "candor-page-core",
     "candor-released",
     "candor-report",
@@ -139,11 +140,25 @@ fn check() -> Result<()> {
     check_format()?;
     let browser = browsers::chromium()?;
     let axe = npm::install("axe-core", AXE)?.join("axe.min.js");
+    let (python, web_runtime) = (
+        scripts::python_with_onnx_runtime()?,
+        bench::onnx_runtime_web()?,
+    );
+    let npm = npm::node("npm")?.get_program().into();
     let tools = WasmTools::install()?;
     let mut build = command("cargo build --locked --workspace --all-targets");
     run(with_clippy(&mut build))?;
     tools.build_and_lint_page()?;
-    test("--workspace", &[("CHROME", browser), ("CANDOR_AXE", axe)])
+    test(
+        "--workspace",
+        &[
+            ("CHROME", browser),
+            ("CANDOR_AXE", axe),
+            ("CANDOR_ORT_PYTHON", python),
+            ("CANDOR_ORT_WEB", web_runtime),
+            ("CANDOR_NPM", npm),
+        ],
+    )
 }
 
 fn quick_check() -> Result<()> {

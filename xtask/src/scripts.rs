@@ -1,11 +1,11 @@
-//! The tasks that need Python, and the linters of what is not Rust. `check` does without them.
+//! The tasks that need Python, and the linters of what is not Rust.
 
 use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
 
-use crate::shell::{command, root, run};
+use crate::shell::{command, output, root, run, tools_folder};
 use crate::{conda, npm};
 
 const REFERENCE_SCRIPTS: [&str; 2] = [
@@ -17,14 +17,35 @@ const SPEED_SCRIPTS: [&str; 2] = [
     "tests/benches/speed/peers.py",
     "tests/benches/speed/dinov2.py",
 ];
+const ONNX_SCRIPT: &str = "tests/tests/end_to_end/run_onnx.py";
+/// What the tests run exported models with.
+const ONNX_RUNTIME: &str = "onnx==1.24.0 onnxruntime==1.32.0 pillow==13.0.0";
 const WORKFLOW: &str = ".github/workflows/ci.yml";
-const SERVICE_WORKER: &str = "web/page/service-worker.js";
+/// Some files, and the globals that they have.
+const JAVASCRIPT: [(&str, &str); 3] = [
+    (
+        "web/page/service-worker.js",
+        "--lib es2022,webworker --skipLibCheck",
+    ),
+    (
+        "web/module/candor.js web/module/candor.d.ts",
+        "--lib es2022,dom",
+    ),
+    (
+        "web/module/pack.js",
+        "--lib es2022 --types node --skipLibCheck",
+    ),
+];
 
 pub(crate) fn lint() -> Result<()> {
     lint_javascript()?;
-    let scripts = [&REFERENCE_SCRIPTS[..], &SPEED_SCRIPTS, &[PEER_SCRIPT]]
-        .concat()
-        .join(" ");
+    let scripts = [
+        &REFERENCE_SCRIPTS[..],
+        &SPEED_SCRIPTS,
+        &[PEER_SCRIPT, ONNX_SCRIPT],
+    ]
+    .concat()
+    .join(" ");
     for (program, arguments) in [
         ("actionlint", WORKFLOW.to_owned()),
         ("shellcheck", ".ci/run studies/slurm.sh".to_owned()),
@@ -51,23 +72,60 @@ pub(crate) fn lint() -> Result<()> {
 }
 
 fn lint_javascript() -> Result<()> {
-    let types = "--noEmit --allowJs --checkJs --strict --target es2022 --lib es2022,webworker --moduleDetection force";
-    for (package, version, program, arguments) in [
-        ("typescript", "5.9.3", "bin/tsc", types),
-        (
-            "@biomejs/biome",
-            "2.2.4",
-            "bin/biome",
-            "lint --error-on-warnings",
-        ),
-    ] {
-        let program = npm::install(package, version)?.join(program);
+    let [tsc, biome] = [
+        ("typescript", "5.9.3", "bin/tsc"),
+        ("@biomejs/biome", "2.2.4", "bin/biome"),
+    ]
+    .map(|(package, version, program)| {
+        npm::install(package, version).map(|folder| folder.join(program))
+    });
+    let (tsc, biome, node_types) = (tsc?, biome?, npm::install("@types/node", "20.19.0")?);
+    let options = "--noEmit --allowJs --checkJs --strict --target es2022 --module nodenext --moduleDetection force";
+    for (files, globals) in JAVASCRIPT {
         run(npm::node("node")?
-            .arg(program)
-            .args(arguments.split(' '))
-            .arg(SERVICE_WORKER))?;
+            .arg(&tsc)
+            .args(
+                [options, globals, files]
+                    .into_iter()
+                    .flat_map(|words| words.split(' ')),
+            )
+            .arg("--typeRoots")
+            .arg(node_types.with_file_name("")))?;
     }
-    Ok(())
+    let files = JAVASCRIPT
+        .into_iter()
+        .flat_map(|(files, _)| files.split(' '));
+    run(npm::node("node")?
+        .arg(biome)
+        .args(["lint", "--error-on-warnings"])
+        .args(files))
+}
+
+/// A Python that has ONNX Runtime. It comes from PyPI, or from conda-forge where this computer's own Python cannot install it.
+pub(crate) fn python_with_onnx_runtime() -> Result<PathBuf> {
+    let folder = tools_folder().join("onnx-runtime");
+    let find = || {
+        which::which_in(
+            "python",
+            std::env::join_paths(conda::folders("onnx-runtime")).ok(),
+            root(),
+        )
+    };
+    let has_packages = |python: &PathBuf| {
+        output(Command::new(python).args(["-c", "import onnx, onnxruntime, PIL"])).is_some()
+    };
+    let from_pypi = || {
+        run(command("python3 -m venv").arg(&folder))?;
+        run(Command::new(find()?)
+            .args("-m pip install --quiet".split(' '))
+            .args(ONNX_RUNTIME.split(' ')))?;
+        anyhow::Ok(find()?)
+    };
+    match find().ok().filter(has_packages) {
+        Some(python) => Ok(python),
+        None => from_pypi()
+            .or_else(|_| conda::install("onnx-runtime-conda", "python", "onnx onnxruntime pillow")),
+    }
 }
 
 pub(crate) fn write_reference_fixtures() -> Result<()> {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::layer::{Layer, Shape};
 use crate::Rows;
+use crate::rows::values_of;
 
 /// So many images go through all the layers together. Another part keeps a thread busy between their steps.
 const PART: usize = 32;
@@ -92,7 +93,7 @@ fn compile(layers: &[Layer], shape: &mut Shape) -> Option<Vec<Step>> {
             }
             Layer::Norm(norm) => {
                 let [mean, variance] =
-                    [&norm.running_mean, &norm.running_var].map(|state| read(state.value()));
+                    [&norm.running_mean, &norm.running_var].map(|state| values_of(state.value()));
                 let statistics = Statistics {
                     mean,
                     variance,
@@ -182,12 +183,5 @@ impl Conv {
 }
 
 fn values<const D: usize>(parameter: &Param<Tensor<D>>) -> Vec<f32> {
-    read(parameter.val())
-}
-
-fn read<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
-    tensor
-        .into_data()
-        .try_into_vec()
-        .expect("networks compute in f32")
+    values_of(parameter.val())
 }

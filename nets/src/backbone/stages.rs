@@ -28,6 +28,16 @@ impl Stages {
         self.stages.is_empty()
     }
 
+    /// The same stages without the pooling that ends the fourth.
+    pub(crate) fn unpooled(&self) -> Self {
+        let mut own = self.clone();
+        if let Some(last) = own.stages.last_mut() {
+            last.layers
+                .pop_if(|layer| matches!(layer, Layer::GlobalPool(_)));
+        }
+        own
+    }
+
     /// `run` gets the maps that the rows hold, channel after channel.
     fn on_maps(&self, rows: Tensor<2>, run: impl FnOnce(Tensor<4>) -> Tensor<4>) -> Tensor<2> {
         let Some(Shape { side, channels }) = self.input_shape(&rows) else {

@@ -2,8 +2,10 @@
 
 use burn::tensor::Device;
 use candor_bundle::architecture::{Backbone, EncoderKind, Stem};
+use candor_onnx::Value;
 
 use super::Encoder;
+use crate::backbone::Maps;
 use crate::{Frozen, Net, Network, Precision, Stages, Weights, WeightsError};
 
 /// An encoder of four stages, of which the last few can be tuned.
@@ -83,6 +85,15 @@ impl Encoder for Cnn {
 
     fn frozen(&self, device: &Device) -> Frozen {
         self.network.body().frozen(device)
+    }
+
+    fn unpooled(&self, device: &Device) -> Frozen {
+        self.network.body().unpooled().frozen(device)
+    }
+
+    fn graph(&self, pictures: &Value, side: u32) -> Value {
+        let (values, side) = (pictures.clone(), side as usize);
+        self.network.body().graph(Maps { values, side }).flattened()
     }
 
     /// The backbone's own, since GoogLeNet's has dropout.

@@ -4,6 +4,7 @@
 //! layer norm. The features are the class token, and then the mean of the patches' tokens.
 
 mod cpu;
+mod graph;
 mod layers;
 mod positions;
 mod tensors;
@@ -16,11 +17,13 @@ use std::rc::Rc;
 use burn::tensor::{Device, Tensor};
 use candor_bundle::architecture::EncoderKind;
 use candor_kernels::transformer::Dense;
+use candor_onnx::Value;
 
 use super::Encoder;
 use crate::int8_file::{self, Quantised};
 use crate::{Frozen, Precision, Rows, WeightsError};
-use layers::{Layers, PATCH, WIDTH};
+use layers::{Layers, Linear, PATCH, WIDTH};
+use tensors::Places;
 
 /// The pretrained transformer. It reads pictures whose side is any multiple of 14 px, and is never trained.
 pub struct Dinov2 {
@@ -33,7 +36,7 @@ impl Dinov2 {
     /// Reads a safetensors file with the names that `transformers` gives its tensors. [`Encoder::save`] keeps those.
     pub fn load(file: Vec<u8>) -> Result<Self, WeightsError> {
         Ok(Self {
-            parameters: Layers::read(&file, |_, _| ())?.parameters,
+            parameters: Layers::read(&file, drop)?.parameters,
             file: file.into(),
         })
     }
@@ -48,7 +51,8 @@ impl Dinov2 {
         // A run whose features are all cached never needs the layers.
         let (file, layers) = (self.file.clone(), OnceCell::new());
         Frozen::new(device, move |rows| {
-            let read = || Layers::read(&file, &dense).expect("the file was checked");
+            let read =
+                || checked_layers(&file, |linear| dense(linear.folded_weights(), linear.bias));
             let width = rows.dims()[1];
             let across = (width / 3).isqrt() / PATCH;
             assert!(
@@ -60,11 +64,17 @@ impl Dinov2 {
     }
 
     /// By Burn's own operations, which run on any device.
-    fn on_tensors(&self, device: &Device) -> Frozen {
+    fn on_tensors(&self, device: &Device, places: Places) -> Frozen {
         let own = device.clone();
         let dense = move |weights: Vec<f32>, bias| tensors::Dense::new(&weights, bias, &own);
-        self.frozen_with(device, dense, tensors::features)
+        self.frozen_with(device, dense, move |layers, rows, across| {
+            tensors::features(layers, rows, across, places)
+        })
     }
+}
+
+fn checked_layers<D>(file: &[u8], dense: impl Fn(Linear) -> D) -> Layers<D> {
+    Layers::read(file, dense).expect("the file was checked")
 }
 
 impl Encoder for Dinov2 {
@@ -93,9 +103,18 @@ impl Encoder for Dinov2 {
         int8_file::compress(&self.file, quantised)
     }
 
+    fn unpooled(&self, device: &Device) -> Frozen {
+        self.on_tensors(device, Places::Each)
+    }
+
+    fn graph(&self, pictures: &Value, side: u32) -> Value {
+        let layers = checked_layers(&self.file, |linear| graph::Dense::new(&linear));
+        graph::features(&layers, pictures, side as usize / PATCH)
+    }
+
     fn frozen(&self, device: &Device) -> Frozen {
         if *device != Device::flex() {
-            return self.on_tensors(device);
+            return self.on_tensors(device, Places::Pooled);
         }
         self.frozen_with(
             device,

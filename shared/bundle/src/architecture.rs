@@ -131,6 +131,24 @@ impl Tensors {
     }
 }
 
+impl EncoderKind {
+    /// The publisher and the name of the pretrained weights that Candor downloads for it, if there are any.
+    pub fn hub_name(self) -> Option<(&'static str, &'static str)> {
+        match self {
+            Self::Dinov2 => Some(("facebook", "dinov2-small")),
+            Self::Cnn {
+                backbone: Backbone::Resnet18,
+                ..
+            } => Some(("timm", "resnet18.a1_in1k")),
+            Self::Cnn {
+                backbone: Backbone::Resnet50,
+                ..
+            } => Some(("timm", "resnet50.a1_in1k")),
+            Self::Cnn { .. } => None,
+        }
+    }
+}
+
 impl fmt::Display for EncoderKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

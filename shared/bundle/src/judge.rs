@@ -74,6 +74,11 @@ impl<'a> Judge<'a> {
         novelty > self.novelty_threshold
     }
 
+    /// The novelty above which an image is none of the classes.
+    pub fn novelty_threshold(self) -> f32 {
+        self.novelty_threshold
+    }
+
     /// # Panics
     /// If it lacks this calibrator.
     pub fn fitted(self, calibrator: Calibrator) -> &'a Fitted {

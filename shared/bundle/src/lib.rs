@@ -25,6 +25,7 @@ pub mod outputs;
 pub mod postprocessing;
 mod reading;
 pub mod recommend;
+pub mod response;
 pub mod seen_images;
 pub mod test_predictions;
 pub mod v1;

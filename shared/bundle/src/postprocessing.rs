@@ -160,6 +160,15 @@ impl<'a> Postprocessor<'a> {
         (is_whole || matches!(route, Route::Accepted(_))).then_some(route)
     }
 
+    /// The position of the member that the answer of `method` rests on.
+    pub fn answering_member(self, outputs: &Outputs, method: Method) -> usize {
+        match method {
+            Method::Member(number) => number.get() - 1,
+            Method::Cascade => self.route(outputs).expect(NOT_RUN).member(),
+            _ => 0,
+        }
+    }
+
     /// How many members the cascade asks about the image.
     pub fn members_asked(self, outputs: &Outputs) -> usize {
         match self.route(outputs).expect(NOT_RUN) {

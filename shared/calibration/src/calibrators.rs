@@ -2,6 +2,8 @@
 
 mod assessor;
 mod ensemble_temperature;
+#[cfg(feature = "onnx")]
+mod graph;
 mod histogram;
 mod isotonic;
 mod kind;

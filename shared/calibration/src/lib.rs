@@ -22,6 +22,9 @@ pub mod comparison;
 pub mod conformal;
 #[cfg(feature = "files")]
 pub mod files;
+#[cfg(feature = "onnx")]
+#[doc(hidden)]
+pub mod graph;
 pub mod interval;
 pub mod metrics;
 pub mod novelty;

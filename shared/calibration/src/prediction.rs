@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use crate::probability::{Answer, Fraction, Logits, Probabilities, finite_log};
 
+/// No other class gets more than this share of a calibrated confidence, so that the answer stays the likeliest.
+pub(crate) const UNDER_THE_ANSWER: f64 = 0.999;
+
 /// A number for each class.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Scores {
@@ -59,6 +62,37 @@ impl Prediction {
     /// The answer of each prediction.
     pub fn answers(predictions: &[Self]) -> Vec<Answer> {
         predictions.iter().map(|row| row.answer).collect()
+    }
+
+    /// A probability for every class, in which the answer has its confidence.
+    ///
+    /// Where a calibrator gave only a confidence, the other classes share the rest as they do in the scores, or else in `logits`.
+    /// If one would then pass the answer, their shares are levelled until it does not.
+    pub fn distribution(&self, logits: &Logits) -> Probabilities {
+        let Answer { class, confidence } = self.answer;
+        let mut values = self
+            .scores
+            .as_ref()
+            .map_or_else(
+                || logits.softmax(),
+                |scores| scores.probabilities().into_owned(),
+            )
+            .0;
+        if Fraction::clamped(values[class]) == confidence {
+            return Probabilities(values);
+        }
+        let (confidence, even) = (confidence.get(), 1.0 / (values.len() - 1) as f64);
+        values[class] = 0.0;
+        let rest: f64 = values.iter().sum();
+        let share = |value: f64| if rest > 0.0 { value / rest } else { even };
+        let largest = share(values.iter().copied().fold(0.0, f64::max));
+        let excess = largest - confidence * UNDER_THE_ANSWER / (1.0 - confidence);
+        let levelled = (excess.max(0.0) / (largest - even).max(f64::MIN_POSITIVE)).min(1.0);
+        for value in &mut values {
+            *value = ((1.0 - levelled) * share(*value) + levelled * even) * (1.0 - confidence);
+        }
+        values[class] = confidence;
+        Probabilities(values)
     }
 
     pub(crate) fn logits(&self) -> Option<Cow<'_, Logits>> {

@@ -7,6 +7,7 @@ pub mod augmentation;
 pub mod corruption;
 pub mod decode;
 pub mod folders;
+pub mod heat;
 pub mod near_duplicates;
 pub mod preprocessing;
 pub mod sheets;

@@ -8,6 +8,10 @@ const FEW_TO_FORETELL: usize = 75;
 /// A model that would need more than so many times its photos is better improved than certified as it is.
 const FAR_OFF: u64 = 10;
 
+/// What is said of a model that accepts nothing, where its reason is not at hand.
+pub const NO_THRESHOLD: &str =
+    "This model has no certified threshold, so every answer goes to review.";
+
 /// What a threshold promises.
 pub fn error_bound(rule: Abstention, basis: Basis) -> String {
     let target = percent(rule.target_error.get());

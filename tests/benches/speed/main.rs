@@ -9,6 +9,10 @@ mod browser;
 mod candor;
 mod cascade;
 mod dinov2;
+mod export;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/end_to_end/exported.rs"]
+mod exported;
 #[path = "../../tests/end_to_end/link.rs"]
 mod link;
 mod native;
@@ -50,6 +54,12 @@ fn main() {
         return match candor_test_support::path("trashnet") {
             Some(photos) => cascade::compare(&photos),
             None => println!("run `cargo xtask bench cascade`, with CANDOR_TEST_DATA set"),
+        };
+    }
+    if env::args().nth(1).is_some_and(|part| part == "export") {
+        return match ["trashnet", "everyday-photos"].map(candor_test_support::path) {
+            [Some(trashnet), Some(everyday)] => export::compare(&trashnet, &everyday),
+            _ => println!("run `cargo xtask bench export`, with CANDOR_TEST_DATA set"),
         };
     }
     let variable = |name| env::var_os(name).map(PathBuf::from);

@@ -7,6 +7,7 @@ use candor_bundle::architecture::Backbone;
 
 use crate::browser::{Page, WebGpu, data};
 use crate::candor::{json_lines, predict, predictions, read_json, shared_run, succeed};
+use crate::exported::Comparison;
 use crate::parity::assert_matches_predict;
 
 static RUNS: LazyLock<[(Backbone, PathBuf); Backbone::ALL.len()]> =
@@ -33,6 +34,14 @@ fn train(backbone: Backbone) -> PathBuf {
         "metamodels.epochs=2",
     ];
     shared_run(&name, &settings.map(|setting| format!("--set={setting}")))
+}
+
+#[test]
+#[ignore = "needs ONNX Runtime: run `cargo xtask check`"]
+fn each_backbone_exports() {
+    for (_, run) in &*RUNS {
+        Comparison::new(run, &["--method=base"], &[run.join("bundle/example-1.png")]).assert_same();
+    }
 }
 
 #[test]

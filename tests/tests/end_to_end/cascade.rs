@@ -10,6 +10,7 @@ use crate::candor::{
     DEFAULT_RUN, DEMO_RUN, TINY, TINY_RUN, bundled_predictions, candor, copy_of_bundle, fail,
     json_lines, predict, predictions, read_json, said, shared_run, succeed, test_pictures,
 };
+use crate::exported::Comparison;
 use crate::photos::add;
 
 /// The demo in a few seconds. A limit on the cost makes both members answer some images.
@@ -142,6 +143,7 @@ fn a_members_own_methods_read_no_other_members_weights() {
 }
 
 #[test]
+#[ignore = "needs ONNX Runtime: run `cargo xtask check`"]
 fn own_photos_get_dinov2_at_two_sizes_whose_weights_are_stored_once() {
     let folder = tempfile::tempdir().unwrap();
     for (class, name) in ["red", "green"].into_iter().enumerate() {
@@ -181,6 +183,12 @@ fn own_photos_get_dinov2_at_two_sizes_whose_weights_are_stored_once() {
         refused
             .iter()
             .all(|line| line["none_of_these"] == true && line["members_asked"] == 2)
+    );
+    let photos = ["other/blue/0.png", "photos/red/0.png"].map(|file| folder.path().join(file));
+    let both = Comparison::new(&folder.path().join("runs/default"), &[], &photos);
+    assert!(
+        both.assert_same().megabytes < 27.0,
+        "both members share one copy of the weights"
     );
 
     assert!(!run("predict --csv new").contains(",accepted,"));

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 use crate::browser::{Page, WebGpu};
 use crate::candor::{TINY_RUN, candor, json_lines, predict, read_json, succeed};
+use crate::exported::{Comparison, examples};
 use crate::host::{Host, SUB_PATH, publish};
 use crate::parity::assert_matches_predict;
 
@@ -101,6 +102,22 @@ fn the_recipe_trains_with_every_setting_kept_and_its_run_folder_takes_the_new_ru
         });
         old["base"]["weights"] = "scratch".into();
         assert_holds(&new, &old);
+    }
+}
+
+#[test]
+#[ignore = "needs ONNX Runtime: run `cargo xtask check`"]
+fn the_bundle_exports_with_the_calibrators_of_its_day() {
+    for version in VERSIONS {
+        let photos = unpacked_run(version);
+        for method in ["assessor", "platt", "cascade"] {
+            Comparison::new(
+                &fixture(version, "run.zip"),
+                &["--method", method],
+                &examples(photos.path()),
+            )
+            .assert_same();
+        }
     }
 }
 

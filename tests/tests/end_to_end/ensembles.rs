@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::candor::{TINY_RUN, json_lines, predict, predictions, read_json, succeed, tiny};
+use crate::exported::{Comparison, examples};
 
 fn train(run: &Path, settings: &[&str]) -> Value {
     succeed(&mut tiny(run, settings));
@@ -74,6 +75,7 @@ const WHOLE: u64 = 11_181_642;
 const TUNED: u64 = 8_398_858;
 
 #[test]
+#[ignore = "needs ONNX Runtime: run `cargo xtask check`"]
 fn members_may_be_heads_last_stages_or_whole_networks() {
     let run = tempfile::tempdir().unwrap();
     for (members, own) in [
@@ -98,6 +100,7 @@ fn members_may_be_heads_last_stages_or_whole_networks() {
             predictions(run.path(), "base")
         );
         assert_predict_repeats(run.path(), "cascade");
+        Comparison::new(run.path(), &["--method=cascade"], &examples(run.path())).assert_same();
     }
 }
 

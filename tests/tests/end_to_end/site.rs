@@ -32,7 +32,7 @@ fn a_new_deployment_replaces_the_old_one_and_works_offline() {
 
     publish(&[&TINY_RUN], site.path());
     // The page, the service worker, .nojekyll, the three folders, and the user's own file and folder.
-    assert_eq!(fs::read_dir(site.path()).unwrap().count(), 8);
+    assert_eq!(fs::read_dir(site.path()).unwrap().count(), 11);
     // A tab that was open goes on with the whole of its own deployment, which the server has lost.
     page.go("#/");
     assert_answers_as(&page, &DEFAULT_RUN);

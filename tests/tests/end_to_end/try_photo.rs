@@ -124,3 +124,26 @@ fn on_real_data_a_strange_photo_is_for_review_for_that_reason_however_sure_its_a
             .contains("unlike those that it learned from")
     );
 }
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn a_switch_dims_the_parts_that_the_answer_does_not_rest_on() {
+    let page = Page::open(&crate::candor::DEMO_RUN, WebGpu::Missing, "#/?example=8");
+    let answer = page.answer("example-8.png");
+    let brightness = || {
+        let sum = page.run("document.querySelector('[data-testid=seen] canvas').getContext('2d').getImageData(0, 0, 96, 96).data.reduce((sum, value, i) => i % 4 == 3 ? sum : sum + value, 0)");
+        sum.as_f64().unwrap()
+    };
+    let plain = brightness();
+    page.click("heat", "");
+    page.find("seen", "[data-heat=true]");
+    page.assert_says("Some part is always bright");
+    assert!(
+        (0.15..0.8).contains(&(brightness() / plain))
+            && page.run("location.hash.includes('heat=1')") == true
+    );
+    assert_eq!(page.answer("example-8.png"), answer);
+    page.click("heat", "");
+    page.find("seen", "[data-heat=false]");
+    assert_eq!(brightness(), plain);
+}

@@ -34,6 +34,18 @@ const EXAMPLES: &[(&str, &str)] = &[
         "Classify a folder, for a spreadsheet",
     ),
     (
+        "predict --model runs/mine --sort sorted inbox",
+        "Copy the photos into a folder for each class",
+    ),
+    (
+        "predict --model runs/mine --json -",
+        "Answer each path on standard input as it arrives",
+    ),
+    (
+        "export --model runs/mine --out model.onnx",
+        "Write one file for ONNX Runtime",
+    ),
+    (
         "evaluate --model runs/mine --data new-photos",
         "Check a model on newly labelled photos",
     ),

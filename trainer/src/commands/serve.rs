@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, HOST};
+use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE, HOST};
 use axum::http::uri::Authority;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
@@ -21,7 +21,7 @@ use tower_http::services::ServeFile;
 use crate::io::wording::joined;
 use crate::run::installation::default_model;
 use crate::run::saved_model::SavedModel;
-use crate::site::{Contents, INDEX, Listed, NamedRun, SERVICE_WORKER, Site};
+use crate::site::{Contents, INDEX, Listed, NamedRun, SERVICE_WORKER, Site, is_for_any_page};
 
 #[derive(Args)]
 pub(crate) struct Serve {
@@ -96,7 +96,9 @@ async fn respond(State(served): State<Arc<Served>>, request: Request) -> Respons
         return (StatusCode::FORBIDDEN, advice).into_response();
     }
     let mut site = served.site.lock().await;
-    let response = match request.uri().path().trim_start_matches('/') {
+    let address = request.uri().path().trim_start_matches('/');
+    let readers = is_for_any_page(address).then_some([(ACCESS_CONTROL_ALLOW_ORIGIN, "*")]);
+    let response = match address {
         // A run may have been trained again since the last visit.
         "" | INDEX => Site::assemble(&served.runs, served.general.as_ref()).map(|fresh| {
             *site = fresh;
@@ -107,11 +109,11 @@ async fn respond(State(served): State<Arc<Served>>, request: Request) -> Respons
             site.service_worker.clone(),
         )
             .into_response()),
+        address if site.module.contains_key(address) => {
+            Ok(typed(address, site.module[address].clone()))
+        }
         address => match site.files.get(address) {
-            Some(Contents::InMemory(bytes)) => {
-                let kind = mime_guess::from_path(address).first_or_octet_stream();
-                Ok(([(CONTENT_TYPE, kind.as_ref())], bytes.clone()).into_response())
-            }
+            Some(Contents::InMemory(bytes)) => Ok(typed(address, bytes.clone())),
             Some(Contents::OnDisk(file)) => ServeFile::new(file)
                 .try_call(request)
                 .await
@@ -122,5 +124,10 @@ async fn respond(State(served): State<Arc<Served>>, request: Request) -> Respons
     };
     let response =
         response.map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")));
-    ([(CACHE_CONTROL, "no-cache")], response).into_response()
+    ([(CACHE_CONTROL, "no-cache")], readers, response).into_response()
+}
+
+fn typed(address: &str, contents: impl IntoResponse) -> Response {
+    let kind = mime_guess::from_path(address).first_or_octet_stream();
+    ([(CONTENT_TYPE, kind.as_ref())], contents).into_response()
 }

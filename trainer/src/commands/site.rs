@@ -74,7 +74,9 @@ fn write(site: &site::Site, out: &Path) -> Result<u64> {
     }
     // GitHub Pages then serves every file as it is, which the service worker's hashes need.
     fs::write(out.join(".nojekyll"), "")?;
-    for (name, text) in [(SERVICE_WORKER, &site.service_worker), (INDEX, &site.index)] {
+    let module = site.module.iter().map(|(&name, text)| (name, text));
+    for (name, text) in module.chain([(SERVICE_WORKER, &site.service_worker), (INDEX, &site.index)])
+    {
         write_whole(&out.join(name), |file| Ok(file.write_all(text.as_bytes())?))?;
     }
     for entry in fs::read_dir(out)? {

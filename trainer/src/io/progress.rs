@@ -10,6 +10,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(20);
 pub(crate) struct Progress {
     bar: ProgressBar,
     last_logged: Instant,
+    is_silent: bool,
 }
 
 /// A line about a task, in the bars' columns.
@@ -34,12 +35,22 @@ impl Progress {
         Self {
             bar,
             last_logged: Instant::now(),
+            is_silent: false,
+        }
+    }
+
+    /// For a part of a stream, whose end is unknown.
+    pub(crate) fn silent() -> Self {
+        Self {
+            bar: ProgressBar::hidden(),
+            last_logged: Instant::now(),
+            is_silent: true,
         }
     }
 
     pub(crate) fn advance(&mut self, amount: usize) {
         self.bar.inc(amount as u64);
-        if self.bar.is_hidden() && self.last_logged.elapsed() > LOG_INTERVAL {
+        if !self.is_silent && self.bar.is_hidden() && self.last_logged.elapsed() > LOG_INTERVAL {
             self.last_logged = Instant::now();
             let state = format!(
                 "{} left  {}",
@@ -66,7 +77,7 @@ impl Progress {
     pub(crate) fn finish(self) {
         self.bar.finish_and_clear();
         let seconds = self.bar.elapsed().as_secs_f64();
-        if seconds >= 1.0 || !self.bar.message().is_empty() {
+        if !self.is_silent && (seconds >= 1.0 || !self.bar.message().is_empty()) {
             say(&self.bar.prefix(), &format!("done in {seconds:.1} s"));
         }
     }

@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
 
 /// Starts the name of whatever is unfinished, or only waits to be removed.
 pub(crate) const PARTIAL: &str = ".partial";
@@ -18,18 +19,22 @@ pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> Result<(
             return write(&mut File::create(path)?);
         }
         let path = &fs::canonicalize(path).unwrap_or(path.to_owned());
-        let folder = path.parent().context("the path has no folder")?;
-        fs::create_dir_all(folder)?;
-        // Made as any other file is, since a temporary one is private to its owner.
-        let mut file = tempfile::Builder::new()
-            .prefix(PARTIAL)
-            .make_in(folder, |path| File::create_new(path))?;
+        let mut file = unfinished_in(path.parent().context("the path has no folder")?)?;
         write(file.as_file_mut())?;
         file.as_file().sync_all()?;
         // Closed first, since Windows moves no open file.
         Ok(rename(&file.into_temp_path(), path)?)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A file to write to, which is removed unless it gets its real name. The folder is made if need be.
+pub(crate) fn unfinished_in(folder: &Path) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(folder)?;
+    // Made as any other file is, since a temporary one is private to its owner.
+    tempfile::Builder::new()
+        .prefix(PARTIAL)
+        .make_in(folder, |path| File::create_new(path))
 }
 
 /// On Windows a virus scanner or an indexer that has a file open blocks this for a moment, so it tries again.

@@ -17,8 +17,6 @@ pub(crate) const ASSUMPTIONS: &str = "The bound assumes that new images are draw
     those images' labels are right. It is for all accepted answers together, not for each class.";
 const SECOND_ATTEMPT: &str = "The earlier run in this folder tried these certify images too, and fell short. A bound is for one attempt, so confirm this one on new photos with candor certify.";
 const AFTER_A_BROKEN_BOUND: &str = "Find out how the test images differ from the certify images, and train again on images like those that it will meet.";
-pub(crate) const NO_THRESHOLD: &str =
-    "This model has no certified threshold, so every answer goes to review.";
 
 #[derive(Serialize)]
 pub(crate) struct AbstentionResult {
@@ -176,7 +174,9 @@ impl AbstentionResult {
     }
 
     pub(crate) fn section(result: Option<&Self>) -> Section {
-        let message = result.map_or(NO_THRESHOLD, |result| &result.message);
+        let message = result.map_or(candor_report::abstention::NO_THRESHOLD, |result| {
+            &result.message
+        });
         Section::of_words(HEADING, &Vec::from_iter(message.lines().map(String::from)))
     }
 }

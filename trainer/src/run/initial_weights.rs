@@ -193,10 +193,8 @@ impl<'a> Source<'a> {
 
 /// An encoder's pretrained weights.
 fn on_hub(kind: EncoderKind) -> Result<HubModel> {
-    let (publisher, name, revision, bytes, sha256) = match kind {
+    let (revision, bytes, sha256) = match kind {
         EncoderKind::Dinov2 => (
-            "facebook",
-            "dinov2-small",
             "ed25f3a31f01632728cabb09d1542f84ab7b0056",
             88_249_960,
             "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
@@ -205,8 +203,6 @@ fn on_hub(kind: EncoderKind) -> Result<HubModel> {
             backbone: Backbone::Resnet18,
             ..
         } => (
-            "timm",
-            "resnet18.a1_in1k",
             "491b427b45c94c7fb0e78b5474cc919aff584bbf",
             46_807_446,
             "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
@@ -215,8 +211,6 @@ fn on_hub(kind: EncoderKind) -> Result<HubModel> {
             backbone: Backbone::Resnet50,
             ..
         } => (
-            "timm",
-            "resnet50.a1_in1k",
             "767268603ca0cb0bfe326fa87277f19c419566ef",
             102_469_840,
             "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
@@ -226,6 +220,7 @@ fn on_hub(kind: EncoderKind) -> Result<HubModel> {
              a safetensors file of torchvision's or timm's weights, or train with --weights scratch"
         ),
     };
+    let (publisher, name) = kind.hub_name().expect("it has a revision");
     Ok(HubModel {
         publisher,
         name,

@@ -121,7 +121,7 @@ impl SavedModel {
     }
 
     /// Loads these parts, and checks that they give the reference output.
-    fn networks(&self, parts: Parts) -> Result<SteppedModel> {
+    pub(crate) fn networks(&self, parts: Parts) -> Result<SteppedModel> {
         let (manifest, path) = (&self.manifest, self.path.display());
         ensure!(
             manifest.has_weights(),

@@ -69,7 +69,7 @@ impl View {
         let is_distortion = Distortion::ALL.map(of_distortion).contains(&name);
         [RUN, THEME].contains(&name)
             || match self {
-                Self::Try => is_distortion || [METHOD, EXAMPLE, PHOTO].contains(&name),
+                Self::Try => is_distortion || [METHOD, EXAMPLE, PHOTO, HEAT].contains(&name),
                 Self::Shift | Self::Lesson(Lesson::Shift) => {
                     is_distortion || [METHOD, SAMPLE, BINS].contains(&name)
                 }

@@ -8,6 +8,7 @@ pub const METHOD: &str = "method";
 pub const EXAMPLE: &str = "example";
 /// Marks an address that was made while a visitor's own photo was shown.
 pub const PHOTO: &str = "photo";
+pub const HEAT: &str = "heat";
 pub const NOISE: &str = "noise";
 pub const LEFT: &str = "a";
 pub const RIGHT: &str = "b";

@@ -45,6 +45,8 @@ pub struct Settings {
     pub method: usize,
     pub example: Option<usize>,
     pub corruption: Corruption,
+    /// Whether Try shows which parts of the photo the answer rests on.
+    pub shows_heat: bool,
     /// How many test images Shift runs through the network.
     pub sample: usize,
     pub subjects: [Subject; 2],
@@ -122,6 +124,7 @@ impl Settings {
             ),
             example: from.position(key::EXAMPLE, record.examples),
             corruption: from.corruption(),
+            shows_heat: from.number(key::HEAT, 0..=1_usize) == Some(1),
             sample: from
                 .number(key::SAMPLE, 1..=record.pictures)
                 .unwrap_or(DEFAULT_SAMPLE.min(record.pictures)),

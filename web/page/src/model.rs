@@ -108,6 +108,28 @@ impl LiveModel {
         }
     }
 
+    /// The network's view of a square, bright where it speaks for `class`.
+    pub(crate) async fn heat(
+        self,
+        square: Square,
+        corruption: Corruption,
+        member: usize,
+        class: usize,
+    ) -> Option<Vec<u8>> {
+        match self
+            .ask(Request::Heat {
+                square,
+                corruption,
+                member,
+                class,
+            })
+            .await
+        {
+            Ok(Reply::Bytes(rgb)) => Some(rgb.into_vec()),
+            _ => None,
+        }
+    }
+
     async fn ask(self, request: Request) -> Result<Reply, Refusal> {
         let shared = self.engine.get_value();
         let mut slot = shared.lock().await;

@@ -44,7 +44,7 @@ pub(crate) struct Photo {
     pub(crate) object_url: Option<ObjectUrl>,
     /// Known for the examples.
     pub(crate) true_label: Option<String>,
-    square: Square,
+    pub(crate) square: Square,
 }
 
 #[derive(PartialEq)]

@@ -27,12 +27,21 @@ pub enum Request {
         /// Whether to ask the later members too, if they are loaded.
         asks_all: bool,
     },
+    /// Asks which parts of a square speak for a class. The reply is the network's view, with the other parts dimmed.
+    Heat {
+        square: Square,
+        corruption: Corruption,
+        member: usize,
+        class: usize,
+    },
     /// The general encoder's file, which the two requests below need.
     LoadGeneral(#[serde(with = "serde_bytes")] Vec<u8>, Preference),
     Examine(Square),
     Teach(Course),
-    /// Gives a class of a taught model its new name. It needs no model loaded, and neither does the next.
+    /// Gives a class of a taught model its new name. It needs no model loaded, and neither do those below.
     Rename(Archives, Renaming),
+    /// Turns a model's archive into an ONNX file.
+    Export(ByteBuf),
     /// Each prediction file's name and contents.
     Read(Vec<(String, ByteBuf)>),
 }
@@ -68,6 +77,8 @@ pub enum Reply {
     Taught(Taught),
     Renamed(Archives),
     Read(ReadFiles),
+    /// An ONNX file, or a heat map's pixels.
+    Bytes(ByteBuf),
     /// The file is of a format that only the browser might read.
     Unsupported(String),
     /// The file is at fault, and the worker can go on.

@@ -1,10 +1,11 @@
 //! A loaded model that has passed its start-up check.
 
+use candor_bundle::architecture::Parts;
 use candor_bundle::files::BundleFiles;
 use candor_bundle::manifest::Manifest;
 use candor_images::corruption::Corruption;
 use candor_nets::{Device, SteppedModel};
-use candor_protocol::{Classification, Networks, Reply, Square};
+use candor_protocol::{ByteBuf, Classification, Networks, Reply, Square};
 use image::RgbImage;
 
 use crate::Result;
@@ -15,20 +16,42 @@ pub(crate) struct Classifier {
     manifest: Manifest,
 }
 
+pub(crate) fn files_of(named: Vec<(String, ByteBuf)>) -> BundleFiles {
+    BundleFiles(
+        named
+            .into_iter()
+            .map(|(name, contents)| (name, contents.into_vec()))
+            .collect(),
+    )
+}
+
+/// Loads these parts, if their files are intact and the device computes what the trainer did.
+pub(crate) async fn checked_networks(
+    manifest: &Manifest,
+    parts: Parts,
+    files: &BundleFiles,
+    device: &Device,
+) -> Result<SteppedModel> {
+    for name in manifest.architecture.with_only(parts).weight_files() {
+        manifest.verify(
+            name,
+            files.0.get(name).ok_or("the model lacks its weights")?,
+        )?;
+    }
+    let model = SteppedModel::load(manifest, parts, files, device)?;
+    // This also compiles every shader before the first photo arrives.
+    model.check(&manifest.reference_output).await?;
+    Ok(model)
+}
+
 impl Runner for Classifier {
     type Files = Networks;
     const QUICK_MS: f64 = 40.0;
 
     async fn load(networks: Networks, device: &Device) -> Result<Self> {
         let manifest = Manifest::from_json(&networks.manifest)?;
-        let (parts, mut files) = (networks.parts(), BundleFiles::default());
-        for (name, contents) in networks.weights {
-            manifest.verify(&name, &contents)?;
-            files.add(&name, contents.into_vec());
-        }
-        let model = SteppedModel::load(&manifest, parts, &files, device)?;
-        // This also compiles every shader before the first photo arrives.
-        model.check(&manifest.reference_output).await?;
+        let (parts, files) = (networks.parts(), files_of(networks.weights));
+        let model = checked_networks(&manifest, parts, &files, device).await?;
         Ok(Self { model, manifest })
     }
 
@@ -42,6 +65,25 @@ impl Runner for Classifier {
 }
 
 impl Classifier {
+    pub(crate) async fn heat(
+        &self,
+        square: Square,
+        corruption: Corruption,
+        member: usize,
+        class: usize,
+    ) -> Result<Reply> {
+        let picture = self.spoiled(square, corruption, 0)?;
+        let heat = self.model.heat(&picture, member, class).await?;
+        let view = self.manifest.architecture.preprocessing().view(&picture);
+        Ok(Reply::Bytes(heat.over(&view).into_raw().into()))
+    }
+
+    fn spoiled(&self, Square(rgb): Square, corruption: Corruption, seed: u64) -> Result<RgbImage> {
+        let side = self.manifest.architecture.preprocessing().source_size;
+        let picture =
+            RgbImage::from_raw(side, side, rgb).ok_or("a picture is not of the data set's size")?;
+        Ok(corruption.apply(&picture, seed))
+    }
     pub(crate) async fn classify(
         &self,
         squares: Vec<Square>,
@@ -50,12 +92,12 @@ impl Classifier {
         asks_all: bool,
     ) -> Result<Reply> {
         let preprocessing = self.manifest.architecture.preprocessing();
-        let side = preprocessing.source_size;
-        let corrupt = |(Square(rgb), seed)| {
-            Some(corruption.apply(&RgbImage::from_raw(side, side, rgb)?, seed))
-        };
-        let squares: Option<Vec<_>> = squares.into_iter().zip(first_seed..).map(corrupt).collect();
-        let squares = squares.ok_or("a picture is not of the data set's size")?;
+        let corrupt = |(square, seed)| self.spoiled(square, corruption, seed);
+        let squares = squares
+            .into_iter()
+            .zip(first_seed..)
+            .map(corrupt)
+            .collect::<Result<Vec<_>>>()?;
         let classification = |(outputs, square)| Classification {
             outputs,
             view: preprocessing.view(square).into_raw(),

@@ -2,6 +2,7 @@
 #![cfg(target_arch = "wasm32")]
 
 mod classifier;
+mod deployed;
 mod device;
 mod pictures;
 
@@ -44,9 +45,17 @@ fn start() {
     send(&Reply::Listening);
 
     wasm_bindgen_futures::spawn_local(async move {
-        let mut loaded = Loaded::Nothing;
+        let (mut loaded, mut deployed) = (Loaded::Nothing, None);
         while let Some(message) = messages.next().await {
-            let reply = respond(&mut loaded, message).await;
+            // The module's calls are a type of their own, so that the page need not download their code.
+            let call = js_sys::Reflect::get(&message, &"Module".into())
+                .ok()
+                .filter(JsValue::is_object);
+            let reply = match call.map(serde_wasm_bindgen::from_value) {
+                Some(Ok(call)) => deployed::respond(&mut deployed, call).await,
+                Some(Err(cause)) => Ok(Reply::Unreadable(cause.to_string())),
+                None => respond(&mut loaded, message).await,
+            };
             send(&reply.unwrap_or_else(|cause| Reply::Failed(cause.to_string())));
         }
     });
@@ -116,6 +125,15 @@ async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
                 .classify(squares, corruption, first_seed, asks_all)
                 .await
         }
+        (
+            Request::Heat {
+                square,
+                corruption,
+                member,
+                class,
+            },
+            Loaded::Classifier(classifier),
+        ) => classifier.heat(square, corruption, member, class).await,
         (Request::LoadGeneral(file, preference), _) => {
             Ok(load(loaded, Loaded::Teacher, file, preference).await)
         }
@@ -133,6 +151,7 @@ async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
         (Request::Rename(archives, renaming), _) => Ok(Reply::Renamed(
             candor_teaching::rename(&archives, &renaming).map_err(plain)?,
         )),
+        (Request::Export(archive), _) => deployed::export(archive).await,
         (Request::Read(files), _) => {
             Ok(prediction_files::read(&files).map_or_else(Reply::Unreadable, Reply::Read))
         }

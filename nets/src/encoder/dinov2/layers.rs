@@ -53,11 +53,8 @@ pub(super) fn multiply_adds(across: usize) -> u64 {
 }
 
 impl<D> Layers<D> {
-    /// `dense` builds one linear layer from its weights, as `[output][input]`, and its bias.
-    pub(super) fn read(
-        file: &[u8],
-        dense: impl Fn(Vec<f32>, Vec<f32>) -> D,
-    ) -> Result<Self, WeightsError> {
+    /// `dense` builds one linear layer.
+    pub(super) fn read(file: &[u8], dense: impl Fn(Linear) -> D) -> Result<Self, WeightsError> {
         let mut reader = Reader {
             file: TorchFile::read(file)?,
             parameters: 0,
@@ -74,15 +71,11 @@ impl<D> Layers<D> {
         // Only pretraining masks patches.
         reader.take("embeddings.mask_token", &[1, WIDTH]);
 
-        let dense = |linear: Linear| dense(linear.weights, linear.bias);
-        let blocks = (0..BLOCKS).map(|block| reader.block(block, dense));
+        let blocks = (0..BLOCKS).map(|block| reader.block(block, &dense));
         let (blocks, last) = (blocks.collect(), reader.norm("layernorm"));
         reader.file.finish()?;
         Ok(Self {
-            embed: dense(Linear {
-                weights: embed,
-                bias: vec![0.0; WIDTH],
-            }),
+            embed: dense(Linear::new(embed, vec![0.0; WIDTH])),
             blocks,
             last,
             parameters: reader.parameters,
@@ -120,10 +113,8 @@ impl Reader<'_> {
     }
 
     fn linear(&mut self, name: &str, shape: [usize; 2]) -> Linear {
-        Linear {
-            weights: self.take(&format!("{name}.weight"), &shape),
-            bias: self.take(&format!("{name}.bias"), &shape[..1]),
-        }
+        let weights = self.take(&format!("{name}.weight"), &shape);
+        Linear::new(weights, self.take(&format!("{name}.bias"), &shape[..1]))
     }
 
     fn block<D>(&mut self, number: usize, dense: impl Fn(Linear) -> D) -> Block<D> {
@@ -134,10 +125,10 @@ impl Reader<'_> {
         let [query, key, value] = ["query", "key", "value"]
             .map(|part| self.linear(&name(&format!("attention.attention.{part}")), [WIDTH; 2]));
         let query = query.scaled(&[((WIDTH / HEADS) as f32).sqrt().recip(); WIDTH]);
-        let project = Linear {
-            weights: [query.weights, key.weights, value.weights].concat(),
-            bias: [query.bias, key.bias, value.bias].concat(),
-        };
+        let project = Linear::new(
+            [query.folded_weights(), key.weights, value.weights].concat(),
+            [query.bias, key.bias, value.bias].concat(),
+        );
         let merge = self.linear(&name("attention.output.dense"), [WIDTH; 2]);
         let widen = self.linear(&name("mlp.fc1"), [HIDDEN, WIDTH]);
         let narrow = self.linear(&name("mlp.fc2"), [WIDTH, HIDDEN]);
@@ -150,35 +141,70 @@ impl Reader<'_> {
     }
 }
 
-struct Linear {
+/// A linear layer whose weights are still as they were stored.
+pub(super) struct Linear {
     /// `[output][input]`
-    weights: Vec<f32>,
-    bias: Vec<f32>,
+    pub(super) weights: Vec<f32>,
+    /// What has yet to be multiplied into them. The bias needs nothing more.
+    pub(super) factors: Factors,
+    pub(super) bias: Vec<f32>,
+}
+
+pub(super) enum Factors {
+    None,
+    OfInputs(Vec<f32>),
+    OfOutputs(Vec<f32>),
 }
 
 impl Linear {
-    fn outputs(&mut self) -> impl Iterator<Item = (&mut [f32], &mut f32)> {
-        let inputs = self.weights.len() / self.bias.len();
-        self.weights.chunks_mut(inputs).zip(&mut self.bias)
+    fn new(weights: Vec<f32>, bias: Vec<f32>) -> Self {
+        Self {
+            weights,
+            factors: Factors::None,
+            bias,
+        }
+    }
+
+    pub(super) fn inputs(&self) -> usize {
+        self.weights.len() / self.bias.len()
+    }
+
+    /// The weights with their factors.
+    pub(super) fn folded_weights(&self) -> Vec<f32> {
+        let mut weights = self.weights.clone();
+        for (output, row) in weights.chunks_mut(self.inputs()).enumerate() {
+            match &self.factors {
+                Factors::None => {}
+                Factors::OfInputs(factors) => row
+                    .iter_mut()
+                    .zip(factors)
+                    .for_each(|(weight, factor)| *weight *= factor),
+                Factors::OfOutputs(factors) => {
+                    row.iter_mut().for_each(|weight| *weight *= factors[output])
+                }
+            }
+        }
+        weights
     }
 
     /// The layer that first applies `affine` to its input.
     fn after(mut self, affine: &Affine) -> Self {
-        for (row, bias) in self.outputs() {
-            for ((weight, scale), shift) in row.iter_mut().zip(&affine.scale).zip(&affine.shift) {
-                *bias += *weight * shift;
-                *weight *= scale;
-            }
+        for (row, bias) in self.weights.chunks(self.inputs()).zip(&mut self.bias) {
+            row.iter()
+                .zip(&affine.shift)
+                .for_each(|(weight, shift)| *bias += weight * shift);
         }
+        self.factors = Factors::OfInputs(affine.scale.clone());
         self
     }
 
     /// The layer that multiplies each output by its factor.
     fn scaled(mut self, factors: &[f32]) -> Self {
-        for ((row, bias), factor) in self.outputs().zip(factors) {
-            row.iter_mut().for_each(|weight| *weight *= factor);
-            *bias *= factor;
-        }
+        self.bias
+            .iter_mut()
+            .zip(factors)
+            .for_each(|(bias, factor)| *bias *= factor);
+        self.factors = Factors::OfOutputs(factors.to_vec());
         self
     }
 }

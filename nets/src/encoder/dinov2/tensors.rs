@@ -31,11 +31,24 @@ impl Dense {
     }
 }
 
-pub(super) fn features(layers: &Layers<Dense>, pictures: Tensor<2>, across: usize) -> Tensor<2> {
+/// Whether the features are the mean over the patches, or each patch's own.
+#[derive(Clone, Copy)]
+pub(super) enum Places {
+    Pooled,
+    /// Every patch has the class token too.
+    Each,
+}
+
+pub(super) fn features(
+    layers: &Layers<Dense>,
+    pictures: Tensor<2>,
+    across: usize,
+    places: Places,
+) -> Tensor<2> {
     let (shape, device) = (tokens(across), pictures.device());
     let blank = matrix(layers.blank_tokens(across), WIDTH, &device).unsqueeze::<3>();
     let [scale, shift] = [&layers.last.scale, &layers.last.shift]
-        .map(|values| matrix(values.repeat(2), 2 * WIDTH, &device));
+        .map(|values| matrix(values.repeat(2), 2 * WIDTH, &device).unsqueeze::<3>());
     let largest = shape.count * HIDDEN.max(shape.heads * shape.count);
     let parts = pictures.split((LARGEST_TENSOR / largest).max(1), 0);
     let pooled = parts.into_iter().map(|part| {
@@ -46,10 +59,17 @@ pub(super) fn features(layers: &Layers<Dense>, pictures: Tensor<2>, across: usiz
         let tokens = (tokens + blank.clone()).flatten(0, 1);
         let tokens = (layers.blocks.iter()).fold(tokens, |tokens, block| run(block, tokens, shape));
         let tokens = normalised(tokens, shape).reshape([images, shape.count, WIDTH]);
-        let mean = tokens.clone().narrow(1, 1, shape.count - 1).mean_dim(1);
-        Tensor::cat(vec![tokens.narrow(1, 0, 1), mean], 2).flatten(1, 2)
+        let patches = tokens.clone().narrow(1, 1, shape.count - 1);
+        let patches = match places {
+            Places::Pooled => patches.mean_dim(1),
+            Places::Each => patches,
+        };
+        let class_token = tokens.narrow(1, 0, 1).expand(patches.dims());
+        Tensor::cat(vec![class_token, patches], 2)
     });
-    Tensor::cat(pooled.collect(), 0) * scale + shift
+    (Tensor::cat(pooled.collect(), 0) * scale + shift)
+        .swap_dims(1, 2)
+        .flatten(1, 2)
 }
 
 fn matrix(values: Vec<f32>, columns: usize, device: &Device) -> Tensor<2> {

@@ -76,7 +76,10 @@ fn pictures(images: usize, side: usize) -> Rows {
 fn the_kernels_give_what_burns_operations_do_at_any_size_and_in_any_batch()
 -> Result<(), WeightsError> {
     let (encoder, device) = (Dinov2::load(file(&layout())?)?, &Device::flex());
-    let (fast, plain) = (encoder.frozen(device), encoder.on_tensors(device));
+    let (fast, plain) = (
+        encoder.frozen(device),
+        encoder.on_tensors(device, Places::Pooled),
+    );
     // The first batch has two parts.
     for (images, side) in [(53, 42), (2, 70)] {
         let (pictures, last) = (pictures(images, side), [images - 2, images - 1]);
@@ -136,4 +139,16 @@ fn its_multiply_adds_are_those_published_for_a_vit_of_its_shape() {
         (super::layers::multiply_adds(14) as f64 / 1e8).round(),
         46.0
     );
+}
+
+#[test]
+fn the_features_are_the_mean_over_the_places() -> Result<(), WeightsError> {
+    let (encoder, device) = (Dinov2::load(file(&layout())?)?, &Device::flex());
+    let [pooled, places] = [encoder.frozen(device), encoder.unpooled(device)]
+        .map(|network| network.apply(pictures(2, 42)));
+    assert_eq!(places.width(), 9 * pooled.width());
+    for (feature, places) in pooled.values().iter().zip(places.values().chunks(9)) {
+        assert!((places.iter().sum::<f32>() / 9.0 - feature).abs() < 1e-3);
+    }
+    Ok(())
 }

@@ -24,24 +24,24 @@ const RISING: usize = 3;
 /// The penalties to try, from almost plain temperature scaling to almost no restraint.
 const RIDGES: [f64; 5] = [1000.0, 100.0, 10.0, 1.0, 0.1];
 /// Answers past the cap share this part of the doubt that it leaves, so that they stay in order.
-const ROOM_UNDER_CAP: f64 = 0.02;
+pub(super) const ROOM_UNDER_CAP: f64 = 0.02;
 
 /// A fitted assessor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Assessor {
-    temperature: Temperature,
-    weights: [f64; FEATURES],
+    pub(super) temperature: Temperature,
+    pub(super) weights: [f64; FEATURES],
     /// An assessor from format 1 has none. It keeps its answers, since its threshold was certified on them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    limits: Option<Limits>,
+    pub(super) limits: Option<Limits>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Limits {
+pub(super) struct Limits {
     #[serde(flatten)]
-    support: Support,
+    pub(super) support: Support,
     /// (n + 1) / (n + 2) for n rows: Laplace's estimate after n right answers.
-    cap: Fraction,
+    pub(super) cap: Fraction,
 }
 
 impl Kind for Assessor {

@@ -16,7 +16,7 @@ const ROUNDS: usize = 1000;
 /// A fitted temperature, with the weights of the mix.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EnsembleTemperature {
-    temperature: Temperature,
+    pub(super) temperature: Temperature,
     raw_weight: Fraction,
     uniform_weight: Fraction,
 }
@@ -73,10 +73,18 @@ impl Kind for EnsembleTemperature {
 }
 
 impl EnsembleTemperature {
+    /// The weights of the scaled and the raw probabilities, and what the blind guess adds to each of so many classes.
+    pub(super) fn weights(&self, classes: usize) -> [f64; 3] {
+        let (raw, uniform) = (self.raw_weight.get(), self.uniform_weight.get());
+        [
+            (1.0 - raw - uniform).max(0.0),
+            raw,
+            uniform / classes as f64,
+        ]
+    }
+
     fn apply(&self, logits: &Logits) -> Probabilities {
-        let (raw_weight, uniform_weight) = (self.raw_weight.get(), self.uniform_weight.get());
-        let scaled_weight = (1.0 - raw_weight - uniform_weight).max(0.0);
-        let uniform = uniform_weight / logits.values().len() as f64;
+        let [scaled_weight, raw_weight, uniform] = self.weights(logits.values().len());
         let (scaled, raw) = (self.temperature.apply(logits), logits.softmax());
         let mix = |(scaled, raw): (f64, f64)| {
             (scaled_weight * scaled + raw_weight * raw + uniform).min(1.0)

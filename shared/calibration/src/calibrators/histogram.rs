@@ -12,7 +12,7 @@ use crate::probability::Fraction;
 
 /// The fitted accuracy of each bin.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Histogram(Knots);
+pub struct Histogram(pub(super) Knots);
 
 impl Kind for Histogram {
     fn about() -> About {

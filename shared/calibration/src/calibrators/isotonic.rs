@@ -12,7 +12,7 @@ use crate::probability::Fraction;
 
 /// The points of a fitted rising curve.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Isotonic(Knots);
+pub struct Isotonic(pub(super) Knots);
 
 /// Neighbouring confidences that share one accuracy.
 struct Pool {

@@ -11,7 +11,7 @@ const LEAD_IN_PARTS: u32 = 20;
 /// At least one confidence with its accuracy, in rising order of confidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<(Fraction, Fraction)>")]
-pub(super) struct Knots(Vec<(Fraction, Fraction)>);
+pub(super) struct Knots(pub(super) Vec<(Fraction, Fraction)>);
 
 impl TryFrom<Vec<(Fraction, Fraction)>> for Knots {
     type Error = &'static str;

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use crate::probability::Fraction;
 
 /// No confidence is taken or given as nearer than this to 0 or 1.
-const MARGIN: f64 = 1e-9;
+pub(super) const MARGIN: f64 = 1e-9;
 
 /// The first feature is 1, for the intercept, and the second is the given confidence's log odds.
 pub(super) type Features<const N: usize> = [f64; N];

@@ -14,7 +14,11 @@ use super::warning::FEW_MISTAKES;
 use crate::prediction::Prediction;
 use crate::probability::{Logits, Probabilities};
 
-const INPUTS: usize = 10;
+pub(super) const INPUTS: usize = 10;
+/// A logit counts as at most this far behind the first.
+pub(super) const MOST_BEHIND: f64 = 20.0;
+/// Brings the inputs to about the size of 1, which the first weights expect.
+pub(super) const INPUT_UNIT: f64 = 5.0;
 const HIDDEN: usize = 5;
 const BATCH: usize = 128;
 const EPOCHS: usize = 30;
@@ -26,16 +30,16 @@ const PARAMETERS: usize = 1 + HIDDEN * (INPUTS + 1) + (HIDDEN + 1) * (HIDDEN + 1
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ParameterisedTemperature {
     /// The network gives the logarithm of a factor on this, so it starts as plain scaling.
-    temperature: Temperature,
-    network: Box<Network>,
+    pub(super) temperature: Temperature,
+    pub(super) network: Box<Network>,
 }
 
 /// Each unit has a weight for each input, and then its bias.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Network {
-    first: [[f64; INPUTS + 1]; HIDDEN],
-    second: [[f64; HIDDEN + 1]; HIDDEN],
-    last: [f64; HIDDEN + 1],
+pub(super) struct Network {
+    pub(super) first: [[f64; INPUTS + 1]; HIDDEN],
+    pub(super) second: [[f64; HIDDEN + 1]; HIDDEN],
+    pub(super) last: [f64; HIDDEN + 1],
 }
 
 impl Kind for ParameterisedTemperature {
@@ -112,9 +116,8 @@ impl ParameterisedTemperature {
             sorted.truncate(INPUTS);
         }
         sorted.sort_unstable_by(descending);
-        // Brought to about the size of 1, which the first weights expect.
         let behind = |&logit| (f64::from(sorted[0]) - f64::from(logit)) / self.temperature.get();
-        from_fn(|rank| sorted.get(rank).map_or(0.0, behind).min(20.0) / 5.0)
+        from_fn(|rank| sorted.get(rank).map_or(0.0, behind).min(MOST_BEHIND) / INPUT_UNIT)
     }
 
     fn add_gradient(&self, (logits, class): (&Logits, usize), gradient: &mut Network) {

@@ -22,10 +22,10 @@ const RIDGE: Ridge<PARAMETERS> = Ridge {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Platt {
     /// The intercept and the slope.
-    weights: [f64; PARAMETERS],
+    pub(super) weights: [f64; PARAMETERS],
     /// A curve from format 1 has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    support: Option<Support>,
+    pub(super) support: Option<Support>,
 }
 
 impl Kind for Platt {

@@ -14,10 +14,10 @@ const FAMILIAR_ROWS: usize = 10;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Support {
     /// The lowest given confidence that is familiar.
-    familiar_from: Fraction,
+    pub(super) familiar_from: Fraction,
     /// The lowest and the highest confidence that the curve gave to a fitting row.
-    lowest_output: Fraction,
-    highest_output: Fraction,
+    pub(super) lowest_output: Fraction,
+    pub(super) highest_output: Fraction,
 }
 
 impl Support {

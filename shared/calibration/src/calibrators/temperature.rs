@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::warning::{FEW_MISTAKES, FitWarning};
 use crate::probability::{Logits, Probabilities, first_largest};
 
-const LOWEST: f64 = 0.01;
-const HIGHEST: f64 = 100.0;
+pub(super) const LOWEST: f64 = 0.01;
+pub(super) const HIGHEST: f64 = 100.0;
 
 /// The number that divides every logit, from 0.01 to 100.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ mod cascade;
 mod cascade_choice;
 mod combiners;
 mod comparison;
+mod distribution;
 mod file_columns;
 mod files;
 mod metrics;

@@ -1,9 +1,10 @@
 //! One answer as a line of a table, of CSV or of JSON.
 
 use std::io::{Write, stdout};
+use std::path::Path;
 
 use anyhow::Result;
-use candor_bundle::method::Method;
+use candor_bundle::response::{Question, Response};
 use candor_calibration::files::spreadsheet_text;
 use candor_calibration::probability::Fraction;
 use candor_calibration::text;
@@ -13,43 +14,23 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::io::wording::joined;
 
+const UNREADABLE: &str = "unreadable";
+
 #[derive(Serialize)]
 pub(super) struct Line<'a> {
-    pub(super) file: &'a str,
-    pub(super) label: &'a str,
-    pub(super) confidence: Fraction,
-    pub(super) decision: Decision,
-    /// Set if the answer was accepted on a threshold that is only an estimate.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub(super) estimated: bool,
-    pub(super) method: Method,
-    pub(super) set: Option<Vec<&'a str>>,
-    pub(super) none_of_these: bool,
-    pub(super) novelty: f32,
-    /// Set if the method is the cascade.
+    #[serde(flatten)]
+    pub(super) response: Response<'a>,
+    /// Where `--sort` has put the photo's copy.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) members_asked: Option<usize>,
-}
-
-#[derive(Clone, Copy, Serialize)]
-#[serde(into = "&str")]
-pub(super) enum Decision {
-    Accepted,
-    Review,
-}
-
-impl From<Decision> for &str {
-    fn from(decision: Decision) -> Self {
-        match decision {
-            Decision::Accepted => "accepted",
-            Decision::Review => "review",
-        }
-    }
+    pub(super) copy: Option<String>,
+    /// Where `--heat` has put its heat map.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) heat: Option<String>,
 }
 
 pub(super) enum Format {
     Table { label_width: usize },
-    Csv { has_sets: bool },
+    Csv { optional_columns: Vec<String> },
     Json,
 }
 
@@ -61,65 +42,105 @@ impl Format {
         }
     }
 
+    pub(super) fn csv(classes: &[String], question: Question) -> Self {
+        let set = question.sets.map(|_| "set".to_owned());
+        let scored = classes.iter().filter(|_| question.wants_probabilities);
+        Self::Csv {
+            optional_columns: set
+                .into_iter()
+                .chain(scored.map(|class| format!("prob_{class}")))
+                .collect(),
+        }
+    }
+
     pub(super) fn print_header(&self) -> Result<()> {
-        match *self {
+        match self {
             Self::Table { label_width } => {
-                table_row(label_width, ["Label", "Confidence", "Decision", "File"])
+                table_row(*label_width, ["Label", "Confidence", "Decision", "File"])
             }
-            Self::Csv { has_sets } => {
-                let names = ["file", "label", "confidence", "decision", "none_of_these"];
-                csv_row((names, has_sets.then_some("set").as_slice()))
-            }
+            Self::Csv { optional_columns } => csv_row((
+                ["file", "label", "confidence", "decision", "none_of_these"],
+                optional_columns,
+            )),
             Self::Json => Ok(()),
         }
     }
 
-    /// Whoever works through a spreadsheet sees no standard error.
-    pub(super) fn print_unreadable(&self, file: &str) -> Result<()> {
-        match *self {
-            Self::Csv { has_sets } => csv_row((
-                spreadsheet_text(file),
-                ["", "", "unreadable", ""],
-                has_sets.then_some("").as_slice(),
+    pub(super) fn print_unreadable(&self, file: &Path, cause: &anyhow::Error) -> Result<()> {
+        let file = file.to_string_lossy();
+        match self {
+            Self::Table { label_width } => table_row(*label_width, ["", "", UNREADABLE, &file]),
+            Self::Csv { optional_columns } => csv_row((
+                spreadsheet_text(&file),
+                ["", "", UNREADABLE, ""],
+                vec![""; optional_columns.len()],
             )),
-            _ => Ok(()),
+            Self::Json => json_row(
+                &serde_json::json!({ "file": file, "decision": UNREADABLE, "error": format!("{cause:#}") }),
+            ),
         }
     }
 
     pub(super) fn print(&self, line: &Line) -> Result<()> {
-        match *self {
+        let response = &line.response;
+        match self {
             Self::Table { label_width } => {
-                let mut last = line.file.to_owned();
-                last.extend(
-                    line.set
-                        .iter()
-                        .map(|set| format!("  {{{}}}", joined(set, ", "))),
-                );
-                last.extend(line.none_of_these.then_some("  (none of these?)"));
-                last.extend(line.estimated.then_some("  (on an estimate)"));
-                let confidence = text::confidence(line.confidence);
+                let confidence = text::confidence(response.confidence);
                 table_row(
-                    label_width,
-                    [line.label, &confidence, line.decision.into(), &last],
+                    *label_width,
+                    [
+                        response.label,
+                        &confidence,
+                        response.decision.into(),
+                        &last_cell(response),
+                    ],
                 )
             }
             Self::Csv { .. } => {
-                let set = line
+                let set = response
                     .set
                     .as_ref()
                     .map(|set| spreadsheet_text(&set.join("|")).into_owned());
-                let texts = [line.file, line.label].map(spreadsheet_text);
                 csv_row((
-                    texts,
-                    line.confidence.get(),
-                    line.decision,
-                    line.none_of_these,
+                    [response.file, response.label].map(spreadsheet_text),
+                    response.confidence.get(),
+                    response.decision,
+                    response.none_of_these,
                     set.as_slice(),
+                    Vec::from_iter(
+                        response
+                            .probabilities
+                            .iter()
+                            .map(|&(_, probability)| probability),
+                    ),
                 ))
             }
-            Self::Json => Ok(writeln!(stdout(), "{}", serde_json::to_string(line)?)?),
+            Self::Json => json_row(line),
         }
     }
+}
+
+/// The file, and whatever else the table says of it.
+fn last_cell(response: &Response) -> String {
+    let mut cell = response.file.to_owned();
+    cell.extend(
+        response
+            .set
+            .iter()
+            .map(|set| format!("  {{{}}}", joined(set, ", "))),
+    );
+    cell.extend(response.none_of_these.then_some("  (none of these?)"));
+    cell.extend(response.estimated.then_some("  (on an estimate)"));
+    let mut classes = response.probabilities.clone();
+    classes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let each = classes.iter().map(|&(class, probability)| {
+        format!(
+            "{class} {}",
+            text::confidence(Fraction::clamped(probability))
+        )
+    });
+    cell.extend((!classes.is_empty()).then(|| format!("  {}", joined(each, ", "))));
+    cell
 }
 
 fn table_row(label_width: usize, [label, confidence, decision, file]: [&str; 4]) -> Result<()> {
@@ -137,4 +158,8 @@ fn csv_row(cells: impl Serialize) -> Result<()> {
         .from_writer(Vec::new());
     csv.serialize(cells)?;
     Ok(stdout().write_all(&csv.into_inner()?)?)
+}
+
+fn json_row(fields: &impl Serialize) -> Result<()> {
+    Ok(writeln!(stdout(), "{}", serde_json::to_string(fields)?)?)
 }

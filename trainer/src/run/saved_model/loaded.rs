@@ -6,6 +6,8 @@ use anyhow::Result;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
 use candor_bundle::outputs::Outputs;
+use candor_images::heat::Heat;
+use candor_images::preprocessing::central_square;
 use candor_nets::{Rows, SteppedModel};
 use futures::executor::block_on;
 use image::RgbImage;
@@ -51,9 +53,34 @@ impl<'a> LoadedModel<'a> {
     pub(crate) fn classify(
         &self,
         pictures: &[&Picture],
+        each: impl FnMut(usize, Result<Outputs>) -> Result<()>,
+    ) -> Result<()> {
+        self.classify_with(Progress::new("Classifying", pictures.len()), pictures, each)
+    }
+
+    /// Which parts of a picture speak for the answer that these outputs give.
+    pub(crate) fn heat(&self, picture: &RgbImage, outputs: &Outputs) -> Result<Heat> {
+        let (postprocessor, side) = (
+            self.manifest.postprocessor(),
+            self.manifest.architecture.preprocessing().source_size,
+        );
+        let member = postprocessor.answering_member(outputs, self.method);
+        let class = postprocessor.answer(outputs, self.method).class;
+        Ok(block_on(self.networks.heat(
+            &central_square(picture, side),
+            member,
+            class,
+        ))?)
+    }
+
+    /// As [`Self::classify`], with the caller's own progress.
+    pub(crate) fn classify_with(
+        &self,
+        mut progress: Progress,
+        pictures: &[&Picture],
         mut each: impl FnMut(usize, Result<Outputs>) -> Result<()>,
     ) -> Result<()> {
-        let (mut progress, mut next) = (Progress::new("Classifying", pictures.len()), 0);
+        let mut next = 0;
         let mut underway = Underway {
             waiting: vec![Vec::new(); self.networks.steps()],
             finished: BTreeMap::new(),

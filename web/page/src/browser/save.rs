@@ -28,11 +28,8 @@ fn temporary_url(contents: &[u8], media_type: &str) -> Result<String, JsValue> {
     Ok(address)
 }
 
-pub(crate) fn zip(name: &str, archive: &[u8]) -> Result<(), JsValue> {
-    offer(
-        &format!("{name}.zip"),
-        &temporary_url(archive, "application/zip")?,
-    )
+pub(crate) fn file(name: &str, contents: &[u8], media_type: &str) -> Result<(), JsValue> {
+    offer(name, &temporary_url(contents, media_type)?)
 }
 
 pub(crate) fn csv(name: &str, contents: &[u8]) -> Result<(), JsValue> {

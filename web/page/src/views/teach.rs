@@ -1,6 +1,7 @@
 //! Teach: a calibrated classifier from the visitor's own photos.
 
 mod classes;
+mod export;
 pub(super) mod outcome;
 mod shots;
 pub(super) mod status;

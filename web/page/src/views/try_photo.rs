@@ -1,6 +1,7 @@
 //! Try: a photo's answer, and whether its confidence can be trusted.
 
 mod answer;
+mod heat;
 mod inside;
 mod opinions;
 mod picker;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
 use candor_bundle::outputs::Outputs;
-use candor_calibration::cascade::Route;
+
 use candor_calibration::metrics::Headline;
 use candor_calibration::probability::{Answer, Fraction};
 use candor_page_core::address::View;
@@ -182,15 +183,11 @@ impl Lens {
     /// The position of the member whose answer is shown.
     fn standing_member(self, shown: &Classified) -> usize {
         let manifest = &self.bundle.read_value().manifest;
-        match self.method_for(shown) {
-            Method::Member(number) => number.get() - 1,
-            Method::Cascade if manifest.architecture.has_independent_members() => {
-                let route = manifest
-                    .postprocessor()
-                    .route(&shown.classification.outputs);
-                route.map_or(0, Route::member)
-            }
-            _ => 0,
+        match manifest.architecture.has_independent_members() {
+            true => manifest
+                .postprocessor()
+                .answering_member(&shown.classification.outputs, self.method_for(shown)),
+            false => 0,
         }
     }
 

@@ -12,8 +12,7 @@ use candor_protocol::teaching::{EPOCHS, Losses, Report, Tested};
 use candor_report::chart::{self, Caption, Key};
 use leptos::prelude::*;
 
-use crate::browser::save;
-use crate::teach::{Stage, Teach};
+use crate::teach::Teach;
 use crate::views::glossary::{Term, term};
 use crate::views::scene::App;
 use crate::views::widgets::controls::select;
@@ -60,6 +59,7 @@ fn card(
         view! { <a class=class href=address>{words}</a> }
     };
     let is_stale = move || teach.outcome.read().is_none();
+    let [export, elsewhere] = super::export::views(teach);
     let targets = TARGETS.map(|target| (target.to_string(), format!("{target} in 100")));
     let target = Signal::derive(move || teach.collection.read().target.to_string());
     let choose = move |target: String| {
@@ -74,7 +74,7 @@ fn card(
                 <div role="status">{move || result(report.get()?, is_stale())}</div>
                 <div class="actions">
                     {[View::Try, View::Lab, View::Cascade].map(link)}
-                    {export(teach)}
+                    {export}
                 </div>
                 <p class="note">"The export is one file, with no pictures in it. To move a photo to another class, click it."</p>
             </div>
@@ -82,25 +82,10 @@ fn card(
                 {select("target", "Mistakes that you can live with", targets.into(), target, choose)}
                 <p class="findings" data-testid="abstention">{move || report.get().map(|report| report.abstention)}</p>
             </div>
+            {elsewhere}
         </section>
     }
     .into_any()
-}
-
-/// A click while the model is changing is kept until the model is ready.
-fn export(teach: Teach) -> AnyView {
-    let is_wanted = RwSignal::new(false);
-    Effect::new(move || {
-        let ready = teach
-            .outcome
-            .get()
-            .filter(|_| *teach.stage.read() != Stage::Renaming);
-        if let Some(model) = ready.filter(|_| is_wanted.get()) {
-            is_wanted.set(false);
-            save::zip("candor-model", &model.archives.without_pictures).unwrap_or_default();
-        }
-    });
-    view! { <button class="quiet" data-testid="export" on:click=move |_| is_wanted.set(true)>{move || if is_wanted.get() { "Exporting…" } else { "Export" }}</button> }.into_any()
 }
 
 fn result(

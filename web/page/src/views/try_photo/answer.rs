@@ -134,6 +134,7 @@ fn result(lens: Lens) -> AnyView {
             </div>
         </div>
         {super::record::meaning(lens)}
+        {super::heat::switch(lens)}
         {super::opinions::view(lens)}
         {super::record::judgement(lens)}
         <fieldset class="distortions">
@@ -158,12 +159,7 @@ fn truth(lens: Lens, shown: &Classified) -> Option<AnyView> {
 
 fn photos(lens: Lens) -> AnyView {
     let trying = lens.trying;
-    let preprocessing = lens
-        .bundle
-        .read_value()
-        .manifest
-        .architecture
-        .preprocessing();
+
     let source = Memo::new(move |_| Some(trying.shown()?.photo.object_url.as_ref()?.address()));
     // We read formats that some browsers cannot show, such as TIFF.
     let unshowable = RwSignal::new(None);
@@ -181,10 +177,7 @@ fn photos(lens: Lens) -> AnyView {
             <img src=source alt="The photo" on:error=move |_| unshowable.set(source.get_untracked()) />
             <figcaption class="note name">{caption}</figcaption>
         </figure>
-        <figure>
-            {pictures::network_view(preprocessing.input_size, move || Some(trying.shown()?.classification.view.clone()))}
-            <figcaption class="note">{"What it saw"}</figcaption>
-        </figure>
+        {super::heat::figure(lens)}
     }
     .into_any()
 }
