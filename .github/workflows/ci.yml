@@ -46,6 +46,7 @@ jobs:
             ~/.cargo/registry
             ~/.cache/candor
             target/debug
+            target/python
             target/tools
             target/wasm
             target/xtask

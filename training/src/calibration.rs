@@ -22,7 +22,7 @@ pub(crate) struct Rules {
 }
 
 /// Fits each of `calibrators` on the same rows, and warns once if those are too few.
-pub fn fit_calibrators(
+fn fit_calibrators(
     hooks: Hooks,
     calibrators: &[Calibrator],
     rows: &[Labelled],

@@ -32,7 +32,6 @@ mod trained;
 pub use answered::{Answered, AnsweredImage, margin_against};
 pub use base::{Base, Depths, InitialEncoder, features};
 pub use batch_source::{BatchSource, FrozenLayers, Images};
-pub use calibration::fit_calibrators;
 pub use cascade::{LaterMember, TrainingSet, train_later_members};
 pub use cross_validation::{CrossValidation, Pool, Threshold};
 pub use fitting::{Fitter, Job, TrainedNetwork};

@@ -10,7 +10,7 @@ use clap::builder::PossibleValue;
 
 use crate::shell::{command, run};
 use crate::wasm::WasmTools;
-use crate::{browsers, npm, scripts};
+use crate::{browsers, npm, python, scripts};
 
 const ONNX_RUNTIME_WEB: &str = "1.31.1";
 
@@ -26,6 +26,8 @@ pub(crate) enum Part {
     Cascade,
     /// Only if it is named, since it needs TrashNet
     Export,
+    /// Only if it is named, since it needs the published predictions
+    Calibrators,
 }
 
 pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
@@ -34,6 +36,9 @@ pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
     }
     if part == Some(Part::Cascade) {
         return run(bench("speed").arg("cascade"));
+    }
+    if part == Some(Part::Calibrators) {
+        return python::bench_calibrators();
     }
     if part == Some(Part::Export) {
         let (python, browser) = (scripts::python_with_onnx_runtime()?, browsers::chromium()?);

@@ -7,6 +7,7 @@ mod conda;
 mod dist;
 mod fuzz;
 mod npm;
+mod python;
 mod scripts;
 mod shell;
 mod wasm;
@@ -55,6 +56,8 @@ enum Task {
     },
     /// Take the page's main paths through Firefox and WebKit
     Browsers,
+    /// Build the Python wheel, and test it in a fresh environment
+    Python,
     /// Build the page, for `candor serve` and `candor site`
     Page,
     /// Write a static site into dist/, and a release archive into target/dist/. With no run named, they have the default one, which is trained if need be
@@ -105,6 +108,7 @@ fn perform(task: Task) -> Result<()> {
         Task::Check { quick: false } => check(),
         Task::Check { quick: true } => quick_check(),
         Task::Browsers => browsers::check_others(),
+        Task::Python => python::check(),
         Task::Page => WasmTools::install().and_then(|tools| tools.build_page()),
         Task::Dist { runs } => dist::write(&runs),
         Task::BenchPage { run } => std::path::absolute(run)
@@ -158,7 +162,8 @@ fn check() -> Result<()> {
             ("CANDOR_ORT_WEB", web_runtime),
             ("CANDOR_NPM", npm),
         ],
-    )
+    )?;
+    python::check()
 }
 
 fn quick_check() -> Result<()> {

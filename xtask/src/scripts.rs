@@ -51,13 +51,13 @@ pub(crate) fn lint() -> Result<()> {
         ("shellcheck", ".ci/run studies/slurm.sh".to_owned()),
         (
             "ruff",
-            format!("check --no-cache --line-length=100 {scripts}"),
+            format!("check --no-cache --line-length=100 {scripts} python"),
         ),
         (
             "ruff",
-            format!("format --no-cache --line-length=100 --check {scripts}"),
+            format!("format --no-cache --line-length=100 --check {scripts} python"),
         ),
-        // PyTorch is too large to install for its types alone.
+        // PyTorch is too large to install for its types alone. `python::check` has the package's types checked.
         (
             "mypy",
             format!("--strict --ignore-missing-imports --cache-dir=target/tools/mypy {scripts}"),

@@ -15,6 +15,9 @@ pub use search::{Shortfall, certify, forecast};
 pub use shares::CertifySize;
 pub use triage::{Standing, Triage};
 
+/// Where no other answers can choose the thresholds to test, one in so many of the certify images does.
+pub const ORDERING_PART: usize = 4;
+
 /// A threshold on the assessor's confidence, and the error that it was certified for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Abstention {

@@ -1,5 +1,9 @@
-//! Methods that mend a model's confidence from labelled rows. None changes the predicted class.
+//! Methods that mend a model's confidence from labelled rows.
+//!
+//! A bundle can hold a `Calibrator`, which never changes the predicted class. `AnyCalibrator` adds those that may.
 
+#[cfg(feature = "any-model")]
+mod any;
 mod assessor;
 mod ensemble_temperature;
 #[cfg(feature = "onnx")]
@@ -11,9 +15,13 @@ mod knots;
 mod logistic;
 mod parameterised_temperature;
 mod platt;
+#[cfg(feature = "any-model")]
+mod structured;
 mod support;
 mod temperature;
 mod temperature_scaling;
+mod two_classes;
+mod venn_abers;
 mod warning;
 
 use std::fmt;
@@ -23,8 +31,15 @@ use serde::{Deserialize, Serialize};
 use crate::metrics::RowError;
 use crate::order::{FOLDS, by_class};
 use crate::prediction::Prediction;
+#[cfg(feature = "any-model")]
+pub use any::{AnyCalibrator, AnyFitted, Fits, MethodError};
+#[cfg(feature = "any-model")]
+pub(crate) use any::{MAX_MATRIX_CLASSES, scored_classes};
 use kind::{Training, calibrators};
+#[cfg(feature = "any-model")]
+pub use structured::{Structure, Structured};
 pub use temperature::{BadTemperature, Temperature};
+pub use two_classes::{Curve, FittedCurve};
 pub use warning::{FEW_ROWS, FitWarning};
 
 // Each one's type, and its name in files and flags. Tables list them in this order.
@@ -57,6 +72,23 @@ pub fn mistakes(rows: &[Labelled]) -> usize {
     rows.iter().filter(is_wrong).count()
 }
 
+/// For each fold, the other rows and the positions of its own. A lone row has no others to learn from, and is in no fold.
+pub(crate) fn held_out<'a>(
+    rows: &[Labelled<'a>],
+) -> impl Iterator<Item = (Vec<Labelled<'a>>, Vec<usize>)> {
+    let dealt = by_class(&Vec::from_iter(rows.iter().map(|&(_, label)| label)));
+    let fold = move |fold: usize| {
+        let others = dealt.iter().enumerate().filter(|(i, _)| i % FOLDS != fold);
+        (
+            Vec::from_iter(others.map(|(_, &row)| rows[row])),
+            dealt.iter().skip(fold).step_by(FOLDS).copied().collect(),
+        )
+    };
+    (0..FOLDS)
+        .map(fold)
+        .filter(|(others, _)| !others.is_empty())
+}
+
 impl Calibrator {
     /// Its name for people. `Display` gives the name for files and flags.
     pub fn title(self) -> &'static str {
@@ -75,41 +107,18 @@ impl Calibrator {
 
     /// Fits it on labelled rows that the model was not trained on. A warning says that those were too few.
     pub fn fit(self, rows: &[Labelled]) -> Result<(Fitted, Option<FitWarning>), CalibrationError> {
-        if rows.is_empty() {
-            return Err(RowError::NoRows.into());
-        }
-        let mut logits = Vec::new();
-        for (number, &(row, label)) in (1..).zip(rows).filter(|_| self.needs_scores()) {
-            let own = row.logits().ok_or(CalibrationError::NeedsScores(self))?;
-            RowError::check_label(number, label.max(row.answer.class), own.values().len())?;
-            logits.push((own, label));
-        }
-        let logits = Vec::from_iter(logits.iter().map(|(row, label)| (&**row, *label)));
-        let mistakes = mistakes(rows);
-        let (temperature, warning) = Temperature::with_lowest_loss(&logits);
-        let warning = warning.or(FitWarning::of_counts(rows.len(), mistakes));
-        let training = Training {
-            rows,
-            logits: &logits,
-            temperature,
-            mistakes,
-        };
-        Ok((self.fit_to(&training), warning))
+        Training::with(rows, self.needs_scores().then_some(self), |training| {
+            self.fit_to(training)
+        })
     }
 
     /// Each row, as calibrated by a fit that did not see it.
     pub fn cross_validate(self, rows: &[Labelled]) -> Result<Vec<Prediction>, CalibrationError> {
-        let dealt = by_class(&Vec::from_iter(rows.iter().map(|&(_, label)| label)));
         let mut calibrated = Vec::from_iter(rows.iter().map(|&(row, _)| row.clone()));
-        for fold in 0..FOLDS {
-            let others = dealt.iter().enumerate().filter(|(i, _)| i % FOLDS != fold);
-            let others = Vec::from_iter(others.map(|(_, &row)| rows[row]));
-            // A lone row has no others to learn from, and stays as it is.
-            if !others.is_empty() {
-                let (fitted, _) = self.fit(&others)?;
-                for &row in dealt.iter().skip(fold).step_by(FOLDS) {
-                    calibrated[row] = fitted.apply(rows[row].0)?;
-                }
+        for (others, own) in held_out(rows) {
+            let (fitted, _) = self.fit(&others)?;
+            for row in own {
+                calibrated[row] = fitted.apply(rows[row].0)?;
             }
         }
         Ok(calibrated)

@@ -3,10 +3,13 @@
 //! A set holds each class whose probability is at least q. Of the probabilities that n certify images gave their true classes,
 //! q is the ⌈(n + 1) × coverage⌉-th largest.
 
+mod sets;
+
 use serde::{Deserialize, Serialize};
 
 use crate::interval::{Interval, Z};
 use crate::probability::{Fraction, Probabilities};
+pub use sets::{ClassCoverage, SetKind, SetReport, Sets};
 
 /// The share of images whose set should hold the true class.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,7 +85,7 @@ impl Certified {
 }
 
 /// Says which classes belong in an image's conformal set.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SetRule {
     pub coverage: Coverage,
     /// What a class needs to be in the set.
@@ -114,12 +117,14 @@ impl SetRule {
         classes
     }
 
-    /// The coverage that chance allows on so many rows, from the mean and variance of a beta-binomial count.
-    fn expected(self, rows: usize) -> Interval {
+    /// The mean and the variance of its coverage on so many rows, which is a beta-binomial count.
+    fn coverage_moments(self, rows: usize) -> (f64, f64) {
         let (certify, rows) = (self.certify_rows as f64, rows as f64);
         let mean = ceiling((certify + 1.0) * self.coverage.0) as f64 / (certify + 1.0);
-        let variance = mean * (1.0 - mean) * (certify + 1.0 + rows) / (certify + 2.0) / rows;
-        Interval::around(mean, Z * variance.sqrt()).within(0.0, 1.0)
+        (
+            mean,
+            mean * (1.0 - mean) * (certify + 1.0 + rows) / (certify + 2.0) / rows,
+        )
     }
 
     /// There must be at least one row.
@@ -132,10 +137,11 @@ impl SetRule {
             empty += u64::from(set.is_empty());
         }
         let mean = |total: u64| total as f64 / rows.len() as f64;
+        let (expected, variance) = self.coverage_moments(rows.len());
         SetFigures {
             rule: self,
             covered: mean(covered),
-            expected: self.expected(rows.len()),
+            expected: Interval::around(expected, Z * variance.sqrt()).within(0.0, 1.0),
             mean_size: mean(classes),
             empty: mean(empty),
         }

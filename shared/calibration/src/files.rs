@@ -8,13 +8,18 @@ mod columns;
 mod input_warnings;
 mod labels;
 mod layout;
+mod lone_column;
 mod matching;
+#[cfg(feature = "any-model")]
+mod matrix;
 mod npz;
 mod options;
 mod other_formats;
 mod sample;
+mod scores;
 mod spelling;
 mod table;
+mod two_classes;
 mod write;
 
 use std::borrow::Cow;
@@ -23,7 +28,12 @@ use std::fmt::{self, Display};
 use crate::prediction::{Prediction, Scores};
 use crate::text::count;
 pub use classes::marks_no_label;
+pub use labels::fits_another_order;
+#[cfg(feature = "any-model")]
+pub use matrix::{Matrix, MatrixError, Measured};
 pub use options::ReadOptions;
+pub use scores::BadScores;
+pub use two_classes::usual_positive;
 pub use write::spreadsheet_text;
 
 /// The largest prediction file that is read.
@@ -52,6 +62,16 @@ pub struct PredictionFile {
     pub notes: Vec<String>,
 }
 
+/// A file's predictions, and what it says of two classes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    pub file: PredictionFile,
+    /// Where rows have scores for two classes: the one that was named, or else the one that is usually meant, or else the second.
+    pub positive: Option<usize>,
+    /// Whether the file gave one class's probability or log odds alone.
+    pub is_one_column: bool,
+}
+
 /// A column of text from a prediction file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
@@ -77,13 +97,26 @@ impl Display for ScoreKind {
 
 /// The cause, and the row where there is one. The caller names the file.
 #[derive(Debug, PartialEq, thiserror::Error)]
-#[error("{0}")]
-pub struct FileError(String);
+#[error("{cause}")]
+pub struct FileError {
+    cause: String,
+    choices: Vec<String>,
+}
+
+impl FileError {
+    /// The two classes, if naming one of them as positive would settle it.
+    pub fn choices(&self) -> &[String] {
+        &self.choices
+    }
+}
 
 type Result<T> = std::result::Result<T, FileError>;
 
 fn fault(cause: impl Display) -> FileError {
-    FileError(cause.to_string())
+    FileError {
+        cause: cause.to_string(),
+        choices: Vec::new(),
+    }
 }
 
 fn check_size(rows: usize, classes: usize) -> Result<()> {
@@ -101,6 +134,20 @@ fn check_size(rows: usize, classes: usize) -> Result<()> {
     }
 }
 
+impl Reading {
+    /// Reads a CSV or npz file, with what the user has said of its columns.
+    pub fn new(bytes: &[u8], options: &ReadOptions) -> Result<Self> {
+        let refuse = |cause: Option<&str>| cause.map_or(Ok(()), |cause| Err(fault(cause)));
+        if let [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] = bytes {
+            return npz::read(bytes, options);
+        }
+        refuse(other_formats::of_bytes(bytes))?;
+        let text = decode_text(bytes)?;
+        refuse(other_formats::of_text(&text))?;
+        table::read(&text, options)
+    }
+}
+
 impl PredictionFile {
     /// `declared` is for files whose own names do not say what their scores are.
     pub fn read(bytes: &[u8], declared: Option<ScoreKind>) -> Result<Self> {
@@ -113,14 +160,7 @@ impl PredictionFile {
 
     /// Reads a CSV or npz file, with what the user has said of its columns.
     pub fn read_with(bytes: &[u8], options: &ReadOptions) -> Result<Self> {
-        let refuse = |cause: Option<&str>| cause.map_or(Ok(()), |cause| Err(fault(cause)));
-        if let [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] = bytes {
-            return npz::read(bytes, options);
-        }
-        refuse(other_formats::of_bytes(bytes))?;
-        let text = decode_text(bytes)?;
-        refuse(other_formats::of_text(&text))?;
-        table::read(&text, options)
+        Ok(Reading::new(bytes, options)?.file)
     }
 
     /// Each row's true class, or an error if the file gives none.

@@ -45,9 +45,47 @@ impl Interval {
 
     /// A mean and its normal interval. One value tells nothing of the spread, so its interval is endless.
     pub(crate) fn of_mean(values: &[f64]) -> (f64, Self) {
-        let Spread { mean, deviation } = Spread::of(values);
-        let error = deviation.unwrap_or(f64::INFINITY) / (values.len() as f64).sqrt();
-        (mean, Self::around(mean, Z * error))
+        let mut moments = Moments::default();
+        values.iter().for_each(|&value| moments.add(value));
+        moments.mean()
+    }
+}
+
+/// Running sums for a mean and its interval. They are taken around the first value, which keeps the variance's digits.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Moments {
+    pub(crate) count: f64,
+    origin: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Moments {
+    pub(crate) fn add(&mut self, value: f64) {
+        self.merge(Self {
+            count: 1.0,
+            origin: value,
+            ..Self::default()
+        });
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        if self.count == 0.0 {
+            self.origin = other.origin;
+        }
+        let shift = other.origin - self.origin;
+        self.squares += other.squares + shift * (2.0 * other.sum + shift * other.count);
+        self.sum += other.sum + shift * other.count;
+        self.count += other.count;
+    }
+
+    pub(crate) fn mean(self) -> (f64, Interval) {
+        let (count, mean) = (self.count, self.origin + self.sum / self.count);
+        let variance = match count > 1.0 {
+            true => (self.squares - self.sum * self.sum / count).max(0.0) / (count - 1.0),
+            false => f64::INFINITY,
+        };
+        (mean, Interval::around(mean, Z * (variance / count).sqrt()))
     }
 }
 

@@ -7,6 +7,7 @@
 //! | Hold a model's output for one image | [`prediction::Prediction`], made from [`probability::Logits`] |
 //! | Measure accuracy and calibration, with intervals | [`metrics::Scorecard`] |
 //! | Correct the confidence | [`calibrators::Calibrator`] |
+//! | Correct every class's probability, and save the fit | `calibrators::AnyCalibrator` and `calibration::Calibration`, with the feature `any-model` |
 //! | Accept only the answers that keep to an error bound | [`abstention::certify`] |
 //! | Answer with a set of classes | [`conformal::Certified`] |
 //! | Pass doubtful images on to a stronger model | [`cascade::Cascade`] |
@@ -14,6 +15,8 @@
 //! | Read predictions from CSV or npz | `files::PredictionFile`, with the feature `files` |
 
 pub mod abstention;
+#[cfg(feature = "any-model")]
+pub mod calibration;
 pub mod calibrators;
 pub mod cascade;
 pub mod classes;
@@ -29,6 +32,7 @@ pub mod interval;
 pub mod metrics;
 pub mod novelty;
 pub mod order;
+mod parallel;
 pub mod prediction;
 pub mod probability;
 pub mod recommend;

@@ -3,6 +3,8 @@
 mod bin;
 mod binned;
 mod binomial;
+mod class_gaps;
+mod classes;
 mod distribution;
 mod ece_interval;
 mod noise_floor;
@@ -15,6 +17,9 @@ mod smooth;
 pub use bin::{BadBinCount, Bin, BinCount};
 pub use binned::BinnedErrors;
 pub(crate) use binomial::lower_tail;
+pub use class_gaps::ClassGap;
+pub use classes::{ClassFigures, ClassVerdict, PositiveClass};
+pub(crate) use distribution::Distributions;
 pub use distribution::{DistributionErrors, brier};
 pub(crate) use ece_interval::ece_difference_interval;
 pub use noise_floor::{NoiseFloor, Verdict};

@@ -39,6 +39,19 @@ impl Scores {
         }
     }
 
+    /// The scores at these positions.
+    #[cfg(feature = "files")]
+    pub(crate) fn in_order(&self, order: &[usize]) -> Self {
+        match self {
+            Self::Logits(logits) => {
+                Self::Logits(Logits(order.iter().map(|&at| logits.0[at]).collect()))
+            }
+            Self::Probabilities(all) => {
+                Self::Probabilities(Probabilities(order.iter().map(|&at| all.0[at]).collect()))
+            }
+        }
+    }
+
     /// `probabilities` are these scores' own. Logits stay exact where a probability rounds to 0.
     pub(crate) fn log_loss(&self, probabilities: &Probabilities, true_class: usize) -> f64 {
         match self {
@@ -93,6 +106,25 @@ impl Prediction {
         }
         values[class] = confidence;
         Probabilities(values)
+    }
+
+    /// The probabilities of two classes. Without scores, the other class has what the answer's confidence leaves.
+    pub(crate) fn both_of_two(&self) -> [f64; 2] {
+        let Answer { class, confidence } = self.answer;
+        match self.scores.as_ref().map(Scores::probabilities) {
+            Some(both) => [both.0[0], both.0[both.0.len() - 1]],
+            None => [0, 1].map(|own| {
+                if own == class {
+                    confidence.get()
+                } else {
+                    1.0 - confidence.get()
+                }
+            }),
+        }
+    }
+
+    pub(crate) fn one_of_two(&self, class: usize) -> Fraction {
+        Fraction::clamped(self.both_of_two()[class])
     }
 
     pub(crate) fn logits(&self) -> Option<Cow<'_, Logits>> {

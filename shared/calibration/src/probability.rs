@@ -125,7 +125,7 @@ impl Answer {
 /// A network's raw scores for one image: one finite number for each class.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<f32>")]
-pub struct Logits(Vec<f32>);
+pub struct Logits(pub(crate) Vec<f32>);
 
 /// Why some numbers cannot be logits.
 #[derive(Debug, PartialEq, thiserror::Error)]

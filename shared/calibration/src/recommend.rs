@@ -1,8 +1,13 @@
 //! Chooses a calibrator, on the rows that it is fitted on and never on test rows.
 
+#[cfg(feature = "any-model")]
+mod every_class;
+
 use crate::calibrators::{CalibrationError, Calibrator, FitWarning, Labelled, mistakes};
 use crate::metrics::Outcome;
 use crate::probability::first_largest;
+#[cfg(feature = "any-model")]
+pub use every_class::{candidates, for_every_class};
 
 /// The assessor if it is among the `candidates`, or else the one with the lowest cross-validated top-label Brier score.
 ///

@@ -74,7 +74,8 @@ fn total_weight(gaps: &[f32], inverse_temperature: f32) -> f32 {
 }
 
 /// No gap is above zero, so it needs none of the slow checks of `f32x4::exp`.
-fn exp_of_gap(gap: f32x4) -> f32x4 {
+#[inline]
+pub(crate) fn exp_of_gap(gap: f32x4) -> f32x4 {
     // Adding 2²³ rounds to a whole number and leaves it in the low bits, here with an exponent's bias.
     const ROUNDER: f32 = 8_388_608.0 + 127.0;
     let gap = gap.fast_max(f32x4::splat(-60.0));

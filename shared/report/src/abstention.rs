@@ -1,6 +1,6 @@
 //! Says which answers a model accepts by itself, what is promised of them, and what to do if it accepts none.
 
-use candor_calibration::abstention::{Abstention, Basis, Shortfall, Triage};
+use candor_calibration::abstention::{Abstention, Basis, ErrorBound, Shortfall, Triage};
 use candor_calibration::text::{self, count, percent};
 
 /// With fewer photos, a guess at how many it would take is worthless.
@@ -40,6 +40,16 @@ pub fn threshold(rule: Abstention, basis: Basis) -> String {
         "It accepts answers from a confidence of {}. The rest go to review, as does any photo that seems to be none of these classes. {}",
         text::confidence(rule.threshold),
         error_bound(rule, basis)
+    )
+}
+
+/// The same for a calibrator of any model's predictions, whose rows Candor cannot tell from those that the model was trained on.
+pub fn of_predictions(bound: ErrorBound) -> String {
+    format!(
+        "It accepts answers from a calibrated confidence of {}. With 95% confidence, at most {} of them are wrong. \
+         That holds for rows that are drawn as the certify rows were, each on its own, if the model was neither trained nor calibrated on those.",
+        text::threshold(bound.threshold),
+        percent(bound.target_error.get())
     )
 }
 

@@ -2,6 +2,7 @@
 
 pub mod abstention;
 pub mod chart;
+pub mod classes;
 pub mod sentences;
 pub mod table;
 pub mod terminal;

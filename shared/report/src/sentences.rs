@@ -1,6 +1,7 @@
 //! What figures mean, in the same words in the terminal, the report and the page.
 
-use candor_calibration::conformal::SetFigures;
+use candor_calibration::conformal::{Coverage, SetFigures};
+use candor_calibration::interval::Interval;
 use candor_calibration::metrics::{Headline, Reliability, Verdict};
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::{percent, percent_range};
@@ -49,13 +50,28 @@ pub fn verdict(headline: &Headline) -> String {
 
 /// What conformal sets promised, and what they did.
 pub fn conformal_sets(figures: &SetFigures) -> String {
-    format!(
-        "Conformal sets made for {} coverage held the true class {} of the time, where chance allows {}. They had {:.2} classes on average, and {} were empty.",
-        percent(figures.rule.coverage.get()),
-        percent(figures.covered),
-        percent_range(figures.expected),
+    coverage(
+        figures.rule.coverage,
+        figures.covered,
+        figures.expected,
         figures.mean_size,
-        percent(figures.empty),
+        figures.empty,
+    )
+}
+
+pub(crate) fn coverage(
+    promised: Coverage,
+    covered: f64,
+    expected: Interval,
+    mean_size: f64,
+    empty: f64,
+) -> String {
+    format!(
+        "Conformal sets made for {} coverage held the true class {} of the time, where chance allows {}. They had {mean_size:.2} classes on average, and {} were empty.",
+        percent(promised.get()),
+        percent(covered),
+        percent_range(expected),
+        percent(empty),
     )
 }
 

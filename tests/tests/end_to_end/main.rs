@@ -14,6 +14,7 @@ mod deploying;
 mod dinov2;
 mod download;
 mod ensembles;
+mod every_class;
 mod export;
 mod exported;
 mod fallback;

@@ -1,6 +1,7 @@
 //! `score`, `calibrate` and `cascade`, on files from any model.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::Value;
@@ -11,10 +12,10 @@ use crate::candor::{candor, fail, succeed};
 const HEADER: &str = "true_label,pred_label,confidence\n";
 
 /// Files for commands to run beside.
-struct Folder(TempDir);
+pub(crate) struct Folder(TempDir);
 
 impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
+    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         for (name, text) in files {
             fs::write(folder.path().join(name), text).unwrap();
@@ -22,14 +23,18 @@ impl Folder {
         Self(folder)
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = candor();
         command.args(line.split(' ')).current_dir(&self.0);
         command
     }
 
-    fn json(&self, line: &str) -> Value {
+    pub(crate) fn json(&self, line: &str) -> Value {
         serde_json::from_str(&succeed(self.command(line).arg("--json"))).unwrap()
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
     }
 
     fn warnings(&self, line: &str) -> String {
@@ -130,11 +135,7 @@ fn calibrate_compares_what_the_files_allow_and_writes_what_it_scored() {
         "base platt histogram isotonic"
     );
 
-    fs::write(
-        folder.0.path().join("zero.csv"),
-        "label,prob_0,prob_1\n0,0,1",
-    )
-    .unwrap();
+    fs::write(folder.path("zero.csv"), "label,prob_0,prob_1\n0,0,1").unwrap();
     let warnings = folder.warnings("calibrate --fit zero.csv --apply zero.csv");
     assert!(
         warnings.contains("exactly 0") && warnings.contains("may do harm"),

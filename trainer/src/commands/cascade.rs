@@ -11,9 +11,8 @@ use candor_calibration::text::{self, count, percent};
 use candor_report::sentences;
 use clap::Args;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use super::scoring::{Scoring, number};
+use super::scoring::{Scoring, named, number};
 use crate::report::findings::{Findings, Section};
 use crate::report::measures::{HEADLINE, side_by_side};
 use crate::run::figures::{Figures, Scorer};
@@ -62,7 +61,7 @@ struct Json<'a> {
 impl Cascade {
     pub(crate) fn run(&self) -> Result<()> {
         let inputs = Vec::from_iter(self.files.iter().map(PathBuf::as_path));
-        self.scoring.presentation.check(None, &inputs)?;
+        self.scoring.presentation.check(&[], &inputs)?;
         let members = self.read()?;
         let names = Vec::from_iter(self.files.iter().map(|path| path.display().to_string()));
         let rules = self
@@ -225,11 +224,4 @@ fn describe(plan: &Plan, names: &[String]) -> String {
             )
         }
     }
-}
-
-/// Reads a value by its name in a recipe, with `_` allowed for `-`.
-fn named<T: DeserializeOwned>(name: &str) -> Result<T> {
-    Ok(serde_json::from_value(
-        name.to_lowercase().replace('_', "-").into(),
-    )?)
 }

@@ -71,7 +71,7 @@ struct Json<'a> {
 
 impl Evaluate {
     pub(crate) fn run(&self) -> Result<()> {
-        self.presentation.check(None, &[&self.model])?;
+        self.presentation.check(&[], &[&self.model])?;
         let mut bundle = SavedModel::open(&SavedModel::locate(&self.model)?)?;
         if self.accept_estimate {
             bundle.accept_estimate(bundle.manifest.recommended_method)?;

@@ -76,6 +76,14 @@ const EXAMPLES: &[(&str, &str)] = &[
         "Save one's predictions",
     ),
     (
+        "calibrate --fit val.npz --every-class --save calibrator.json",
+        "Correct every class's probability, and keep the fit",
+    ),
+    (
+        "calibrate --load calibrator.json --apply new.npz --out better.csv",
+        "Use it later",
+    ),
+    (
         "cascade --costs 1,20 small.csv large.csv",
         "Find the cheapest way to match the best model",
     ),

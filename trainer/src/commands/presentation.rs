@@ -26,9 +26,9 @@ pub(super) struct Presentation {
 }
 
 impl Presentation {
-    /// `out` is the command's own output, if it has one.
-    pub(super) fn check(&self, out: Option<&Path>, inputs: &[&Path]) -> Result<()> {
-        let files = Vec::from_iter(out.into_iter().chain(self.report.as_deref()));
+    /// `outputs` are the command's own files.
+    pub(super) fn check(&self, outputs: &[&Path], inputs: &[&Path]) -> Result<()> {
+        let files = Vec::from_iter(outputs.iter().copied().chain(self.report.as_deref()));
         destinations::check(&files, self.svg.as_deref(), inputs)
     }
 

@@ -7,7 +7,7 @@ use candor_calibration::abstention::ErrorBound;
 use candor_calibration::metrics::Outcome;
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::count;
-use candor_report::sentences;
+use candor_report::classes;
 use clap::Args;
 use serde::Serialize;
 
@@ -116,7 +116,7 @@ impl Score {
                 .chain(&self.against)
                 .map(PathBuf::as_path),
         );
-        self.scoring.presentation.check(None, &inputs)?;
+        self.scoring.presentation.check(&[], &inputs)?;
         let input = self.scoring.read(&self.file)?;
         let labels = input.labels()?;
         let copies = input
@@ -144,7 +144,7 @@ impl Score {
             bins: self.scoring.bins,
             baseline: baseline.as_deref(),
         };
-        let figures = &scorer.figures(&input.name, &input.name, &input.file.rows)?;
+        let figures = &input.figures(scorer, [input.name.as_str(); 2], &input.file.rows)?;
         let error_bound = self
             .accept
             .zip(self.target_error)
@@ -160,12 +160,15 @@ impl Score {
             Section::new(
                 "Can its confidence be trusted?",
                 listed(figures),
-                &[sentences::verdict(figures.headline())],
+                &classes::verdict(figures.headline(), &figures.classes),
             )
             .with_chart(Chart::reliability("reliability".to_owned(), figures)),
             Section::new("Other ways to bin", binnings(figures), &[]),
             Section::risk_coverage(figures),
         ];
+        if let Some(positive) = Section::positive_class(&[figures], figures, None) {
+            sections.insert(usize::from(!input.is_about_positive), positive);
+        }
         sections.extend(other.map(|other| Section::differences(&other.name, "File", &[figures])));
         sections.extend(error_bound.as_ref().map(Bound::section));
         let findings = Findings {

@@ -1,11 +1,12 @@
 //! What a command found in its files, as text, as a report and as charts.
 
 use candor_calibration::text::{self, count, percent};
-use candor_report::chart::{legend, reliability_diagram, risk_coverage};
+use candor_report::chart::{Key, class_diagram, legend, reliability_diagram, risk_coverage};
+use candor_report::classes::positive_verdict;
 use maud::{Markup, html};
 
 use super::html::{chart_card, page};
-use super::measures::{self, DIFFERENCES, DIFFERENCES_MEANING};
+use super::measures::{self, DIFFERENCES, DIFFERENCES_MEANING, POSITIVE};
 use crate::run::figures::Figures;
 use candor_report::table::{Row, Table};
 use candor_report::terminal::printable_lines;
@@ -86,6 +87,36 @@ impl Section {
         let table = measures::side_by_side(column, &DIFFERENCES, figures, None);
         let heading = format!("Difference from {baseline}");
         Self::new(&heading, table, &[DIFFERENCES_MEANING.to_owned()])
+    }
+
+    /// The probability of one of two classes by each of `all`, and the diagram and verdict of the `chosen` one.
+    pub(crate) fn positive_class(
+        all: &[&Figures],
+        chosen: &Figures,
+        mark: Option<&str>,
+    ) -> Option<Self> {
+        let positive = chosen.classes.positive.as_ref()?;
+        let (column, verdict) = match all.len() {
+            1 => ("File", positive_verdict(positive)),
+            _ => (
+                "Method",
+                format!("{}: {}", chosen.title, positive_verdict(positive)),
+            ),
+        };
+        let heading = format!("The probability of “{}”", positive.class);
+        let chart = Chart {
+            name: "reliability-positive-class".to_owned(),
+            svg: class_diagram(positive),
+            legend: Some(Key::CLASS.list()),
+        };
+        Some(
+            Self::new(
+                &heading,
+                measures::side_by_side(column, &POSITIVE, all, mark),
+                &[verdict],
+            )
+            .with_chart(chart),
+        )
     }
 
     pub(crate) fn risk_coverage(figures: &Figures) -> Self {

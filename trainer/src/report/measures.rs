@@ -2,7 +2,7 @@
 
 use candor_calibration::comparison::Difference;
 use candor_calibration::interval::Interval;
-use candor_calibration::metrics::BinnedErrors;
+use candor_calibration::metrics::{BinnedErrors, NoiseFloor};
 use candor_calibration::text::{self, millions, percent};
 use candor_report::sentences;
 use maud::{Markup, html};
@@ -100,6 +100,45 @@ pub(crate) const FURTHER: [Measure; 7] = [
     },
 ];
 
+/// For the probability of one of two classes.
+pub(crate) const POSITIVE: [Measure; 5] = [
+    Measure {
+        name: "Mean",
+        meaning: "",
+        cell: |of| Some(percent(of.classes.positive.as_ref()?.mean_probability).into()),
+    },
+    Measure {
+        name: "ECE",
+        meaning: "",
+        cell: |of| (of.classes.positive.as_ref()).map(|own| share(own.ece, own.ece_interval)),
+    },
+    Measure {
+        name: "Noise floor",
+        meaning: "",
+        cell: |of| Some(floor(&of.classes.positive.as_ref()?.noise_floor)),
+    },
+    Measure {
+        name: "Verdict",
+        meaning: "",
+        cell: |of| {
+            Some(
+                of.classes
+                    .positive
+                    .as_ref()?
+                    .verdict
+                    .brief()
+                    .to_owned()
+                    .into(),
+            )
+        },
+    },
+    Measure {
+        name: "Brier of the class",
+        meaning: "",
+        cell: |of| Some(format!("{:.4}", of.classes.positive.as_ref()?.brier).into()),
+    },
+];
+
 pub(crate) const DIFFERENCES: [Measure; 3] = [
     Measure {
         name: "Accuracy",
@@ -125,7 +164,10 @@ pub(crate) fn share(value: f64, Interval { low, high }: Interval) -> Cell {
 }
 
 pub(crate) fn noise_floor(figures: &Figures) -> Cell {
-    let floor = &figures.headline().noise_floor;
+    floor(&figures.headline().noise_floor)
+}
+
+fn floor(floor: &NoiseFloor) -> Cell {
     Cell::from(percent(floor.median)).with_aside(format!("up to {:.1}", floor.p95 * 100.0))
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use candor_calibration::comparison::Difference;
-use candor_calibration::metrics::{BinCount, Headline, Scorecard};
+use candor_calibration::metrics::{BinCount, ClassFigures, Headline, Scorecard};
 use candor_calibration::prediction::Prediction;
 use candor_calibration::probability::Answer;
 use serde::Serialize;
@@ -14,6 +14,9 @@ pub(crate) struct Figures {
     pub(crate) title: String,
     #[serde(flatten)]
     pub(crate) scorecard: Scorecard,
+    /// Only the commands for prediction files fill this in.
+    #[serde(flatten)]
+    pub(crate) classes: ClassFigures,
     /// Number of parameters in all the networks that it needs, where that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) parameters: Option<usize>,
@@ -40,6 +43,7 @@ impl Scorer<'_> {
             method: method.to_owned(),
             title: title.to_owned(),
             scorecard: Scorecard::new(rows, self.labels, self.bins)?,
+            classes: ClassFigures::default(),
             parameters: None,
             difference: self.baseline.map(difference).transpose()?,
             answers,

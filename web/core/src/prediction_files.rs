@@ -2,11 +2,15 @@
 
 use candor_bundle::architecture::MAX_CASCADE_MEMBERS;
 use candor_bundle::method::Method;
-use candor_calibration::calibrators::{Calibrator, Labelled};
-use candor_calibration::files::{PredictionFile, without_flags};
+use candor_calibration::calibrators::{Calibrator, Curve, Labelled};
+use candor_calibration::files::{PredictionFile, ReadOptions, Reading, without_flags};
+use candor_calibration::metrics::{BinCount, ClassFigures, PositiveClass};
 use candor_calibration::order::shuffled;
+use candor_calibration::prediction::Prediction;
 use candor_calibration::text::count;
-use candor_protocol::predictions::{Answers, Logits, ReadFiles};
+use candor_protocol::predictions::{Answers, ClassChart, Logits, Positive, ReadFiles, Refusal};
+use candor_report::chart::class_diagram;
+use candor_report::classes;
 
 /// Rows times classes, or rows alone, above which fitting would keep a visitor waiting too long.
 const MAX_FITTED_SCORES: usize = 10_000_000;
@@ -18,25 +22,34 @@ const CALIBRATORS: [Calibrator; 3] = [
 ];
 
 /// Each file is a name and its contents, and is one model's answers to the same rows. An error names its file.
-pub fn read(files: &[(String, impl AsRef<[u8]>)]) -> Result<ReadFiles, String> {
+///
+/// `positive` is the class that a lone column is for, if the visitor has said so.
+pub fn read(
+    files: &[(String, impl AsRef<[u8]>)],
+    positive: Option<String>,
+) -> Result<ReadFiles, Refusal> {
     if !(1..=MAX_CASCADE_MEMBERS).contains(&files.len()) {
         return Err(format!(
             "Choose from 1 to {MAX_CASCADE_MEMBERS} files of predictions, not {}",
             files.len()
-        ));
+        )
+        .into());
     }
-    let mut tables = Vec::new();
+    let (mut options, mut tables) = (ReadOptions::default(), Vec::new());
+    options.positive = positive;
     for (name, bytes) in files {
-        let file = PredictionFile::read(bytes.as_ref(), None);
-        let labelled = file.and_then(|file| file.true_labels().map(drop).map(|()| file));
-        tables.push((
-            name,
-            labelled.map_err(|cause| about(name, &cause.to_string()))?,
-        ));
+        let reading = Reading::new(bytes.as_ref(), &options);
+        let labelled =
+            reading.and_then(|reading| reading.file.true_labels().map(drop).map(|()| reading));
+        let Reading { file, positive, .. } = labelled.map_err(|cause| Refusal {
+            cause: about(name, &cause.to_string()),
+            choices: cause.choices().to_vec(),
+        })?;
+        tables.push((name, file, positive));
     }
     // The weaker model is nearly always the cheaper, so it is asked first, unless the files are numbered.
-    let are_numbered = tables.iter().all(|(name, _)| number_of(name).is_some());
-    tables.sort_by_cached_key(|&(name, ref table)| {
+    let are_numbered = tables.iter().all(|(name, ..)| number_of(name).is_some());
+    tables.sort_by_cached_key(|&(name, ref table, _)| {
         (
             number_of(name).filter(|_| are_numbered),
             right_answers(table),
@@ -44,12 +57,12 @@ pub fn read(files: &[(String, impl AsRef<[u8]>)]) -> Result<ReadFiles, String> {
         )
     });
 
-    let (first_name, first) = &tables[0];
+    let (first_name, first, positive) = &tables[0];
     let labels = first.labels.as_deref().unwrap_or_default();
     let order = shuffled(labels.len(), 0);
     let rows = Vec::from_iter(order.iter().map(|&row| (&first.rows[row], labels[row])));
     let (mut files, mut notes) = (Vec::new(), Vec::new());
-    for (name, table) in &tables {
+    for (name, table, _) in &tables {
         let answers = table.answers_beside(first);
         let answers = answers
             .map_err(|cause| format!("{name} does not line up with {first_name}: {cause}"))?;
@@ -60,6 +73,8 @@ pub fn read(files: &[(String, impl AsRef<[u8]>)]) -> Result<ReadFiles, String> {
             order.iter().map(|&row| answers[row]).collect(),
         ));
     }
+    let (positive, gaps) = class_findings(first, *positive, &rows);
+    notes.extend(gaps.map(|gaps| format!("{first_name}: {}", gaps.trim_end_matches('.'))));
     let mut calibrated = Vec::new();
     for calibrator in CALIBRATORS
         .into_iter()
@@ -79,8 +94,53 @@ pub fn read(files: &[(String, impl AsRef<[u8]>)]) -> Result<ReadFiles, String> {
         files,
         calibrated,
         logits: first.scored_classes().map(|classes| logits(&rows, classes)),
+        positive,
         notes,
     })
+}
+
+/// The charts of one of two classes' probability, or else the classes whose probability is off.
+fn class_findings(
+    file: &PredictionFile,
+    positive: Option<usize>,
+    rows: &[Labelled],
+) -> (Option<Positive>, Option<String>) {
+    let figures = |rows: &[Prediction], labels: &[usize]| {
+        ClassFigures::new(rows, labels, &file.classes, positive, BinCount::default())
+            .unwrap_or_default()
+    };
+    let given = figures(&file.rows, file.labels.as_deref().unwrap_or_default());
+    let Some(given) = given.positive else {
+        return (
+            None,
+            given
+                .miscalibrated_classes
+                .as_deref()
+                .and_then(classes::gaps),
+        );
+    };
+    let labels = Vec::from_iter(rows.iter().map(|&(_, label)| label));
+    let corrected = (rows.len() <= MAX_FITTED_ROWS)
+        .then(|| figures(&Curve::Beta.cross_validate(rows), &labels).positive);
+    let chart = |method: &str, own: &PositiveClass| ClassChart {
+        method: method.to_owned(),
+        svg: class_diagram(own).into_string(),
+        verdict: classes::positive_verdict(own),
+    };
+    let mut charts = vec![chart("Your file, as it is", &given)];
+    charts.extend(corrected.flatten().map(|own| {
+        chart(
+            "Corrected by beta calibration, learned from the other rows",
+            &own,
+        )
+    }));
+    (
+        Some(Positive {
+            title: format!("The probability of “{}”", given.class),
+            charts,
+        }),
+        None,
+    )
 }
 
 fn about(file: &str, message: &str) -> String {

@@ -8,6 +8,7 @@ use candor_bundle::test_predictions::{TestLogits, TestPredictions};
 use candor_page_core::failure::Failure;
 use candor_page_core::quiz::Round;
 use candor_page_core::record::{Opened, Record};
+use candor_protocol::predictions::Positive;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
@@ -25,6 +26,7 @@ pub(crate) struct Run {
     logits_asked_for: StoredValue<bool>,
     /// How a visitor's files were understood.
     pub(crate) notes: StoredValue<Vec<String>>,
+    pub(crate) positive: StoredValue<Option<Positive>>,
     /// A student's answers, by round.
     pub(crate) quiz: RwSignal<HashMap<usize, Round>>,
     /// What runs its networks. Only a run with weights has this.
@@ -54,6 +56,7 @@ impl Run {
         let run = Self::of_files(Opened {
             record: Record::of_bundle(&bundle.manifest, test_answers),
             logits: None,
+            positive: None,
             notes: Vec::new(),
         });
         run.bundle.set_value(Some(bundle));
@@ -68,6 +71,7 @@ impl Run {
     pub(crate) fn of_files(opened: Opened) -> Self {
         Self {
             record: StoredValue::new(Arc::new(opened.record)),
+            positive: StoredValue::new(opened.positive),
             bundle: StoredValue::new(None),
             logits: RwSignal::new(opened.logits.map(|logits| Ok(Arc::new(logits)))),
             logits_asked_for: StoredValue::new(false),

@@ -42,8 +42,8 @@ pub enum Request {
     Rename(Archives, Renaming),
     /// Turns a model's archive into an ONNX file.
     Export(ByteBuf),
-    /// Each prediction file's name and contents.
-    Read(Vec<(String, ByteBuf)>),
+    /// Each prediction file's name and contents, and the class that a lone column is for, if the visitor has said so.
+    Read(Vec<(String, ByteBuf)>, Option<String>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -77,6 +77,7 @@ pub enum Reply {
     Taught(Taught),
     Renamed(Archives),
     Read(ReadFiles),
+    NotRead(predictions::Refusal),
     /// An ONNX file, or a heat map's pixels.
     Bytes(ByteBuf),
     /// The file is of a format that only the browser might read.

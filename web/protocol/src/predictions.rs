@@ -14,8 +14,41 @@ pub struct ReadFiles {
     /// The first file's answers after each calibrator.
     pub calibrated: Vec<(Method, Answers)>,
     pub logits: Option<Logits>,
+    pub positive: Option<Positive>,
     /// What may be mixed up in the files, and how they were understood.
     pub notes: Vec<String>,
+}
+
+/// The first file's probability of one of two classes. The worker draws it, so that the page stays small.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Positive {
+    pub title: String,
+    /// As it is, and then corrected, unless the file is too long for that.
+    pub charts: Vec<ClassChart>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ClassChart {
+    pub method: String,
+    pub svg: String,
+    pub verdict: String,
+}
+
+/// Why files cannot be shown.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Refusal {
+    pub cause: String,
+    /// The two classes, if the visitor can settle it by saying which one a column is for.
+    pub choices: Vec<String>,
+}
+
+impl From<String> for Refusal {
+    fn from(cause: String) -> Self {
+        Self {
+            cause,
+            choices: Vec::new(),
+        }
+    }
 }
 
 /// As two columns, since a browser is slow to pass on an object for each row.

@@ -152,8 +152,8 @@ async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
             candor_teaching::rename(&archives, &renaming).map_err(plain)?,
         )),
         (Request::Export(archive), _) => deployed::export(archive).await,
-        (Request::Read(files), _) => {
-            Ok(prediction_files::read(&files).map_or_else(Reply::Unreadable, Reply::Read))
+        (Request::Read(files, positive), _) => {
+            Ok(prediction_files::read(&files, positive).map_or_else(Reply::NotRead, Reply::Read))
         }
         _ => Err("no model is loaded".into()),
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::metrics::{Outcome, lower_tail};
 use crate::probability::Fraction;
@@ -11,7 +11,7 @@ use crate::text::{count, percent};
 const CONFIDENCE: f64 = 0.95;
 
 /// Valid for one threshold that was fixed before these answers were seen.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ErrorBound {
     pub threshold: Fraction,
     pub target_error: Fraction,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kind::{About, Kind, Training};
 use super::knots::Knots;
-use crate::metrics::Ranking;
+use crate::metrics::{Outcome, Ranking};
 use crate::prediction::Prediction;
 use crate::probability::Fraction;
 
@@ -30,31 +30,10 @@ impl Kind for Isotonic {
         }
     }
 
-    /// The nearest table that never falls, by pooling adjacent violators.
     fn fit(training: &Training) -> Self {
-        let mut pools: Vec<Pool> = Vec::new();
-        for (confidence, tie) in Ranking::new(training.outcomes()).ties() {
-            let mut pool = Pool {
-                ends: [confidence; 2],
-                count: tie.count(),
-                correct: tie.correct(),
-            };
-            while let Some(before) =
-                pools.pop_if(|before| before.correct * pool.count >= pool.correct * before.count)
-            {
-                pool.ends[0] = before.ends[0];
-                pool.count += before.count;
-                pool.correct += before.correct;
-            }
-            pools.push(pool);
-        }
-        let knots = |pool: &Pool| {
-            let accuracy = Fraction::clamped(pool.correct as f64 / pool.count as f64);
-            pool.ends.map(|end| (end, accuracy))
-        };
-        let mut knots = Vec::from_iter(pools.iter().flat_map(knots));
-        knots.dedup();
-        Self(Knots::fitted(knots, pools[0].ends[0]))
+        let knots = rising_knots(training.outcomes());
+        let lowest = knots[0].0;
+        Self(Knots::fitted(knots, lowest))
     }
 
     fn calibrate(&self, row: &Prediction) -> Option<Prediction> {
@@ -64,4 +43,31 @@ impl Kind for Isotonic {
     fn parameters(&self) -> usize {
         self.0.parameters()
     }
+}
+
+/// The nearest table that never falls, by pooling adjacent violators.
+pub(super) fn rising_knots(outcomes: Vec<Outcome>) -> Vec<(Fraction, Fraction)> {
+    let mut pools: Vec<Pool> = Vec::new();
+    for (confidence, tie) in Ranking::new(outcomes).ties() {
+        let mut pool = Pool {
+            ends: [confidence; 2],
+            count: tie.count(),
+            correct: tie.correct(),
+        };
+        while let Some(before) =
+            pools.pop_if(|before| before.correct * pool.count >= pool.correct * before.count)
+        {
+            pool.ends[0] = before.ends[0];
+            pool.count += before.count;
+            pool.correct += before.correct;
+        }
+        pools.push(pool);
+    }
+    let knots = |pool: &Pool| {
+        let accuracy = Fraction::clamped(pool.correct as f64 / pool.count as f64);
+        pool.ends.map(|end| (end, accuracy))
+    };
+    let mut knots = Vec::from_iter(pools.iter().flat_map(knots));
+    knots.dedup();
+    knots
 }

@@ -1,7 +1,7 @@
 //! What a calibrator provides, and how the list of them becomes `Calibrator` and `Fitted`.
 
-use super::{Labelled, Temperature};
-use crate::metrics::Outcome;
+use super::{CalibrationError, Calibrator, FitWarning, Labelled, Temperature, mistakes};
+use crate::metrics::{Outcome, RowError};
 use crate::prediction::Prediction;
 use crate::probability::Logits;
 
@@ -23,6 +23,37 @@ pub(super) struct Training<'a> {
 }
 
 impl Training<'_> {
+    /// Gives what `fit` makes of the rows. `reader` is a calibrator that needs their scores, if one does.
+    pub(super) fn with<T>(
+        rows: &[Labelled],
+        reader: Option<Calibrator>,
+        fit: impl FnOnce(&Training) -> T,
+    ) -> Result<(T, Option<FitWarning>), CalibrationError> {
+        if rows.is_empty() {
+            return Err(RowError::NoRows.into());
+        }
+        let mut logits = Vec::new();
+        for (number, &(row, label)) in (1..).zip(rows) {
+            let Some(reader) = reader else { break };
+            let own = row.logits().ok_or(CalibrationError::NeedsScores(reader))?;
+            RowError::check_label(number, label.max(row.answer.class), own.values().len())?;
+            logits.push((own, label));
+        }
+        let logits = Vec::from_iter(logits.iter().map(|(row, label)| (&**row, *label)));
+        let mistakes = mistakes(rows);
+        let (temperature, warning) = Temperature::with_lowest_loss(&logits);
+        let training = Training {
+            rows,
+            logits: &logits,
+            temperature,
+            mistakes,
+        };
+        Ok((
+            fit(&training),
+            warning.or(FitWarning::of_counts(rows.len(), mistakes)),
+        ))
+    }
+
     pub(super) fn outcomes(&self) -> Vec<Outcome> {
         let outcome = |&(row, label): &Labelled| Outcome::of(row.answer, label);
         self.rows.iter().map(outcome).collect()

@@ -102,7 +102,7 @@ impl Kind for ParameterisedTemperature {
 }
 
 impl ParameterisedTemperature {
-    fn apply(&self, logits: &Logits) -> Probabilities {
+    pub(super) fn apply(&self, logits: &Logits) -> Probabilities {
         let (_, output) = self.network.forward(&self.inputs(logits));
         self.temperature.times(output.exp()).apply(logits)
     }

@@ -12,11 +12,6 @@ use crate::prediction::Prediction;
 use crate::probability::Fraction;
 
 const PARAMETERS: usize = 2;
-/// Only enough to make the curve level where all confidences are equal.
-const RIDGE: Ridge<PARAMETERS> = Ridge {
-    strength: 1e-6,
-    towards: [0.0; PARAMETERS],
-};
 
 /// A fitted logistic curve.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,7 +36,7 @@ impl Kind for Platt {
         let row = |outcome: Outcome| (features(outcome.confidence), outcome.correct);
         let outcomes = training.outcomes();
         let rows = Vec::from_iter(outcomes.iter().copied().map(row));
-        let weights = logistic::fit(&logistic::smoothed(&rows), RIDGE, 1);
+        let weights = logistic::fit(&logistic::smoothed(&rows), Ridge::LEAST, 1);
         let given = outcomes.iter().map(|outcome| outcome.confidence);
         let before_and_after = |given| (given, logistic::predict(&weights, &features(given)));
         let support = Some(Support::of(given.map(before_and_after)));

@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::warning::{FEW_MISTAKES, FitWarning};
+use crate::parallel::in_parts;
 use crate::probability::{Logits, Probabilities, first_largest};
 
 pub(super) const LOWEST: f64 = 0.01;
@@ -74,15 +75,28 @@ impl Temperature {
 
 /// The log loss's first and second derivatives in 1 / T.
 fn derivatives(rows: &[(&Logits, usize)], inverse: f64) -> (f64, f64) {
+    let parts = in_parts(rows.len(), rows[0].0.values().len(), |part| {
+        summed_derivatives(&rows[part], inverse)
+    });
+    parts
+        .iter()
+        .fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1))
+}
+
+fn summed_derivatives(rows: &[(&Logits, usize)], inverse: f64) -> (f64, f64) {
     let (mut slope, mut curvature) = (0.0, 0.0);
     for &(logits, class) in rows {
-        let (probabilities, largest) = (logits.softmax_at(1.0 / inverse), logits.largest());
-        let (mut mean, mut square) = (0.0, 0.0);
-        for (probability, &logit) in probabilities.values().iter().zip(logits.values()) {
-            let logit = f64::from(logit) - largest;
-            mean += probability * logit;
-            square += probability * logit * logit;
+        let (largest, mut sums) = (logits.largest(), [0.0; 3]);
+        for &logit in logits.values() {
+            let gap = f64::from(logit) - largest;
+            let weight = (gap * inverse).exp();
+            sums = [
+                sums[0] + weight,
+                sums[1] + weight * gap,
+                sums[2] + weight * gap * gap,
+            ];
         }
+        let (mean, square) = (sums[1] / sums[0], sums[2] / sums[0]);
         slope += mean - (f64::from(logits.values()[class]) - largest);
         curvature += square - mean * mean;
     }

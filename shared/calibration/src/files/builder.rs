@@ -3,10 +3,12 @@
 use super::cells::{quoted, rounded_into_range};
 use super::classes::{Classes, number};
 use super::labels::{self, Labels};
-use super::{PredictionFile, ReadOptions, Result, ScoreKind, fault};
+use super::lone_column::LoneColumn;
+use super::two_classes::{OneNumber, usual_positive};
+use super::{BadScores, PredictionFile, ReadOptions, Reading, Result, ScoreKind, fault};
 use crate::metrics::RowError;
 use crate::prediction::{Prediction, Scores};
-use crate::probability::{Answer, Fraction, Logits, Probabilities, RULED_OUT};
+use crate::probability::{Answer, Fraction};
 use crate::text::{count, some_of};
 
 /// After this many rows of probabilities, a row that is none is a fault, and no sign of logits.
@@ -32,6 +34,9 @@ pub(super) struct Builder {
     is_order_assumed: bool,
     has_doubtful_columns: bool,
     has_own_confidence: bool,
+    /// It is set where rows have one score, for one of two classes.
+    lone: Option<LoneColumn>,
+    has_answers: bool,
 }
 
 impl Builder {
@@ -46,17 +51,24 @@ impl Builder {
             is_order_given: options.score_columns.len() > 1,
             ..Self::default()
         };
-        match (named, options.kind) {
-            _ if classes.is_empty() => Ok(builder),
-            (Some(named), Some(declared)) if named != declared => Err(fault(format!(
-                "its own names say that it holds {named}, not {declared}"
-            ))),
-            _ => Ok(Self {
-                classes: Classes::of_columns(classes, builder.is_order_given)?,
-                kind: named.or(options.kind),
-                ..builder
-            }),
+        if classes.is_empty() {
+            return Ok(builder);
         }
+        Ok(Self {
+            kind: agreed_kind(named, options.kind)?,
+            classes: Classes::of_columns(classes, builder.is_order_given)?,
+            ..builder
+        })
+    }
+
+    /// For rows with one score, for one of two classes.
+    pub(super) fn of_lone_column(heading: &str, options: &ReadOptions) -> Result<Self> {
+        let column = LoneColumn::new(heading);
+        Ok(Self {
+            kind: agreed_kind(column.kind, options.kind)?,
+            lone: Some(column),
+            ..Self::new(Vec::new(), None, options)?
+        })
     }
 
     /// Marks the classes' order as a guess, which `finish` then checks against the answers.
@@ -85,6 +97,14 @@ impl Builder {
             (Some(class), Some(confidence)) if row.scores.is_empty() => {
                 Answer { class, confidence }.into()
             }
+            // Only the whole file shows which class the score is for, so the answer waits for `finish`.
+            _ if self.lone.is_some() => Prediction {
+                answer: Answer {
+                    class: class.unwrap_or(0),
+                    confidence: Fraction::clamped(0.0),
+                },
+                scores: Some(self.scores(row.scores)?),
+            },
             _ => {
                 let scores = self.scores(row.scores)?;
                 let probabilities = scores.probabilities();
@@ -97,41 +117,37 @@ impl Builder {
                 Prediction { answer, scores }
             }
         };
+        self.has_answers = class.is_some();
         self.rows.push(prediction);
         Ok(())
     }
 
-    fn scores(&self, mut values: Vec<f64>) -> Result<Scores> {
-        if self.kind == Some(ScoreKind::Logits) {
-            // Minus infinity is the logarithm of a probability of 0, but some class must be possible.
-            let is_ruled_out = |value: f64| value == f64::NEG_INFINITY;
-            let has_choice = !values.iter().copied().all(is_ruled_out);
-            let finite = |&value: &f64| match has_choice && is_ruled_out(value) {
-                true => RULED_OUT,
-                false => value as f32,
-            };
-            let logits = Logits::try_from(Vec::from_iter(values.iter().map(finite)));
-            return logits.map(Scores::Logits).map_err(fault);
-        }
-        values
-            .iter_mut()
-            .for_each(|value| *value = rounded_into_range(*value));
-        let (names, advice) = (&self.classes.names, self.advice(&values));
-        Probabilities::try_from(values)
-            .map(Scores::Probabilities)
-            .map_err(|cause| {
-                fault(format!(
-                    "{cause}{advice} (the classes are {} to {})",
-                    quoted(&names[0]),
-                    quoted(&names[names.len() - 1])
-                ))
+    fn scores(&self, values: Vec<f64>) -> Result<Scores> {
+        let kind = self.kind.unwrap_or(ScoreKind::Probabilities);
+        let advice = if kind == ScoreKind::Logits {
+            ""
+        } else {
+            self.advice(&values)
+        };
+        kind.scores(values)
+            .map_err(|cause| match (&cause, &self.classes.names[..]) {
+                (BadScores::Probabilities(_), [first, .., last]) if self.lone.is_none() => {
+                    fault(format!(
+                        "{cause}{advice} (the classes are {} to {})",
+                        quoted(first),
+                        quoted(last)
+                    ))
+                }
+                _ => fault(format!("{cause}{advice}")),
             })
     }
 
     /// What to do about a row that should hold probabilities, if it does not.
     fn advice(&self, values: &[f64]) -> &'static str {
         let are_all = |is_so: fn(&f64) -> bool| values.iter().all(is_so);
-        if self.rows.len() >= ENOUGH_TO_TELL || values.iter().any(|value| value.is_nan()) {
+        if self.lone.is_some() && values[0].is_finite() {
+            "; end the heading with (%) if these are percentages. If they are log odds, name it logit, or on the command line pass --logits"
+        } else if self.rows.len() >= ENOUGH_TO_TELL || values.iter().any(|value| value.is_nan()) {
             ""
         } else if are_all(|value| *value >= 0.0) && (values.iter().sum::<f64>() - 100.0).abs() < 1.0
         {
@@ -148,48 +164,87 @@ impl Builder {
         }
     }
 
-    /// `vague_heading` is the confidence's, if it could also mean one class's probability.
-    pub(super) fn finish(mut self, vague_heading: Option<&str>) -> Result<PredictionFile> {
+    /// `confidence` is that column's heading, and whether it could also mean one class's probability.
+    pub(super) fn finish(
+        mut self,
+        confidence: Option<(&str, bool)>,
+        options: &ReadOptions,
+    ) -> Result<Reading> {
         let first = self.rows.first().ok_or(fault(RowError::NoRows))?;
-        let has_scores = first.scores.is_some();
-        let labels = std::mem::take(&mut self.labels).finish(&mut self.classes)?;
-        let is_low = |row: &Prediction| row.answer.confidence.get() < 0.5;
-        if let Some(heading) = vague_heading.filter(|_| self.classes.names.len() <= 2)
-            && self.rows.iter().any(is_low)
-        {
-            return Err(fault(format!(
-                "{heading} falls below 0.5 with two classes, so it seems to be one class's probability; \
-                 give a column for each class, or the predicted class's own probability as confidence"
-            )));
+        let has_scores = first.scores.is_some() && self.lone.is_none();
+        let mut labels = std::mem::take(&mut self.labels).finish(&mut self.classes)?;
+        if has_scores {
+            self.check_order(&labels)?;
+        } else if self.has_answers {
+            self.check_spelling(&labels)?;
         }
-        match has_scores {
-            true => self.check_order(&labels)?,
-            false => self.check_spelling(&labels)?,
-        }
-
-        let (mut notes, mut ids) = (self.notes(has_scores), Vec::new());
-        let missing = labels.iter().filter(|label| label.is_none()).count();
-        if (1..labels.len()).contains(&missing) {
-            notes.push(format!(
-                "rows with no true label are not scored: {}",
-                count(missing)
-            ));
-            ids.push(labels::as_column(&labels, &self.classes.names));
-        }
-        let labels: Option<Vec<_>> = labels.into_iter().collect();
-        Ok(PredictionFile {
+        let named = options.positive.as_ref().filter(|_| has_scores);
+        let named = named
+            .map(|name| self.classes.position(name, "positive class"))
+            .transpose()?;
+        let file = PredictionFile {
+            notes: self.notes(has_scores),
             classes: self.classes.names,
             rows: self.rows,
-            labels: labels.filter(|labels| !labels.is_empty()),
-            ids,
-            notes,
+            labels: None,
+            ids: Vec::new(),
+        };
+        let (mut file, is_one_column) = match (&self.lone, confidence) {
+            (Some(column), _) => (
+                OneNumber {
+                    column,
+                    file,
+                    labels: &mut labels,
+                    has_answers: self.has_answers,
+                    options,
+                }
+                .into_probabilities()?,
+                true,
+            ),
+            (None, Some((heading, is_vague))) if !has_scores && file.classes.len() <= 2 => {
+                OneNumber {
+                    column: &LoneColumn::new(heading),
+                    file,
+                    labels: &mut labels,
+                    has_answers: true,
+                    options,
+                }
+                .beside_answers(is_vague)?
+            }
+            _ => (file, false),
+        };
+        let has_two = file.scored_classes() == Some(2);
+        if options.positive.is_some() && !has_two {
+            return Err(fault(format!(
+                "a positive class is one of two, and it has {}: {}",
+                count(file.classes.len()),
+                some_of(&file.classes)
+            )));
+        }
+        let positive = has_two.then(|| {
+            if has_scores {
+                named.or(usual_positive(&file.classes)).unwrap_or(1)
+            } else {
+                1
+            }
+        });
+        labels::attach(labels, &mut file);
+        Ok(Reading {
+            file,
+            positive,
+            is_one_column,
         })
     }
 
     fn check_order(&self, labels: &[Option<usize>]) -> Result<()> {
         let is_assumed =
             self.is_order_assumed || (self.classes.was_counted && !self.is_order_given);
-        match is_assumed && labels::suggest_another_order(&self.rows, labels) {
+        let pairs = self
+            .rows
+            .iter()
+            .zip(labels)
+            .filter_map(|(row, &label)| Some((label?, row.answer.class)));
+        match is_assumed && labels::fits_another_order(pairs, self.classes.names.len()) {
             true => Err(fault(format!(
                 "nothing says which column each label means, and the answers fit another order than {}; {}",
                 some_of(&self.classes.names),
@@ -254,5 +309,14 @@ impl Builder {
             ));
         }
         notes
+    }
+}
+
+fn agreed_kind(named: Option<ScoreKind>, declared: Option<ScoreKind>) -> Result<Option<ScoreKind>> {
+    match (named, declared) {
+        (Some(named), Some(declared)) if named != declared => Err(fault(format!(
+            "its own names say that it holds {named}, not {declared}"
+        ))),
+        _ => Ok(named.or(declared)),
     }
 }

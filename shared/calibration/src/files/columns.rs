@@ -178,6 +178,12 @@ impl Roles {
         self.confidence.take_if(|_| self.is_vague);
     }
 
+    /// For a lone column of scores, which may have had a role, and which leaves no room for a confidence.
+    pub(super) fn give_way_to(&mut self, lone: usize) {
+        self.confidence = None;
+        self.predicted.take_if(|column| *column == lone);
+    }
+
     pub(super) fn has(&self, column: usize) -> bool {
         [self.truth, self.predicted, self.confidence].contains(&Some(column))
     }

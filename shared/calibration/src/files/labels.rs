@@ -7,6 +7,7 @@ use super::classes::{Classes, marks_no_label, number};
 use super::write::unguarded;
 use super::{Column, PredictionFile, Result, fault};
 use crate::prediction::Prediction;
+use crate::text::count;
 
 /// The heading under which labels are carried along when some rows have none.
 const HEADING: &str = "true_label";
@@ -71,29 +72,33 @@ impl Labels {
     }
 }
 
-/// Labels that some rows lack, as a column that is only carried along.
-pub(super) fn as_column(labels: &[Option<usize>], classes: &[String]) -> Column {
-    let name = |label: &Option<usize>| label.map(|class| classes[class].clone());
-    Column {
-        heading: HEADING.to_owned(),
-        cells: labels
-            .iter()
-            .map(|label| name(label).unwrap_or_default())
-            .collect(),
+/// Labels that some rows lack become a column that is only carried along.
+pub(super) fn attach(labels: Vec<Option<usize>>, file: &mut PredictionFile) {
+    let missing = labels.iter().filter(|label| label.is_none()).count();
+    if (1..labels.len()).contains(&missing) {
+        file.notes.push(format!(
+            "rows with no true label are not scored: {}",
+            count(missing)
+        ));
+        let name = |label: &Option<usize>| {
+            label.map_or(String::new(), |class| file.classes[class].clone())
+        };
+        file.ids.push(Column {
+            heading: HEADING.to_owned(),
+            cells: labels.iter().map(name).collect(),
+        });
     }
+    file.labels = labels
+        .into_iter()
+        .collect::<Option<Vec<_>>>()
+        .filter(|labels| !labels.is_empty());
 }
 
-/// Whether the labels fit the columns far better in another order than the file's.
-pub(super) fn suggest_another_order(rows: &[Prediction], labels: &[Option<usize>]) -> bool {
+/// Whether the labels fit the columns far better in another order. Each pair is a row's label and its answer.
+pub fn fits_another_order(pairs: impl Iterator<Item = (usize, usize)>, classes: usize) -> bool {
     let mut counts = BTreeMap::<usize, BTreeMap<usize, usize>>::new();
-    for (row, label) in rows.iter().zip(labels) {
-        if let Some(label) = label {
-            *counts
-                .entry(*label)
-                .or_default()
-                .entry(row.answer.class)
-                .or_default() += 1;
-        }
+    for (label, answer) in pairs {
+        *counts.entry(label).or_default().entry(answer).or_default() += 1;
     }
     let (mut right, mut at_best, mut favourites) = (0, 0, HashSet::new());
     for (label, answers) in &counts {
@@ -107,12 +112,9 @@ pub(super) fn suggest_another_order(rows: &[Prediction], labels: &[Option<usize>
         }
     }
     // With two classes the only other order is the reverse, even if one answer is the favourite of both.
-    let is_binary = rows[0]
-        .scores
-        .as_ref()
-        .is_some_and(|scores| scores.classes() == 2);
+    let is_binary = classes == 2;
     if is_binary {
-        at_best = right.max(labels.iter().flatten().count() - right);
+        at_best = right.max(counts.values().flat_map(BTreeMap::values).sum::<usize>() - right);
     }
     let is_clear = right == 0 || (at_best - right) as f64 > 2.0 * ((at_best + right) as f64).sqrt();
     counts.len() > 1 && (is_binary || favourites.len() == counts.len()) && is_clear

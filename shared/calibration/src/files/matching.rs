@@ -8,7 +8,7 @@ use super::columns::{IMAGE_IDS, is_among};
 use super::spelling::plain;
 use super::{Column, PredictionFile, Result, fault};
 use crate::probability::Answer;
-use crate::text::count;
+use crate::text::{count, some_of};
 
 impl PredictionFile {
     /// This file's answers, with the classes numbered as in `first`. Both must have the same rows in the same order.
@@ -123,28 +123,78 @@ impl PredictionFile {
         absent.map(|(name, _)| name.as_str()).collect()
     }
 
-    /// Each class's position in `first`, by name. Those that it lacks come after all of its own.
-    fn classes_as_in(&self, first: &Self) -> Vec<usize> {
-        let are_numbers =
-            |file: &Self| file.classes.iter().all(|name| number(&key(name)).is_some());
-        let keys = |file: &Self, other: &Self| {
-            let numbers = (are_numbers(other) && !are_numbers(file)).then(|| file.class_numbers());
-            let names = || file.classes.iter().map(|name| key(name)).collect();
-            numbers.flatten().unwrap_or_else(names)
-        };
-        let known: HashMap<_, _> = keys(first, self).into_iter().zip(0..).collect();
-        let position = |(key, spare)| known.get(&key).copied().unwrap_or(spare);
-        let own = keys(self, first).into_iter().zip(first.classes.len()..);
-        own.map(position).collect()
+    /// Puts its scores in the order of a calibrator's `classes`, or says how the classes differ.
+    ///
+    /// Without scores on either side, only the classes that occurred are known, so some may be missing.
+    pub fn align_to(&mut self, classes: &[String], have_scores: bool) -> Result<()> {
+        let places = self.classes_among(classes, have_scores);
+        let own = self.classes.iter().zip(&places);
+        let foreign = Vec::from_iter(
+            own.filter(|(_, place)| **place >= classes.len())
+                .map(|(name, _)| name),
+        );
+        let is_whole = have_scores && self.scored_classes().is_some();
+        if is_whole && self.classes.len() != classes.len() {
+            return Err(fault(format!(
+                "it has {} classes, not {}",
+                count(self.classes.len()),
+                count(classes.len())
+            )));
+        } else if !foreign.is_empty() && (have_scores || foreign.len() == places.len()) {
+            return Err(fault(format!(
+                "it has the class {}, which is not among {}",
+                some_of(&foreign),
+                some_of(classes)
+            )));
+        }
+        if is_whole && !places.is_sorted() {
+            let mut order = Vec::from_iter(0..places.len());
+            order.sort_by_key(|&class| places[class]);
+            for row in &mut self.rows {
+                row.scores = row.scores.as_ref().map(|scores| scores.in_order(&order));
+                row.answer.class = places[row.answer.class];
+            }
+            self.labels
+                .iter_mut()
+                .flatten()
+                .for_each(|label| *label = places[*label]);
+            self.classes = order
+                .iter()
+                .map(|&class| self.classes[class].clone())
+                .collect();
+        }
+        Ok(())
     }
 
-    /// The numbers by which labels may refer to columns that have names.
-    fn class_numbers(&self) -> Option<Vec<String>> {
-        let mut positions =
-            Vec::from_iter((0..self.scored_classes()?).map(|position| position.to_string()));
-        if is_positive_first(&self.classes) {
-            positions.reverse();
-        }
-        Some(numbers_in(&self.classes).unwrap_or(positions))
+    fn classes_as_in(&self, first: &Self) -> Vec<usize> {
+        self.classes_among(&first.classes, first.scored_classes().is_some())
     }
+
+    /// Each class's position among `others`, by name. Those that they lack come after all of theirs.
+    fn classes_among(&self, others: &[String], have_scores: bool) -> Vec<usize> {
+        let are_numbers = |names: &[String]| names.iter().all(|name| number(&key(name)).is_some());
+        let keys = |names: &[String], are_columns: bool, others: &[String]| match are_columns
+            && are_numbers(others)
+            && !are_numbers(names)
+        {
+            true => column_numbers(names),
+            false => names.iter().map(|name| key(name)).collect(),
+        };
+        let known: HashMap<_, _> = keys(others, have_scores, &self.classes)
+            .into_iter()
+            .zip(0..)
+            .collect();
+        let position = |(key, spare)| known.get(&key).copied().unwrap_or(spare);
+        let own = keys(&self.classes, self.scored_classes().is_some(), others);
+        own.into_iter().zip(others.len()..).map(position).collect()
+    }
+}
+
+/// The numbers by which labels may refer to columns that have names.
+fn column_numbers(names: &[String]) -> Vec<String> {
+    let mut positions = Vec::from_iter((0..names.len()).map(|position| position.to_string()));
+    if is_positive_first(names) {
+        positions.reverse();
+    }
+    numbers_in(names).unwrap_or(positions)
 }

@@ -7,9 +7,10 @@ use std::collections::{BTreeSet, HashSet};
 use super::builder::{Builder, Row};
 use super::classes::{key, marks_no_label, number};
 use super::columns::{Roles, is_among, kind_of};
+use super::lone_column::LoneColumn;
 use super::options::position_of;
 use super::spelling::plain;
-use super::{FileError, PredictionFile, ReadOptions, Result, ScoreKind, check_size, fault};
+use super::{ReadOptions, Reading, Result, ScoreKind, check_size, fault};
 use crate::text::some_of;
 use archive::{Archive, Entry, LabelArray};
 
@@ -25,7 +26,7 @@ enum Names {
     Positions,
 }
 
-pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<PredictionFile> {
+pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Reading> {
     let mut archive = Archive::new(bytes)?;
     let entries = archive.entries();
     let (roles, matrix) = assign(&entries, options)?;
@@ -54,7 +55,7 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<PredictionFile
         .into_iter()
         .flatten()
         .any(|at| entries[at].is_text);
-    let names = match columns == 0 || is_one_hot {
+    let names = match columns < 2 || is_one_hot {
         true => Names::Positions,
         false => Names::find(&mut archive, &entries, &labels, are_text, columns)?,
     };
@@ -62,11 +63,10 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<PredictionFile
         Names::Given(_, names) | Names::Sorted(names) => names.clone(),
         Names::Positions => (0..columns).map(|class| class.to_string()).collect(),
     };
-    let mut builder = Builder::new(
-        classes,
-        matrix.and_then(|at| kind_of(&entries[at].name)),
-        options,
-    )?;
+    let mut builder = match matrix.map(|at| entries[at].name.as_str()) {
+        Some(name) if columns == 1 => Builder::of_lone_column(name, options)?,
+        name => Builder::new(classes, name.and_then(kind_of), options)?,
+    };
     for row in 0..rows {
         let pushed = builder.push(Row {
             truth: truth.as_ref().map(|labels| labels.row(row)),
@@ -76,7 +76,7 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<PredictionFile
                 .as_ref()
                 .map_or(Vec::new(), |array| array.row(row).to_vec()),
         });
-        pushed.map_err(|FileError(cause)| fault(format!("row {}: {cause}", row + 1)))?;
+        pushed.map_err(|cause| fault(format!("row {}: {cause}", row + 1)))?;
     }
     let mut notes = Vec::new();
     match names {
@@ -106,10 +106,12 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<PredictionFile
     if !unused.is_empty() {
         notes.push(format!("these arrays are not used: {}", some_of(&unused)));
     }
-    let vague = roles.confidence.filter(|_| roles.is_vague);
-    let mut file = builder.finish(vague.map(|at| entries[at].name.as_str()))?;
-    file.notes.extend(notes);
-    Ok(file)
+    let confidence = roles
+        .confidence
+        .map(|at| (entries[at].name.as_str(), roles.is_vague));
+    let mut reading = builder.finish(confidence, options)?;
+    reading.file.notes.extend(notes);
+    Ok(reading)
 }
 
 fn common_rows<'a>(used: impl Iterator<Item = &'a Entry>) -> Result<usize> {
@@ -222,11 +224,19 @@ fn assign(entries: &[Entry], options: &ReadOptions) -> Result<(Roles, Option<usi
             some_of(&Vec::from_iter(several.iter().map(|&at| names[at])))
         ))),
         None if has_answers => Ok((roles, None)),
+        None if let Some(lone) = named.map_or_else(
+            || lone_vector(entries, &names, &roles, options),
+            |at| Ok(Some(at)),
+        )? =>
+        {
+            roles.give_way_to(lone);
+            Ok((roles, Some(lone)))
+        }
         None if entries.is_empty() => Err(fault(
             "it holds no NumPy arrays; save a spreadsheet as CSV, and tensors with numpy.savez",
         )),
         None => Err(fault(format!(
-            "it needs an array of rows × classes named logits or probabilities (two columns for a binary classifier), and has: {}",
+            "it needs an array of rows × classes named logits or probabilities, or for two classes a vector such as y_prob, and has: {}",
             some_of(&Vec::from_iter(
                 entries
                     .iter()
@@ -234,4 +244,22 @@ fn assign(entries: &[Entry], options: &ReadOptions) -> Result<(Roles, Option<usi
             ))
         ))),
     }
+}
+
+/// The one vector of scores, for one of two classes.
+fn lone_vector(
+    entries: &[Entry],
+    names: &[&str],
+    roles: &Roles,
+    options: &ReadOptions,
+) -> Result<Option<usize>> {
+    let is_floats =
+        |&at: &usize| entries[at].columns == 1 && entries[at].is_float && roles.truth != Some(at);
+    let floats = Vec::from_iter((0..entries.len()).filter(is_floats));
+    // Beside nothing but labels, it needs no name.
+    let only = floats
+        .first()
+        .copied()
+        .filter(|_| entries.len() == 2 && roles.truth.is_some());
+    Ok(LoneColumn::find(names, &floats, None, options)?.or(only))
 }

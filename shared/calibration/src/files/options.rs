@@ -18,8 +18,14 @@ pub struct ReadOptions {
     pub prediction_column: Option<String>,
     /// The probability that is claimed for the predicted class.
     pub confidence_column: Option<String>,
-    /// One for each class. Where labels are numbers that the headings do not show, the first is class 0.
+    /// One for each class, or a lone one for two classes. Where labels are numbers that the headings do not show, the first is class 0.
     pub score_columns: Vec<String>,
+    /// The one of two classes whose probability matters. A lone column is for it, unless its heading names the other.
+    pub positive: Option<String>,
+    /// The model's classes, for a file with a lone column whose labels may not show both.
+    pub known_classes: Vec<String>,
+    /// The class that a lone column was for in another file of the same model.
+    pub known_positive: Option<String>,
     /// Whether rows may lack a true label. `PredictionFile::labelled_rows` then gives those that have one.
     pub allows_missing_labels: bool,
 }

@@ -13,7 +13,7 @@ use super::options::listed;
 use super::sample::Sample;
 use super::spelling::plain;
 use super::write::unguarded;
-use super::{Column, FileError, PredictionFile, ReadOptions, Result, check_size, fault};
+use super::{Column, ReadOptions, Reading, Result, check_size, fault};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Titles and notes above the header may take this many lines.
@@ -21,7 +21,7 @@ const LINES_BEFORE_HEADER: usize = 50;
 /// Those of a table with the most classes that may hold something else.
 const OTHER_COLUMNS: usize = 1000;
 
-pub(super) fn read(text: &str, options: &ReadOptions) -> Result<PredictionFile> {
+pub(super) fn read(text: &str, options: &ReadOptions) -> Result<Reading> {
     let named = HashSet::<_>::from_iter(options.names().map(|name| plain(name)));
     let is_known =
         |cell: &str| is_known(cell) || (number(cell).is_none() && named.contains(&plain(cell)));
@@ -48,7 +48,7 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<PredictionFile> 
     check_size(rows, layout.classes.columns.len())?;
     let mut table = Table::new(&headings, layout, options)?;
     each_row(reader, &header, text, |record| table.push(record))?;
-    table.finish()
+    table.finish(options)
 }
 
 pub(super) fn read_columns(text: &str) -> Result<Vec<Column>> {
@@ -105,7 +105,7 @@ fn each_row(
             continue;
         }
         rows += 1;
-        visit(&record).map_err(|FileError(cause)| {
+        visit(&record).map_err(|cause| {
             fault(format!(
                 "row {rows} (line {}): {cause}",
                 line_of(&record, text)
@@ -189,7 +189,10 @@ struct Table<'a> {
 
 impl<'a> Table<'a> {
     fn new(headings: &'a [&'a str], layout: Layout, options: &ReadOptions) -> Result<Self> {
-        let mut builder = Builder::new(layout.classes.names.clone(), layout.classes.kind, options)?;
+        let mut builder = match layout.lone {
+            Some(column) => Builder::of_lone_column(headings[column], options)?,
+            None => Builder::new(layout.classes.names.clone(), layout.classes.kind, options)?,
+        };
         if !layout.classes.doubtful.is_empty() {
             builder.doubt_columns();
         }
@@ -208,7 +211,7 @@ impl<'a> Table<'a> {
         let mut number = |column: usize| self.numbers.read(cell(column), self.headings[column]);
         let (roles, classes) = (&self.layout.roles, &self.layout.classes.columns);
         let mut scores = Vec::with_capacity(classes.len());
-        for &column in classes {
+        for &column in classes.iter().chain(&self.layout.lone) {
             scores.push(number(column)?);
         }
         for (&column, cells) in self.layout.ids.iter().zip(&mut self.ids) {
@@ -222,17 +225,21 @@ impl<'a> Table<'a> {
         })
     }
 
-    fn finish(self) -> Result<PredictionFile> {
+    fn finish(self, options: &ReadOptions) -> Result<Reading> {
         let Layout {
             roles,
             classes,
             is_inferred,
             ids,
             ignored,
+            ..
         } = self.layout;
         let heading = |column: usize| self.headings[column];
-        let vague = roles.confidence.filter(|_| roles.is_vague).map(heading);
-        let mut file = self.builder.finish(vague)?;
+        let confidence = roles
+            .confidence
+            .map(|column| (heading(column), roles.is_vague));
+        let mut reading = self.builder.finish(confidence, options)?;
+        let file = &mut reading.file;
         let ids = ids.into_iter().zip(self.ids);
         let ids = ids.filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()));
         let ids = ids.map(|(column, cells)| Column {
@@ -269,6 +276,6 @@ impl<'a> Table<'a> {
             file.notes
                 .push(format!("these columns are not used: {names}"));
         }
-        Ok(file)
+        Ok(reading)
     }
 }

@@ -84,6 +84,13 @@ impl Bin {
         self.squared_confidence_sum += confidence * confidence;
     }
 
+    pub(super) fn merge(&mut self, other: Self) {
+        self.count += other.count;
+        self.correct += other.correct;
+        self.confidence_sum += other.confidence_sum;
+        self.squared_confidence_sum += other.squared_confidence_sum;
+    }
+
     /// Number of answers in it.
     pub fn count(&self) -> u64 {
         self.count

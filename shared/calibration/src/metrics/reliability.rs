@@ -1,6 +1,7 @@
 //! Answers in bins of equal width.
 
 use super::{Bin, BinCount, BinnedErrors, Outcome, RowError};
+use crate::parallel::in_parts;
 use crate::probability::{Answer, Fraction};
 
 /// Outcomes sorted into bins by confidence: what a reliability diagram draws.
@@ -22,6 +23,10 @@ impl Reliability {
                 .get_or_insert(Bin::EMPTY)
                 .add(outcome);
         }
+        Self::of_bins(bin_count, bins)
+    }
+
+    fn of_bins(bin_count: BinCount, bins: Vec<Option<Bin>>) -> Result<Self, RowError> {
         if bins.iter().all(Option::is_none) {
             return Err(RowError::NoRows);
         }
@@ -49,14 +54,26 @@ impl Reliability {
             let (values, labels) = (matrix.len(), labels.len());
             return Err(RowError::Shape { values, labels });
         }
-        let outcome = |(row, (values, &label))| {
-            RowError::check_label(row, label, classes)?;
-            let answer = Answer::of_probabilities(values)
-                .map_err(|cause| RowError::Probabilities { row, cause })?;
-            Ok(Outcome::of(answer, label))
-        };
-        let rows = (1..).zip(matrix.chunks(classes).zip(labels));
-        Self::new(rows.map(outcome).collect::<Result<Vec<_>, _>>()?, bins)
+        let parts = in_parts(labels.len(), classes, |rows| {
+            let mut part = vec![Bin::EMPTY; bins.get()];
+            for row in rows {
+                RowError::check_label(row + 1, labels[row], classes)?;
+                let answer = Answer::of_probabilities(&matrix[row * classes..][..classes])
+                    .map_err(|cause| RowError::Probabilities {
+                        row: row + 1,
+                        cause,
+                    })?;
+                part[bins.index_of(answer.confidence)].add(Outcome::of(answer, labels[row]));
+            }
+            Ok::<_, RowError>(part)
+        });
+        let mut all = vec![None; bins.get()];
+        for part in parts {
+            for (sum, bin) in all.iter_mut().zip(part?).filter(|(_, bin)| bin.count() > 0) {
+                sum.get_or_insert(Bin::EMPTY).merge(bin);
+            }
+        }
+        Self::of_bins(bins, all)
     }
 
     /// Number of bins, the empty ones among them.

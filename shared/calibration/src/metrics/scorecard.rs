@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::ece_interval::ece_interval;
 use super::smooth::smooth_ece;
 use super::{
-    Bin, BinCount, BinnedErrors, DistributionErrors, NoiseFloor, Outcome, Ranking, Reliability,
-    RiskPoint, RowError, Verdict,
+    Bin, BinCount, BinnedErrors, DistributionErrors, Distributions, NoiseFloor, Outcome, Ranking,
+    Reliability, RiskPoint, RowError, Verdict,
 };
 use crate::interval::Interval;
 use crate::prediction::Prediction;
@@ -68,7 +68,7 @@ impl Scorecard {
     pub fn new(rows: &[Prediction], labels: &[usize], bins: BinCount) -> Result<Self, RowError> {
         RowError::check_shape(rows.len(), labels.len())?;
         let scores: Option<Vec<_>> = rows.iter().map(|row| row.scores.as_ref()).collect();
-        let distribution = scores.map(|scores| DistributionErrors::of(&scores, labels, bins));
+        let distribution = scores.map(|scores| Distributions::of(&scores, labels, bins));
         let outcomes = Outcome::of_answers(&Prediction::answers(rows), labels);
         let headline = Reliability::new(outcomes.iter().copied(), bins)?.into();
         let smooth_ece = smooth_ece(&outcomes);
@@ -84,7 +84,7 @@ impl Scorecard {
             equal_mass: BinnedErrors::of(&Vec::from_iter(equal_mass)),
             smooth_ece,
             top_label_brier: squares / rows.len() as f64,
-            distribution: distribution.transpose()?,
+            distribution: distribution.transpose()?.map(|sums| sums.errors()),
             auroc,
             auroc_interval,
             aurc,

@@ -209,7 +209,7 @@ fn a_bad_file_gets_its_row_and_cause() {
             "row 1 (line 2): a logit is NaN",
         ),
         (
-            "label,pred,prob\n0,0,0.1\n1,1,0.8".into(),
+            "label,pred,prob\n0,0,0.1\n1,1,0.4\n0,0,0.8".into(),
             "one class's probability",
         ),
         (

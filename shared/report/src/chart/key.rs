@@ -15,6 +15,14 @@ impl Key {
         ("chance", "What luck allows"),
         ("right sparse", "Too few images to judge"),
     ]);
+    pub const CLASS: Self = Self(&[
+        ("right", "How often it was that class"),
+        ("gap", "Probability too high"),
+        ("gap modest", "Probability too low"),
+        ("ideal", "Exactly as often as it said"),
+        ("chance", "What luck allows"),
+        ("right sparse", "Too few rows to judge"),
+    ]);
     pub const FLOW: Self = Self(&[
         ("right", "Right"),
         ("wrong", "Wrong"),

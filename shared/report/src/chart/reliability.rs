@@ -4,12 +4,17 @@ use maud::{Markup, html};
 
 use super::{HEIGHT, Key, LEFT, TOP, frame, tidy, x, x_tick, y, y_tick};
 use candor_calibration::interval::Interval;
-use candor_calibration::metrics::{Bin, Headline, Verdict};
+use candor_calibration::metrics::{Bin, Headline, PositiveClass, Verdict};
 use candor_calibration::text;
 
 /// The strip under the diagram that shows how many images each bin holds.
 const COUNTS_HEIGHT: f64 = 32.0;
 const COUNTS_BASE: f64 = TOP + HEIGHT + 10.0 + COUNTS_HEIGHT;
+
+/// What a diagram's bins hold, and the words before how many of them came true.
+type Words = [&'static str; 2];
+const ANSWERS: Words = ["Images", "right on"];
+const ROWS: Words = ["Rows", "that class in"];
 
 /// A frame around one bin, with a few words above it.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,17 +25,7 @@ pub struct Mark {
 
 /// Accuracy against confidence, bin by bin.
 pub fn reliability_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
-    let Headline {
-        reliability,
-        noise_floor,
-        ..
-    } = headline;
-    let figures = format!(
-        "ECE {}; noise floor {}, up to {}",
-        text::percent(reliability.ece()),
-        text::percent(noise_floor.median),
-        text::percent(noise_floor.p95),
-    );
+    let (reliability, figures) = (&headline.reliability, figures(headline));
     // With hardly any answers, the usual words would read as a pass.
     let is_sparse = reliability.bins().all(|(_, bin)| bin.is_sparse());
     let verdict = match headline.verdict {
@@ -47,8 +42,17 @@ pub fn reliability_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
         &summary,
         titles,
         COUNTS_BASE,
-        &marks(headline, mark),
+        &marks(headline, mark, ANSWERS),
         &[verdict, figures],
+    )
+}
+
+fn figures(headline: &Headline) -> String {
+    format!(
+        "ECE {}; noise floor {}, up to {}",
+        text::percent(headline.equal_width.ece),
+        text::percent(headline.noise_floor.median),
+        text::percent(headline.noise_floor.p95),
     )
 }
 
@@ -62,8 +66,25 @@ pub fn uncaptioned_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
         &summary,
         ["How sure", "How often right"],
         COUNTS_BASE,
-        &marks(headline, mark),
+        &marks(headline, mark, ANSWERS),
         &[],
+    )
+}
+
+/// The share of one of two classes against its probability, bin by bin.
+pub fn class_diagram(positive: &PositiveClass) -> Markup {
+    let figures = figures(&positive.headline);
+    let verdict = format!("The probability is {}", positive.verdict.brief());
+    let summary = format!(
+        "Reliability diagram of the probability of {}: {figures}. {verdict}.",
+        positive.class
+    );
+    frame(
+        &summary,
+        ["Probability of the class", "Share of that class"],
+        COUNTS_BASE,
+        &marks(&positive.headline, None, ROWS),
+        &[verdict, figures],
     )
 }
 
@@ -74,6 +95,7 @@ fn marks(
         ..
     }: &Headline,
     mark: Option<&Mark>,
+    [things, hits]: Words,
 ) -> Markup {
     let bins = reliability.bin_count();
     let span = |index| (bins.edge(index), bins.edge(index + 1));
@@ -82,9 +104,9 @@ fn marks(
         .map(|(_, bin)| bin.count())
         .fold(1, u64::max);
     html! {
-        (axes())
+        (axes(things))
         @for ((index, bin), &by_chance) in reliability.bins().zip(noise_floor.accuracy_ranges()) {
-            (bar(bin, span(index), by_chance, fullest))
+            (bar(bin, span(index), by_chance, fullest, hits))
         }
         line.ideal x1=(x(0.0)) y1=(y(0.0)) x2=(x(1.0)) y2=(y(1.0)) {}
         @if let Some(mark) = mark { (marker(span(mark.bin), &mark.label)) }
@@ -96,7 +118,7 @@ pub fn legend() -> Markup {
     Key::RELIABILITY.list()
 }
 
-fn axes() -> Markup {
+fn axes(things: &str) -> Markup {
     html! {
         @for tick in [0.0, 0.25, 0.5, 0.75, 1.0] {
             @let label = format!("{}%", tick * 100.0);
@@ -104,11 +126,11 @@ fn axes() -> Markup {
             (x_tick(tick, COUNTS_BASE, &label))
         }
         line.grid x1=(x(0.0)) y1=(COUNTS_BASE) x2=(x(1.0)) y2=(COUNTS_BASE) {}
-        text x=(LEFT - 6.0) y=(COUNTS_BASE - 6.0) text-anchor="end" { "Images" }
+        text x=(LEFT - 6.0) y=(COUNTS_BASE - 6.0) text-anchor="end" { (things) }
     }
 }
 
-fn bar(bin: Bin, (from, to): (f64, f64), by_chance: Interval, fullest: u64) -> Markup {
+fn bar(bin: Bin, (from, to): (f64, f64), by_chance: Interval, fullest: u64, hits: &str) -> Markup {
     let margin = (to - from) * 0.05;
     let left = x(from + margin);
     let width = tidy(x(to - margin) - left);
@@ -117,7 +139,7 @@ fn bar(bin: Bin, (from, to): (f64, f64), by_chance: Interval, fullest: u64) -> M
     html! {
         g.bin.sparse[bin.is_sparse()] {
             title {
-                "Said " (text::percent(bin.mean_confidence())) " on average; right on "
+                "Said " (text::percent(bin.mean_confidence())) " on average; " (hits) " "
                 (text::count(bin.correct())) " of " (text::count(bin.count()))
                 " (" (text::percent(bin.accuracy())) ")"
             }

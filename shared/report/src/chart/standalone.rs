@@ -1,6 +1,6 @@
 //! A chart as a file of its own, for slides and papers.
 
-use maud::{PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 
 use super::key::{Key, sample};
 use super::{STYLESHEET, canvas};
@@ -48,7 +48,6 @@ impl Caption {
             wrapped(&about),
             wrapped(&self.findings),
         );
-        let baseline = |top: f64, line: usize| top + LINE_HEIGHT * (line + 1) as f64;
         let chart_top = baseline(0.0, title.len() + about.len());
         let chart_end = chart_top + height_of(chart);
         let key_top = baseline(chart_end, findings.len()) - MARGIN;
@@ -58,15 +57,38 @@ impl Caption {
             }
             g transform={ "translate(4 " (chart_top) ")" } { (PreEscaped(chart)) }
             @for (line, words) in findings.iter().enumerate() { text.axis x=(MARGIN) y=(baseline(chart_end, line)) { (words) } }
-            @for (line, (classes, meaning)) in self.key.0.iter().enumerate() {
-                g transform={ "translate(" (MARGIN) " " (baseline(key_top, line)) ")" } { (sample(classes)) text x="20" { (meaning) } }
-            }
+            (self.key.lines(key_top))
         };
         let file =
             canvas(&self.title, baseline(key_top, self.key.0.len()), &contents).into_string();
         // XML forbids these, and a user's file name may hold one.
         standalone(&file.replace(|c: char| c.is_control(), " "))
     }
+}
+
+impl Key {
+    /// One of this module's charts, with this key under it.
+    pub fn under(self, chart: &str) -> String {
+        let top = height_of(chart);
+        canvas(
+            "A chart with its key",
+            baseline(top, self.0.len()),
+            &html! { (PreEscaped(chart)) (self.lines(top)) },
+        )
+        .into_string()
+    }
+
+    fn lines(self, top: f64) -> Markup {
+        html! {
+            @for (line, (classes, meaning)) in self.0.iter().enumerate() {
+                g transform={ "translate(" (MARGIN) " " (baseline(top, line)) ")" } { (sample(classes)) text x="20" { (meaning) } }
+            }
+        }
+    }
+}
+
+fn baseline(top: f64, line: usize) -> f64 {
+    top + LINE_HEIGHT * (line + 1) as f64
 }
 
 fn height_of(chart: &str) -> f64 {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use candor_bundle::format::HELD_OUT_FILE;
 use candor_bundle::held_out::HeldOutSummary;
-use candor_calibration::abstention::{Basis, fewest_answers};
+use candor_calibration::abstention::{Basis, ORDERING_PART, fewest_answers};
 use candor_calibration::classes::class_sizes;
 use candor_calibration::conformal::Certified;
 use candor_calibration::metrics::Outcome;
@@ -14,9 +14,6 @@ use crate::data::labelled::LabelledFolder;
 use crate::run::place::Place;
 use crate::run::saved_model::{LoadedModel, SavedModel};
 use crate::run::seen_images::{self, Seen};
-
-/// Where a model has no held-out answers of its own, one in so many of the new photos orders the thresholds.
-const ORDERING: usize = 4;
 
 /// A folder's photos that count as independent draws which the model has never met.
 pub(super) struct NewPhotos<'a> {
@@ -90,7 +87,7 @@ impl<'a> NewPhotos<'a> {
         let fewest = fewest_answers(target.get()) as usize;
         let fewest = match bundle.manifest.files.contains_key(HELD_OUT_FILE) {
             true => fewest,
-            false => (fewest * ORDERING).div_ceil(ORDERING - 1) + 1,
+            false => (fewest * ORDERING_PART).div_ceil(ORDERING_PART - 1) + 1,
         };
         let refused = self.refused.first().map_or(String::new(), |name| {
             format!(
@@ -144,7 +141,7 @@ impl Evidence {
                     .outcomes(postprocessor.judge(method))
             }
             false => postprocessor.screen(
-                &Vec::from_iter(answers.drain(..answers.len() / ORDERING)),
+                &Vec::from_iter(answers.drain(..answers.len() / ORDERING_PART)),
                 method,
             ),
         };

@@ -1,6 +1,7 @@
 //! Compare: any two methods side by side.
 
 pub(super) mod details;
+mod positive;
 mod risk;
 pub(super) mod sliders;
 
@@ -50,6 +51,7 @@ pub(super) fn view(scene: Scene) -> AnyView {
     view! {
         {widgets::heading("Which is more honest about how sure it is?", lead.into_any(), scene.app.run_picker())}
         {scene.run.notes.get_value().into_iter().map(|note| widgets::notice(note + ".")).collect_view()}
+        {positive::view(scene)}
         <p class="task">
             <span data-testid="comparison">{move || comparison().as_deref().map(explained)}</span>
             {is_of_files.then(|| view! { " " <a href=move || scene.navigation.link(View::Cascade)>"See your files as a cascade"</a> })}

@@ -2,6 +2,7 @@
 
 use candor_page_core::address::View;
 use candor_page_core::key;
+use candor_protocol::predictions::Refusal;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
@@ -19,6 +20,7 @@ pub(super) fn view(app: App) -> AnyView {
         Reading::Idle => None,
         Reading::Busy => Some(widgets::busy("Reading…")),
         Reading::Failed(failure) => Some(widgets::failure("", &failure, ().into_any())),
+        Reading::Asks(question) => Some(ask(app, question)),
     };
     Effect::new(move || {
         if !matches!(*app.import.reading.read(), Reading::Idle) {
@@ -38,7 +40,7 @@ pub(super) fn view(app: App) -> AnyView {
                     <span class="button">"Choose CSV or npz files"</span>
                 </label>
                 {move || joining(app.import)}
-                <p>"A table with a row for each test image: what it really is, what the model said, and how sure it was. A score for each class works too."</p>
+                <p>"A table with a row for each test image: what it really is, what the model said, and how sure it was. A score for each class works too, or for two classes the probability of one."</p>
                 <pre>{EXAMPLE}</pre>
                 <p class="note">{explained("Several models' answers to the same images can be compared, and make a cascade. Bring them together, or one after another.")}</p>
             </section>
@@ -79,9 +81,22 @@ fn joining(import: Import) -> Option<AnyView> {
     Some(view.into_any())
 }
 
+fn ask(app: App, Refusal { cause, choices }: Refusal) -> AnyView {
+    let button = |class: String| {
+        let words = format!("It is the probability of “{class}”");
+        let on_click = move |_| open_as(app, app.import.latest.get_value(), Some(class.clone()));
+        view! { <button class="quiet" data-testid="positive-choice" on:click=on_click>{words}</button> }.into_any()
+    };
+    view! { {widgets::notice(cause + ".")} <p class="actions">{Vec::from_iter(choices.into_iter().map(button))}</p> }.into_any()
+}
+
 pub(super) fn open(app: App, files: Vec<Picked>) {
+    open_as(app, files, None);
+}
+
+fn open_as(app: App, files: Vec<Picked>, positive: Option<String>) {
     spawn_local(async move {
-        if let Some(id) = app.import.add(files).await {
+        if let Some(id) = app.import.add(files, positive).await {
             app.navigation
                 .go(|address| address.towards(View::Lab).with(key::RUN, id));
         }

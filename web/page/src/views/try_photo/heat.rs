@@ -19,7 +19,7 @@ pub(super) fn figure(lens: Lens) -> AnyView {
     // The pixels, and whether they are a heat map.
     let picture = RwSignal::new((Vec::new(), false));
     let latest = StoredValue::new(0_u32);
-    Effect::new(move || {
+    let redraw = move || {
         let shown = trying.shown()?;
         *latest.write_value() += 1;
         let (own, outputs) = (latest.get_value(), &shown.classification.outputs);
@@ -46,7 +46,8 @@ pub(super) fn figure(lens: Lens) -> AnyView {
             }
         });
         Some(())
-    });
+    };
+    Effect::new(move || redraw().unwrap_or_default());
     let side = model
         .bundle()
         .manifest
