@@ -264,7 +264,7 @@ impl Architecture {
         });
         let later = (1..self.members.len()).filter(|_| self.has_independent_members());
         methods.extend(later.map(Method::of_member));
-        methods.sort();
+        candor_calibration::order::sort(&mut methods, Ord::cmp);
         methods
     }
 }

@@ -8,6 +8,7 @@ mod sets;
 use serde::{Deserialize, Serialize};
 
 use crate::interval::{Interval, Z};
+use crate::order::sort;
 use crate::probability::{Fraction, Probabilities};
 pub use sets::{ClassCoverage, SetKind, SetReport, Sets};
 
@@ -72,14 +73,12 @@ impl Certified {
                 needed: ceiling(coverage.0 / (1.0 - coverage.0)),
                 found,
             })?;
+        let mut rising = self.0.clone();
+        sort(&mut rising, Fraction::total_cmp);
         Ok(SetRule {
             coverage,
             certify_rows: found,
-            least_probability: *self
-                .0
-                .clone()
-                .select_nth_unstable_by(rank, Fraction::total_cmp)
-                .1,
+            least_probability: rising[rank],
         })
     }
 }
@@ -113,7 +112,7 @@ impl SetRule {
         let values = probabilities.values();
         let is_likely = |&class: &usize| values[class] >= self.least_probability.get();
         let mut classes = Vec::from_iter((0..values.len()).filter(is_likely));
-        classes.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+        sort(&mut classes, |&a, &b| values[b].total_cmp(&values[a]));
         classes
     }
 

@@ -153,6 +153,7 @@ impl PredictionFile {
     pub fn read(bytes: &[u8], declared: Option<ScoreKind>) -> Result<Self> {
         let options = ReadOptions {
             kind: declared,
+            needs_a_matrix: true,
             ..ReadOptions::default()
         };
         Self::read_with(bytes, &options)

@@ -23,6 +23,7 @@ pub mod classes;
 pub mod combiners;
 pub mod comparison;
 pub mod conformal;
+mod exponential;
 #[cfg(feature = "files")]
 pub mod files;
 #[cfg(feature = "onnx")]

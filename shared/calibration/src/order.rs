@@ -1,4 +1,6 @@
-//! Puts rows in a random order, or into folds.
+//! Puts rows in order, in a random order, or into folds.
+
+use std::cmp::Ordering;
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -18,5 +20,20 @@ pub fn shuffled(rows: usize, seed: u64) -> Vec<usize> {
 pub fn by_class(labels: &[usize]) -> Vec<usize> {
     let mut order = Vec::from_iter(0..labels.len());
     order.sort_by_key(|&row| labels[row]);
+    order
+}
+
+/// A stable sort whose code is compiled once for all kinds of item. Each of the usual sorts adds 2 kB to the page's download.
+#[doc(hidden)]
+pub fn sort<T>(items: &mut Vec<T>, compare: impl Fn(&T, &T) -> Ordering) {
+    let order = sorted_positions(items.len(), &|a, b| compare(&items[a], &items[b]));
+    let mut unsorted = Vec::from_iter(items.drain(..).map(Some));
+    items.extend(order.into_iter().filter_map(|at| unsorted[at].take()));
+}
+
+#[inline(never)]
+fn sorted_positions(items: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..items);
+    order.sort_by(|&a, &b| compare(a, b));
     order
 }

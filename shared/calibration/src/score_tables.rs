@@ -1,11 +1,11 @@
 //! Many images' scores in one block, for trying other temperatures and other averages while a slider moves.
 
-use std::f32::consts::{LN_2, LOG2_E};
 use std::ops::Add;
 
 use wide::f32x4;
 
 use crate::calibrators::Temperature;
+use crate::exponential::exp_of_gap;
 use crate::probability::{Answer, Fraction, first_largest};
 
 /// One network's logits for every image, laid out to be scored anew within a frame.
@@ -71,21 +71,6 @@ fn total_weight(gaps: &[f32], inverse_temperature: f32) -> f32 {
     let rest = rest.iter().map(|gap| (gap * inverse_temperature).exp());
     let fours = fours.iter().map(weights).fold(f32x4::ZERO, f32x4::add);
     fours.reduce_add() + rest.sum::<f32>()
-}
-
-/// No gap is above zero, so it needs none of the slow checks of `f32x4::exp`.
-#[inline]
-pub(crate) fn exp_of_gap(gap: f32x4) -> f32x4 {
-    // Adding 2²³ rounds to a whole number and leaves it in the low bits, here with an exponent's bias.
-    const ROUNDER: f32 = 8_388_608.0 + 127.0;
-    let gap = gap.fast_max(f32x4::splat(-60.0));
-    let doublings = gap * LOG2_E + ROUNDER;
-    let rest = gap - (doublings - ROUNDER) * LN_2;
-    let taylor = [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0_f32];
-    let series = taylor
-        .into_iter()
-        .fold(f32x4::splat(1.0 / 720.0), |sum, term| sum * rest + term);
-    series * f32x4::from_bits(doublings.to_bits() << 23)
 }
 
 impl ProbabilityTable {

@@ -1,10 +1,12 @@
-//! Shows which parts of a picture an answer rests on, by dimming the others.
+//! Shows which parts of a picture an answer rests on, by putting a dark blue veil over the others.
 
 use image::imageops::{self, FilterType};
 use image::{GrayImage, Luma, Rgb, RgbImage};
 
-/// What is left of the brightness of the place that speaks least for the answer.
-const DIMMEST: f32 = 0.15;
+/// How much of the place that speaks least for the answer shows through the veil.
+const DIMMEST: f32 = 0.2;
+/// A black veil could not be told from a dark part of the photo.
+const VEIL: [f32; 3] = [15.0, 30.0, 90.0];
 
 /// A square grid of places, from the one that speaks least for an answer to the one that speaks most.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,9 +52,10 @@ impl Heat {
         RgbImage::from_fn(square.width(), square.height(), |x, y| {
             // Squared, since the eye hardly notices a slight dimming.
             let light = DIMMEST + (1.0 - DIMMEST) * (f32::from(smooth[(x, y)][0]) / 255.0).powi(2);
-            Rgb(square[(x, y)]
-                .0
-                .map(|value| (f32::from(value) * light).round() as u8))
+            Rgb(std::array::from_fn(|channel| {
+                (f32::from(square[(x, y)][channel]) * light + VEIL[channel] * (1.0 - light)).round()
+                    as u8
+            }))
         })
     }
 }
@@ -65,7 +68,7 @@ mod tests {
     fn the_best_place_keeps_its_brightness_and_the_worst_is_dimmed() {
         let grey = RgbImage::from_pixel(64, 64, Rgb([200; 3]));
         let shown = Heat::new(&[-7.0, 1.0, -7.0, -7.0]).over(&grey);
-        assert_eq!([(63, 0), (0, 63)].map(|corner| shown[corner][0]), [200, 30]);
+        assert_eq!([(63, 0), (0, 63)].map(|corner| shown[corner][0]), [200, 52]);
         assert_eq!(Heat::new(&[3.0]).over(&grey), grey);
     }
 }

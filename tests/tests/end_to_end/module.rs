@@ -56,7 +56,7 @@ pub(crate) fn visit(project: &Path, webgpu: WebGpu) -> (Host, Page) {
 
 /// What an expression resolves to, or the message that it rejects with.
 fn awaited(page: &Page, expression: &str) -> Value {
-    let json = page.run(&format!("(async () => {expression})().catch(error => error.message).then(value => JSON.stringify(value ?? null))"));
+    let json = page.run(&format!("(async () => {expression})().catch(error => error.message).then(value => JSON.stringify(value) ?? 'null')"));
     serde_json::from_str(json.as_str().unwrap()).unwrap()
 }
 

@@ -221,14 +221,17 @@ fn a_heat_map_is_bright_where_the_object_is() {
                 .arg(folder.path()),
         );
         assert!(notes.contains("Some part is always bright"));
-        let lines = json_lines(&lines);
+        let mut lines = json_lines(&lines);
         assert_eq!(lines.len(), 4);
+        // A map is for the answer, so it need not show a horse that was taken for something else.
+        lines.retain(|line| line["label"] == "horse");
+        assert!(lines.len() >= 2, "{method}");
         for line in lines {
             let [photo, map] = ["file", "heat"].map(|field| {
                 image::open(line[field].as_str().unwrap())
                     .unwrap()
                     .resize_exact(2, 2, image::imageops::FilterType::Triangle)
-                    .into_luma8()
+                    .into_rgb8()
             });
             let light = |&(x, y): &(i64, i64)| {
                 1000 * u32::from(map[(x as u32, y as u32)][0])

@@ -36,7 +36,7 @@ fn folders_give_the_classes_that_audit_finds() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|class| class["name"].as_str().unwrap());
+            .map(|class| class["class"].as_str().unwrap());
         let classes = Vec::from_iter(classes).join(" ");
         assert_eq!(classes, "car frog");
         page.choose("teach-folder", &[folder.path()]);

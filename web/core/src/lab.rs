@@ -8,6 +8,7 @@ use candor_calibration::comparison::Difference;
 use candor_calibration::metrics::{
     BinCount, FEW_TO_JUDGE, Headline, Outcome, Ranking, Reliability, Verdict,
 };
+use candor_calibration::order::sort;
 use candor_calibration::probability::Answer;
 use candor_calibration::text::percent;
 use candor_report::chart::{Caption, Key};
@@ -158,7 +159,7 @@ pub fn mistakes(answers: &[Answer], labels: &[usize]) -> Vec<usize> {
     let mut images =
         Vec::from_iter((0..answers.len()).filter(|&image| answers[image].class != labels[image]));
     let confidence = |image: &usize| answers[*image].confidence.get();
-    images.sort_by(|a, b| confidence(b).total_cmp(&confidence(a)));
+    sort(&mut images, |a, b| confidence(b).total_cmp(&confidence(a)));
     images
 }
 

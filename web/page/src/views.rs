@@ -11,6 +11,7 @@ mod scene;
 mod shift;
 mod status;
 mod teach;
+mod teaching_progress;
 mod try_photo;
 mod widgets;
 mod yours;

@@ -89,7 +89,7 @@ pub fn bundle_folder<'a>(names: impl Iterator<Item = &'a str>) -> Result<String,
     let folders = names.filter_map(|name| name.strip_suffix(MANIFEST_FILE));
     let folders = folders.filter(|folder| folder.is_empty() || folder.ends_with('/'));
     let mut folders = Vec::from_iter(folders.map(|folder| (folder.matches('/').count(), folder)));
-    folders.sort_unstable();
+    candor_calibration::order::sort(&mut folders, Ord::cmp);
     match folders[..] {
         [] => Err(ArchiveError::NoManifest),
         [(depth, _), (next, _), ..] if depth == next => Err(ArchiveError::SeveralManifests),

@@ -52,11 +52,13 @@ pub(super) struct Ridge<const N: usize> {
 }
 
 impl<const N: usize> Ridge<N> {
-    /// Only enough to make a curve level where all confidences are equal.
-    pub(super) const LEAST: Self = Self {
-        strength: 1e-6,
-        towards: [0.0; N],
-    };
+    /// Only enough to make a curve level where all confidences are equal. It grows with many rows, whose rounding would swallow it.
+    pub(super) fn least(rows: usize) -> Self {
+        Self {
+            strength: 1e-6 * (rows as f64 / 100.0).max(1.0),
+            towards: [0.0; N],
+        }
+    }
 }
 
 /// The weights with the lowest summed log loss plus penalty, by Newton's method with an active set.
@@ -87,8 +89,6 @@ pub(super) fn fit<const N: usize>(
                 hessian[i] = from_fn(|j| hessian[i][j] + p * (1.0 - p) * feature * features[j]);
             }
         }
-        // Rounding would swallow a small ridge, and leave features that repeat each other with no solution.
-        (0..N).for_each(|i| hessian[i][i] *= 1.0 + 1e-11);
         let step = allowed_step(|i| is_bounded(i) && weights[i] <= 0.0, hessian, gradient);
         if dot(&step, &gradient) < 1e-12 * examples.len() as f64 {
             break;

@@ -36,7 +36,7 @@ impl Kind for Platt {
         let row = |outcome: Outcome| (features(outcome.confidence), outcome.correct);
         let outcomes = training.outcomes();
         let rows = Vec::from_iter(outcomes.iter().copied().map(row));
-        let weights = logistic::fit(&logistic::smoothed(&rows), Ridge::LEAST, 1);
+        let weights = logistic::fit(&logistic::smoothed(&rows), Ridge::least(rows.len()), 1);
         let given = outcomes.iter().map(|outcome| outcome.confidence);
         let before_and_after = |given| (given, logistic::predict(&weights, &features(given)));
         let support = Some(Support::of(given.map(before_and_after)));

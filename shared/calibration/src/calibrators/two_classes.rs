@@ -142,8 +142,9 @@ fn linear(odds: f64) -> Features<2> {
     [1.0, odds]
 }
 
+/// The square is scaled to the size of the log odds, which keeps the fit well conditioned.
 fn quadratic(odds: f64) -> Features<3> {
-    [1.0, odds, odds * odds]
+    [1.0, odds, odds * odds / MOST_LOG_ODDS]
 }
 
 fn beta(odds: f64) -> Features<3> {
@@ -168,7 +169,7 @@ fn regression<const N: usize>(
             .map(|(features, is_second)| (features, f64::from(is_second)))
             .collect(),
     };
-    logistic::fit(&examples, Ridge::LEAST, rising)
+    logistic::fit(&examples, Ridge::least(examples.len()), rising)
 }
 
 /// How many rows lie among the other class's, for the class that has fewer such rows.

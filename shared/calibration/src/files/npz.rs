@@ -224,10 +224,11 @@ fn assign(entries: &[Entry], options: &ReadOptions) -> Result<(Roles, Option<usi
             some_of(&Vec::from_iter(several.iter().map(|&at| names[at])))
         ))),
         None if has_answers => Ok((roles, None)),
-        None if let Some(lone) = named.map_or_else(
-            || lone_vector(entries, &names, &roles, options),
-            |at| Ok(Some(at)),
-        )? =>
+        None if !options.needs_a_matrix
+            && let Some(lone) = named.map_or_else(
+                || lone_vector(entries, &names, &roles, options),
+                |at| Ok(Some(at)),
+            )? =>
         {
             roles.give_way_to(lone);
             Ok((roles, Some(lone)))

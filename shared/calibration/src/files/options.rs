@@ -28,6 +28,8 @@ pub struct ReadOptions {
     pub known_positive: Option<String>,
     /// Whether rows may lack a true label. `PredictionFile::labelled_rows` then gives those that have one.
     pub allows_missing_labels: bool,
+    /// The released `PredictionFile::read` takes no lone vector from an npz file.
+    pub(super) needs_a_matrix: bool,
 }
 
 impl ReadOptions {

@@ -1,8 +1,7 @@
 //! Which of a run's test pictures to teach with, for a visitor who has no photos at hand.
 
-use std::cmp::Reverse;
-
 use crate::record::Record;
+use candor_calibration::order::sort;
 
 const CLASSES: usize = 3;
 const PICTURES_OF_EACH: usize = 30;
@@ -14,7 +13,7 @@ pub fn hard_classes(record: &Record) -> Vec<(usize, Vec<usize>)> {
         mistakes[label] += usize::from(answer.class != label);
     }
     let mut classes = Vec::from_iter(0..mistakes.len());
-    classes.sort_by_key(|&class| Reverse(mistakes[class]));
+    sort(&mut classes, |&a, &b| mistakes[b].cmp(&mistakes[a]));
     let with_pictures = |class| {
         let own = (0..record.pictures).filter(|&image| record.labels[image] == class);
         Some((class, Vec::from_iter(own.take(PICTURES_OF_EACH)))).filter(|(_, own)| !own.is_empty())

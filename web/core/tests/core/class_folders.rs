@@ -49,7 +49,7 @@ fn what_is_left_out_or_merged_is_named() {
         (
             "p/Train/cat/1.jpg p/Train/dog/1.jpg p/val/cat/2.jpg",
             "cat:2 dog:1",
-            "The folders Train, val are merged",
+            "p/val is merged with p/Train",
         ),
         (
             "p/train/1.jpg p/bus/1.jpg p/test/1.jpg",

@@ -1,5 +1,6 @@
 //! The ways in which photos arrive: files, folders, the webcam, and a run's test pictures.
 
+use candor_calibration::order::sort;
 use candor_page_core::class_folders::ClassFolders;
 use candor_page_core::collection::{Class, Id, Photo};
 use candor_page_core::lessons::borrowing::hard_classes;
@@ -137,7 +138,9 @@ impl Teach {
             empty_folders,
         }: Dropped,
     ) {
-        files.sort_by_cached_key(Picked::path);
+        let mut named = Vec::from_iter(files.into_iter().map(|file| (file.path(), file)));
+        sort(&mut named, |a, b| a.0.cmp(&b.0));
+        files = named.into_iter().map(|(_, file)| file).collect();
         let paths = Vec::from_iter(files.iter().map(Picked::path).chain(empty_folders));
         let ClassFolders { classes, notes } = ClassFolders::of(&paths);
         self.once_restored(move || {
@@ -158,7 +161,7 @@ impl Teach {
                 };
                 // The classes take turns, so that a first look at all of them comes early.
                 let mut jobs = Vec::from_iter(classes.iter().flat_map(jobs));
-                jobs.sort_by_key(|&(turn, _)| turn);
+                sort(&mut jobs, |a, b| a.0.cmp(&b.0));
                 self.enqueue(jobs.into_iter().map(|(_, job)| job).collect());
                 self.remarks
                     .update(|remarks| remarks.expects_a_model = true);
@@ -198,7 +201,7 @@ impl Teach {
         let record = Record::of_bundle(&bundle.manifest, &test_answers);
         let chosen = hard_classes(&record);
         let mut images = Vec::from_iter(chosen.iter().flat_map(|(_, own)| own.iter().copied()));
-        images.sort_unstable();
+        sort(&mut images, Ord::cmp);
         let by_sheet = Vec::from_iter(
             images.chunk_by(|a, b| a / sheets.per_sheet() == b / sheets.per_sheet()),
         );

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use candor_calibration::order::sort;
 use candor_page_core::collection::{Class, Collection, Id, Photo};
 use candor_protocol::teaching::Archives;
 use futures::FutureExt;
@@ -118,12 +119,12 @@ impl Storage {
         collection
             .classes
             .extend(named(CLASS).flat_map(from_value::<Class>));
-        collection.classes.sort_by_key(|class| class.id);
+        sort(&mut collection.classes, |a, b| a.id.cmp(&b.id));
         let photos = named(PHOTO)
             .flat_map(from_value::<Photo>)
             .filter(|photo| collection.class(photo.class).is_some());
         collection.photos = photos.map(Into::into).collect();
-        collection.photos.sort_by_key(|photo| photo.id);
+        sort(&mut collection.photos, |a, b| a.id.cmp(&b.id));
         collection.target = named(TARGET)
             .flat_map(from_value)
             .next()

@@ -62,7 +62,7 @@ impl App {
             None if *self.library.chosen.read() != TAUGHT => {
                 widgets::busy("Loading the model's record…")
             }
-            None => super::teach::status::awaited(self.teach),
+            None => super::teaching_progress::awaited(self.teach),
             Some(Err(cause)) => view! {
                 {super::status::problem(&cause, self.library.origin())}
                 {self.run_picker()}

@@ -4,7 +4,7 @@ mod classes;
 mod export;
 pub(super) mod outcome;
 mod shots;
-pub(super) mod status;
+mod status;
 mod webcam;
 
 use leptos::prelude::*;

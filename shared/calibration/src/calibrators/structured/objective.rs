@@ -6,8 +6,8 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2, s};
 use wide::f32x4;
 
+use crate::exponential::exp_of_gap;
 use crate::parallel::in_parts;
-use crate::score_tables::exp_of_gap;
 
 /// A block of rows has about so many numbers, which stay in the cache between its products.
 const BLOCK: usize = 32_768;

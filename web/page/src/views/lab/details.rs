@@ -1,5 +1,6 @@
 //! What opens under Compare's diagrams.
 
+use candor_calibration::order::sort;
 use candor_calibration::text::{count, percent};
 use candor_page_core::choices::{Detail, Side, Subject};
 use candor_page_core::key;
@@ -160,7 +161,7 @@ fn ranking(scene: Scene) -> AnyView {
                 // One method at a time, so that a slider is never kept waiting.
                 TimeoutFuture::new(0).await;
             }
-            all.sort_by(|a, b| {
+            sort(&mut all, |a, b| {
                 a.headline
                     .equal_width
                     .ece

@@ -3,10 +3,11 @@
 use candor_calibration::text::{count, some_of};
 use candor_page_core::collection::Id;
 use candor_page_core::first_look::FirstLook;
-use candor_protocol::teaching::{FEWEST_SHOTS, FOLDS};
+use candor_protocol::teaching::FEWEST_SHOTS;
 use leptos::prelude::*;
 
 use crate::teach::{Remarks, Stage, Teach};
+use crate::views::teaching_progress::{elsewhere, progress};
 use crate::views::widgets::{self, error, notice};
 
 const NOT_STORED: &str = "This browser's storage is full or switched off. You can go on, but a reload may lose your work, so export the model.";
@@ -72,64 +73,11 @@ pub(super) fn refusal(teach: Teach, class: Option<Id>) -> AnyView {
     shown.into_any()
 }
 
-/// In place of another view, while the model is on its way.
-pub(crate) fn awaited(teach: Teach) -> AnyView {
-    match (teach.stage.get(), progress(&teach.stage.read())) {
-        (Stage::Elsewhere, _) => elsewhere(teach),
-        (_, Some((words, share))) => view! { <label class="busy">"Waiting for your model. " {words} <progress value=share></progress></label> }.into_any(),
-        (_, None) => widgets::busy("Waiting for your model…"),
-    }
-}
-
-fn elsewhere(teach: Teach) -> AnyView {
-    view! {
-        <div class="working">
-            <p role="status">"Another tab is changing this work, or has erased it. Its new model will appear here."</p>
-            <button class="button" data-testid="restore" on:click=move |_| teach.wake()>"Go on here"</button>
-        </div>
-    }
-    .into_any()
-}
-
 fn first_look(FirstLook { right, shots }: FirstLook) -> impl IntoView {
     let words = format!(
         "A first look: a rough classifier gets {right} of {shots} photos right. The model's own result follows."
     );
     view! { <p class="note" data-testid="first-look">{words}</p> }
-}
-
-fn progress(stage: &Stage) -> Option<(String, f64)> {
-    Some(match *stage {
-        Stage::Downloading { received, total } => (
-            format!(
-                "Downloading the network that it starts from: {:.0} of {:.0} MB",
-                received as f64 / 1e6,
-                total as f64 / 1e6
-            ),
-            received as f64 / total as f64,
-        ),
-        Stage::Reading { done: 0, .. } => ("Starting…".to_owned(), 0.0),
-        Stage::Reading { done, total } => (
-            format!("Looking at the photos: {} of {}", count(done), count(total)),
-            done as f64 / total as f64,
-        ),
-        Stage::Training {
-            round: FOLDS..,
-            share,
-        } => ("Training the model on every photo".to_owned(), share),
-        Stage::Training { round, share } => (
-            format!("Training and testing: round {} of {FOLDS}", round + 1),
-            share,
-        ),
-        Stage::Restoring
-        | Stage::Elsewhere
-        | Stage::Idle
-        | Stage::Renaming
-        | Stage::Cancelled
-        | Stage::Failed(_) => {
-            return None;
-        }
-    })
 }
 
 fn said(
