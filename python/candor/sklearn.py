@@ -63,9 +63,10 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         )
         self.estimator_, self.classes_ = estimator, estimator.classes_
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
             if hasattr(estimator, name):
                 setattr(self, name, getattr(estimator, name))
+            elif hasattr(self, name):
+                delattr(self, name)
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

@@ -2,17 +2,19 @@
 
 use std::collections::HashMap;
 
-use candor_bundle::files::{BundleFiles, check_archive_size};
+use candor_bundle::files::check_archive_size;
 use candor_bundle::format::{MANIFEST_FILE, MAX_MANIFEST_BYTES, TEST_ANSWERS_FILE};
 use candor_bundle::manifest::Manifest;
 use candor_bundle::test_predictions::TestPredictions;
 use candor_calibration::text::count;
 use candor_page_core::failure::Failure;
 use candor_protocol::Networks;
+use candor_protocol::{ByteBuf, Reply, Request};
 
 use crate::browser;
 use crate::browser::download::{self, Fault};
 use crate::browser::object_url::ObjectUrl;
+use crate::worker::{OUT_OF_TURN, Worker};
 
 pub(crate) enum Source {
     /// It ends with a slash.
@@ -29,19 +31,24 @@ impl Source {
         }
     }
 
-    pub(crate) fn of_archive(archive: &[u8]) -> Result<Self, Failure> {
-        let url = |(name, contents): (String, Vec<u8>)| {
+    pub(crate) async fn of_archive(archive: Vec<u8>) -> Result<Self, Failure> {
+        let url = |(name, contents): (String, ByteBuf)| {
             let url = browser::blob(&contents, "").and_then(|blob| ObjectUrl::of(&blob));
             Ok((
                 name,
                 url.map_err(crate::describe).map_err(Failure::of_device)?,
             ))
         };
-        let files = BundleFiles::from_archive(archive)
-            .map_err(Failure::said)?
-            .0
-            .into_iter();
-        files.map(url).collect::<Result<_, _>>().map(Self::Picked)
+        let reply = Worker::spawn()?.ask(&Request::Unpack(archive.into())).await;
+        match reply.map_err(Failure::of_device)? {
+            Reply::Unpacked(files) => files
+                .into_iter()
+                .map(url)
+                .collect::<Result<_, _>>()
+                .map(Self::Picked),
+            Reply::Unreadable(cause) => Err(Failure::said(cause)),
+            _ => Err(Failure::of_device(OUT_OF_TURN)),
+        }
     }
 
     /// Lets the browser free a visitor's files, though a signal may still hold the run.

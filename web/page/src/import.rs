@@ -87,7 +87,8 @@ impl Import {
 
     async fn open_archive(self, archive: &File) -> Result<Run, Failure> {
         check_archive_size(archive.size() as u64).map_err(Failure::said)?;
-        let source = Source::of_archive(&browser::read(archive).await.map_err(Failure::said)?)?;
+        let source =
+            Source::of_archive(browser::read(archive).await.map_err(Failure::said)?).await?;
         self.library.open_bundle(source).await
     }
 

@@ -42,6 +42,8 @@ pub enum Request {
     Rename(Archives, Renaming),
     /// Turns a model's archive into an ONNX file.
     Export(ByteBuf),
+    /// Gives the files in a model's archive, so that the page need not download the code for that.
+    Unpack(ByteBuf),
     /// Each prediction file's name and contents, and the class that a lone column is for, if the visitor has said so.
     Read(Vec<(String, ByteBuf)>, Option<String>),
 }
@@ -76,6 +78,7 @@ pub enum Reply {
     Progress(Progress),
     Taught(Taught),
     Renamed(Archives),
+    Unpacked(Vec<(String, ByteBuf)>),
     Read(ReadFiles),
     NotRead(predictions::Refusal),
     /// An ONNX file, or a heat map's pixels.

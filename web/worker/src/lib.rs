@@ -6,6 +6,7 @@ mod deployed;
 mod device;
 mod pictures;
 
+use candor_bundle::files::BundleFiles;
 use candor_nets::Device;
 use candor_page_core::prediction_files;
 use candor_protocol::teaching::SIDE;
@@ -152,6 +153,7 @@ async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
             candor_teaching::rename(&archives, &renaming).map_err(plain)?,
         )),
         (Request::Export(archive), _) => deployed::export(archive).await,
+        (Request::Unpack(archive), _) => Ok(unpack(&archive)),
         (Request::Read(files, positive), _) => {
             Ok(prediction_files::read(&files, positive).map_or_else(Reply::NotRead, Reply::Read))
         }
@@ -166,4 +168,17 @@ fn send(reply: &Reply) {
 
 fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
+}
+
+fn unpack(archive: &[u8]) -> Reply {
+    match BundleFiles::from_archive(archive) {
+        Ok(files) => Reply::Unpacked(
+            files
+                .0
+                .into_iter()
+                .map(|(name, contents)| (name, contents.into()))
+                .collect(),
+        ),
+        Err(cause) => Reply::Unreadable(cause.to_string()),
+    }
 }

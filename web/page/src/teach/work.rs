@@ -224,10 +224,8 @@ impl Teach {
     }
 
     pub(super) async fn present(self, model: TaughtModel) -> Result<(), Failure> {
-        let run = self
-            .library
-            .open_bundle(Source::of_archive(&model.archives.with_pictures)?)
-            .await?;
+        let source = Source::of_archive(model.archives.with_pictures.to_vec()).await?;
+        let run = self.library.open_bundle(source).await?;
         self.library.set_taught(Some(run));
         self.too_small.set(model.too_small.clone());
         self.suspects.set(model.report.suspects.clone());
