@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import candor
 import numpy as np
 import torch
 from netcal import binning, scaling
@@ -25,8 +26,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from torchmetrics.functional.classification import multiclass_calibration_error
 
-import candor
-
 HALVINGS = 5
 Array = NDArray[Any]
 # From probabilities and labels to fit on, and other probabilities, to their correction.
@@ -37,7 +36,6 @@ class Result(NamedTuple):
     losses: Array
     briers: Array
     seconds: float
-    within_noise: int
 
 
 class Identity(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -89,7 +87,7 @@ def methods(is_binary: bool) -> dict[tuple[str, str], Method]:
 
 
 def measure(method: Method, probabilities: Array, labels: Array) -> Result:
-    losses, briers, seconds, within_noise = [], [], [], 0
+    losses, briers, seconds = [], [], []
     for seed in range(HALVINGS):
         fit, test = np.array_split(np.random.default_rng(seed).permutation(len(labels)), 2)
         given = probabilities[fit], labels[fit], probabilities[test]
@@ -100,11 +98,7 @@ def measure(method: Method, probabilities: Array, labels: Array) -> Result:
         truth = np.eye(found.shape[1])[labels[test]]
         losses.append(-np.log(np.maximum((found * truth).sum(axis=1), 1e-12)).mean())
         briers.append(((found - truth) ** 2).sum(axis=1).mean())
-        if found.shape[1] == 2 and (
-            positive := candor.score(labels[test], probabilities=found).positive
-        ):
-            within_noise += positive.verdict == "not-distinguishable"
-    return Result(np.array(losses), np.array(briers), statistics.median(seconds), within_noise)
+    return Result(np.array(losses), np.array(briers), statistics.median(seconds))
 
 
 def compare(title: str, probabilities: Array, labels: Array) -> None:
@@ -115,8 +109,7 @@ def compare(title: str, probabilities: Array, labels: Array) -> None:
         results[key] = own = measure(method, probabilities, labels)
         print(
             f"  {' '.join(key):34} log loss {own.losses.mean():.4f} ± {own.losses.std(ddof=1):.4f}"
-            f"  Brier {own.briers.mean():.4f} ± {own.briers.std(ddof=1):.4f}  {own.seconds:8.4f} s"
-            + (f"  within noise {own.within_noise} times" if is_binary else ""),
+            f"  Brier {own.briers.mean():.4f} ± {own.briers.std(ddof=1):.4f}  {own.seconds:8.4f} s",
             flush=True,
         )
     for peer in ("probmetrics", "netcal", "sklearn"):
@@ -133,6 +126,19 @@ def compare(title: str, probabilities: Array, labels: Array) -> None:
                 )
 
 
+def count_within_noise(title: str, probabilities: Array, labels: Array) -> None:
+    """The floor leaves out the fit's own error, so it matters how many rows there are to fit on."""
+    for share in (0.5, 0.9):
+        within, cut = 0, int(share * len(labels))
+        for seed in range(20):
+            fit, test = np.split(np.random.default_rng(seed).permutation(len(labels)), [cut])
+            calibrator = candor.Calibrator().fit(labels[fit], probabilities=probabilities[fit])
+            found = calibrator.predict_proba(probabilities=probabilities[test])
+            positive = candor.score(labels[test], probabilities=found).positive
+            within += positive is not None and positive.verdict == "not-distinguishable"
+        print(f"  {title}, fitted on {share:.0%} of the rows: within noise {within} times in 20")
+
+
 def compare_two_classes() -> None:
     """Real models on generated data, in which a tenth of the rows are positive."""
     X, y = make_classification(30_000, n_informative=8, weights=[0.9], random_state=0)
@@ -142,7 +148,9 @@ def compare_two_classes() -> None:
         ),
         "A random forest": RandomForestClassifier(random_state=0),
     }.items():
-        compare(title, model.fit(X[:10_000], y[:10_000]).predict_proba(X[10_000:]), y[10_000:])
+        probabilities = model.fit(X[:10_000], y[:10_000]).predict_proba(X[10_000:])
+        compare(title, probabilities, y[10_000:])
+        count_within_noise(title, probabilities, y[10_000:])
 
 
 def simulated(rows: int, classes: int, scale: float) -> tuple[Array, Array]:

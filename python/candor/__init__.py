@@ -4,8 +4,9 @@
 `candor.sklearn` has a classifier for scikit-learn.
 """
 
-from candor._calibrator import METHODS, CalibrationWarning, Calibrator
+from candor._calibrator import METHODS, Calibrator
 from candor._cascade import Cascade, cascade
+from candor._doubts import CalibrationWarning
 from candor._figures import (
     ClassCoverage,
     ClassGap,

@@ -14,7 +14,7 @@ class Scores:
     values: NDArray[Any]
     are_logits: bool
     headings: list[Any] | None
-    """A data frame's columns, unless they only count from 0."""
+    """A data frame's columns or a series' name, unless they only count from 0."""
 
     @property
     def width(self) -> int:
@@ -70,7 +70,9 @@ def read_scores(logits: ArrayLike | None, probabilities: ArrayLike | None) -> Sc
             "or for two classes one number a row"
         )
     headings = list(getattr(given, "columns", []))
-    is_named = len(headings) > 1 and headings != list(range(len(headings)))
+    if isinstance(series_name := getattr(given, "name", None), str):
+        headings = [series_name]
+    is_named = headings != list(range(len(headings)))
     return Scores(_floats(values), logits is not None, headings if is_named else None)
 
 

@@ -13,13 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from candor import _native
 from candor._arrays import Scores, read_scores
 from candor._classes import Classes, Labels
+from candor._doubts import CalibrationWarning, read_labelled
 from candor._figures import ClassCoverage, SetScore, Threshold, record
 
 METHODS: tuple[str, ...] = ("auto", *_native.methods())
-
-
-class CalibrationWarning(UserWarning):
-    """There is too little data for the result to be trusted."""
 
 
 class _Fit(NamedTuple):
@@ -51,12 +48,9 @@ class Calibrator:
         positive: Any = None,
     ) -> "Calibrator":
         """Fits it on rows that the model was not trained on. Any threshold or sets are dropped."""
-        scores = read_scores(logits, probabilities)
-        read = Labels.read(labels, scores)
-        found = Classes.find(read, scores, classes, positive)
-        positions = read.among(found.labels)
+        scores, positions, found = read_labelled(labels, logits, probabilities, classes, positive)
         calibration, warning = _native.Calibration.fit(
-            found.align(scores),
+            scores,
             positions,
             found.names,
             None if found.positive is None else found.names[found.positive],
@@ -202,14 +196,15 @@ class Calibrator:
         except ValueError as cause:
             raise ValueError(f"{path}: {cause}") from None
         about = json.loads(calibration.about())
-        if not about["has_scores"]:
+        if about["columns"] == "confidence":
             raise ValueError(
                 f"{path}: it was fitted on confidences alone, so it does not know the model's "
                 "columns. Fit it on a score for every class, or use `candor calibrate --load`"
             )
         names, positive = about["classes"], about["positive"]
         calibrator = Calibrator(about["method"])
-        classes = Classes(_labels_of(names), None if positive is None else names.index(positive))
+        position = None if positive is None else names.index(positive)
+        classes = Classes(_labels_of(names), position, is_lone=about["columns"] == "one")
         calibrator._fit = _Fit(calibration, classes)
         return calibrator
 
@@ -244,7 +239,7 @@ class Calibrator:
         self, labels: ArrayLike, logits: ArrayLike | None, probabilities: ArrayLike | None
     ) -> tuple[Scores, NDArray[np.uintp]]:
         scores = self._scores(logits, probabilities)
-        return scores, Labels.read(labels, scores).among(self._fitted.classes.labels)
+        return scores, self._fitted.classes.positions(Labels.read(labels, scores))
 
 
 def _labels_of(names: list[str]) -> list[Any]:

@@ -1,6 +1,5 @@
 """Works out which class each column of scores and each label means."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from candor import _native
 from candor._arrays import Scores, row_error, to_numpy
 
-_PREFIX = re.compile(r"^(probability|proba|prob|logit|score|p)[_ .]", re.IGNORECASE)
+_SIDES = dict.fromkeys(["neg", "negative", "false", "no", "0"], False) | dict.fromkeys(
+    ["pos", "positive", "true", "yes", "1"], True
+)
 
 
 def name_of(label: Any) -> str:
@@ -93,6 +94,10 @@ class Classes:
     labels: list[Any]
     positive: int | None
     """The position of the class that a lone column is for, if the user has said or shown it."""
+    headings: list[Any] | None = None
+    """The columns of the frame that it was found from, in the classes' order."""
+    is_lone: bool = False
+    """Whether it was found from one column, and so has never seen the order of two."""
 
     @staticmethod
     def find(
@@ -107,21 +112,38 @@ class Classes:
                     f"and is {_some(classes)}"
                 )
         elif scores.width == 1:
-            classes = _two_classes(labels, positive)
+            classes = _two_classes(labels, scores, positive)
         else:
             classes = _of_columns(labels, scores)
-        if positive is None:
-            return Classes(classes, 1 if scores.width == 1 else None)
-        keys = [_key(own) for own in classes]
-        if width != 2 or _key(positive) not in keys:
+        keys, headings = [_key(own) for own in classes], scores.headings
+        if positive is not None and (width != 2 or _key(positive) not in keys):
             raise ValueError(
                 f"positive={positive!r} must be one of two classes, and they are {_some(classes)}"
             )
-        return Classes(classes, keys.index(_key(positive)))
+        position = None if positive is None else keys.index(_key(positive))
+        if scores.width == 1:
+            return Classes(classes, 1 if position is None else position, is_lone=True)
+        if headings and (columns := _columns_of(classes, headings)):
+            headings = [headings[column] for column in columns]
+        return Classes(classes, position, headings)
 
     @property
     def names(self) -> list[str]:
-        return [name_of(label) for label in self.labels]
+        """Classes that are only positions take the headings' names, to match later files by."""
+        names = [name_of(label) for label in self.labels]
+        named = [_native.class_in(str(heading)) for heading in self.headings or []]
+        if names == [str(at) for at in range(len(names))] and len(set(named) - {""}) == len(names):
+            return named
+        return names
+
+    def positions(self, labels: Labels) -> NDArray[np.uintp]:
+        """Each row's position among the classes."""
+        if self.positive == 0 and labels.are_numbers() and isinstance(self.labels[0], str):
+            raise ValueError(
+                f"the label 1 could mean the positive class {self.labels[0]!r} or the second "
+                f"column's {self.labels[1]!r}; pass the labels as names"
+            )
+        return labels.among(self.labels)
 
     def judged(self) -> int | None:
         """The one of two classes whose probability is judged."""
@@ -138,28 +160,67 @@ class Classes:
                 "Even one row needs the shape (1, classes)"
             )
         if scores.width == 1:
-            if self.positive is None and _native.usual_positive(self.names) is None:
+            return scores if self._class_of_lone(scores) == 1 else scores.of_other_class()
+        if scores.headings is None:
+            if self.is_lone and _native.usual_positive(self.names) is None:
                 raise ValueError(
-                    f"one number a row could be for {self.labels[0]!r} or for {self.labels[1]!r}; "
-                    "pass a column for each, or fit with positive="
+                    f"it was fitted on one column, so nothing says which of two is "
+                    f"{self.labels[1]!r}; pass that class's column alone"
                 )
-            return scores if self.judged() == 1 else scores.of_other_class()
-        headings = [_key(_class_in(heading)) for heading in scores.headings or []]
-        keys = [_key(own) for own in self.labels]
-        if sorted(headings) == sorted(keys):
-            return scores.in_order([headings.index(key) for key in keys])
-        if set(headings) & set(keys):
+            return scores
+        if self.headings and sorted(map(str, self.headings)) == sorted(map(str, scores.headings)):
+            return scores.in_order([scores.headings.index(own) for own in self.headings])
+        columns = _columns_of(self.labels, scores.headings) or _columns_of(
+            self.names, scores.headings
+        )
+        if columns is None:
             raise ValueError(
-                f"the columns {_some(headings)} are not the classes {_some(self.labels)}"
+                f"the columns {_some(scores.headings)} are not the classes {_some(self.labels)}. "
+                "If they are in the classes' order, pass the frame's to_numpy()"
             )
-        return scores
+        return scores.in_order(columns)
+
+    def _class_of_lone(self, scores: Scores) -> int | None:
+        if scores.headings and (named := _class_named(scores.headings[0], self.labels)) is not None:
+            return named
+        if self.positive is None and _native.usual_positive(self.names) is None:
+            raise ValueError(
+                f"one number a row could be for {self.labels[0]!r} or for {self.labels[1]!r}; "
+                "pass a column for each, or fit with positive="
+            )
+        return self.judged()
 
 
-def _class_in(heading: Any) -> Any:
-    return _PREFIX.sub("", heading) if isinstance(heading, str) else heading
+def _plain(name: Any) -> str:
+    text = _key(name).casefold()
+    return text if text.lstrip("-").isdigit() else "".join(filter(str.isalnum, text))
 
 
-def _two_classes(labels: Labels, positive: Any) -> list[Any]:
+def _class_named(heading: Any, classes: list[Any]) -> int | None:
+    """The position of the class that a heading such as `spam_prob` or `pos` stands for."""
+    rest = _native.class_in(str(heading))
+    for spelt, name in [(_key, heading), (_plain, heading), (_plain, rest)]:
+        found = [at for at, own in enumerate(classes) if spelt(own) == spelt(name) != ""]
+        if len(found) == 1:
+            return found[0]
+    usual = _native.usual_positive([name_of(own) for own in classes])
+    side = _SIDES.get(rest.casefold())
+    return None if usual is None or side is None else usual if side else 1 - usual
+
+
+def _columns_of(classes: list[Any], headings: list[Any]) -> list[int] | None:
+    """Each class's column, if the headings name every class once."""
+    columns: dict[int | None, int] = {}
+    exact = {_key(own): at for at, own in enumerate(classes)}
+    for column, heading in enumerate(headings):
+        named = exact.get(_key(heading), exact.get(_native.class_in(str(heading))))
+        named = _class_named(heading, classes) if named is None else named
+        if named is None or columns.setdefault(named, column) != column:
+            return None
+    return [columns[at] for at in range(len(classes))] if len(columns) == len(classes) else None
+
+
+def _two_classes(labels: Labels, scores: Scores, positive: Any) -> list[Any]:
     """The positive class comes second."""
     classes = list(labels.distinct)
     if len(classes) > 2:
@@ -176,6 +237,8 @@ def _two_classes(labels: Labels, positive: Any) -> list[Any]:
     if positive is not None:
         return classes[::-1] if keys[0] == _key(positive) else classes
     usual = _native.usual_positive(keys)
+    if usual is None and scores.headings:
+        usual = _class_named(scores.headings[0], classes)
     if usual is None:
         raise ValueError(
             f"one number a row could be for {classes[0]!r} or for {classes[1]!r}; "
@@ -186,19 +249,27 @@ def _two_classes(labels: Labels, positive: Any) -> list[Any]:
 
 def _of_columns(labels: Labels, scores: Scores) -> list[Any]:
     own = {_key(label): label for label in labels.distinct}
-    headings = [_class_in(heading) for heading in scores.headings or []]
-    if headings and own.keys() <= {_key(heading) for heading in headings}:
-        return [own.get(_key(heading), heading) for heading in headings]
+    headings = scores.headings or []
+    if not labels.are_numbers() and headings:
+        named = [_class_named(heading, labels.distinct) for heading in headings]
+        if sorted(at for at in named if at is not None) == list(range(len(own))):
+            others = (_native.class_in(str(heading)) or heading for heading in headings)
+            return [
+                other if at is None else labels.distinct[at]
+                for at, other in zip(named, others, strict=True)
+            ]
     positions = [str(column) for column in range(scores.width)]
     if labels.are_numbers() and (own.keys() <= set(positions) or len(own) != scores.width):
         return [own.get(key, int(key)) for key in positions]
-    if len(own) != scores.width or headings:
+    if len(own) != scores.width or (headings and not labels.are_numbers()):
         raise ValueError(
             f"nothing says which of the {scores.width} columns is which of the labels "
             f"{_some(labels.distinct)}. Pass classes=, with the label of each column"
         )
     # This is the order of scikit-learn's `classes_` and of torchvision's folders.
     classes = sorted(labels.distinct, key=None if labels.are_numbers() else str)
+    if headings and _columns_of(classes, headings):
+        return classes
     answers = scores.values.argmax(axis=1).astype(np.uintp)
     if _native.fits_another_order(labels.among(classes), answers, scores.width):
         raise ValueError(

@@ -4,14 +4,17 @@ import base64
 import html
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from candor import _native
-from candor._arrays import read_scores
-from candor._classes import Classes, Labels
+from candor._arrays import Scores
+from candor._classes import Classes
+from candor._doubts import read_labelled
 from candor._figures import (
     ClassGap,
     Difference,
@@ -22,6 +25,8 @@ from candor._figures import (
     value_of,
 )
 
+_MANY_ROWS = 50_000
+
 
 class Score:
     """Every figure of one model on some labelled rows. A notebook shows its diagram and verdict.
@@ -30,13 +35,17 @@ class Score:
     are about the classes' own probabilities.
     """
 
-    def __init__(self, measured: _native.Measured, classes: Classes) -> None:
-        self._measured = measured
-        self._figures = {
-            name: value for part in json.loads(measured.figures()) for name, value in part.items()
-        }
-        own = {name: value_of(value) for name, value in self._figures.items()}
-        labels = dict(zip(classes.names, classes.labels, strict=True))
+    def __init__(
+        self, scores: Scores, labels: NDArray[np.uintp], classes: Classes, bins: int
+    ) -> None:
+        self._names = dict(zip(classes.names, classes.labels, strict=True))
+        quick = _native.headline(scores, labels, bins) if len(labels) >= _MANY_ROWS else None
+        if quick:
+            # The other figures wait until they are asked for, by when the user's array may change.
+            scores = replace(scores, values=scores.values.copy())
+        self._arguments = (scores, labels, classes.names, classes.judged(), bins)
+        figures = json.loads(quick) if quick else self._figures
+        own = {name: value_of(value) for name, value in figures.items()}
         self.classes: list[Any] = classes.labels
         self.rows: int = own["rows"]
         self.accuracy: float = own["accuracy"]
@@ -49,18 +58,49 @@ class Score:
         self.mce: float = own["mce"]
         self.noise_floor: NoiseFloor = own["noise_floor"]
         self.verdict: str = own["verdict"]
-        self.nll: float = own["nll"]
-        self.nll_interval: Interval = own["nll_interval"]
-        self.brier: float = own["brier"]
-        self.brier_interval: Interval = own["brier_interval"]
-        self.class_wise_ece: float = own["class_wise_ece"]
-        self.miscalibrated_classes: list[ClassGap] = [
-            record(ClassGap, gap, label=labels[gap["class"]])
-            for gap in own["miscalibrated_classes"]
-        ]
-        self.positive: PositiveClass | None = None
-        if positive := own.get("positive"):
-            self.positive = record(PositiveClass, positive, label=labels[positive["class"]])
+
+    @cached_property
+    def _measured(self) -> _native.Measured:
+        return _native.Measured(*self._arguments)
+
+    @cached_property
+    def _figures(self) -> dict[str, Any]:
+        parts = json.loads(self._measured.figures())
+        return {name: value for part in parts for name, value in part.items()}
+
+    @property
+    def nll(self) -> float:
+        """The log loss, in nats."""
+        return float(self._figures["nll"])
+
+    @property
+    def nll_interval(self) -> Interval:
+        return Interval(*value_of(self._figures["nll_interval"]))
+
+    @property
+    def brier(self) -> float:
+        """The Brier score, summed over the classes."""
+        return float(self._figures["brier"])
+
+    @property
+    def brier_interval(self) -> Interval:
+        return Interval(*value_of(self._figures["brier_interval"]))
+
+    @property
+    def class_wise_ece(self) -> float:
+        return float(self._figures["class_wise_ece"])
+
+    @property
+    def miscalibrated_classes(self) -> list[ClassGap]:
+        """The classes whose probability is further off than chance explains, the clearest first."""
+        gaps = self._figures["miscalibrated_classes"]
+        return [record(ClassGap, gap, label=self._names[gap["class"]]) for gap in gaps]
+
+    @property
+    def positive(self) -> PositiveClass | None:
+        """The figures of the positive class's probability, where there are two classes."""
+        own = self._figures.get("positive")
+        return record(PositiveClass, own, label=self._names[own["class"]]) if own else None
 
     @cached_property
     def _sorted(self) -> dict[str, Any]:
@@ -145,12 +185,7 @@ def score(
     """
     if bins < 1:
         raise ValueError(f"bins is {bins}, but must be at least 1")
-    scores = read_scores(logits, probabilities)
-    read = Labels.read(labels, scores)
-    found = Classes.find(read, scores, classes, positive)
-    positions = read.among(found.labels)
-    measured = _native.Measured(found.align(scores), positions, found.names, found.judged(), bins)
-    return Score(measured, found)
+    return Score(*read_labelled(labels, logits, probabilities, classes, positive), bins)
 
 
 def measured_alike(scores: Iterable[Score]) -> list[_native.Measured]:

@@ -59,7 +59,10 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
                 self.estimator, X, labels, groups=groups, cv=cv, n_jobs=self.n_jobs, method=method
             )
         self.calibrator_ = Calibrator(self.method).fit(
-            labels, classes=estimator.classes_.tolist(), **_by_name(method, scores)
+            labels,
+            classes=estimator.classes_.tolist(),
+            positive=estimator.classes_[1] if scores.ndim == 1 else None,
+            **_by_name(method, scores),
         )
         self.estimator_, self.classes_ = estimator, estimator.classes_
         for name in ("n_features_in_", "feature_names_in_"):

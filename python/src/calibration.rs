@@ -3,6 +3,7 @@
 use candor_calibration::calibration::{self, Purpose};
 use candor_calibration::calibrators::{AnyCalibrator, Labelled};
 use candor_calibration::conformal::Coverage;
+use candor_calibration::files::Columns;
 use candor_calibration::metrics::Outcome;
 use candor_calibration::prediction::Prediction;
 use candor_calibration::probability::Fraction;
@@ -44,6 +45,7 @@ impl Calibration {
         method: Option<&str>,
     ) -> PyResult<(Self, Option<String>)> {
         let (scores, labels) = (scores.borrowed()?, labels.as_slice()?);
+        let is_lone = scores.width() == 1;
         let method = method
             .map(str::parse::<AnyCalibrator>)
             .transpose()
@@ -60,7 +62,11 @@ impl Calibration {
             let mut fits = AnyCalibrator::fit_all(&[method], rows).map_err(refusal)?;
             let inner = calibration::Calibration {
                 classes,
-                has_scores: true,
+                columns: if is_lone {
+                    Columns::One
+                } else {
+                    Columns::EveryClass
+                },
                 positive,
                 purpose: Purpose::EveryClass,
                 calibrator: fits.fitted.remove(0),
@@ -93,7 +99,7 @@ impl Calibration {
     fn about(&self) -> PyResult<String> {
         let calibration::Calibration {
             classes,
-            has_scores,
+            columns,
             positive,
             calibrator,
             threshold,
@@ -104,7 +110,7 @@ impl Calibration {
             "may_change_the_answer": calibrator.calibrator().may_change_the_answer(),
             "temperature": calibrator.temperature(),
             "classes": classes,
-            "has_scores": has_scores,
+            "columns": columns,
             "positive": positive,
             "threshold": threshold,
             "promise": threshold.map(abstention::of_predictions),

@@ -16,8 +16,8 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::{
-        calibration::Calibration, cascade::choose_cascade, cascade::route, fits_another_order,
-        methods, score::Measured, usual_positive,
+        calibration::Calibration, cascade::choose_cascade, cascade::route, class_in,
+        fits_another_order, methods, score::Measured, score::headline, usual_positive,
     };
 
     #[pymodule_export]
@@ -34,6 +34,11 @@ fn methods() -> Vec<String> {
 #[pyfunction]
 fn usual_positive(classes: Vec<String>) -> Option<usize> {
     candor_calibration::files::usual_positive(&classes)
+}
+
+#[pyfunction]
+fn class_in(heading: &str) -> String {
+    candor_calibration::files::class_in(heading)
 }
 
 #[pyfunction]

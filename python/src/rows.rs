@@ -52,6 +52,13 @@ impl Scores<'_> {
 }
 
 impl Borrowed<'_> {
+    pub(crate) fn width(self) -> usize {
+        match self {
+            Self::Single(matrix) => matrix.width,
+            Self::Double(matrix) => matrix.width,
+        }
+    }
+
     pub(crate) fn predictions(self) -> PyResult<Vec<Prediction>> {
         match self {
             Self::Single(matrix) => matrix.predictions(),

@@ -1,8 +1,8 @@
 //! One model's figures on labelled rows.
 
 use candor_calibration::comparison::Difference;
-use candor_calibration::files;
-use candor_calibration::metrics::{BinCount, Scorecard};
+use candor_calibration::files::{self, Matrix, ScoreKind};
+use candor_calibration::metrics::{BinCount, Headline, Reliability, Scorecard};
 use candor_calibration::prediction::Prediction;
 use candor_report::chart::{Key, class_diagram, reliability_diagram, standalone};
 use candor_report::classes;
@@ -16,6 +16,35 @@ use crate::{refusal, to_json};
 pub(crate) struct Measured {
     pub(crate) figures: files::Measured,
     pub(crate) labels: Vec<usize>,
+}
+
+/// The figures of the answers' bins alone, if these are clean probabilities in f32, for which there is a quick way.
+#[pyfunction]
+pub(crate) fn headline(
+    py: Python,
+    scores: Scores,
+    labels: Labels,
+    bins: usize,
+) -> PyResult<Option<String>> {
+    let (scores, labels, bins) = (
+        scores.borrowed()?,
+        labels.as_slice()?,
+        BinCount::try_from(bins).map_err(refusal)?,
+    );
+    let Borrowed::Single(Matrix {
+        values,
+        width: 2..,
+        kind: ScoreKind::Probabilities,
+    }) = scores
+    else {
+        return Ok(None);
+    };
+    py.detach(|| {
+        Reliability::of_probabilities(values, labels, bins)
+            .ok()
+            .map(|bins| to_json(&Headline::from(bins)))
+            .transpose()
+    })
 }
 
 #[pymethods]

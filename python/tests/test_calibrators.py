@@ -3,6 +3,7 @@
 import pickle
 import warnings
 
+import candor
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,8 +15,6 @@ from scipy.special import log_softmax, softmax
 from sklearn.calibration import _SigmoidCalibration
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
-
-import candor
 
 FOR_TWO = ["binary-platt", "quadratic", "beta", "binary-isotonic", "venn-abers"]
 

@@ -5,11 +5,10 @@ import re
 import subprocess
 from pathlib import Path
 
+import candor
 import numpy as np
 import pandas as pd
 import pytest
-
-import candor
 
 
 def test_the_guides_examples_run_in_order(tmp_path, monkeypatch):

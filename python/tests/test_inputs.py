@@ -1,10 +1,9 @@
 """Every form of the same input gives the same figures, and bad input names its row."""
 
+import candor
 import numpy as np
 import pandas as pd
 import pytest
-
-import candor
 
 NAMES = np.array(["ant", "bee", "cat", "dog", "eel"])
 
@@ -84,3 +83,47 @@ GOOD = [[0.5, 0.3, 0.2]] * 2
 def test_bad_input_names_its_row_and_cause(labels, given, cause):
     with pytest.raises(ValueError, match=cause):
         candor.score(labels, **given)
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [("class_1_prob", "class_0_prob"), ("pos", "neg"), ("prob_True", "prob_False"), (1, 0)],
+)
+def test_headings_say_which_column_is_the_positive_one(two, headings):
+    labels, _, p = two(300)
+    frame = pd.DataFrame(dict(zip(headings, [p, 1 - p], strict=True)))
+    for given in [frame, frame[[headings[1]]]][: 2 if headings[1] else 1]:
+        assert candor.score(labels, probabilities=given).positive.mean_probability == pytest.approx(
+            p.mean()
+        )
+
+
+def test_a_calibrator_finds_its_classes_in_a_later_frame_or_refuses(two, many):
+    labels, _, p = two(2000)
+    names = np.array(["legit", "fraud"])[labels]
+    lone = candor.Calibrator("beta").fit(names, probabilities=pd.Series(p, name="fraud_prob"))
+    expected = lone.predict_proba(probabilities=p)
+    for frame in [{"prob_legit": 1 - p}, {"Fraud prob": p, "Legit prob": 1 - p}]:
+        assert lone.predict_proba(probabilities=pd.DataFrame(frame)) == pytest.approx(expected)
+    for given in [np.stack([p, 1 - p], 1), pd.DataFrame({"a": p, "b": 1 - p})]:
+        with pytest.raises(ValueError, match="one column|not the classes"):
+            lone.predict_proba(probabilities=given)
+    both = candor.Calibrator("beta").fit(
+        names, probabilities=np.stack([p, 1 - p], 1), positive="fraud"
+    )
+    with pytest.raises(ValueError, match="labels as names"):
+        both.certify_sets(labels, probabilities=p)
+
+    labels, logits, _ = many(600)
+    frame = pd.DataFrame(logits, columns=[f".pred_{name}" for name in NAMES])
+    numbered = candor.Calibrator("svs").fit(labels, logits=frame)
+    assert (numbered.predict(logits=frame.iloc[:, ::-1]) == numbered.predict(logits=logits)).all()
+
+
+def test_a_lone_column_that_seems_to_be_something_else_is_questioned(two):
+    labels, _, p = two(2000)
+    for given, cause in [(1 - p, "the other class's"), (np.maximum(p, 1 - p), "confidence")]:
+        with pytest.raises(ValueError, match=cause):
+            candor.score(labels, probabilities=given)
+    with pytest.warns(candor.CalibrationWarning, match="look like probabilities"):
+        candor.score(labels, logits=p)

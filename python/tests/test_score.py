@@ -6,11 +6,10 @@ import sys
 import threading
 from xml.etree import ElementTree
 
+import candor
 import numpy as np
 import pytest
 from sklearn import metrics
-
-import candor
 
 
 def naive_ece(confidences, right):
@@ -22,11 +21,13 @@ def test_the_installed_wheel_is_tested():
     assert candor.__file__.startswith(sys.prefix)
 
 
-@pytest.mark.parametrize("rows", [300, 60_000])
+@pytest.mark.parametrize("rows", [300, 60_001])
 @pytest.mark.parametrize("kind", ["logits", "probabilities"])
 def test_figures_match_numpy_and_scikit_learn(many, rows, kind):
     labels, _, probabilities = given = many(rows)
-    score = candor.score(labels, **{kind: getattr(given, kind)})
+    scores = getattr(given, kind).astype(np.float32)
+    score = candor.score(labels, **{kind: scores})
+    scores[:] = 0
     confidences, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
     losses = -np.log(probabilities[np.arange(rows), labels])
     for found, expected in [

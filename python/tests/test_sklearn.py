@@ -3,6 +3,7 @@
 import pickle
 
 import pytest
+from candor.sklearn import CalibratedClassifier
 from sklearn.datasets import make_classification
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -13,8 +14,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
-
-from candor.sklearn import CalibratedClassifier
 
 
 @pytest.mark.filterwarnings("ignore::candor.CalibrationWarning")

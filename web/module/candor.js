@@ -93,6 +93,8 @@ async function request(address) {
 async function download(address) {
   const response = await request(address);
   if (!response.ok) throw new Error(`the server answered ${response.status} when asked for ${address}`);
+  // Many servers for development answer any unknown address with their index.html.
+  if (response.headers.get("content-type")?.includes("text/html")) throw new Error(`${address} is a web page; check the model's address`);
   return bytesOf(response);
 }
 
@@ -144,6 +146,7 @@ async function pixelsOf(picture) {
  * @param {Picture} picture
  */
 async function contentsOf(picture) {
+  if (typeof picture === "string") throw new Error("it takes an image, a video, a canvas or a Blob; fetch an address first");
   if (picture instanceof Blob) return { File: await bytesOf(picture) };
   if (!(picture instanceof HTMLImageElement)) return pixelsOf(picture);
   await picture.decode();
@@ -207,7 +210,9 @@ export async function load(source, { method, acceptEstimate = false, backend } =
     });
 
   /** @type {(picture: Picture, options?: ClassifyOptions) => Promise<Answer>} */
-  const classify = (picture, { probabilities = false } = {}) => {
+  const classify = (picture, { probabilities = false, ...others } = {}) => {
+    const [unknown] = Object.keys(others);
+    if (unknown) return Promise.reject(new Error(`Candor's classify has no option ${unknown}; its only one is probabilities`));
     const file = picture instanceof File ? picture.name : picture instanceof HTMLImageElement ? picture.src : "";
     // A video's frame is taken now, and not when its turn comes. A file waits, so that many need no more memory.
     const now = picture instanceof Blob ? undefined : contentsOf(picture);

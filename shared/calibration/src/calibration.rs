@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::abstention::{self, ErrorBound, Shortfall};
 use crate::calibrators::{AnyFitted, Labelled, MethodError, Temperature};
 use crate::conformal::{ConformalError, Coverage, SetKind, Sets};
+use crate::files::Columns;
 use crate::metrics::Outcome;
 use crate::order::shuffled;
 use crate::parallel::try_map;
@@ -19,7 +20,8 @@ pub use saved::{BadSavedFile, MAX_SAVED_BYTES};
 pub struct Calibration {
     /// Without scores, these are only the classes that occurred.
     pub classes: Vec<String>,
-    pub has_scores: bool,
+    /// What it was fitted on.
+    pub columns: Columns,
     /// The class that a lone column is for, if the fit was told or shown one.
     pub positive: Option<String>,
     pub purpose: Purpose,

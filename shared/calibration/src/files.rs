@@ -29,6 +29,7 @@ use crate::prediction::{Prediction, Scores};
 use crate::text::count;
 pub use classes::marks_no_label;
 pub use labels::fits_another_order;
+pub use lone_column::class_in;
 #[cfg(feature = "any-model")]
 pub use matrix::{Matrix, MatrixError, Measured};
 pub use options::ReadOptions;
@@ -68,8 +69,18 @@ pub struct Reading {
     pub file: PredictionFile,
     /// Where rows have scores for two classes: the one that was named, or else the one that is usually meant, or else the second.
     pub positive: Option<usize>,
-    /// Whether the file gave one class's probability or log odds alone.
-    pub is_one_column: bool,
+    pub columns: Columns,
+}
+
+/// What a model gives for each row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Columns {
+    /// An answer and its confidence.
+    Confidence,
+    /// The probability or the log odds of one of two classes.
+    One,
+    EveryClass,
 }
 
 /// A column of text from a prediction file.

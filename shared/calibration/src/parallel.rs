@@ -8,6 +8,8 @@ use std::thread;
 
 /// A thread is worth starting for so many numbers.
 const NUMBERS_IN_A_PART: usize = 50_000;
+/// A row costs as much as so many more numbers.
+const ROW_OVERHEAD: usize = 10;
 const MOST_PARTS: usize = 16;
 
 static CORES: LazyLock<usize> =
@@ -21,7 +23,8 @@ pub(crate) fn in_parts<T: Send>(
 ) -> Vec<T> {
     let parts = match cfg!(target_family = "wasm") {
         true => 1,
-        false => (rows.saturating_mul(numbers_in_a_row) / NUMBERS_IN_A_PART).clamp(1, MOST_PARTS),
+        false => (rows.saturating_mul(numbers_in_a_row + ROW_OVERHEAD) / NUMBERS_IN_A_PART)
+            .clamp(1, MOST_PARTS),
     };
     if parts == 1 {
         return vec![work(0..rows)];
@@ -46,7 +49,6 @@ pub(crate) fn in_parts<T: Send>(
 }
 
 /// Each row's result, or the first row's error.
-#[cfg(feature = "any-model")]
 pub(crate) fn try_map<T: Send, E: Send>(
     rows: usize,
     numbers_in_a_row: usize,

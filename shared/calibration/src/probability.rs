@@ -5,6 +5,9 @@ use std::fmt;
 use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
+use wide::f32x4;
+
+use crate::exponential::fours;
 
 /// How far from 1 a row may sum, since files round their numbers.
 pub(crate) const SUM_TOLERANCE: f64 = 0.05;
@@ -174,7 +177,8 @@ impl Logits {
     }
 
     pub(crate) fn largest(&self) -> f64 {
-        self.0.iter().copied().fold(f32::MIN, f32::max).into()
+        let lanes = fours(&self.0).fold(f32x4::splat(f32::MIN), f32x4::fast_max);
+        lanes.to_array().into_iter().fold(f32::MIN, f32::max).into()
     }
 }
 

@@ -46,7 +46,7 @@ pub fn threshold(rule: Abstention, basis: Basis) -> String {
 /// The same for a calibrator of any model's predictions, whose rows Candor cannot tell from those that the model was trained on.
 pub fn of_predictions(bound: ErrorBound) -> String {
     format!(
-        "It accepts answers from a calibrated confidence of {}. With 95% confidence, at most {} of them are wrong. \
+        "It accepts answers from a calibrated confidence of {}. With 95% confidence, at most {} of them are wrong, taken together: of a rare class, it may miss most. \
          That holds for rows that are drawn as the certify rows were, each on its own, if the model was neither trained nor calibrated on those.",
         text::threshold(bound.threshold),
         percent(bound.target_error.get())

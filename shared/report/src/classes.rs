@@ -106,7 +106,17 @@ pub fn sets(report: &SetReport) -> Vec<String> {
             "{promise}, on average over draws of the certify rows, and only for rows that are drawn as those were."
         ),
     ];
-    words.into_iter().chain(shown).collect()
+    let is_short = |own: &&ClassCoverage| {
+        report.kind != SetKind::ByClass && own.covered_interval.high < report.coverage.get()
+    };
+    let advice = report.by_class.iter().find(is_short).map(|own| {
+        format!(
+            "They cover only {} of “{}”. Sets of the kind by-class cover each class.",
+            percent(own.covered),
+            own.class
+        )
+    });
+    words.into_iter().chain(advice).chain(shown).collect()
 }
 
 /// The sets' coverage for each true class, from the least covered.

@@ -128,6 +128,11 @@ fn the_packed_module_gives_predicts_answers_for_every_kind_of_picture() {
             "ask(new File(['text'], 'notes.jpg'))",
             "cannot classify notes.jpg: this is not a JPEG",
         ),
+        (
+            "model.classify(document.querySelector('img'), { threshold: 0.9 })",
+            "no option threshold",
+        ),
+        ("ask('wide.jpg')", "fetch an address first"),
         ("ask(document.querySelector('video'))", "no frame yet"),
         (
             "load('gone.zip')",

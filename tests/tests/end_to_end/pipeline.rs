@@ -192,6 +192,10 @@ fn sorting_copies_every_photo_once_and_replaces_nothing() {
         assert_eq!(copy.parent().unwrap(), sorted.join(folder));
     }
     assert_eq!(sort(), lines);
+    fail(
+        predict(&DEFAULT_RUN).arg("--heat").args([inbox.path(); 2]),
+        &["name another folder"],
+    );
     assert_eq!((lines.len(), files_under(inbox.path()).len()), (10, 21));
     assert_eq!(fs::read(sorted.join("review/IMG_1.png")).unwrap(), b"mine");
 }

@@ -7,7 +7,7 @@ mod pictures_out;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
 use candor_bundle::postprocessing::Acceptance;
@@ -68,6 +68,13 @@ impl Predict {
         outputs
             .iter()
             .try_for_each(|&folder| destinations::check(&[], Some(folder), &[]))?;
+        let is_an_input = |folder: &Path| self.paths.iter().any(|path| same_folder(path, folder));
+        if let Some(folder) = outputs.iter().find(|folder| is_an_input(folder)) {
+            bail!(
+                "{} holds the photos, so what is written there would be taken for photos next time; name another folder",
+                folder.display()
+            );
+        }
         let (bundle, method) = self.choice.open()?;
         let manifest = &bundle.manifest;
         let question = Question {
@@ -181,4 +188,9 @@ impl Predict {
             count(tally.review)
         )
     }
+}
+
+fn same_folder(a: &Path, b: &Path) -> bool {
+    a.canonicalize()
+        .is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use candor_calibration::calibrators::Labelled;
-use candor_calibration::files::{MAX_BYTES, PredictionFile, ReadOptions, Reading, ScoreKind};
+use candor_calibration::files::{
+    Columns, MAX_BYTES, PredictionFile, ReadOptions, Reading, ScoreKind,
+};
 use candor_calibration::metrics::{BinCount, ClassFigures};
 use candor_calibration::prediction::Prediction;
 use candor_calibration::probability::Answer;
@@ -54,6 +56,7 @@ pub(super) struct Input {
     pub(super) positive: Option<String>,
     /// Whether that is what the user is after: they have named it, or the file gives it alone.
     pub(super) is_about_positive: bool,
+    pub(super) columns: Columns,
 }
 
 impl Input {
@@ -63,7 +66,7 @@ impl Input {
         let Reading {
             file,
             positive,
-            is_one_column,
+            columns,
         } = read().context(name.clone())?;
         for note in &file.notes {
             eprintln!("note: {name}: {note}");
@@ -74,7 +77,8 @@ impl Input {
         Ok(Self {
             name,
             positive: positive.map(|class| file.classes[class].clone()),
-            is_about_positive: is_one_column || options.positive.is_some(),
+            columns,
+            is_about_positive: columns == Columns::One || options.positive.is_some(),
             file,
         })
     }

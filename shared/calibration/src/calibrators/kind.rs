@@ -2,7 +2,8 @@
 
 use super::{CalibrationError, Calibrator, FitWarning, Labelled, Temperature, mistakes};
 use crate::metrics::{Outcome, RowError};
-use crate::prediction::Prediction;
+use crate::parallel::try_map;
+use crate::prediction::{Prediction, Scores};
 use crate::probability::Logits;
 
 pub(crate) struct About {
@@ -32,13 +33,16 @@ impl Training<'_> {
         if rows.is_empty() {
             return Err(RowError::NoRows.into());
         }
-        let mut logits = Vec::new();
-        for (number, &(row, label)) in (1..).zip(rows) {
-            let Some(reader) = reader else { break };
+        let read = |reader, at: usize| {
+            let (row, label) = rows[at];
             let own = row.logits().ok_or(CalibrationError::NeedsScores(reader))?;
-            RowError::check_label(number, label.max(row.answer.class), own.values().len())?;
-            logits.push((own, label));
-        }
+            RowError::check_label(at + 1, label.max(row.answer.class), own.values().len())?;
+            Ok::<_, CalibrationError>((own, label))
+        };
+        let classes = rows[0].0.scores.as_ref().map_or(0, Scores::classes);
+        let logits = reader.map_or(Ok(Vec::new()), |reader| {
+            try_map(rows.len(), classes, |at| read(reader, at))
+        })?;
         let logits = Vec::from_iter(logits.iter().map(|(row, label)| (&**row, *label)));
         let mistakes = mistakes(rows);
         let (temperature, warning) = Temperature::with_lowest_loss(&logits);

@@ -102,9 +102,13 @@ impl Kind for ParameterisedTemperature {
 }
 
 impl ParameterisedTemperature {
-    pub(super) fn apply(&self, logits: &Logits) -> Probabilities {
+    fn apply(&self, logits: &Logits) -> Probabilities {
+        self.temperature_for(logits).apply(logits)
+    }
+
+    pub(super) fn temperature_for(&self, logits: &Logits) -> Temperature {
         let (_, output) = self.network.forward(&self.inputs(logits));
-        self.temperature.times(output.exp()).apply(logits)
+        self.temperature.times(output.exp())
     }
 
     /// The largest logits in order, less the first of them, since a softmax ignores a shift.

@@ -9,16 +9,15 @@ mod objective;
 
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
+use wide::f32x4;
 
 use super::Temperature;
 use super::kind::Training;
 use super::parameterised_temperature::ParameterisedTemperature;
+use crate::exponential::{exp_of_gap, fours};
 use crate::parallel::in_parts;
 use crate::probability::{Fraction, Logits, Probabilities};
 use objective::Objective;
-
-/// The logarithm of a probability counts as no less than this.
-const LOWEST_INPUT: f32 = -60.0;
 
 /// A kind of scaling with parameters for each class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,16 +81,15 @@ impl Structured {
             uniform_weight: Fraction::clamped(uniform_weight),
             parameters: Vec::new(),
         };
-        let mut inputs = Vec::with_capacity(rows * classes);
-        for part in in_parts(rows, classes, |part| {
+        let inputs = in_parts(rows, classes, |part| {
             Vec::from_iter(
                 training.logits[part]
                     .iter()
-                    .flat_map(|(logits, _)| fitted.inputs(logits)),
+                    .map(|(logits, _)| fitted.inputs(logits)),
             )
-        }) {
-            inputs.extend(part);
-        }
+            .concat()
+        })
+        .concat();
         let objective = Objective {
             inputs: ArrayView2::from_shape((rows, classes), &inputs)
                 .expect("every row has as many classes"),
@@ -125,17 +123,22 @@ impl Structured {
     }
 
     fn inputs(&self, logits: &Logits) -> Vec<f32> {
-        let scaled = match &self.start {
-            Start::Temperature(temperature) => temperature.apply(logits),
-            Start::Pts(network) => network.apply(logits),
+        let temperature = match &self.start {
+            Start::Temperature(temperature) => *temperature,
+            Start::Pts(network) => network.temperature_for(logits),
         };
-        let (uniform, classes) = (self.uniform_weight.get(), scaled.0.len() as f64);
-        let input = |p: &f64| {
-            (((1.0 - uniform) * p + uniform / classes) as f32)
-                .ln()
-                .max(LOWEST_INPUT)
-        };
-        scaled.0.iter().map(input).collect()
+        let (largest, inverse) = (logits.largest() as f32, temperature.get().recip() as f32);
+        let weights = Vec::from_iter(
+            fours(logits.values()).map(|four| exp_of_gap((four - largest) * inverse)),
+        );
+        let (uniform, classes) = (self.uniform_weight.get() as f32, logits.values().len());
+        let scale = (1.0 - uniform) / weights.iter().sum::<f32x4>().reduce_add();
+        let inputs = Vec::from_iter(
+            weights
+                .into_iter()
+                .map(|four| (four * scale + uniform / classes as f32).ln().to_array()),
+        );
+        inputs.as_flattened()[..classes].to_vec()
     }
 
     /// It must be for so many classes. Only parameters that no fit gives can overflow, and leave nothing.

@@ -3,8 +3,10 @@
 //! For logits z, the probabilities are softmax(z / T). T has the lowest log loss on the rows that it is fitted on.
 
 use serde::{Deserialize, Serialize};
+use wide::f32x4;
 
 use super::warning::{FEW_MISTAKES, FitWarning};
+use crate::exponential::{LOWEST_GAP, exp_of_gap, fours};
 use crate::parallel::in_parts;
 use crate::probability::{Logits, Probabilities, first_largest};
 
@@ -65,7 +67,7 @@ impl Temperature {
                 true => newton,
                 false => (low * high).sqrt(),
             };
-            if (std::mem::replace(&mut inverse, next) / next - 1.0).abs() < 1e-7 {
+            if (std::mem::replace(&mut inverse, next) / next - 1.0).abs() < 1e-6 {
                 break;
             }
         }
@@ -86,17 +88,23 @@ fn derivatives(rows: &[(&Logits, usize)], inverse: f64) -> (f64, f64) {
 fn summed_derivatives(rows: &[(&Logits, usize)], inverse: f64) -> (f64, f64) {
     let (mut slope, mut curvature) = (0.0, 0.0);
     for &(logits, class) in rows {
-        let (largest, mut sums) = (logits.largest(), [0.0; 3]);
-        for &logit in logits.values() {
-            let gap = f64::from(logit) - largest;
-            let weight = (gap * inverse).exp();
+        let largest = logits.largest();
+        // Gaps below this have no weight, and one that is ruled out would overflow.
+        let (lowest, mut sums) = (
+            f32x4::splat((LOWEST_GAP / inverse) as f32),
+            [f32x4::ZERO; 3],
+        );
+        for four in fours(logits.values()) {
+            let gaps = (four - largest as f32).fast_max(lowest);
+            let weights = exp_of_gap(gaps * inverse as f32);
             sums = [
-                sums[0] + weight,
-                sums[1] + weight * gap,
-                sums[2] + weight * gap * gap,
+                sums[0] + weights,
+                sums[1] + weights * gaps,
+                sums[2] + weights * gaps * gaps,
             ];
         }
-        let (mean, square) = (sums[1] / sums[0], sums[2] / sums[0]);
+        let [total, first, second] = sums.map(|sum| f64::from(sum.reduce_add()));
+        let (mean, square) = (first / total, second / total);
         slope += mean - (f64::from(logits.values()[class]) - largest);
         curvature += square - mean * mean;
     }

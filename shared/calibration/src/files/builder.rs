@@ -5,7 +5,7 @@ use super::classes::{Classes, number};
 use super::labels::{self, Labels};
 use super::lone_column::LoneColumn;
 use super::two_classes::{OneNumber, usual_positive};
-use super::{BadScores, PredictionFile, ReadOptions, Reading, Result, ScoreKind, fault};
+use super::{BadScores, Columns, PredictionFile, ReadOptions, Reading, Result, ScoreKind, fault};
 use crate::metrics::RowError;
 use crate::prediction::{Prediction, Scores};
 use crate::probability::{Answer, Fraction};
@@ -179,8 +179,20 @@ impl Builder {
             self.check_spelling(&labels)?;
         }
         let named = options.positive.as_ref().filter(|_| has_scores);
+        // Columns that have only numbers stand in the order of the model's known classes.
+        let known = |name: &String| {
+            options
+                .known_classes
+                .iter()
+                .position(|class| class == name)
+                .filter(|&class| class < 2)
+        };
         let named = named
-            .map(|name| self.classes.position(name, "positive class"))
+            .map(|name| {
+                self.classes
+                    .position(name, "positive class")
+                    .or_else(|cause| known(name).ok_or(cause))
+            })
             .transpose()?;
         let file = PredictionFile {
             notes: self.notes(has_scores),
@@ -229,10 +241,15 @@ impl Builder {
             }
         });
         labels::attach(labels, &mut file);
+        let columns = match file.scored_classes() {
+            None => Columns::Confidence,
+            Some(_) if is_one_column => Columns::One,
+            Some(_) => Columns::EveryClass,
+        };
         Ok(Reading {
             file,
             positive,
-            is_one_column,
+            columns,
         })
     }
 

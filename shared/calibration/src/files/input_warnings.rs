@@ -8,7 +8,7 @@ use crate::probability::Probabilities;
 use crate::text::{percent, some_of};
 
 /// With fewer rows than this, for each class where that matters, a pattern may be chance.
-const ENOUGH_ROWS: usize = 20;
+pub(super) const ENOUGH_ROWS: usize = 20;
 
 impl PredictionFile {
     /// Each is worth a warning.

@@ -121,6 +121,20 @@ pub fn fits_another_order(pairs: impl Iterator<Item = (usize, usize)>, classes: 
 }
 
 impl PredictionFile {
+    /// Labels that are only carried along get the new names too.
+    pub(super) fn rename_classes(&mut self, names: &[String]) {
+        let new = BTreeMap::from_iter(self.classes.iter().zip(names));
+        for cell in self
+            .ids
+            .iter_mut()
+            .filter(|column| column.heading == HEADING)
+            .flat_map(|column| &mut column.cells)
+        {
+            *cell = new.get(cell).map_or(String::new(), |&name| name.clone());
+        }
+        self.classes = names.to_vec();
+    }
+
     /// The rows that have a true label, where only some do.
     pub fn labelled_rows(&self) -> Option<Self> {
         let column = self.ids.iter().find(|column| column.heading == HEADING)?;

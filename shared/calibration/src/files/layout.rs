@@ -91,6 +91,9 @@ fn lone_column(
     let fractional = roles
         .predicted
         .filter(|column| is_numeric(column) && !sample.is_whole(*column));
+    let names_a_class =
+        |column: &&usize| sample.labels.contains(headings[**column]) && !sample.is_whole(**column);
+    let fractional = fractional.or(candidates.iter().find(names_a_class).copied());
     LoneColumn::find(headings, &candidates, fractional, options)?.ok_or_else(|| {
         fault(format!(
             "it needs the columns pred_label and confidence, or a column for each class, or for two classes one such as y_prob, and has: {}. {HOW_TO_NAME}",

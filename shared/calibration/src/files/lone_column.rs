@@ -21,7 +21,7 @@ pub(super) struct LoneColumn {
     pub(super) class: String,
     /// Whether it has a word for the answer's confidence.
     pub(super) says_confidence: bool,
-    has_score_word: bool,
+    pub(super) has_score_word: bool,
 }
 
 impl LoneColumn {
@@ -86,4 +86,9 @@ impl LoneColumn {
             ))),
         }
     }
+}
+
+/// What is left of a heading without its words for a score: `spam` for `spam_prob`, and `1` for `class_1_prob`.
+pub fn class_in(heading: &str) -> String {
+    LoneColumn::new(heading).class
 }

@@ -6,7 +6,8 @@ use super::cells::quoted;
 use super::classes::{is_positive_first, key, number, numbers_in};
 use super::columns::{IMAGE_IDS, is_among};
 use super::spelling::plain;
-use super::{Column, PredictionFile, Result, fault};
+use super::two_classes::usual_positive;
+use super::{Column, Columns, PredictionFile, Result, fault};
 use crate::probability::Answer;
 use crate::text::{count, some_of};
 
@@ -125,8 +126,17 @@ impl PredictionFile {
 
     /// Puts its scores in the order of a calibrator's `classes`, or says how the classes differ.
     ///
-    /// Without scores on either side, only the classes that occurred are known, so some may be missing.
-    pub fn align_to(&mut self, classes: &[String], have_scores: bool) -> Result<()> {
+    /// Columns that have only numbers take those classes' names. Without scores on either side, only the classes that occurred are known, so some may be missing.
+    pub fn align_to(&mut self, classes: &[String], columns: Columns) -> Result<()> {
+        let have_scores = columns != Columns::Confidence;
+        let takes_names =
+            self.scored_classes().is_some() && are_numbers(&self.classes) && !are_numbers(classes);
+        if takes_names && columns == Columns::One && usual_positive(classes).is_none() {
+            return Err(fault(format!(
+                "nothing says which of its classes is which of {}, since the calibrator was fitted on one column; name its columns or its labels after them",
+                some_of(classes)
+            )));
+        }
         let places = self.classes_among(classes, have_scores);
         let own = self.classes.iter().zip(&places);
         let foreign = Vec::from_iter(
@@ -163,6 +173,9 @@ impl PredictionFile {
                 .map(|&class| self.classes[class].clone())
                 .collect();
         }
+        if is_whole && takes_names {
+            self.rename_classes(classes);
+        }
         Ok(())
     }
 
@@ -172,7 +185,6 @@ impl PredictionFile {
 
     /// Each class's position among `others`, by name. Those that they lack come after all of theirs.
     fn classes_among(&self, others: &[String], have_scores: bool) -> Vec<usize> {
-        let are_numbers = |names: &[String]| names.iter().all(|name| number(&key(name)).is_some());
         let keys = |names: &[String], are_columns: bool, others: &[String]| match are_columns
             && are_numbers(others)
             && !are_numbers(names)
@@ -197,4 +209,8 @@ fn column_numbers(names: &[String]) -> Vec<String> {
         positions.reverse();
     }
     numbers_in(names).unwrap_or(positions)
+}
+
+fn are_numbers(names: &[String]) -> bool {
+    names.iter().all(|name| number(&key(name)).is_some())
 }

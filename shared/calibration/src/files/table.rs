@@ -9,6 +9,7 @@ use super::cells::{Numbers, quoted};
 use super::classes::number;
 use super::columns::{is_known, is_known_in_list, is_vague_truth};
 use super::layout::Layout;
+use super::lone_column::LoneColumn;
 use super::options::listed;
 use super::sample::Sample;
 use super::spelling::plain;
@@ -100,8 +101,10 @@ fn each_row(
 ) -> Result<()> {
     let (mut record, mut rows) = (StringRecord::new(), 0);
     while reader.read_record(&mut record).map_err(fault)? {
+        // In a lone column, an empty cell is a missing number, and skipping it would shift the rows.
+        let is_blank = header.len() > 1 && record.iter().all(|cell| cell.trim().is_empty());
         // Files that were joined repeat their header.
-        if record.iter().all(|cell| cell.trim().is_empty()) || record == *header {
+        if is_blank || record == *header {
             continue;
         }
         rows += 1;
@@ -158,6 +161,17 @@ fn find_header(text: &str, is_known: &dyn Fn(&str) -> bool) -> Result<(u8, usize
         }
     }
     let ((known, cells), separator, position, header) = best;
+    let first_line = text
+        .lines()
+        .find(|line| !line.trim().is_empty())
+        .unwrap_or_default();
+    if known == 0
+        && !first_line.contains(|c: char| SEPARATORS.map(char::from).contains(&c) || c == ' ')
+        && LoneColumn::new(first_line).has_score_word
+    {
+        // A lone column has no separator, and may have decimal commas.
+        return Ok((b';', 0));
+    }
     let numbers = Vec::from_iter(header.iter().filter_map(|cell| number(cell.trim())));
     // Numbers can name classes only by counting them.
     if cells == 0 || (known == 0 && !numbers.is_sorted_by(|a, b| a + 1.0 == *b)) {

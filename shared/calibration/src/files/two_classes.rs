@@ -1,7 +1,8 @@
 //! Works out which of two classes a lone column is for, and gives each row a score for both.
 
 use super::cells::quoted;
-use super::classes::key;
+use super::classes::{key, numbers_in};
+use super::input_warnings::ENOUGH_ROWS;
 use super::lone_column::LoneColumn;
 use super::spelling::plain;
 use super::{FileError, PredictionFile, ReadOptions, Result, fault};
@@ -26,6 +27,9 @@ const CLEARLY: f64 = 3.0;
 
 /// The positive one of two classes whose names say so, such as 0 and 1.
 pub fn usual_positive(classes: &[String]) -> Option<usize> {
+    // The columns `class_0` and `class_1` are for 0 and 1.
+    let numbered = numbers_in(classes);
+    let classes = numbered.as_deref().unwrap_or(classes);
     let is_pair = |[negative, positive]: [&String; 2]| {
         PAIRS
             .iter()
@@ -231,6 +235,8 @@ impl OneNumber<'_> {
         let may_be_confidence = self.column.says_confidence
             || (self.column.kind != Some(super::ScoreKind::Logits)
                 && self.numbers().all(|number| number >= 0.5));
+        // A few new rows may all be likely ones by chance.
+        let is_short = self.file.rows.len() < ENOUGH_ROWS;
         let known = self
             .options
             .known_positive
@@ -250,7 +256,11 @@ impl OneNumber<'_> {
                 classes[class]
             ))),
             (_, Some(class), ..) | (_, _, Some(class), _) => Ok(class),
-            _ if let Some(class) = known => Ok(class),
+            _ if let Some(class) = known
+                .filter(|_| !may_be_confidence || (is_short && !self.column.says_confidence)) =>
+            {
+                Ok(class)
+            }
             _ if may_be_confidence => Err(ask(format!(
                 "{heading} could be one class's probability, or the confidence of an answer that the file lacks. A confidence needs a column pred_label beside it."
             ))),

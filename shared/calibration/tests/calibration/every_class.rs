@@ -5,7 +5,7 @@ use std::fs;
 use candor_calibration::calibration::{BadSavedFile, Calibration, Purpose};
 use candor_calibration::calibrators::{AnyCalibrator, MethodError};
 use candor_calibration::conformal::{SetKind, Sets};
-use candor_calibration::files::PredictionFile;
+use candor_calibration::files::{Columns, PredictionFile};
 use candor_calibration::metrics::{BinCount, ClassFigures, Scorecard};
 use candor_calibration::prediction::Prediction;
 use candor_calibration::probability::Probabilities;
@@ -39,7 +39,7 @@ fn fit(method: &str, rows: &[Prediction], labels: &[usize]) -> Calibration {
     let fits = AnyCalibrator::fit_all(&[method.parse().unwrap()], &labelled(rows, labels));
     Calibration {
         classes: names(rows[0].scores.as_ref().unwrap().classes()),
-        has_scores: true,
+        columns: Columns::EveryClass,
         positive: None,
         purpose: Purpose::EveryClass,
         calibrator: fits.unwrap().fitted.remove(0),
@@ -181,7 +181,7 @@ fn a_saved_file_survives_formatting_but_no_change_and_suits_only_its_classes() {
 fn columns_are_put_in_the_calibrators_order_by_name() {
     let mut file = read("label,prob_Dog,prob_cat,prob_eel\ncat,0.5,0.3,0.2").unwrap();
     let classes = ["cat", "eel", "dog"].map(str::to_owned);
-    file.align_to(&classes, true).unwrap();
+    file.align_to(&classes, Columns::EveryClass).unwrap();
     assert_eq!(
         file.rows[0]
             .scores
@@ -196,13 +196,25 @@ fn columns_are_put_in_the_calibrators_order_by_name() {
         (2, &Some(vec![0]))
     );
     let refusal = file
-        .align_to(&["cat", "eel", "fox"].map(str::to_owned), true)
+        .align_to(
+            &["cat", "eel", "fox"].map(str::to_owned),
+            Columns::EveryClass,
+        )
         .unwrap_err();
     assert!(
         refusal
             .to_string()
             .contains("the class Dog, which is not among cat, eel, fox")
     );
+}
+
+#[test]
+fn numbered_columns_take_the_calibrators_names_unless_it_never_saw_their_order() {
+    let classes = ["legit", "fraud"].map(str::to_owned);
+    let mut file = read("prob_0,prob_1\n0.9,0.1").unwrap();
+    assert!(file.align_to(&classes, Columns::One).is_err());
+    file.align_to(&classes, Columns::EveryClass).unwrap();
+    assert_eq!(file.classes, classes);
 }
 
 #[test]

@@ -66,6 +66,11 @@ fn every_usual_heading_and_spelling_gives_the_positive_classes_probability() {
         ("label,score\n-1,0.2\n1,0.8", "1"),
         ("label,score\nNo,0.2\nYes,0.8", "Yes"),
         ("label,spam_prob\nham,0.2\nspam,0.8", "spam"),
+        ("label,fraud\nok,0.2\nfraud,0.8", "fraud"),
+        (
+            "label,class_1_prob,class_0_prob\n0,0.2,0.8\n1,0.8,0.2",
+            "class_1",
+        ),
         ("label,prob_1\n2,0.2\n1,0.8", "1"),
         ("y_true,y_pred,y_prob\nham,ham,0.2\nspam,spam,0.8", "spam"),
         ("y_true,y_pred,y_prob\n0,0,0.8\n1,1,0.2", "1"),
@@ -149,10 +154,15 @@ fn a_column_that_could_mean_two_things_is_asked_about() {
 
 #[test]
 fn a_later_file_takes_its_classes_from_the_fit() {
-    let reading = read("id,y_prob\na,0.9", |options| {
+    let known = |options: &mut ReadOptions| {
         (options.known_classes, options.known_positive) =
             (vec!["ham".into(), "spam".into()], Some("spam".into()));
-    });
-    let file = reading.unwrap().file;
-    assert_eq!(file.classes[file.rows[0].answer.class], "spam");
+    };
+    for text in ["id,y_prob\na,0.9", "y_prob\n0.9\n\n", "y_prob\n0,9"] {
+        let file = read(text, known).unwrap().file;
+        assert_eq!(file.classes[file.rows[0].answer.class], "spam", "{text}");
+    }
+    for text in ["id,confidence\na,0.9", "y_prob\n0.9\n\"\"\n0.2"] {
+        assert!(read(text, known).is_err(), "{text}");
+    }
 }

@@ -57,7 +57,7 @@ pub(super) fn choose(flags: &Calibrate, inputs: &Inputs) -> Result<Choice> {
         .find(|fitted| fitted.calibrator() == chosen);
     let calibration = Calibration {
         classes: fit.file.classes.clone(),
-        has_scores: fit.file.scored_classes().is_some(),
+        columns: fit.columns,
         positive: inputs.source.stated_positive().cloned(),
         purpose: if inputs.is_for_every_class {
             Purpose::EveryClass

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use candor_calibration::calibration::{Calibration, MAX_SAVED_BYTES, Purpose};
 use candor_calibration::calibrators::AnyCalibrator;
 use candor_calibration::conformal::SetKind;
+use candor_calibration::files::{Columns, usual_positive};
 
 use super::Calibrate;
 use crate::commands::scoring::Input;
@@ -41,11 +42,11 @@ impl Source {
         }
     }
 
-    /// The classes, and whether there is a score for each.
-    pub(super) fn classes(&self) -> (&[String], bool) {
+    /// The classes, and what each row says of them.
+    pub(super) fn classes(&self) -> (&[String], Columns) {
         match self {
-            Self::Fit(fit) => (&fit.file.classes, fit.file.scored_classes().is_some()),
-            Self::Saved(_, saved) => (&saved.classes, saved.has_scores),
+            Self::Fit(fit) => (&fit.file.classes, fit.columns),
+            Self::Saved(_, saved) => (&saved.classes, saved.columns),
         }
     }
 
@@ -95,8 +96,8 @@ impl Inputs {
                 check_pair(fit, input)?;
             }
             if tells_classes_apart {
-                let (classes, has_scores) = source.classes();
-                let aligned = input.file.align_to(classes, has_scores);
+                let (classes, columns) = source.classes();
+                let aligned = input.file.align_to(classes, columns);
                 aligned.with_context(|| {
                     format!(
                         "{} is not of the same model as {}",
@@ -104,15 +105,21 @@ impl Inputs {
                         source.name()
                     )
                 })?;
-                // The columns are now in the same order, but may have other names.
+                // The columns are now in the same order, but may have other names than before, or than the fit's.
                 let stated = classes
                     .iter()
                     .position(|class| Some(class) == source.stated_positive());
-                if let Some(class) = stated.filter(|_| {
-                    input.positive.is_some() && flags.scoring.options().positive.is_none()
-                }) {
-                    input.positive = Some(input.file.classes[class].clone());
-                }
+                let names = &input.file.classes;
+                let own = names
+                    .iter()
+                    .position(|class| Some(class) == input.positive.as_ref());
+                let named = own.filter(|_| flags.scoring.options().positive.is_some());
+                let class = named
+                    .or(stated)
+                    .or(own)
+                    .or(usual_positive(names))
+                    .unwrap_or(1);
+                input.positive = input.positive.take().map(|_| names[class].clone());
             }
         }
         if let Some((certify, apply)) = certify.as_ref().zip(apply.as_ref()) {
