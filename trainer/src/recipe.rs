@@ -22,7 +22,7 @@ pub(crate) use draft::Draft;
 use encoder::EncoderRecipe;
 pub(crate) use limits::Recommend;
 use limits::{InputSize, Rate, Within};
-pub(crate) use members::{ListedMember, is_for_the_papers_cascade};
+pub(crate) use members::{ListedMember, SMALL_SIZE, is_for_the_papers_cascade};
 
 const MAX_EPOCHS: usize = 100_000;
 type Epoch = Within<1, MAX_EPOCHS>;

@@ -6,7 +6,7 @@ use candor_calibration::text::{self, count, percent};
 /// With fewer photos, a guess at how many it would take is worthless.
 const FEW_TO_FORETELL: usize = 75;
 /// A model that would need more than so many times its photos is better improved than certified as it is.
-const FAR_OFF: u64 = 10;
+pub const FAR_OFF: u64 = 10;
 
 /// What is said of a model that accepts nothing, where its reason is not at hand.
 pub const NO_THRESHOLD: &str =

@@ -1,11 +1,11 @@
 //! One photo in the browser, and what must be downloaded first.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use crate::browser::{Page, WebGpu};
 use crate::candor::{DEFAULT_RUN, DEMO_RUN, candor, succeed};
+use crate::exported::write_runtime_page;
 use crate::link::Link;
 use crate::{ROUNDS, median, report};
 
@@ -58,18 +58,7 @@ fn speed(page: &Page) -> f64 {
 /// `run` and `onnx` hold the same network, whose input has this `side`.
 pub(crate) fn compare(what: &str, run: &Path, runtime: &Path, onnx: &Path, side: usize) {
     let folder = onnx.parent().unwrap();
-    fs::write(
-        folder.join("index.html"),
-        "<script src=ort.wasm.min.js></script>",
-    )
-    .unwrap();
-    for file in [
-        "ort.wasm.min.js",
-        "ort-wasm-simd-threaded.mjs",
-        "ort-wasm-simd-threaded.wasm",
-    ] {
-        fs::copy(runtime.join("dist").join(file), folder.join(file)).unwrap();
-    }
+    write_runtime_page(runtime, folder);
     let host = Link::serve(folder, f64::INFINITY);
     let peer = Page::at(
         format!("http://127.0.0.1:{}/", host.port),

@@ -13,7 +13,7 @@ use crate::candor::{
     json_lines, predict, succeed, test_pictures,
 };
 use crate::cascade::TINY_DEMO;
-use crate::exported::{Comparison, examples, export, tool};
+use crate::exported::{Comparison, examples, export, tool, write_runtime_page};
 use crate::host::{Host, SUB_PATH};
 
 /// Test pictures in these sizes, in turn. The last is noise, which is none of the classes.
@@ -167,22 +167,7 @@ fn a_refusal_leaves_no_file_and_harms_no_earlier_one() {
 fn onnx_runtime_web_runs_a_cascade_too() {
     let site = tempfile::tempdir().unwrap();
     succeed(export(&TINY_DEMO, &site.path().join("model.onnx")).arg("--method=cascade"));
-    fs::write(
-        site.path().join("index.html"),
-        "<script src=ort.wasm.min.js></script>",
-    )
-    .unwrap();
-    for file in [
-        "ort.wasm.min.js",
-        "ort-wasm-simd-threaded.mjs",
-        "ort-wasm-simd-threaded.wasm",
-    ] {
-        fs::copy(
-            tool("CANDOR_ORT_WEB").join("dist").join(file),
-            site.path().join(file),
-        )
-        .unwrap();
-    }
+    write_runtime_page(&tool("CANDOR_ORT_WEB"), site.path());
     let host = Host::start(site.path());
     let page = Page::at(
         format!("http://{}{SUB_PATH}", host.address),

@@ -1,8 +1,8 @@
 //! Exports a model, and sets ONNX Runtime's answers beside `predict`'s.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use serde_json::Value;
 
@@ -13,6 +13,19 @@ pub(crate) fn tool(variable: &str) -> PathBuf {
     env::var_os(variable)
         .expect("run `cargo xtask check`")
         .into()
+}
+
+/// Writes a page into `folder` that loads ONNX Runtime Web, which is installed at `runtime`.
+pub(crate) fn write_runtime_page(runtime: &Path, folder: &Path) {
+    let page = "<script src=ort.wasm.min.js></script>";
+    fs::write(folder.join("index.html"), page).unwrap();
+    for file in [
+        "ort.wasm.min.js",
+        "ort-wasm-simd-threaded.mjs",
+        "ort-wasm-simd-threaded.wasm",
+    ] {
+        fs::copy(runtime.join("dist").join(file), folder.join(file)).unwrap();
+    }
 }
 
 pub(crate) fn export(run: &Path, out: &Path) -> Command {

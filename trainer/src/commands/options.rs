@@ -60,7 +60,7 @@ impl Options {
             if self.asks_for_the_papers_cascade() {
                 draft.set_text("cascade.later_members=[]")?;
             }
-        } else if name.is_none() && self.leaves_the_demo() {
+        } else if name.is_none() && self.suits_the_demo() {
             draft = open("demo")?;
         }
         draft.finish()?.heeding(|key| self.sets(key))
@@ -71,7 +71,7 @@ impl Options {
     }
 
     /// Whoever names a file of weights may be offline, where the demo could not fetch its second member.
-    fn leaves_the_demo(&self) -> bool {
+    fn suits_the_demo(&self) -> bool {
         let is_replaced = ["data.source", "base.weights", "encoder.kind"]
             .into_iter()
             .any(|key| self.sets(key));

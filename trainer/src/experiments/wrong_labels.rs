@@ -42,7 +42,8 @@ pub(super) fn find(
     let scaled = |answered: &Answered, split: &Split| {
         let mut opinions = vec![None; split.len()];
         for image in answered.images().filter(|_| split.len() > 0) {
-            opinions[image.position] = Some(image.scaled(model.manifest.architecture.last_word()));
+            opinions[image.position] =
+                Some(image.scaled(model.manifest.architecture.last_member_alone()));
         }
         opinions
     };

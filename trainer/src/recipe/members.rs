@@ -11,7 +11,7 @@ use super::limits::InputSize;
 use super::{Part, Recipe, Recommend};
 
 /// With DINOv2 at two sizes, this is the first member's. It has a quarter of the arithmetic of 224 px.
-const SMALL_SIZE: u32 = 112;
+pub(crate) const SMALL_SIZE: u32 = 112;
 /// These shape the second paper's cascade, and listed members would ignore them.
 const PAPERS_KEYS: [&str; 4] = [
     "cascade.members",

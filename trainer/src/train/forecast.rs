@@ -15,16 +15,15 @@ use indicatif::HumanDuration;
 
 use crate::data::{Dataset, Scheme};
 use crate::io::wording::joined;
-use crate::recipe::Recipe;
+use crate::recipe::{Recipe, SMALL_SIZE};
 use crate::run::initial_weights::InitialWeights;
 
 /// The name that keys the random numbers of everything that is only timed.
 const TIMED: &str = "a timed batch";
 /// With fewer images, each held-out split would be too small to be of use.
 const ENOUGH_TO_SPLIT: usize = 200;
-/// A run that is longer than this mentions that size for DINOv2.
+/// A run that is longer than this mentions the small size for DINOv2.
 const LONG: Duration = Duration::from_secs(120);
-const QUICK_SIZE: u32 = 112;
 const MOST_TIMED_STEPS: usize = 25;
 const ENOUGH_TIMING: Duration = Duration::from_millis(200);
 
@@ -95,9 +94,9 @@ pub(super) fn describe(
             preprocessing.input_size
         );
     }
-    let quicker = match recipe.uses_dinov2() && dataset.input_size > QUICK_SIZE && duration > LONG {
+    let quicker = match recipe.uses_dinov2() && dataset.input_size > SMALL_SIZE && duration > LONG {
         true => format!(
-            " With --set encoder.size={QUICK_SIZE} it is quicker, and a little less accurate."
+            " With --set encoder.size={SMALL_SIZE} it is quicker, and a little less accurate."
         ),
         false => String::new(),
     };

@@ -58,6 +58,12 @@ impl LiveModel {
         self.bundle.get_value()
     }
 
+    /// The side of the square that its first network sees, in pixels.
+    pub(crate) fn input_size(self) -> u32 {
+        let bundle = self.bundle();
+        bundle.manifest.architecture.preprocessing().input_size
+    }
+
     /// Whether an answer now comes from every member.
     pub(crate) fn is_whole(self) -> bool {
         !self.bundle().manifest.architecture.has_second_download()

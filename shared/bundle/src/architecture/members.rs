@@ -69,7 +69,7 @@ impl Architecture {
     }
 
     /// The method of its last member that can answer alone.
-    pub fn last_word(&self) -> Method {
+    pub fn last_member_alone(&self) -> Method {
         Method::of_member(match self.has_independent_members() {
             true => self.members.len() - 1,
             false => 0,

@@ -14,8 +14,6 @@ use crate::report::abstention::ASSUMPTIONS;
 use crate::report::caveats::CANNOT_TELL_SEEN;
 use crate::report::findings::Section;
 
-/// A model that would need more than so many times the photos is better improved than certified as it is.
-const FAR_OFF: usize = 10;
 /// These enclose the notice in a report, so that the next one can replace it.
 const NOTICE: [&str; 2] = ["<main><!--certified-->", "<!--/certified-->"];
 
@@ -119,7 +117,7 @@ fn failure(shortfall: &Shortfall) -> Vec<String> {
     );
     let mut step = match shortfall
         .needed
-        .filter(|&needed| needed <= FAR_OFF * shortfall.found)
+        .filter(|&needed| needed as u64 <= abstention::FAR_OFF * shortfall.found as u64)
     {
         Some(needed) => format!(
             "Another attempt would probably pass with about {} other new photos.",

@@ -145,9 +145,11 @@ fn last_cell(response: &Response) -> String {
 
 fn table_row(label_width: usize, [label, confidence, decision, file]: [&str; 4]) -> Result<()> {
     let [label, file] = [label, file].map(printable);
+    // An unreadable file has no confidence, so its longer decision takes some of that room.
+    let room = 18 - decision.len().max(8);
     Ok(writeln!(
         stdout(),
-        "{label}{}  {confidence:>10}  {decision:8}  {file}",
+        "{label}{}  {confidence:>room$}  {decision:8}  {file}",
         padding(&label, label_width)
     )?)
 }

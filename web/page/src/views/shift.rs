@@ -185,12 +185,7 @@ fn progress(shift: Shift, sample: Memo<usize>) -> AnyView {
 }
 
 fn preview(scene: Scene, Live { model, shift, .. }: Live) -> AnyView {
-    let side = model
-        .bundle()
-        .manifest
-        .architecture
-        .preprocessing()
-        .input_size;
+    let side = model.input_size();
     let method = scene.setting(|settings| settings.method);
     let tile = |image: usize| {
         let caption = move || {

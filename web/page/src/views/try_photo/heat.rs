@@ -48,12 +48,7 @@ pub(super) fn figure(lens: Lens) -> AnyView {
         Some(())
     };
     Effect::new(move || redraw().unwrap_or_default());
-    let side = model
-        .bundle()
-        .manifest
-        .architecture
-        .preprocessing()
-        .input_size;
+    let side = model.input_size();
     let caption = move || match (is_on.get(), picture.read().1) {
         (false, _) => "What it saw",
         (true, false) => "Working it out…",
