@@ -202,53 +202,51 @@ fn sorting_copies_every_photo_once_and_replaces_nothing() {
 
 #[test]
 fn a_heat_map_is_bright_where_the_object_is() {
+    const CORNERS: [(u32, u32); 4] = [(0, 0), (1, 0), (0, 1), (1, 1)];
     let labels = bundled_predictions(&DEMO_RUN, "member-2");
-    let horses = test_pictures(&DEMO_RUN)
+    let trucks = test_pictures(&DEMO_RUN)
         .zip(labels)
-        .filter(|(_, row)| row.0 == 7 && row.2 > 0.99);
+        .filter(|(_, row)| row.0 == 9);
     let folder = tempfile::tempdir().unwrap();
-    // Each horse fills one corner. The others are grey, so their brightness in the map is their heat.
-    let corners = [(0, 0), (1, 0), (0, 1), (1, 1)];
-    for ((horse, _), (column, row)) in horses.zip(corners) {
+    // Each truck fills one corner. The others are grey, so their brightness in the map is their heat.
+    for (number, (truck, _)) in trucks.take(24).enumerate() {
+        let (x, y) = CORNERS[number % 4];
         let mut photo = image::RgbImage::from_pixel(52, 52, image::Rgb([128; 3]));
-        replace(&mut photo, &horse, column * 20, row * 20);
+        replace(&mut photo, &truck, (x * 20).into(), (y * 20).into());
         photo
-            .save(folder.path().join(format!("{column}{row}.png")))
+            .save(folder.path().join(format!("{number}-{x}{y}.png")))
             .unwrap();
     }
+    let is_bright_there = |line: &&serde_json::Value| {
+        let files = ["file", "heat"].map(|field| line[field].as_str().unwrap());
+        let [photo, map] = files.map(|file| {
+            image::open(file)
+                .unwrap()
+                .resize_exact(2, 2, image::imageops::FilterType::Triangle)
+                .into_rgb8()
+        });
+        let light = |&at: &(u32, u32)| 1000 * u32::from(map[at][0]) / u32::from(photo[at][0]);
+        let (x, y) = CORNERS.into_iter().max_by_key(light).unwrap();
+        files[0].ends_with(&format!("{x}{y}.png"))
+    };
     for method in ["assessor", "member-2"] {
-        let maps = folder.path().join("maps");
         let [lines, notes] = said(
             predict(&DEMO_RUN)
                 .args(["--method", method, "--heat"])
-                .arg(&maps)
+                .arg(folder.path().join("maps"))
                 .arg(folder.path()),
         );
         assert!(notes.contains("Some part is always bright"));
         let mut lines = json_lines(&lines);
-        assert_eq!(lines.len(), 4);
-        // A map is for the answer, so it need not show a horse that was taken for something else.
-        lines.retain(|line| line["label"] == "horse");
-        assert!(lines.len() >= 2, "{method}");
-        for line in lines {
-            let [photo, map] = ["file", "heat"].map(|field| {
-                image::open(line[field].as_str().unwrap())
-                    .unwrap()
-                    .resize_exact(2, 2, image::imageops::FilterType::Triangle)
-                    .into_rgb8()
-            });
-            let light = |&(x, y): &(i64, i64)| {
-                1000 * u32::from(map[(x as u32, y as u32)][0])
-                    / u32::from(photo[(x as u32, y as u32)][0])
-            };
-            let (column, row) = corners.into_iter().max_by_key(light).unwrap();
-            assert!(
-                line["file"]
-                    .as_str()
-                    .unwrap()
-                    .ends_with(&format!("{column}{row}.png")),
-                "{line}"
-            );
-        }
+        assert_eq!(lines.len(), 24);
+        // A map is for the answer, so it need not show a truck that was taken for something else.
+        lines.retain(|line| line["label"] == "truck");
+        let found = lines.iter().filter(is_bright_there).count();
+        // Chance would find a quarter of them, and a map with its axes swapped half.
+        assert!(
+            lines.len() >= 8 && 3 * found >= 2 * lines.len(),
+            "{method}: {found} of {}",
+            lines.len()
+        );
     }
 }

@@ -91,7 +91,16 @@ fn a_model_that_was_stored_as_blobs_and_without_suspects_opens_with_no_training(
                 record.update(value instanceof Uint8Array ? new Blob([value]) : value);
                 record.continue() } })",
     );
-    page.reopen_with("?earlier#/teach", "window.Worker = null");
+    page.reopen_with(
+        "?earlier#/teach",
+        "const post = Worker.prototype.postMessage; window.asked = [];
+         Worker.prototype.postMessage = function (request) { asked.push(...Object.keys(request)); post.call(this, request) }",
+    );
     assert_eq!(page.taught().1, 8);
     assert!(page.download("export") == before);
+    let asked = page.run("asked.join()").to_string();
+    assert!(
+        asked.contains("Unpack") && !asked.contains("Teach") && !asked.contains("Examine"),
+        "{asked}"
+    );
 }

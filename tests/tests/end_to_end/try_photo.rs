@@ -130,8 +130,9 @@ fn on_real_data_a_strange_photo_is_for_review_for_that_reason_however_sure_its_a
 fn a_switch_dims_the_parts_that_the_answer_does_not_rest_on() {
     let page = Page::open(&crate::candor::DEMO_RUN, WebGpu::Missing, "#/?example=8");
     let answer = page.answer("example-8.png");
+    // The veil is blue, so it dims red the most.
     let brightness = || {
-        let sum = page.run("document.querySelector('[data-testid=seen] canvas').getContext('2d').getImageData(0, 0, 96, 96).data.reduce((sum, value, i) => i % 4 == 3 ? sum : sum + value, 0)");
+        let sum = page.run("document.querySelector('[data-testid=seen] canvas').getContext('2d').getImageData(0, 0, 96, 96).data.reduce((sum, value, i) => i % 4 ? sum : sum + value, 0)");
         sum.as_f64().unwrap()
     };
     let plain = brightness();

@@ -51,10 +51,12 @@ fn what_is_left_out_or_merged_is_named() {
             "cat:2 dog:1",
             "p/val is merged with p/Train",
         ),
+        ("p/train/1.jpg p/bus/1.jpg", "bus:1 train:1", ""),
+        // Two names of splits make these splits, as they are to the trainer.
         (
             "p/train/1.jpg p/bus/1.jpg p/test/1.jpg",
-            "bus:1 test:1 train:1",
             "",
+            "p/bus is not named like a split",
         ),
         ("cat/1.jpg cat/2.jpg", "cat:2", ""),
         ("p/a.txt", "", "Not images"),
