@@ -71,7 +71,10 @@ def methods(is_binary: bool) -> dict[tuple[str, str], Method]:
     def netcal(name: str) -> Method:
         kind = getattr(scaling, name, None) or getattr(binning, name)
         columns = 1 if is_binary else slice(None)
-        return lambda p, y, new: kind().fit(p[:, columns], y).transform(new[:, columns])
+        # In single precision, its scaling methods never leave their starting point.
+        return lambda p, y, new: (
+            kind().fit(p[:, columns].astype(float), y).transform(new[:, columns].astype(float))
+        )
 
     names = {
         ours: "auto temperature pts vector svs sms pts-sms",
