@@ -82,8 +82,11 @@ fn x_tick(share: f64, floor: f64, label: &str) -> Markup {
 }
 
 fn y_tick(share: f64, label: &str) -> Markup {
+    // At the page's size of type, "62.5%" would touch the axis's title.
+    let squeezed = (label.len() > 4).then_some(LEFT - 22.0);
     html! {
         line.grid x1=(x(0.0)) y1=(y(share)) x2=(x(1.0)) y2=(y(share)) {}
-        text x=(LEFT - 6.0) y=(y(share) + 4.0) text-anchor="end" { (label) }
+        text x=(LEFT - 6.0) y=(y(share) + 4.0) text-anchor="end"
+            textLength=[squeezed] lengthAdjust=[squeezed.map(|_| "spacingAndGlyphs")] { (label) }
     }
 }

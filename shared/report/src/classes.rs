@@ -53,10 +53,10 @@ pub fn positive_verdict(positive: &PositiveClass) -> String {
         ClassVerdict::TooHigh => "is too high",
         ClassVerdict::TooLow => "is too low",
         ClassVerdict::Mixed => "is too high in some rows, and too low in others",
-        ClassVerdict::NotDistinguishable => "is not distinguishable from calibrated",
+        ClassVerdict::NotDistinguishable => "is off by no more than chance can explain",
     };
     format!(
-        "The probability of “{}” {finding}. It averages {}, and {} of the rows are of that class. Its ECE is {}, and chance alone gives up to {}.",
+        "The probability of “{}” {finding}. It averages {}, and {} of the rows are of that class. Its average gap (ECE) is {}, and chance alone gives up to {}.",
         positive.class,
         percent(positive.mean_probability),
         percent(positive.share),

@@ -196,7 +196,7 @@ fn the_page_asks_which_class_a_column_is_for_and_judges_its_probability() {
     let folder = Folder::with(&[("mail.csv", &spam(3000, 0))]);
     let page = Page::open(&TINY_RUN, WebGpu::Missing, "#/yours");
     page.choose("results-files", &[folder.path("mail.csv")]);
-    assert!(!page.text("notice").contains("--"));
+    assert!(!page.text("notice").contains("--") && page.text("notice").contains("“spam”"));
     page.click("positive-choice", ":last-child");
     let given = page.text("positive-given");
     assert!(
@@ -205,7 +205,7 @@ fn the_page_asks_which_class_a_column_is_for_and_judges_its_probability() {
     );
     assert!(
         page.text("positive-corrected")
-            .contains("not distinguishable")
+            .contains("no more than chance can explain")
     );
     let (_, chart) = page.download("positive-given-svg");
     assert!(

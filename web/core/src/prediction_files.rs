@@ -143,8 +143,14 @@ fn class_findings(
     )
 }
 
+/// A message of the command line's, with the page's quotation marks in place of its backticks.
 fn about(file: &str, message: &str) -> String {
-    format!("{file}: {}", without_flags(message))
+    let parts = without_flags(message).split('`').enumerate();
+    let quoted = parts.map(|(at, part)| match at % 2 {
+        0 => part.to_owned(),
+        _ => format!("“{part}”"),
+    });
+    format!("{file}: {}", String::from_iter(quoted))
 }
 
 /// The number that a name starts with, as in `1-small.csv`.

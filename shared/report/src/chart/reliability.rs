@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{HEIGHT, Key, LEFT, TOP, frame, tidy, x, x_tick, y, y_tick};
 use candor_calibration::interval::Interval;
-use candor_calibration::metrics::{Bin, Headline, PositiveClass, Verdict};
+use candor_calibration::metrics::{Bin, ClassVerdict, Headline, PositiveClass, Verdict};
 use candor_calibration::text;
 
 /// The strip under the diagram that shows how many images each bin holds.
@@ -25,11 +25,14 @@ pub struct Mark {
 
 /// Accuracy against confidence, bin by bin.
 pub fn reliability_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
-    let (reliability, figures) = (&headline.reliability, figures(headline));
-    // With hardly any answers, the usual words would read as a pass.
-    let is_sparse = reliability.bins().all(|(_, bin)| bin.is_sparse());
+    let figures = format!(
+        "ECE {}; noise floor {}, up to {}",
+        text::percent(headline.equal_width.ece),
+        text::percent(headline.noise_floor.median),
+        text::percent(headline.noise_floor.p95),
+    );
     let verdict = match headline.verdict {
-        Verdict::NotDistinguishable if is_sparse => "Too few answers to tell".to_owned(),
+        Verdict::NotDistinguishable if is_sparse(headline) => "Too few answers to tell".to_owned(),
         verdict => verdict.to_string(),
     };
     let summary = format!(
@@ -47,13 +50,9 @@ pub fn reliability_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
     )
 }
 
-fn figures(headline: &Headline) -> String {
-    format!(
-        "ECE {}; noise floor {}, up to {}",
-        text::percent(headline.equal_width.ece),
-        text::percent(headline.noise_floor.median),
-        text::percent(headline.noise_floor.p95),
-    )
+/// With hardly any rows, a verdict's usual words would read as a pass.
+fn is_sparse(headline: &Headline) -> bool {
+    headline.reliability.bins().all(|(_, bin)| bin.is_sparse())
 }
 
 /// The same in plain words, for a page that gives the figures beside it.
@@ -73,8 +72,18 @@ pub fn uncaptioned_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
 
 /// The share of one of two classes against its probability, bin by bin.
 pub fn class_diagram(positive: &PositiveClass) -> Markup {
-    let figures = figures(&positive.headline);
-    let verdict = format!("The probability is {}", positive.verdict.brief());
+    let figures = format!(
+        "Average gap {}; luck gives up to {}",
+        text::percent(positive.ece),
+        text::percent(positive.noise_floor.p95)
+    );
+    let verdict = match positive.verdict {
+        ClassVerdict::TooHigh => "The probability is too high",
+        ClassVerdict::TooLow => "The probability is too low",
+        ClassVerdict::Mixed => "The probability is off both ways",
+        ClassVerdict::NotDistinguishable if is_sparse(&positive.headline) => "Too few rows to tell",
+        ClassVerdict::NotDistinguishable => "Luck can explain the gap",
+    };
     let summary = format!(
         "Reliability diagram of the probability of {}: {figures}. {verdict}.",
         positive.class
@@ -84,7 +93,7 @@ pub fn class_diagram(positive: &PositiveClass) -> Markup {
         ["Probability of the class", "Share of that class"],
         COUNTS_BASE,
         &marks(&positive.headline, None, ROWS),
-        &[verdict, figures],
+        &[verdict.to_owned(), figures],
     )
 }
 
