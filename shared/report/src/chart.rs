@@ -18,7 +18,9 @@ pub use histogram::histogram;
 pub use key::Key;
 pub use lines::{Landmark, LinePlot, compared_risk_coverage, risk_coverage};
 pub use losses::losses;
-pub use reliability::{Mark, class_diagram, legend, reliability_diagram, uncaptioned_diagram};
+pub use reliability::{
+    Mark, class_diagram, is_sparse, legend, reliability_diagram, uncaptioned_diagram,
+};
 pub use standalone::{Caption, standalone};
 pub use tradeoff::{ARITHMETIC, Tradeoff};
 

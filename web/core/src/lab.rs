@@ -11,7 +11,7 @@ use candor_calibration::metrics::{
 use candor_calibration::order::sort;
 use candor_calibration::probability::Answer;
 use candor_calibration::text::percent;
-use candor_report::chart::{Caption, Key};
+use candor_report::chart::{Caption, Key, is_sparse};
 use candor_report::table::{Cell, Row, Table};
 
 use crate::choices::{Side, Subject};
@@ -72,10 +72,9 @@ pub fn headline(answers: &[Answer], labels: &[usize], bins: BinCount) -> Option<
 /// What a diagram shows, in plain words. Few answers get no verdict, and cannot earn a pass.
 pub fn verdict(headline: &Headline) -> &'static str {
     const FEWEST: u64 = 50;
-    let is_sparse = headline.reliability.bins().all(|(_, bin)| bin.is_sparse());
     let rows = headline.reliability.rows();
     match headline.verdict {
-        _ if is_sparse || rows < FEWEST => TOO_FEW,
+        _ if is_sparse(headline) || rows < FEWEST => TOO_FEW,
         Verdict::NotDistinguishable if rows < FEW_TO_JUDGE as u64 => TOO_FEW,
         Verdict::NotDistinguishable => "About as sure as it should be",
         Verdict::Overconfident => "Too sure of itself",

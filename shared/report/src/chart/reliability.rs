@@ -50,8 +50,8 @@ pub fn reliability_diagram(headline: &Headline, mark: Option<&Mark>) -> Markup {
     )
 }
 
-/// With hardly any rows, a verdict's usual words would read as a pass.
-fn is_sparse(headline: &Headline) -> bool {
+/// Whether every bin has too few rows to judge. A verdict's usual words would then read as a pass.
+pub fn is_sparse(headline: &Headline) -> bool {
     headline.reliability.bins().all(|(_, bin)| bin.is_sparse())
 }
 
