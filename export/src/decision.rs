@@ -54,12 +54,16 @@ impl Decisions {
             _ => unreachable!("{method} is a later member, which has its own judge"),
         };
         let none_of_these = evidence.is_none_of_these(judge);
-        // No confidence reaches 2, so a model with no threshold accepts nothing.
-        let threshold = manifest
-            .decision
-            .of(method)
-            .abstention
-            .map_or(2.0, |rule| rule.threshold.get());
+        // No confidence reaches 2, so a class with no threshold is never accepted.
+        let of_class = |class| {
+            manifest
+                .decision
+                .of(method)
+                .threshold(class)
+                .map_or(2.0, |own| own.get() as f32)
+        };
+        let threshold =
+            Value::list(&Vec::from_iter((0..classes).map(of_class))).gather(&assessed.class);
         let accepted = (assessed.confidence.reaches(threshold))
             .and(assessed.class.equals(&answers.class))
             .and(none_of_these.negated());

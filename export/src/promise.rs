@@ -3,7 +3,7 @@
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
 use candor_calibration::abstention::Basis;
-use candor_report::abstention::{NO_THRESHOLD, error_bound};
+use candor_report::abstention::{NO_THRESHOLD, class_targets, error_bound};
 
 /// The bound with its conditions, if `method` has a threshold.
 pub fn bound(manifest: &Manifest, method: Method) -> Option<String> {
@@ -17,7 +17,15 @@ pub fn bound(manifest: &Manifest, method: Method) -> Option<String> {
         true => "",
         false => " The assessor decides, and the bound is for its answers.",
     };
-    Some(format!("{bound} {condition}{caveat}"))
+    let classes = acceptance
+        .class_targets
+        .iter()
+        .flat_map(|targets| class_targets(targets, &manifest.classes));
+    let sentences = [bound]
+        .into_iter()
+        .chain(classes)
+        .chain([format!("{condition}{caveat}")]);
+    Some(Vec::from_iter(sentences).join(" "))
 }
 
 /// The bound or its absence, with any warning. It travels with the model.

@@ -10,6 +10,7 @@ mod evaluate;
 mod examples;
 mod export;
 mod model_choice;
+mod monitor;
 mod options;
 mod predict;
 mod presentation;
@@ -32,6 +33,7 @@ use certify::Certify;
 use completions::Completions;
 use evaluate::Evaluate;
 use export::Export;
+use monitor::{Alarm, Monitor};
 use predict::Predict;
 use score::Score;
 use serve::Serve;
@@ -63,6 +65,8 @@ enum Command {
     Evaluate(Evaluate),
     /// Give a trained model a certified threshold, from new labelled photos and without training
     Certify(Certify),
+    /// Tell whether new photos have changed, and whether spot checks show that the error bound still holds
+    Monitor(Monitor),
     /// Write a trained model as one ONNX file, which takes a photo's pixels and gives the decision
     Export(Export),
     /// Serve the page with a trained model, on this computer only
@@ -90,6 +94,7 @@ pub fn main() -> ExitCode {
         Command::Predict(predict) => predict.run(),
         Command::Evaluate(evaluate) => evaluate.run(),
         Command::Certify(certify) => certify.run(),
+        Command::Monitor(monitor) => monitor.run(),
         Command::Export(export) => export.run(),
         Command::Serve(serve) => serve.run(),
         Command::Site(site) => site.run(),
@@ -102,6 +107,10 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         // A reader such as `head` that has seen enough is no failure.
         Err(error) if is_caused_by(&error, ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) if error.is::<Alarm>() => {
+            eprintln!("alarm: {error}");
+            Alarm::STATUS.into()
+        }
         Err(error) => {
             eprintln!("error: {error:#}");
             if is_caused_by(&error, ErrorKind::StorageFull) {

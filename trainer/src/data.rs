@@ -7,12 +7,14 @@ mod cifar;
 mod duplicates;
 mod earlier_run;
 mod folders;
+pub(crate) mod inbox;
 mod label_tables;
 pub(crate) mod labelled;
 mod layouts;
 mod levels;
 mod listing;
 mod picture;
+pub(crate) mod reviews;
 pub(crate) mod roles;
 mod sample;
 mod scan;
@@ -63,6 +65,7 @@ pub(crate) struct Dataset {
     /// Stops training, fits the calibrators and chooses among methods. It is empty in cross-validation.
     pub(crate) validation: Arc<Split>,
     /// Set aside for conformal sets and the error bound, whose guarantees any other use would void. It may be empty.
+    /// A spot check that was skipped, or is of no class, has a label past the last class.
     pub(crate) certify: Arc<Split>,
     /// Only reports. In cross-validation it is empty, unless the user gave one.
     pub(crate) test: Arc<Split>,
@@ -70,6 +73,8 @@ pub(crate) struct Dataset {
     pub(crate) anything_else: Arc<Split>,
     /// Left out, because a certify image stands for their group. They are no more new to the model than it is.
     pub(crate) twins_of_certify: Arc<Split>,
+    /// Left out, because they are too few to certify. They stay new for a later run.
+    pub(crate) waiting_spot_checks: Arc<Split>,
 }
 
 pub(crate) struct Split {
@@ -138,6 +143,10 @@ impl Images for Split {
         groups
     }
 
+    fn only_trains(&self, image: usize) -> bool {
+        self.ids[image].origin == Origin::Doubtful
+    }
+
     fn square(&self, image: usize, side: u32) -> Result<RgbImage> {
         self.pictures[image].square(side)
     }
@@ -200,6 +209,7 @@ impl Source {
 /// Checks that the data exists or can be downloaded, without reading it.
 pub(crate) fn check_source(recipe: &DataRecipe) -> Result<()> {
     Source::of(&recipe.source)?;
+    reviews::Reviews::files(&recipe.reviewed)?;
     AnythingElse::find(&recipe.anything_else).map(drop)
 }
 

@@ -1,11 +1,14 @@
 //! A run's settings. `recipes/default.toml` explains each key.
 
+mod class_targets;
 mod draft;
 mod encoder;
 mod limits;
 mod members;
 mod strategy;
 mod training;
+
+use std::collections::BTreeMap;
 
 use candor_bundle::architecture::{
     Backbone, MAX_DROPOUT_PASSES, MAX_HEADS, MAX_WIDTH, STAGES, Stem,
@@ -34,6 +37,7 @@ pub(crate) struct Recipe {
     pub(crate) seed: u32,
     pub(crate) target_error: Fraction,
     pub(crate) accept_estimate: bool,
+    pub(crate) class_targets: BTreeMap<String, Fraction>,
     pub(crate) data: DataRecipe,
     pub(crate) encoder: EncoderRecipe,
     pub(crate) base: BaseRecipe,
@@ -52,6 +56,7 @@ pub(crate) struct Recipe {
 pub(crate) struct DataRecipe {
     pub(crate) source: String,
     pub(crate) anything_else: String,
+    pub(crate) reviewed: Vec<String>,
     pub(crate) share: Fraction,
     pub(crate) test_share: Fraction,
     pub(crate) validation_share: Fraction,

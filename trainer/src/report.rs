@@ -1,14 +1,17 @@
 //! Words and lays out what a command found: for the terminal, as JSON and as HTML.
 
 pub(crate) mod abstention;
+pub(crate) mod answered_classes;
 pub(crate) mod audit;
 mod cascade;
 pub(crate) mod caveats;
 pub(crate) mod classes;
+pub(crate) mod comparison;
 pub(crate) mod findings;
 pub(crate) mod html;
 pub(crate) mod measures;
 pub(crate) mod results;
+mod review;
 mod run_page;
 mod sentences;
 mod summary;

@@ -1,5 +1,6 @@
 //! From a recipe to a run's folder: loads the data, has `candor-training` train on it, measures the result and writes it.
 
+mod comparison;
 mod examples;
 mod forecast;
 mod objects;
@@ -74,7 +75,7 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
             progress: &|event| log.show(event),
         },
     };
-    let settings = &settings(recipe, &dataset, listed);
+    let settings = &settings(recipe, &dataset, listed)?;
     if is_own {
         eprintln!(
             "\n{}\n",
@@ -94,19 +95,27 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     let validation_scores = model.validation_scores()?;
     complete_bundle(&mut model, recipe, dataset)?;
     let experiments = Experiments::run(recipe, dataset, (fitter, settings), &strategy, &model)?;
-    let results = Results::new(recipe, dataset, &model, &validation_scores, experiments)?;
+    let mut results = Results::new(recipe, dataset, &model, &validation_scores, experiments)?;
+    if let Some(review) = &dataset.audit.review {
+        results.comparison = Some(comparison::with_earlier(out, &earlier, dataset, &model)?);
+        // They are recorded before the result is shown, so that no result can go unrecorded.
+        if review.certifying > 0 {
+            let used = seen_images::of_splits(&[&dataset.certify, &dataset.twins_of_certify]);
+            Place::Run(out.to_owned()).record_spot_checks(&review.attempt, &used)?;
+        }
+    }
     folder.publish(&report::run_files(model, &results, recipe, dataset)?)?;
     Ok(results)
 }
 
 /// `listed` holds the encoders of the members that the recipe lists.
-fn settings(recipe: &Recipe, dataset: &Dataset, listed: Vec<Rc<dyn Encoder>>) -> Settings {
+fn settings(recipe: &Recipe, dataset: &Dataset, listed: Vec<Rc<dyn Encoder>>) -> Result<Settings> {
     let preprocessing = |kind, size| Preprocessing::new(kind, dataset.image_size, size);
     let sized = |member: &ListedMember| preprocessing(member.kind, member.size(dataset.input_size));
     let members = listed
         .into_iter()
         .zip(recipe.listed_members().into_iter().map(sized));
-    Settings {
+    Ok(Settings {
         dataset: dataset.credit.clone(),
         classes: dataset.classes.clone(),
         preprocessing: preprocessing(recipe.encoder_kind(), recipe.first_size(dataset.input_size)),
@@ -118,12 +127,15 @@ fn settings(recipe: &Recipe, dataset: &Dataset, listed: Vec<Rc<dyn Encoder>>) ->
         },
         recommend: recipe.recommended(match dataset.scheme {
             data::Scheme::FourSplits => dataset.validation.len(),
-            data::Scheme::Folds { .. } => dataset.train.len(),
+            data::Scheme::Folds { .. } => (0..dataset.train.len())
+                .filter(|&image| !dataset.train.only_trains(image))
+                .count(),
         }),
         coverage: recipe.calibration.coverage,
         target_error: recipe.target_error,
+        class_targets: recipe.targets_of(&dataset.classes)?,
         accept_estimate: recipe.accept_estimate,
-    }
+    })
 }
 
 fn strategy(

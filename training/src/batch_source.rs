@@ -30,6 +30,11 @@ pub trait Images: Send + Sync {
     /// The positions of the images in each group of copies or near-duplicates. An image that has none is a group by itself.
     fn groups(&self) -> Vec<Vec<usize>>;
 
+    /// Whether an image was picked because a model doubted it. It is no fair draw, so no fold is tested on it. In its group it comes last.
+    fn only_trains(&self, _image: usize) -> bool {
+        false
+    }
+
     /// The square in the middle of one image, scaled to `side`.
     fn square(&self, image: usize, side: u32) -> Result<RgbImage>;
 }

@@ -7,7 +7,7 @@ use candor_bundle::outputs::{LabelledOutputs, Outputs};
 use candor_bundle::postprocessing::{
     Bounds, Calibration, DecisionRule, Postprocessor, ThresholdData,
 };
-use candor_calibration::abstention::{self, Basis};
+use candor_calibration::abstention::{self, Basis, ClassTargets};
 use candor_calibration::calibrators::{Calibrator, Fitted, Labelled, mistakes};
 use candor_calibration::probability::Fraction;
 
@@ -68,6 +68,7 @@ impl Rules {
             fit_calibrators(hooks, &Calibrator::ALL, rows)
         })?);
         let mut decision = DecisionRule::new(routing.clone(), settings.coverage, basis);
+        decision.first.class_targets = ClassTargets::new(&settings.class_targets);
         if architecture.has_independent_members() {
             decision.fit_cascade(&mut members, validation, settings.independent.goal)?;
         }
@@ -86,13 +87,16 @@ impl Rules {
         self.decision.certify(&self.members, images, target_error)
     }
 
-    /// Gives `method` an estimated threshold, if one keeps to `target_error` on these images.
+    /// Gives `method` an estimated threshold, if one keeps to `target_error` on these images. None is offered beside classes' own targets, which it would ignore.
     pub(crate) fn estimate(
         &mut self,
         method: Method,
         images: &[LabelledOutputs],
         target_error: Fraction,
     ) {
+        if self.decision.of(method).class_targets.is_some() {
+            return;
+        }
         let outcomes = self.postprocessor().screen(images, method);
         self.decision.of_mut(method).estimate = abstention::estimate(&outcomes, target_error);
     }

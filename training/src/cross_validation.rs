@@ -52,6 +52,8 @@ pub enum Pool {
         labels: Vec<usize>,
         /// As [`Images::groups`] gives them.
         groups: Vec<Vec<usize>>,
+        /// For each image, what [`Images::only_trains`] gives.
+        only_trains: Vec<bool>,
     },
 }
 
@@ -66,7 +68,8 @@ impl Pool {
                 rows,
                 labels,
                 groups,
-            } => Folds::deal(vec![rows], labels, groups),
+                only_trains,
+            } => Folds::deal(vec![rows], labels, groups, |image| only_trains[image]),
             Self::Pictures(images) => {
                 let Features { first, independent } = encode(&images)?;
                 let sources = [first.features].into_iter().chain(independent);
@@ -75,6 +78,7 @@ impl Pool {
                     rows.collect::<Result<_>>()?,
                     images.labels().to_vec(),
                     images.groups(),
+                    |image| images.only_trains(image),
                 )
             }
         })
@@ -154,6 +158,7 @@ impl CrossValidation {
         let decided = Decided {
             networks,
             stored,
+            own_answers: certified.into_iter().zip(labels.iter().copied()).collect(),
             rules,
             bounds,
             validation,
@@ -181,9 +186,9 @@ impl Threshold {
                 Self::Estimated => {}
                 Self::Certified(_) => rules.decision.of_mut(method).basis = Basis::CertifySplit,
                 Self::TooFewToCertify(size) => {
+                    rules.decision.of_mut(method).abstention = None;
                     let outcomes = rules.postprocessor().screen(images.validation, method);
                     *bound = Err(forecast(&outcomes, size, target_error));
-                    rules.decision.of_mut(method).abstention = None;
                 }
             }
             rules.decision.of_mut(method).estimate = None;

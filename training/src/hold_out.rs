@@ -97,6 +97,9 @@ impl HoldOut {
         let test = Answered::of_split(tested, self.test.labels(), &rules);
         let decided = Decided {
             anything_else: others,
+            own_answers: (validation.iter().chain(certify))
+                .map(|&(image, label)| (image.clone(), label))
+                .collect(),
             validation: Answered::of_split(validated, self.validation.labels(), &rules),
             networks,
             stored,

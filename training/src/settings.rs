@@ -30,6 +30,8 @@ pub struct Settings {
     pub coverage: Coverage,
     /// The highest error that accepted answers may have.
     pub target_error: Fraction,
+    /// Classes, each with a lower one for the answers that name it.
+    pub class_targets: Vec<(usize, Fraction)>,
     /// Whether to accept answers on an estimated threshold, where none can be certified.
     pub accept_estimate: bool,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use candor_bundle::files::BundleFiles;
-use candor_bundle::format::HELD_OUT_FILE;
+use candor_bundle::format::{HELD_OUT_FILE, REFERENCE_FILE};
 use candor_bundle::held_out::HeldOutSummary;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
@@ -65,6 +65,8 @@ pub(crate) struct Decided {
     pub(crate) rules: Rules,
     pub(crate) bounds: Bounds,
     pub(crate) validation: Answered,
+    /// The validation and certify images that the kept model answered, and no fold's. Each has its label.
+    pub(crate) own_answers: Vec<(Outputs, usize)>,
     pub(crate) anything_else: Option<Features>,
 }
 
@@ -121,6 +123,7 @@ impl TrainedModel {
             rules,
             bounds,
             validation,
+            own_answers,
             anything_else,
         } = decided;
         let mut architecture = networks.architecture.clone();
@@ -160,18 +163,15 @@ impl TrainedModel {
         let test_predictions = test.predictions(&manifest.methods())?;
         let outputs = Vec::from_iter(test.images().map(|image| image.outputs));
         files.add_test_predictions(&test_predictions, &outputs, &bundle_order(outputs.len()));
-        let summary = |(outputs, label)| {
-            (
-                label,
-                postprocessor.answer(outputs, decider),
-                postprocessor.novelty(outputs, decider),
-            )
-        };
-        let summary = Vec::from_iter(validation.labelled().into_iter().map(summary));
-        files.add(
-            HELD_OUT_FILE,
-            serde_json::to_vec(&HeldOutSummary::new(&summary, fitter.classes))?,
-        );
+        let summary = HeldOutSummary::of_validation(&manifest, &validation.labelled());
+        files.add(HELD_OUT_FILE, serde_json::to_vec(&summary)?);
+        if !own_answers.is_empty() {
+            let images = Vec::from_iter(own_answers.iter().map(|(image, label)| (image, *label)));
+            files.add(
+                REFERENCE_FILE,
+                serde_json::to_vec(&HeldOutSummary::new(&manifest, &images))?,
+            );
+        }
         let others =
             anything_else.map(|others| networks.outputs(fitter, "Trying anything else", &others));
         let is_refused = |image: &Outputs| postprocessor.is_none_of_these(image, decider);

@@ -26,7 +26,7 @@ const AXE: &str = "4.10.3";
 const DEFAULT_RUN: &str = "runs/default";
 /// The names of the tests that need `CANDOR_TEST_DATA` start with this.
 const ON_REAL_DATA: &str = "on_real_data_";
-const WITHOUT_BURN: [&str; 10] = [
+const WITHOUT_BURN: [&str; 11] = [
     "candor-bundle",
     "candor-calibration",
     "candor-images",
@@ -35,6 +35,7 @@ const WITHOUT_BURN: [&str; 10] = [
     "candor-page-core",
     "candor-released",
     "candor-report",
+    "candor-review",
     "candor-shared",
     "xtask",
 ];

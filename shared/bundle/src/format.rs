@@ -2,6 +2,8 @@
 
 /// The version that new bundles are written in. Every earlier version is read too.
 pub const FORMAT_VERSION: u32 = 2;
+/// The version of a bundle whose classes have targets of their own. A reader of version 2 would accept too many of its answers.
+pub const VERSION_WITH_CLASS_TARGETS: u32 = 3;
 
 /// The largest manifest that is read.
 pub const MAX_MANIFEST_BYTES: u64 = 50_000_000;
@@ -20,5 +22,7 @@ pub const TEST_ANSWERS_FILE: &str = "test-answers.json";
 pub const LOGITS_FILE: &str = "test-logits.safetensors";
 /// Holds a [`HeldOutSummary`](crate::held_out::HeldOutSummary).
 pub const HELD_OUT_FILE: &str = "held-out.json";
+/// Holds one too, of the validation and certify images that the model itself answered.
+pub const REFERENCE_FILE: &str = "reference.json";
 /// Holds the [fingerprints](crate::seen_images) of the images that the model has seen.
 pub const SEEN_FILE: &str = "seen-images.bin";

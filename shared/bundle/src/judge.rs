@@ -1,12 +1,12 @@
 //! From one classifier's logits and novelty to a calibrated answer, and whether it is accepted.
 
-use candor_calibration::abstention::{self, Abstention, ErrorBound, Shortfall};
+use candor_calibration::abstention::{Abstention, AnsweredAs, ClassTargets};
 use candor_calibration::calibrators::{Calibrator, Fitted, Labelled, Temperature};
 use candor_calibration::conformal::Certified;
 use candor_calibration::metrics::Outcome;
 use candor_calibration::novelty;
 use candor_calibration::prediction::Prediction;
-use candor_calibration::probability::{Answer, Fraction, Logits, Probabilities};
+use candor_calibration::probability::{Answer, Logits, Probabilities};
 use serde::{Deserialize, Serialize};
 
 use crate::outputs::HeldOut;
@@ -35,6 +35,7 @@ pub struct Judge<'a> {
     pub(crate) calibrators: &'a [Fitted],
     pub(crate) novelty_threshold: f32,
     pub(crate) abstention: Option<Abstention>,
+    pub(crate) class_targets: Option<&'a ClassTargets>,
 }
 
 impl Calibration {
@@ -59,11 +60,16 @@ impl Calibration {
         })
     }
 
-    pub(crate) fn judge(&self, abstention: Option<Abstention>) -> Judge<'_> {
+    pub(crate) fn judge<'a>(
+        &'a self,
+        abstention: Option<Abstention>,
+        class_targets: Option<&'a ClassTargets>,
+    ) -> Judge<'a> {
         Judge {
             calibrators: &self.calibrators,
             novelty_threshold: self.novelty_threshold,
             abstention,
+            class_targets,
         }
     }
 }
@@ -103,31 +109,41 @@ impl<'a> Judge<'a> {
     /// Whether `class` may stand as the answer without a person's review. Only the assessor's own answer can.
     pub(crate) fn accepts(self, logits: &Logits, novelty: f32, class: usize) -> bool {
         let assessed = self.assess(logits, novelty).zip(self.abstention);
-        assessed.is_some_and(|(own, rule)| own.class == class && own.confidence >= rule.threshold)
+        assessed.is_some_and(|(own, rule)| {
+            own.class == class && own.confidence >= rule.threshold && self.suits_its_class(own)
+        })
     }
 
-    /// The outcome that a threshold is certified and checked on. An image that is none of the classes has none.
+    /// The outcome that the lowest threshold is checked on. An image has none if it is none of the classes, or under its class's own threshold.
     pub(crate) fn screen(self, image: &HeldOut) -> Option<Outcome> {
         let answer = self.assess(&image.base, image.novelty)?;
-        Some(Outcome::of(answer, image.label))
+        self.suits_its_class(answer)
+            .then(|| Outcome::of(answer, image.label))
     }
 
-    pub(crate) fn certify(
-        self,
-        &ThresholdData {
-            validation,
-            certify,
-        }: &ThresholdData<HeldOut>,
-        target_error: Fraction,
-    ) -> (Certified, Result<ErrorBound, Shortfall>) {
-        let scaled = |image: &HeldOut| (self.scaled(&image.base), image.label);
-        let (scaled, labels): (Vec<_>, Vec<_>) = certify.iter().map(scaled).unzip();
-        let screen =
-            |images: &[HeldOut]| Vec::from_iter(images.iter().map(|image| self.screen(image)));
-        (
-            Certified::new(&scaled, &labels),
-            abstention::certify(&screen(validation), &screen(certify), target_error),
-        )
+    /// What thresholds are certified on.
+    pub(crate) fn answered_as(self, image: &HeldOut) -> AnsweredAs {
+        let answer = self.assess(&image.base, image.novelty)?;
+        Some((answer.class, Outcome::of(answer, image.label)))
+    }
+
+    /// What conformal sets are drawn from. An image whose label is past the last class has no part in that.
+    pub(crate) fn sets(self, certify: &[HeldOut]) -> Certified {
+        let known = certify
+            .iter()
+            .filter(|image| image.label < image.base.values().len());
+        let (scaled, labels): (Vec<_>, Vec<_>) = known
+            .map(|image| (self.scaled(&image.base), image.label))
+            .unzip();
+        Certified::new(&scaled, &labels)
+    }
+
+    fn suits_its_class(self, answer: Answer) -> bool {
+        let targets = self.class_targets.filter(|_| self.abstention.is_some());
+        targets.is_none_or(|all| {
+            all.threshold(answer.class)
+                .is_some_and(|own| answer.confidence >= own)
+        })
     }
 
     pub(crate) fn calibrate(self, logits: &Logits, calibrator: Calibrator) -> Prediction {

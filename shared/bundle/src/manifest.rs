@@ -4,12 +4,13 @@ mod checks;
 
 use std::collections::BTreeMap;
 
+use candor_calibration::probability::Fraction;
 use candor_images::decode::Levels;
 use candor_images::sheets::Sheets;
 use serde::{Deserialize, Serialize};
 
 use crate::architecture::Architecture;
-use crate::format::FORMAT_VERSION;
+use crate::format::{FORMAT_VERSION, VERSION_WITH_CLASS_TARGETS};
 use crate::integrity::{self, BundleError, Checksum};
 use crate::method::Method;
 use crate::outputs::Outputs;
@@ -71,7 +72,10 @@ impl Manifest {
         reference_output: Outputs,
     ) -> Self {
         Self {
-            format_version: FORMAT_VERSION,
+            format_version: match decision.first.class_targets {
+                Some(_) => VERSION_WITH_CLASS_TARGETS,
+                None => FORMAT_VERSION,
+            },
             dataset,
             classes,
             levels: Levels::OwnRange,
@@ -102,6 +106,15 @@ impl Manifest {
     /// What applies to the answers of the recommended method.
     pub fn acceptance(&self) -> &Acceptance {
         self.decision.of(self.recommended_method)
+    }
+
+    /// The highest error that its accepted answers may have, or that it was trained for.
+    pub fn target_error(&self) -> Fraction {
+        /// For a model that states no target of its own.
+        const USUAL_TARGET: f64 = 0.05;
+        let own = self.acceptance().abstention.map(|rule| rule.target_error);
+        let of_recipe = self.recipe["target_error"].as_f64();
+        own.unwrap_or(Fraction::clamped(of_recipe.unwrap_or(USUAL_TARGET)))
     }
 
     /// Whether validation labels have fitted any part of `method`, beyond stopping its training.

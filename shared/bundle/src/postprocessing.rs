@@ -5,9 +5,11 @@ mod fitting;
 
 use std::collections::BTreeMap;
 
+use candor_calibration::abstention::AnsweredAs;
 use candor_calibration::calibrators::Calibrator;
 use candor_calibration::cascade::{Cascade, Opinion, Route};
 use candor_calibration::combiners::{average, vote};
+use candor_calibration::conformal::Certified;
 use candor_calibration::metrics::Outcome;
 use candor_calibration::prediction::{Prediction, Scores};
 use candor_calibration::probability::{Answer, Logits, Probabilities};
@@ -39,9 +41,10 @@ impl<'a> Postprocessor<'a> {
     pub fn new(members: &'a [Member], decision: &'a DecisionRule) -> Self {
         let first = members[0].calibration.as_ref();
         Self {
-            first: first
-                .expect("the first member is calibrated")
-                .judge(decision.first.abstention),
+            first: first.expect("the first member is calibrated").judge(
+                decision.first.abstention,
+                decision.first.class_targets.as_ref(),
+            ),
             later_members: &members[1..],
             cascade: &decision.cascade,
             cascade_calibration: decision.cascade_calibration.as_ref(),
@@ -100,6 +103,11 @@ impl<'a> Postprocessor<'a> {
         logits.clone().into()
     }
 
+    /// A probability for every class, in which the answer of `method` has its confidence.
+    pub fn distribution(self, outputs: &Outputs, method: Method) -> Probabilities {
+        (self.prediction(outputs, method)).distribution(&self.evidence(outputs, method).0)
+    }
+
     /// The class and the confidence of [`Self::prediction`].
     pub fn answer(self, outputs: &Outputs, method: Method) -> Answer {
         self.prediction(outputs, method).answer
@@ -126,10 +134,24 @@ impl<'a> Postprocessor<'a> {
         (self.judge(method)).accepts(&logits, novelty, self.answer(outputs, method).class)
     }
 
-    /// The outcomes that the threshold of `method` is certified and checked on. An image that is none of the classes has none.
+    /// The outcomes that the threshold of `method` is checked on. An image that goes to review at any threshold has none.
     pub fn screen(self, images: &[LabelledOutputs], method: Method) -> Vec<Option<Outcome>> {
         let (judge, images) = (self.judge(method), self.held_out(images, method));
         images.iter().map(|image| judge.screen(image)).collect()
+    }
+
+    /// What the thresholds of `method` are certified on.
+    pub fn answered_as(self, images: &[LabelledOutputs], method: Method) -> Vec<AnsweredAs> {
+        let (judge, images) = (self.judge(method), self.held_out(images, method));
+        images
+            .iter()
+            .map(|image| judge.answered_as(image))
+            .collect()
+    }
+
+    /// What these certify images give the conformal sets of `method` to draw from.
+    pub fn sets(self, certify: &[LabelledOutputs], method: Method) -> Certified {
+        self.judge(method).sets(&self.held_out(certify, method))
     }
 
     /// What the members that were run make of the image, from the first on. Only independent members are calibrated.
@@ -188,7 +210,7 @@ impl<'a> Postprocessor<'a> {
         };
         calibration
             .expect("it was calibrated")
-            .judge(own.abstention)
+            .judge(own.abstention, own.class_targets.as_ref())
     }
 
     /// Whether `method` has a calibration and a threshold apart from the first member's.

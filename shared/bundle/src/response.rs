@@ -101,9 +101,8 @@ impl Manifest {
     ) -> Response<'a> {
         let (postprocessor, method) = (self.postprocessor(), question.method);
         let name = |class: usize| self.classes[class].as_str();
-        let prediction = postprocessor.prediction(outputs, method);
         let (answer, none_of_these) = (
-            prediction.answer,
+            postprocessor.answer(outputs, method),
             postprocessor.is_none_of_these(outputs, method),
         );
         let is_accepted = match question.threshold {
@@ -114,7 +113,7 @@ impl Manifest {
             && self.decision.of(method).basis == Basis::CrossValidation;
         let mut probabilities = Vec::new();
         if question.wants_probabilities {
-            let all = prediction.distribution(&postprocessor.evidence(outputs, method).0);
+            let all = postprocessor.distribution(outputs, method);
             probabilities.extend(
                 self.classes
                     .iter()

@@ -1,19 +1,23 @@
 //! Accepting only the answers that are sure enough, and sending the rest to a person.
 
 mod bound;
+mod classes;
 mod estimate;
 mod search;
 mod shares;
 mod triage;
+mod watch;
 
 use serde::{Deserialize, Serialize};
 
 use crate::probability::Fraction;
 pub use bound::{ErrorBound, fewest_answers, lowest_certifiable_error};
+pub use classes::{AnsweredAs, ClassTarget, ClassTargets};
 pub use estimate::estimate;
 pub use search::{Shortfall, certify, forecast};
-pub use shares::CertifySize;
+pub use shares::{CertifySize, SpotChecks};
 pub use triage::{Standing, Triage};
+pub use watch::{Checked, WatchedBound};
 
 /// Where no other answers can choose the thresholds to test, one in so many of the certify images does.
 pub const ORDERING_PART: usize = 4;

@@ -34,6 +34,7 @@ pub use lone_column::class_in;
 pub use matrix::{Matrix, MatrixError, Measured};
 pub use options::ReadOptions;
 pub use scores::BadScores;
+pub use spelling::{class_named, folded, plain};
 pub use two_classes::usual_positive;
 pub use write::spreadsheet_text;
 

@@ -43,6 +43,13 @@ impl Interval {
         Self::around((hits + Z * Z / 2.0) / weight, margin / weight).within(0.0, 1.0)
     }
 
+    /// Agresti and Min's interval for the difference of two shares of the same rows. It stays open where the two never disagree.
+    pub fn of_paired_shares(gained: u64, lost: u64, rows: u64) -> Self {
+        let [gained, lost, rows] = [gained as f64 + 0.5, lost as f64 + 0.5, rows as f64 + 2.0];
+        let spread = (gained + lost - (gained - lost).powi(2) / rows).sqrt();
+        Self::around((gained - lost) / rows, Z * spread / rows).within(-1.0, 1.0)
+    }
+
     /// A mean and its normal interval. One value tells nothing of the spread, so its interval is endless.
     pub(crate) fn of_mean(values: &[f64]) -> (f64, Self) {
         let mut moments = Moments::default();

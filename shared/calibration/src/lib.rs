@@ -11,6 +11,7 @@
 //! | Accept only the answers that keep to an error bound | [`abstention::certify`] |
 //! | Answer with a set of classes | [`conformal::Certified`] |
 //! | Pass doubtful images on to a stronger model | [`cascade::Cascade`] |
+//! | Tell whether new images have changed, and whether a bound still holds | [`drift::Reference`] and [`abstention::WatchedBound`] |
 //! | Compare two models on the same images | [`comparison::Difference`] |
 //! | Read predictions from CSV or npz | `files::PredictionFile`, with the feature `files` |
 
@@ -23,6 +24,7 @@ pub mod classes;
 pub mod combiners;
 pub mod comparison;
 pub mod conformal;
+pub mod drift;
 mod exponential;
 #[cfg(feature = "files")]
 pub mod files;

@@ -1,6 +1,8 @@
 //! Says which answers a model accepts by itself, what is promised of them, and what to do if it accepts none.
 
-use candor_calibration::abstention::{Abstention, Basis, ErrorBound, Shortfall, Triage};
+use candor_calibration::abstention::{
+    Abstention, Basis, ClassTargets, ErrorBound, Shortfall, Triage,
+};
 use candor_calibration::text::{self, count, percent};
 
 /// With fewer photos, a guess at how many it would take is worthless.
@@ -41,6 +43,31 @@ pub fn threshold(rule: Abstention, basis: Basis) -> String {
         text::confidence(rule.threshold),
         error_bound(rule, basis)
     )
+}
+
+/// What the classes that have targets of their own are promised, beside [`threshold`].
+pub fn class_targets(targets: &ClassTargets, classes: &[String]) -> Vec<String> {
+    let mut sentences = Vec::from_iter(targets.own.iter().map(|own| {
+        let (class, target) = (&classes[own.class], percent(own.target_error.get()));
+        match own.threshold {
+            Some(threshold) => format!("It accepts “{class}” from a confidence of {}, and at most {target} of those answers are wrong.", text::confidence(threshold)),
+            None => format!(
+                "Every answer “{class}” goes to review, since it cannot show that at most {target} of them are wrong. That takes at least {} such certify answers, all right.",
+                count(targets.fewest_answers(own.target_error, classes.len()) as u64)
+            ),
+        }
+    }));
+    sentences.extend(
+        (targets.own.len() < classes.len()).then(|| match targets.other_threshold {
+            Some(threshold) => format!(
+                "It accepts the other classes from a confidence of {}.",
+                text::confidence(threshold)
+            ),
+            None => "Every answer of another class goes to review.".to_owned(),
+        }),
+    );
+    sentences.push("The 95% confidence is for all of these bounds together.".to_owned());
+    sentences
 }
 
 /// The same for a calibrator of any model's predictions, whose rows Candor cannot tell from those that the model was trained on.

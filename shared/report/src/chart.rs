@@ -8,6 +8,7 @@ mod lines;
 mod losses;
 mod reliability;
 mod standalone;
+mod timeline;
 mod tradeoff;
 
 use maud::{Markup, html};
@@ -22,6 +23,7 @@ pub use reliability::{
     Mark, class_diagram, is_sparse, legend, reliability_diagram, uncaptioned_diagram,
 };
 pub use standalone::{Caption, standalone};
+pub use timeline::{Moment, timeline};
 pub use tradeoff::{ARITHMETIC, Tradeoff};
 
 /// Colours, type and chart styles, for every page that shows a chart.

@@ -3,6 +3,7 @@
 pub mod abstention;
 pub mod chart;
 pub mod classes;
+pub mod section;
 pub mod sentences;
 pub mod table;
 pub mod terminal;

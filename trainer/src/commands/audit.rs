@@ -3,13 +3,13 @@
 use std::io::{Write, stdout};
 
 use anyhow::Result;
+use candor_report::section::Section;
 use clap::Args;
 
 use super::options::Options;
 use crate::data;
 use crate::data::EarlierRun;
 use crate::report::audit::{conversion, faults, overview};
-use crate::report::findings::Section;
 
 #[derive(Args)]
 pub(crate) struct Audit {

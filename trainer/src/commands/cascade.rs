@@ -8,12 +8,13 @@ use anyhow::{Context, Result, ensure};
 use candor_calibration::cascade::{self, Consensus, Members, Plan, Score};
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::{self, count, percent};
+use candor_report::section::Section;
 use candor_report::sentences;
 use clap::Args;
 use serde::Serialize;
 
 use super::scoring::{Scoring, named, number};
-use crate::report::findings::{Findings, Section};
+use crate::report::findings::{self, Findings};
 use crate::report::measures::{HEADLINE, side_by_side};
 use crate::run::figures::{Figures, Scorer};
 use candor_report::table::{Row, Table};
@@ -132,7 +133,7 @@ impl Cascade {
                     sentences::verdict(figures.headline())
                 )],
             ),
-            Section::differences(
+            findings::differences(
                 &format!("{}, the most accurate model", best.title),
                 "Model",
                 &all,

@@ -8,25 +8,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use candor_bundle::manifest::Manifest;
-use candor_calibration::abstention::{self, Basis, ErrorBound};
-use candor_calibration::conformal::Certified;
 use candor_calibration::probability::Fraction;
+use candor_report::section::Section;
 use clap::Args;
 
 use super::scoring::number;
 use crate::data::labelled;
 use crate::io::whole_file::write_whole;
 use crate::report::audit;
-use crate::report::findings::Section;
 use crate::run::folder::{BUNDLE, REPORT, RunFolder};
 use crate::run::installation::default_model;
 use crate::run::place::{Place, certified_archive};
 use crate::run::saved_model::SavedModel;
 use evidence::{Evidence, NewPhotos};
 use outcome::Outcome;
-
-/// For a model that states no target of its own.
-const USUAL_TARGET: f64 = 0.05;
 
 #[derive(Args)]
 pub(crate) struct Certify {
@@ -67,18 +62,19 @@ impl Certify {
         let evidence = Evidence::gather(&photos, &bundle, &model)?;
         // It is recorded before the result is known, so that no result can go unrecorded.
         let attempt = place.record_attempt(&photos.fingerprints())?;
-        let bound = abstention::certify(&evidence.ordering, &evidence.testing, target);
+        let (mut certified, bound) = evidence.certify(&bundle.manifest, target, photos.basis());
 
-        let mut outcome =
-            Outcome::new(attempt, target, bound, &photos, &evidence, &bundle.manifest);
-        if let Ok(bound) = bound {
+        let mut outcome = Outcome::new(
+            attempt,
+            target,
+            bound,
+            &photos,
+            &evidence,
+            [&bundle.manifest, &certified],
+        );
+        if bound.is_ok() {
             let mut files = bundle.all_files()?;
-            files.seal(&mut certified(
-                &bundle.manifest,
-                bound,
-                evidence.sets,
-                photos.basis(),
-            ));
+            files.seal(&mut certified);
             let archive = files.to_archive()?;
             outcome.model = Some(match (&place, run) {
                 (Place::Apart(stem), _) => {
@@ -115,13 +111,7 @@ impl Certify {
     }
 
     fn target(&self, manifest: &Manifest) -> Result<Fraction> {
-        let own = manifest
-            .acceptance()
-            .abstention
-            .map(|rule| rule.target_error);
-        let of_recipe = || serde_json::from_value(manifest.recipe["target_error"].clone()).ok();
-        let target = self.target_error.or(own).or_else(of_recipe);
-        let target = target.unwrap_or(Fraction::clamped(USUAL_TARGET));
+        let target = self.target_error.unwrap_or(manifest.target_error());
         ensure!(
             target.get() > 0.0 && target.get() < 1.0,
             "the target error is {}, but must be above 0 and below 1",
@@ -129,13 +119,4 @@ impl Certify {
         );
         Ok(target)
     }
-}
-
-/// The same model, whose recommended method has the threshold and the conformal sets of these photos.
-fn certified(manifest: &Manifest, bound: ErrorBound, sets: Certified, basis: Basis) -> Manifest {
-    let mut manifest = manifest.clone();
-    let decision = manifest.decision.of_mut(manifest.recommended_method);
-    (decision.abstention, decision.estimate) = (Some(bound.into()), None);
-    (decision.certified, decision.basis) = (sets, basis);
-    manifest
 }

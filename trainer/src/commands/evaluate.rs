@@ -7,6 +7,7 @@ use candor_calibration::abstention::Triage;
 use candor_calibration::metrics::{BinCount, FEW_TO_JUDGE, Outcome};
 use candor_calibration::prediction::Prediction;
 use candor_calibration::text::count;
+use candor_report::section::Section;
 use candor_report::sentences;
 use clap::Args;
 use serde::Serialize;
@@ -15,10 +16,11 @@ use super::presentation::Presentation;
 use crate::data::labelled::{self, LabelledFolder};
 use crate::io::image_files::Unreadable;
 use crate::report::abstention::AbstentionResult;
+use crate::report::answered_classes::AnsweredClasses;
 use crate::report::audit;
 use crate::report::caveats::Caveats;
 use crate::report::classes::{ClassResults, Marked};
-use crate::report::findings::{Chart, Findings, Section};
+use crate::report::findings::{self, Findings};
 use crate::report::measures::listed;
 use crate::run::figures::{Figures, Scorer};
 use crate::run::installation::default_model;
@@ -50,6 +52,8 @@ struct Answers {
     labels: Vec<usize>,
     predictions: Vec<Prediction>,
     marked: Vec<Marked>,
+    /// The images of classes that it lacks.
+    unknown: Vec<Marked>,
     /// These two have the images of unknown classes too, whose answers are all wrong.
     screened: Vec<Option<Outcome>>,
     /// Whether each is new to the model, and the first of its group.
@@ -62,6 +66,7 @@ struct Json<'a> {
     figures: &'a Figures,
     abstention: Option<AbstentionResult>,
     per_class: ClassResults,
+    by_answer: AnsweredClasses,
     #[serde(flatten)]
     caveats: Caveats,
     unknown_classes: &'a [String],
@@ -104,6 +109,8 @@ impl Evaluate {
             };
             AbstentionResult::of_new_images(rule, manifest.acceptance().basis, triage, caveats)
         });
+        let by_answer =
+            AnsweredClasses::new(manifest, &[&answers.marked[..], &answers.unknown].concat());
         let per_class = ClassResults::new(&manifest.classes, answers.marked);
 
         let mut verdict = vec![sentences::verdict(figures.headline())];
@@ -121,12 +128,16 @@ impl Evaluate {
         );
         let mut sections = Vec::from_iter(Section::of_list("Take note", notes));
         sections.extend(faults);
-        sections.extend([
+        sections.push(
             per_class
                 .section()
                 .followed_by(per_class.confusion_matrix()),
-            Section::new("Is it still calibrated?", listed(figures), &verdict)
-                .with_chart(Chart::reliability("reliability".to_owned(), figures)),
+        );
+        sections.extend(by_answer.section());
+        sections.extend([
+            Section::new("Is it still calibrated?", listed(figures), &verdict).with_chart(
+                findings::reliability_chart("reliability".to_owned(), figures),
+            ),
             AbstentionResult::section(abstention.as_ref()),
         ]);
         let findings = Findings {
@@ -144,6 +155,7 @@ impl Evaluate {
             figures,
             abstention,
             per_class,
+            by_answer,
             caveats,
             unknown_classes: &folder.unknown_classes,
             unreadable: &folder.audit.unreadable,
@@ -185,7 +197,13 @@ impl Evaluate {
             answers
                 .is_independent
                 .push(firsts[image] && (is_unknown || !is_seen[image]));
+            let marked = Marked {
+                label,
+                answer,
+                is_accepted,
+            };
             if is_unknown {
+                answers.unknown.push(marked);
                 caveats.unknown_images += 1;
                 caveats.unknown_accepted += usize::from(is_accepted);
                 continue;
@@ -193,11 +211,7 @@ impl Evaluate {
             caveats.seen_images += usize::from(is_seen[image]);
             answers.labels.push(label);
             answers.predictions.push(prediction);
-            answers.marked.push(Marked {
-                label,
-                answer,
-                is_accepted,
-            });
+            answers.marked.push(marked);
         }
         Ok((answers, caveats))
     }

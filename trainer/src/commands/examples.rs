@@ -18,6 +18,14 @@ const EXAMPLES: &[(&str, &str)] = &[
         "train --data photos --set cascade.max_cost=0.5",
         "Limit what the cascade may cost",
     ),
+    (
+        "train --data photos --reviewed reviews/*.csv --out runs/mine",
+        "Learn from reviews, and certify on their spot checks",
+    ),
+    (
+        "train --data photos --set class_targets.rose=0.01",
+        "At most 1% of what it accepts as a rose may be none",
+    ),
     ("train --set heads.count=10 --seed 1", "Change the recipe"),
     ("audit photos", "See what training would make of a folder"),
     (
@@ -52,6 +60,14 @@ const EXAMPLES: &[(&str, &str)] = &[
     (
         "certify --model runs/mine --data new-photos",
         "Certify a model's error on newly labelled photos",
+    ),
+    (
+        "monitor --model runs/mine inbox",
+        "See whether new photos have changed",
+    ),
+    (
+        "monitor --model runs/mine --reviewed reviews --fail-on-alarm inbox",
+        "Check the error bound too, in a scheduled job",
     ),
     ("serve", "Show the default model in a browser"),
     (

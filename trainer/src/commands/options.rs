@@ -17,6 +17,9 @@ pub(super) struct Options {
     /// A folder of images that are of none of the classes, to teach the model to refuse
     #[arg(long, value_name = "FOLDER")]
     anything_else: Option<String>,
+    /// Reviews that the page saved, the oldest first, or a folder of them. Doubtful photos train, and new spot checks certify
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    reviewed: Vec<String>,
     /// Change one key of the recipe, as in --set cascade.score=paper
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<String>,
@@ -39,6 +42,7 @@ impl Options {
     pub(super) fn of_data(data: &str, settings: &[String]) -> Self {
         Self {
             anything_else: None,
+            reviewed: Vec::new(),
             data: Some(data.to_owned()),
             settings: settings.to_vec(),
             weights: None,
@@ -83,6 +87,9 @@ impl Options {
             draft
                 .set_text(setting)
                 .with_context(|| format!("--set {setting}"))?;
+        }
+        if !self.reviewed.is_empty() {
+            draft.set("data.reviewed", self.reviewed.clone().into())?;
         }
         self.flags()
             .try_for_each(|(key, value)| draft.set(key, value.into()))

@@ -8,11 +8,12 @@ use candor_calibration::metrics::Outcome;
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::count;
 use candor_report::classes;
+use candor_report::section::Section;
 use clap::Args;
 use serde::Serialize;
 
 use super::scoring::{Scoring, number};
-use crate::report::findings::{Chart, Findings, Section};
+use crate::report::findings::{self, Findings};
 use crate::report::measures::{binnings, listed};
 use crate::run::figures::{Figures, Scorer};
 
@@ -162,14 +163,17 @@ impl Score {
                 listed(figures),
                 &classes::verdict(figures.headline(), &figures.classes),
             )
-            .with_chart(Chart::reliability("reliability".to_owned(), figures)),
+            .with_chart(findings::reliability_chart(
+                "reliability".to_owned(),
+                figures,
+            )),
             Section::new("Other ways to bin", binnings(figures), &[]),
-            Section::risk_coverage(figures),
+            findings::risk_coverage(figures),
         ];
-        if let Some(positive) = Section::positive_class(&[figures], figures, None) {
+        if let Some(positive) = findings::positive_class(&[figures], figures, None) {
             sections.insert(usize::from(!input.is_about_positive), positive);
         }
-        sections.extend(other.map(|other| Section::differences(&other.name, "File", &[figures])));
+        sections.extend(other.map(|other| findings::differences(&other.name, "File", &[figures])));
         sections.extend(error_bound.as_ref().map(Bound::section));
         let findings = Findings {
             title: "Candor score",

@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::duplicates::Duplicates;
 pub(crate) use super::duplicates::Pair;
 use super::listing::Listing;
+use super::reviews::roles::ReviewAudit;
 use super::scan::Scanned;
 use crate::io::image_files::{Unreadable, conversion};
 
@@ -35,6 +36,9 @@ pub(crate) struct Audit {
     /// The bound that the certify images would give if every answer were accepted and right.
     pub(crate) lowest_certifiable_error: f64,
     pub(crate) notes: Vec<String>,
+    /// Set if any photo has been reviewed. Only spot checks then certify.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) review: Option<ReviewAudit>,
     /// Whether an earlier run tried some of the certify images, and could certify nothing.
     #[serde(skip)]
     pub(crate) is_second_attempt: bool,
@@ -109,6 +113,7 @@ impl Audit {
         Self {
             images,
             folds: None,
+            review: None,
             is_second_attempt: false,
             small_classes: small.map(|class| class.class.clone()).collect(),
             classes,
@@ -122,8 +127,23 @@ impl Audit {
         }
     }
 
+    /// Counts the spot checks that have no class too.
+    pub(super) fn add_review(&mut self, review: ReviewAudit) {
+        self.images.certify += review.certifying_without_class;
+        self.lowest_certifiable_error = lowest_certifiable_error(self.images.certify);
+        self.review = Some(review);
+    }
+
     pub(crate) fn files(&self) -> usize {
-        self.classes.iter().map(|class| class.files).sum()
+        let without_class = self
+            .review
+            .iter()
+            .map(|review| review.certifying_without_class);
+        self.classes
+            .iter()
+            .map(|class| class.files)
+            .chain(without_class)
+            .sum()
     }
 
     /// A model of the rest might never have seen what one camera takes.

@@ -1,6 +1,11 @@
 //! What an earlier run in the same folder decided about its images. A few more images must not change that.
 
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use candor_calibration::text::some_of;
 use candor_images::decode::{Levels, Range};
+use candor_images::near_duplicates::Hash;
 use candor_images::preprocessing::Preprocessing;
 
 use super::roles::StoredRoles;
@@ -9,6 +14,12 @@ use super::roles::StoredRoles;
 #[derive(Default)]
 pub(crate) struct EarlierRun {
     pub(crate) roles: StoredRoles,
+    /// The name that reviews know its model by.
+    pub(crate) model: Option<String>,
+    /// The reviews that it learned from.
+    pub(crate) reviewed: Vec<String>,
+    /// The images of each attempt at certifying that this folder has seen, by the attempt's name.
+    pub(crate) attempts: HashMap<String, HashSet<Hash>>,
     /// Whether it had no certified threshold.
     pub(crate) fell_short: bool,
     /// Its folder of anything else, if it had one.
@@ -20,6 +31,20 @@ pub(crate) struct EarlierRun {
 }
 
 impl EarlierRun {
+    /// What to say if it learned from reviews that are not among today's.
+    pub(super) fn forgotten_reviews(&self, reviewed: &[String]) -> Option<String> {
+        let name = |path: &'_ String| Path::new(path).file_name().map(ToOwned::to_owned);
+        let is_given = |old: &&String| {
+            reviewed
+                .iter()
+                .any(|new| name(new) == name(old) || Path::new(old).starts_with(new))
+        };
+        let forgotten = Vec::from_iter(self.reviewed.iter().filter(|old| !is_given(old)));
+        (!forgotten.is_empty()).then(|| {
+            format!("The earlier run in this folder learned from {}, which this one is not given. To keep those photos, name every review after --reviewed, the oldest first.", some_of(&forgotten))
+        })
+    }
+
     /// How to read 16-bit images, given the range that today's have.
     pub(super) fn levels(&self, measured: Option<Range>) -> Levels {
         let (Some(now), Some(then)) = (measured, self.range) else {

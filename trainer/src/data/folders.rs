@@ -6,9 +6,9 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use candor_bundle::manifest::DatasetCredit;
+use candor_calibration::files::{class_named, folded};
 use candor_calibration::text::count;
 use candor_images::folders::{Layout, Tree, named_like_no_class, note_on_hidden, remove_originals};
-use unicode_normalization::UnicodeNormalization;
 
 use super::catalogue;
 use super::listing::{Entry, Listing, Untrained};
@@ -136,21 +136,6 @@ pub(super) fn held_out_images(
         }
     }
     Ok((entries, untrained))
-}
-
-/// The class of that very name, or else the only one that is spelt alike.
-pub(super) fn class_named(name: &str, classes: &[String]) -> Option<usize> {
-    let exactly = classes.iter().position(|class| class == name);
-    exactly.or_else(|| {
-        let name = folded(name);
-        let mut alike = (0..classes.len()).filter(|&class| folded(&classes[class]) == name);
-        alike.next().filter(|_| alike.next().is_none())
-    })
-}
-
-/// Without letter case, or the way in which a file system stores accents: a Mac's keeps them apart from their letters.
-pub(super) fn folded(name: &str) -> String {
-    name.trim().to_lowercase().nfc().collect()
 }
 
 fn class_folders(split: &Path, notes: &mut Vec<String>) -> Result<Vec<(String, Vec<PathBuf>)>> {

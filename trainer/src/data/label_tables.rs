@@ -7,14 +7,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use candor_calibration::files::marks_no_label;
 use candor_calibration::files::{Column, read_columns};
+use candor_calibration::files::{folded, marks_no_label};
 use candor_calibration::text::{count, some_of};
 use candor_images::folders::split_in_words;
 use candor_images::folders::split_named;
 
 use super::SPLITS;
-use super::folders::{children, folded, own_credit, subfolders};
+use super::folders::{children, own_credit, subfolders};
 use super::listing::{Entry, Listing, Untrained};
 use crate::io::user_file::read_bytes;
 use images::Images;

@@ -6,14 +6,16 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use candor_bundle::manifest::Manifest;
+use candor_calibration::files::class_named;
 use candor_calibration::text::some_of;
 use candor_images::folders::held_out_folder;
 
 use super::audit::Audit;
-use super::folders::{Disk, class_named, subfolders, training_images};
+use super::folders::{Disk, subfolders, training_images};
 use super::listing::{Entry, Listing};
-use super::scan::{Keep, scan};
+use super::scan::{Keep, Scanned, scan};
 use super::{SPLITS, Split, duplicates};
+use crate::io::image_files::Unreadable;
 
 /// Beyond this, pictures are read a second time.
 const MEMORY_MB: u32 = 1000;
@@ -34,14 +36,8 @@ pub(crate) fn load(folder: &Path, model: &Manifest) -> Result<LabelledFolder> {
     let (classes, entries) = found.with_context(|| folder.display().to_string())?;
     let mut listing = Listing::of_one_split(model.dataset.clone(), classes, entries);
     listing.notes = notes;
-    listing.set_levels(model.levels);
     let files = listing.class_sizes();
-    let keep = Keep {
-        size: model.architecture.preprocessing().source_size,
-        memory_mb: MEMORY_MB,
-        sketches: true,
-    };
-    let (mut listing, unreadable) = scan(listing, keep);
+    let (mut listing, unreadable) = scan_for(listing, model);
     let duplicates = duplicates::group(&mut listing, true);
     let crowded = duplicates.crowded.clone();
     let audit = Audit::new(folder, &listing, &files, unreadable, duplicates, Vec::new());
@@ -52,6 +48,20 @@ pub(crate) fn load(folder: &Path, model: &Manifest) -> Result<LabelledFolder> {
         crowded,
         audit,
     })
+}
+
+/// Reads the images as this model needs them.
+pub(super) fn scan_for(
+    mut listing: Listing,
+    model: &Manifest,
+) -> (Listing<Scanned>, Vec<Unreadable>) {
+    listing.set_levels(model.levels);
+    let keep = Keep {
+        size: model.architecture.preprocessing().source_size,
+        memory_mb: MEMORY_MB,
+        sketches: true,
+    };
+    scan(listing, keep)
 }
 
 /// The `known` classes and then any others, and the images.

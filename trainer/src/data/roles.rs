@@ -32,6 +32,10 @@ pub(crate) enum Origin {
     Drawn,
     /// It trains, and is also tested on in one fold.
     CrossValidated,
+    /// A person labelled it because a model doubted it. It is no fair draw, so it only trains.
+    Doubtful,
+    /// A review drew it at random, and it certifies.
+    SpotCheck,
 }
 
 /// One row of `splits.csv`.
@@ -60,6 +64,14 @@ impl StoredRoles {
             .into_iter()
             .flat_map(csv::Reader::into_deserialize);
         Self(rows.flatten().filter_map(role).collect())
+    }
+
+    pub(crate) fn role(&self, image: Hash) -> Option<Role> {
+        self.0.get(&image).map(|&(role, _)| role)
+    }
+
+    pub(super) fn origin(&self, image: Hash) -> Option<Origin> {
+        self.0.get(&image).map(|&(_, origin)| origin)
     }
 
     /// Whether the earlier run drew any of these images for this role.

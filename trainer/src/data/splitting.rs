@@ -9,6 +9,7 @@ use candor_images::near_duplicates::Hash;
 
 use super::duplicates::Pair;
 use super::listing::{Listing, share_of};
+use super::reviews::roles::SetAside;
 use super::roles::{Origin, Role, StoredRoles};
 use super::scan::Scanned;
 use crate::recipe::{DataRecipe, Recipe};
@@ -30,15 +31,36 @@ pub(crate) enum Scheme {
 }
 
 /// Also gives each image that was left out, with the one that a held-out split keeps in its place.
+///
+/// Where photos have been `reviewed`, their spot checks are the certify split, and no other is drawn.
 pub(super) fn split(
     listing: &mut Listing<Scanned>,
     recipe: &Recipe,
     earlier: &StoredRoles,
+    reviewed: Option<SetAside>,
 ) -> Result<(Scheme, Vec<Pair>)> {
+    let draws_certify = reviewed.is_none();
     let scheme = match cross_validates(listing, recipe, earlier)? {
-        true => hold_out_beside_folds(listing, recipe, earlier),
-        false => hold_out(listing, &recipe.data, earlier),
+        true => hold_out_beside_folds(listing, recipe, earlier, draws_certify),
+        false => hold_out(listing, &recipe.data, earlier, draws_certify),
     };
+    if let Some(SetAside {
+        doubtful,
+        spot_checks,
+    }) = reviewed
+    {
+        let [train, _, certify, _] = &mut listing.splits;
+        train.extend(doubtful);
+        train.sort_by_key(|image| {
+            (
+                image.id.group,
+                image.id.origin == Origin::Doubtful,
+                image.id.hash,
+            )
+        });
+        *certify = spot_checks;
+        certify.sort_by_key(|image| (image.id.group, image.id.hash));
+    }
     let leaks = remove_leaks(&mut listing.splits);
     let certify = &mut listing.splits[Role::Certify as usize];
     // The guarantees count each certify image as a draw of its own. One that had that role before keeps it.
@@ -98,6 +120,7 @@ fn hold_out_beside_folds(
     listing: &mut Listing<Scanned>,
     recipe: &Recipe,
     earlier: &StoredRoles,
+    draws_certify: bool,
 ) -> Scheme {
     let classes = listing.classes.len();
     let [train, _, certify, test] = &mut listing.splits;
@@ -124,7 +147,7 @@ fn hold_out_beside_folds(
     }
     let size = certify_size(recipe, groups(train), classes, !test.is_empty());
     let (CertifySize::Enough(usual_size) | CertifySize::TooFew(usual_size)) = size;
-    if certify.is_empty() {
+    if certify.is_empty() && draws_certify {
         let share = usual_size as f64 / groups(train) as f64;
         *certify = draw(
             train,
@@ -151,6 +174,9 @@ fn hold_out_beside_folds(
 
 /// DINOv2 needs few images to train on, so its share is chosen. A CNN's is what four splits would have given it.
 fn certify_size(recipe: &Recipe, groups: usize, classes: usize, has_test: bool) -> CertifySize {
+    if recipe.uses_dinov2() && !recipe.class_targets.is_empty() {
+        return CertifySize::all_that_can_be_spared(groups, classes, recipe.target_error);
+    }
     if recipe.uses_dinov2() {
         return CertifySize::choose(groups, classes, recipe.target_error);
     }
@@ -172,7 +198,12 @@ fn certify_size(recipe: &Recipe, groups: usize, classes: usize, has_test: bool) 
 const CERTIFY_FROM_TRAIN: &str = "Its certify images come from its train folder. If that holds several views or altered copies of one object, \
     the error bound will not hold: give it a certify folder, or a test folder and a val folder of some size.";
 
-fn hold_out(listing: &mut Listing<Scanned>, recipe: &DataRecipe, earlier: &StoredRoles) -> Scheme {
+fn hold_out(
+    listing: &mut Listing<Scanned>,
+    recipe: &DataRecipe,
+    earlier: &StoredRoles,
+    draws_certify: bool,
+) -> Scheme {
     let classes = listing.classes.len();
     // Draws the images that have one of the roles `taken` from a pool, whose own role is `stays`.
     let draw = |pool: &mut Vec<Scanned>, share: f64, taken: &[Role], stays: Role| {
@@ -187,7 +218,7 @@ fn hold_out(listing: &mut Listing<Scanned>, recipe: &DataRecipe, earlier: &Store
     };
     let [train, validation, certify, test] = &mut listing.splits;
     let is_own = super::is_own(&listing.credit);
-    let wants_certify = certify.is_empty() && recipe.certify_share.get() > 0.0;
+    let wants_certify = draws_certify && certify.is_empty() && recipe.certify_share.get() > 0.0;
     let mut note = |note: &str| listing.notes.extend(is_own.then(|| note.to_owned()));
     // Whoever splits by hand may have a reason, such as many views of each object, so certify follows their split.
     if is_own && wants_certify && !validation.is_empty() && !test.is_empty() {

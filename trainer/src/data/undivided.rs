@@ -15,6 +15,8 @@ use super::anything_else::AnythingElse;
 use super::audit::Audit;
 use super::duplicates::{self, Duplicates};
 use super::listing::{Listing, Untrained};
+use super::reviews::Reviews;
+use super::reviews::roles::{self, Reviewed};
 use super::roles::Role;
 use super::scan::{self, Keep, Scanned};
 use super::{Dataset, EarlierRun, ImageId, Scheme, Source, Split, is_own, sample, splitting};
@@ -32,6 +34,7 @@ pub(crate) struct Undivided {
     input_size: u32,
     levels: Levels,
     anything_else: Arc<Split>,
+    reviewed: Option<Reviewed>,
 }
 
 impl Undivided {
@@ -58,11 +61,15 @@ impl Undivided {
         if let Some(others) = &others {
             others.remove_from(&mut listing)?;
         }
+        let reviews = Reviews::read(&data.reviewed, &listing.classes, root)?;
+        listing
+            .notes
+            .extend(earlier.forgotten_reviews(&data.reviewed));
         listing.keep_share(data.share);
         let levels = earlier.levels(listing.measure_range());
         listing.set_levels(levels);
 
-        let (files, side) = (
+        let (mut files, side) = (
             listing.class_sizes(),
             scan::typical_side(&listing.splits[0]),
         );
@@ -80,8 +87,17 @@ impl Undivided {
         };
         let (mut listing, mut unreadable) = scan::scan(listing, keep);
         let others = others.map(|others| others.read(&mut listing, levels, keep));
-        let (others, unreadable_others) = others.transpose()?.unwrap_or_default();
-        unreadable.extend(unreadable_others);
+        let (mut others, unreadable_others) = others.transpose()?.unwrap_or_default();
+        let (photos, unreadable_reviewed) = roles::read(&reviews, &listing, levels, keep)?;
+        unreadable.extend(unreadable_others.into_iter().chain(unreadable_reviewed));
+        let mut reviewed = Reviewed::join(
+            photos,
+            (&mut listing, &mut files, &mut others),
+            (recipe, earlier),
+        )?;
+        reviewed
+            .iter_mut()
+            .for_each(|reviewed| reviewed.audit.faults = reviews.faults());
         let duplicates = duplicates::group(&mut listing, data.group_near_duplicates);
         Ok(Self {
             root: root.to_owned(),
@@ -93,6 +109,7 @@ impl Undivided {
             input_size,
             levels,
             anything_else: Split::new(others),
+            reviewed,
         })
     }
 
@@ -113,7 +130,18 @@ impl Undivided {
     /// Gives each image a role, which is the one that it had in the `earlier` run if it had one, and audits the result.
     pub(crate) fn divide(&self, recipe: &Recipe, earlier: &EarlierRun) -> Result<Dataset> {
         let mut listing = self.listing.clone();
-        let (scheme, leaks) = splitting::split(&mut listing, recipe, &earlier.roles)?;
+        let mut review = self
+            .reviewed
+            .as_ref()
+            .map(|reviewed| (reviewed, reviewed.audit.clone()));
+        let aside = review
+            .as_mut()
+            .map(|(_, audit)| Reviewed::set_aside(&mut listing, earlier, audit));
+        let (mut scheme, leaks) = splitting::split(&mut listing, recipe, &earlier.roles, aside)?;
+        let settled = review
+            .as_mut()
+            .map(|(reviewed, audit)| reviewed.settle(&mut listing, recipe, audit));
+        let [without_class, waiting] = settled.unwrap_or_default();
         let (unreadable, duplicates) = (self.unreadable.clone(), self.duplicates.clone());
         let mut audit = Audit::new(
             &self.root,
@@ -124,6 +152,13 @@ impl Undivided {
             leaks,
         );
         audit.folds = (scheme != Scheme::FourSplits).then_some(FOLDS);
+        if let Some((_, review)) = review {
+            if let Scheme::Folds { certify_images } = &mut scheme {
+                *certify_images = review.certifying + review.waiting;
+            }
+            audit.add_review(review);
+            listing.splits[Role::Certify as usize].extend(without_class);
+        }
         let [train, validation, certify, test] = listing.splits.map(Split::new);
         let [hashes, groups] = [|id: &ImageId| id.hash, |id: &ImageId| id.group]
             .map(|key| HashSet::<_>::from_iter(certify.ids.iter().map(key)));
@@ -146,6 +181,7 @@ impl Undivided {
             test,
             anything_else: self.anything_else.clone(),
             twins_of_certify: Split::new(twins.cloned().collect()),
+            waiting_spot_checks: Split::new(waiting),
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::recipe::Recipe;
 
 /// Number of folds in which a tuned model's training labels are checked.
 const CHECKERS: u8 = 4;
-const THUMBNAIL_SIDE: u32 = 160;
+pub(crate) const THUMBNAIL_SIDE: u32 = 160;
 
 #[derive(Serialize)]
 pub(crate) struct Suspect {

@@ -27,14 +27,6 @@ pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>, separator: &
     Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(separator)
 }
 
-/// A name that is safe for a file on any system.
-pub(crate) fn file_name(text: &str) -> String {
-    let words = text
-        .split(|c: char| !c.is_alphanumeric() && c != '.')
-        .map(|word| word.trim_matches('.'));
-    joined(words.filter(|word| !word.is_empty()), "-")
-}
-
 /// A relative path with `/` between its parts, on any system.
 pub(crate) fn portable(path: &Path) -> String {
     joined(path.iter().map(|part| part.display()), "/")

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use toml::{Table, Value};
 
 use super::encoder::asks_for_a_cnn;
-use super::{Recipe, limits};
+use super::{Recipe, class_targets, limits};
 use crate::io::user_file::read_text;
 use crate::io::wording::{near, nearest};
 
@@ -160,6 +160,13 @@ impl Draft {
     }
 
     fn find(&mut self, key: &str) -> Result<&mut Value> {
+        // A class may have any name, dots and all.
+        if let Some((class_targets::TABLE, class)) = key.split_once('.') {
+            let table = self.0[class_targets::TABLE]
+                .as_table_mut()
+                .context("it is a table")?;
+            return Ok(table.entry(class.trim_matches('"')).or_insert(0.0.into()));
+        }
         let known = keys(&self.0);
         let found = key
             .split('.')

@@ -179,6 +179,7 @@ pub(super) fn check(recipe: &Recipe) -> Result<()> {
         !has_repeats(&classic.checkpoints),
         "classic.checkpoints has the same epoch twice"
     );
+    recipe.check_class_targets()?;
     recipe.check_encoder()?;
     recipe.check_listed_members()?;
     check_parts(recipe)?;

@@ -15,11 +15,16 @@ fn is_heeded(key: &str, value: &Value) -> bool {
         ("base", "weights") => value.as_str() != Some("scratch"),
         ("cascade", "members") => value.as_str() == Some("heads"),
         ("calibration", "recommend") => value.as_str() != Some(BEST_ON_VALIDATION),
-        ("seed" | "target_error" | "accept_estimate" | "encoder" | "report" | "bundle", _)
+        (
+            "seed" | "target_error" | "accept_estimate" | "class_targets" | "encoder" | "report"
+            | "bundle",
+            _,
+        )
         | (
             "data",
             "source"
             | "anything_else"
+            | "reviewed"
             | "share"
             | "cross_validate_up_to"
             | "group_near_duplicates"

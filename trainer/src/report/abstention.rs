@@ -1,20 +1,22 @@
 //! Which answers a model accepts by itself, and what is promised of them.
 
+use candor_bundle::manifest::Manifest;
 use candor_calibration::abstention::{Abstention, Basis, ErrorBound, Shortfall, Standing, Triage};
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::count;
 use candor_report::abstention;
+use candor_report::section::Section;
 use candor_training::TrainedModel;
 use serde::Serialize;
 
 use super::caveats::Caveats;
-use super::findings::Section;
+use super::review;
 use crate::data::audit::Audit;
 use crate::recipe::Recipe;
 
 const HEADING: &str = "When it asks a person";
-pub(crate) const ASSUMPTIONS: &str = "The bound assumes that new images are drawn as the certify images were, each on its own, and that \
-    those images' labels are right. It is for all accepted answers together, not for each class.";
+const ASSUMPTIONS: &str = "The bound assumes that new images are drawn as the certify images were, each on its own, and that \
+    those images' labels are right.";
 const SECOND_ATTEMPT: &str = "The earlier run in this folder tried these certify images too, and fell short. A bound is for one attempt, so confirm this one on new photos with candor certify.";
 const AFTER_A_BROKEN_BOUND: &str = "Find out how the test images differ from the certify images, and train again on images like those that it will meet.";
 
@@ -33,6 +35,9 @@ pub(crate) struct AbstentionResult {
     /// A threshold from cross-validation, where a run has no certified one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) estimate: Option<EstimateResult>,
+    /// After a review that certified nothing: about how many more spot checks would.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    more_spot_checks: Option<usize>,
     message: String,
     /// For a run's summary: what its threshold promises, or why it has none.
     #[serde(skip)]
@@ -67,7 +72,8 @@ impl AbstentionResult {
                     .manifest
                     .folds
                     .map_or("Test images", |_| "In cross-validation");
-                let message = format!("{promise}\n{images}: {triage}.\n{ASSUMPTIONS}");
+                let terms = terms(&model.manifest);
+                let message = format!("{promise}\n{images}: {triage}.\n{}", terms.join("\n"));
                 let remedy =
                     (triage.standing == Standing::Broken).then(|| AFTER_A_BROKEN_BOUND.to_owned());
                 let evidence = format!(
@@ -76,7 +82,7 @@ impl AbstentionResult {
                     count(bound.accepted),
                     count(bound.mistakes)
                 );
-                let mut sentences = vec![promise, evidence, ASSUMPTIONS.to_owned()];
+                let mut sentences = [vec![promise, evidence], terms].concat();
                 sentences.extend(audit.is_second_attempt.then(|| SECOND_ATTEMPT.to_owned()));
                 (sentences, remedy, message)
             }
@@ -98,12 +104,17 @@ impl AbstentionResult {
                 triage: estimate.triage,
             }),
             triage,
+            more_spot_checks: (bound.err().zip(audit.review.as_ref()))
+                .and_then(|(shortfall, all)| review::more_spot_checks(&shortfall, all)),
             message,
             promise,
             remedy,
-            higher_target: bound.err().and_then(|shortfall| {
-                abstention::reachable_target(&shortfall, audit.images.total())
-            }),
+            higher_target: bound
+                .err()
+                .filter(|_| audit.review.is_none())
+                .and_then(|shortfall| {
+                    abstention::reachable_target(&shortfall, audit.images.total())
+                }),
         }
     }
 
@@ -163,6 +174,7 @@ impl AbstentionResult {
             certify: None,
             estimate: None,
             triage,
+            more_spot_checks: None,
             message: format!(
                 "{}\nThese images: {triage}.{unknown}{counted}\n{standing}",
                 abstention::threshold(rule, basis)
@@ -178,6 +190,20 @@ impl AbstentionResult {
             &result.message
         });
         Section::of_words(HEADING, &Vec::from_iter(message.lines().map(String::from)))
+    }
+}
+
+/// What a certified threshold promises of each class, and what it assumes.
+pub(crate) fn terms(manifest: &Manifest) -> Vec<String> {
+    match &manifest.acceptance().class_targets {
+        Some(targets) => [
+            abstention::class_targets(targets, &manifest.classes),
+            vec![ASSUMPTIONS.to_owned()],
+        ]
+        .concat(),
+        None => vec![format!(
+            "{ASSUMPTIONS} It is for all accepted answers together, not for each class."
+        )],
     }
 }
 
@@ -199,6 +225,9 @@ fn without_a_bound(shortfall: &Shortfall, model: &TrainedModel, audit: &Audit) -
 }
 
 fn remedy(shortfall: &Shortfall, recipe: &Recipe, audit: &Audit) -> String {
+    if let Some(reviewed) = &audit.review {
+        return review::remedy(shortfall, reviewed);
+    }
     if shortfall.found == 0 && recipe.data.certify_share.get() == 0.0 {
         return "It has no certify images. A certify folder, or data.certify_share, makes such a split.".to_owned();
     }

@@ -4,8 +4,8 @@ use candor_calibration::calibrators::FEW_ROWS;
 use candor_calibration::metrics::FEW_TO_JUDGE;
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::{count, percent, some_of};
+use candor_report::section::Section;
 
-use super::findings::Section;
 use crate::data::SPLITS;
 use crate::data::audit::{Audit, Pair, SMALL_CLASS, SplitSizes};
 use crate::io::image_files::conversion;
@@ -44,6 +44,7 @@ pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
     });
     let mut sentences = Vec::from_iter(folds);
     sentences.push(match audit.images.certify {
+        0 if audit.review.is_some() => "Only new spot checks can certify a model that has learned from reviews, and there are too few.".to_owned(),
         0 if audit.folds.is_some() => "They are too few to certify the target error, so none is set aside for that, and a threshold can only be estimated.".to_owned(),
         0 => "With no certify images, no error can be certified.".to_owned(),
         images => format!(
@@ -68,7 +69,12 @@ pub(crate) fn overview(audit: &Audit, lists_classes: bool) -> Section {
 
 /// What is wrong with a data set for training.
 pub(crate) fn faults(audit: &Audit, target_error: Fraction) -> Vec<Section> {
-    let mut sections = faults_of_files(audit);
+    let mut sections = audit
+        .review
+        .as_ref()
+        .map(super::review::sections)
+        .unwrap_or_default();
+    sections.extend(faults_of_files(audit));
     sections.extend(Section::of_list(
         "Too little data",
         shortages(audit, target_error),
@@ -159,7 +165,10 @@ fn shortages(audit: &Audit, target_error: Fraction) -> Vec<String> {
         ..
     } = audit.images;
     let stand_in = |name, images| match images {
-        0 if audit.folds.is_some() => ("train", train),
+        0 if audit.folds.is_some() => (
+            "train",
+            train - audit.review.as_ref().map_or(0, |review| review.doubtful),
+        ),
         _ => (name, images),
     };
     for ((name, images), enough, job) in [

@@ -5,9 +5,9 @@ use candor_calibration::cascade::{Goal, Point};
 use candor_calibration::comparison::Gain;
 use candor_calibration::text::{count, percent, significant};
 use candor_report::chart::{ARITHMETIC, Tradeoff};
+use candor_report::section::{Chart, Section};
 use candor_report::table::{Row, Table};
 
-use super::findings::{Chart, Section};
 use super::results::Results;
 use crate::experiments::subsets::OnSubsets;
 use crate::run::cascade_figures::{CascadeFigures, MemberAlone};

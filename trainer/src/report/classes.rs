@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use candor_calibration::interval::Interval;
 use candor_calibration::text::{count, percent};
+use candor_report::section::Section;
 use maud::{Markup, html};
 use serde::Serialize;
 
-use super::findings::Section;
 use super::measures::share;
 use candor_report::table::{Cell, Row, Table};
 
@@ -15,6 +15,7 @@ use candor_report::table::{Cell, Row, Table};
 pub(crate) const MOST_SHOWN: usize = 30;
 
 /// One image's true class, its answer, and whether that was accepted.
+#[derive(Clone, Copy)]
 pub(crate) struct Marked {
     pub(crate) label: usize,
     pub(crate) answer: usize,

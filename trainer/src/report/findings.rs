@@ -1,13 +1,14 @@
 //! What a command found in its files, as text, as a report and as charts.
 
-use candor_calibration::text::{self, count, percent};
-use candor_report::chart::{Key, class_diagram, legend, reliability_diagram, risk_coverage};
+use candor_calibration::text::{self, percent};
+use candor_report::chart::{self, Key, class_diagram, legend, reliability_diagram};
 use candor_report::classes::positive_verdict;
-use maud::{Markup, html};
+use maud::html;
 
 use super::html::{chart_card, page};
 use super::measures::{self, DIFFERENCES, DIFFERENCES_MEANING, POSITIVE};
 use crate::run::figures::Figures;
+use candor_report::section::{Chart, Section};
 use candor_report::table::{Row, Table};
 use candor_report::terminal::printable_lines;
 
@@ -16,178 +17,80 @@ pub(crate) struct Findings<'a> {
     /// What the figures rest on.
     pub(crate) basis: String,
     pub(crate) sections: Vec<Section>,
-    /// There is at least one. Several get their diagrams side by side.
+    /// Several get their diagrams side by side.
     pub(crate) figures: Vec<&'a Figures>,
 }
 
-pub(crate) struct Section {
-    heading: String,
-    table: Option<Table>,
-    sentences: Vec<String>,
-    list: Vec<String>,
-    chart: Option<Chart>,
-    /// What only a report shows, below it.
-    sequel: Option<Markup>,
+/// A table of differences, for those of `figures` that have a baseline.
+pub(crate) fn differences(baseline: &str, column: &'static str, figures: &[&Figures]) -> Section {
+    let table = measures::side_by_side(column, &DIFFERENCES, figures, None);
+    let heading = format!("Difference from {baseline}");
+    Section::new(&heading, table, &[DIFFERENCES_MEANING.to_owned()])
 }
 
-#[derive(Clone)]
-pub(crate) struct Chart {
-    /// The name of its file.
-    pub(crate) name: String,
-    pub(crate) svg: Markup,
-    pub(crate) legend: Option<Markup>,
-}
-
-impl Section {
-    pub(crate) fn new(heading: &str, table: Table, sentences: &[String]) -> Self {
-        Self {
-            table: Some(table),
-            ..Self::of_words(heading, sentences)
-        }
-    }
-
-    pub(crate) fn of_words(heading: &str, sentences: &[String]) -> Self {
-        Self {
-            heading: heading.to_owned(),
-            table: None,
-            sentences: sentences.to_vec(),
-            list: Vec::new(),
-            chart: None,
-            sequel: None,
-        }
-    }
-
-    pub(crate) fn of_list(heading: &str, list: Vec<String>) -> Option<Self> {
-        (!list.is_empty()).then(|| Self::of_words(heading, &[]).with_list(list))
-    }
-
-    /// A long list is cut short.
-    pub(crate) fn with_list(self, mut list: Vec<String>) -> Self {
-        const MOST: usize = 20;
-        if list.len() > MOST {
-            let rest = count(list.drain(MOST - 1..).len());
-            list.push(format!(
-                "and {rest} more; candor audit --json lists them all"
-            ));
-        }
-        Self { list, ..self }
-    }
-
-    pub(crate) fn followed_by(self, sequel: Option<Markup>) -> Self {
-        Self { sequel, ..self }
-    }
-
-    pub(crate) fn with_chart(self, chart: Chart) -> Self {
-        let chart = Some(chart);
-        Self { chart, ..self }
-    }
-
-    /// A table of differences, for those of `figures` that have a baseline.
-    pub(crate) fn differences(baseline: &str, column: &'static str, figures: &[&Figures]) -> Self {
-        let table = measures::side_by_side(column, &DIFFERENCES, figures, None);
-        let heading = format!("Difference from {baseline}");
-        Self::new(&heading, table, &[DIFFERENCES_MEANING.to_owned()])
-    }
-
-    /// The probability of one of two classes by each of `all`, and the diagram and verdict of the `chosen` one.
-    pub(crate) fn positive_class(
-        all: &[&Figures],
-        chosen: &Figures,
-        mark: Option<&str>,
-    ) -> Option<Self> {
-        let positive = chosen.classes.positive.as_ref()?;
-        let (column, verdict) = match all.len() {
-            1 => ("File", positive_verdict(positive)),
-            _ => (
-                "Method",
-                format!("{}: {}", chosen.title, positive_verdict(positive)),
-            ),
-        };
-        let heading = format!("The probability of “{}”", positive.class);
-        let chart = Chart {
-            name: "reliability-positive-class".to_owned(),
-            svg: class_diagram(positive),
-            legend: Some(Key::CLASS.list()),
-        };
-        Some(
-            Self::new(
-                &heading,
-                measures::side_by_side(column, &POSITIVE, all, mark),
-                &[verdict],
-            )
-            .with_chart(chart),
+/// The probability of one of two classes by each of `all`, and the diagram and verdict of the `chosen` one.
+pub(crate) fn positive_class(
+    all: &[&Figures],
+    chosen: &Figures,
+    mark: Option<&str>,
+) -> Option<Section> {
+    let positive = chosen.classes.positive.as_ref()?;
+    let (column, verdict) = match all.len() {
+        1 => ("File", positive_verdict(positive)),
+        _ => (
+            "Method",
+            format!("{}: {}", chosen.title, positive_verdict(positive)),
+        ),
+    };
+    let heading = format!("The probability of “{}”", positive.class);
+    let chart = Chart {
+        name: "reliability-positive-class".to_owned(),
+        svg: class_diagram(positive),
+        legend: Some(Key::CLASS.list()),
+    };
+    Some(
+        Section::new(
+            &heading,
+            measures::side_by_side(column, &POSITIVE, all, mark),
+            &[verdict],
         )
-    }
-
-    pub(crate) fn risk_coverage(figures: &Figures) -> Self {
-        let curve = &figures.scorecard.risk_coverage;
-        let reaching = |share: f64| curve.iter().find(|point| point.coverage >= share);
-        let mut points = Vec::from_iter(
-            [0.25, 0.5, 0.7, 0.8, 0.9, 1.0]
-                .into_iter()
-                .filter_map(reaching),
-        );
-        points.dedup();
-        let rows = points.iter().map(|point| {
-            Row::new(
-                &text::threshold(point.threshold),
-                [point.coverage, point.risk].map(|share| percent(share).into()),
-            )
-        });
-        let table = Table {
-            headings: vec!["Confidence from", "Answers accepted", "Errors among them"],
-            rows: rows.collect(),
-        };
-        let heading = format!("Accepting only the surest answers: {}", figures.title);
-        let words = "These rates describe the rows at hand, and are no guarantee for a threshold picked from them.";
-        Self::new(&heading, table, &[words.to_owned()]).with_chart(Chart {
-            name: "risk-coverage".to_owned(),
-            svg: risk_coverage(&figures.scorecard),
-            legend: None,
-        })
-    }
-
-    pub(crate) fn to_html(&self) -> Markup {
-        html! {
-            section.card.wide.illustrated[self.chart.is_some()] {
-                h2 { (self.heading) }
-                div.stack {
-                    @if let Some(table) = &self.table { (table.to_html()) }
-                    @for sentence in &self.sentences { p { (sentence) } }
-                    @if !self.list.is_empty() { ul.items { @for item in &self.list { li { (item) } } } }
-                }
-                @if let Some(Chart { svg, legend, .. }) = &self.chart {
-                    figure.stack { (svg) @if let Some(legend) = legend { (legend) } }
-                }
-            }
-            @if let Some(sequel) = &self.sequel { (sequel) }
-        }
-    }
-
-    pub(crate) fn to_text(&self) -> String {
-        let heading = &self.heading;
-        let mut text = format!("\n{heading}\n{}\n", "─".repeat(heading.chars().count()));
-        text.extend(self.table.iter().map(|table| table.to_text("recommended")));
-        if self.table.is_some() && !self.sentences.is_empty() {
-            text.push('\n');
-        }
-        text.extend(
-            self.sentences
-                .iter()
-                .map(|sentence| format!("{sentence}\n")),
-        );
-        text.extend(self.list.iter().map(|item| format!("- {item}\n")));
-        printable_lines(&text)
-    }
+        .with_chart(chart),
+    )
 }
 
-impl Chart {
-    pub(crate) fn reliability(name: String, figures: &Figures) -> Self {
-        Self {
-            name,
-            svg: reliability_diagram(figures.headline(), None),
-            legend: Some(legend()),
-        }
+pub(crate) fn risk_coverage(figures: &Figures) -> Section {
+    let curve = &figures.scorecard.risk_coverage;
+    let reaching = |share: f64| curve.iter().find(|point| point.coverage >= share);
+    let mut points = Vec::from_iter(
+        [0.25, 0.5, 0.7, 0.8, 0.9, 1.0]
+            .into_iter()
+            .filter_map(reaching),
+    );
+    points.dedup();
+    let rows = points.iter().map(|point| {
+        Row::new(
+            &text::threshold(point.threshold),
+            [point.coverage, point.risk].map(|share| percent(share).into()),
+        )
+    });
+    let table = Table {
+        headings: vec!["Confidence from", "Answers accepted", "Errors among them"],
+        rows: rows.collect(),
+    };
+    let heading = format!("Accepting only the surest answers: {}", figures.title);
+    let words = "These rates describe the rows at hand, and are no guarantee for a threshold picked from them.";
+    Section::new(&heading, table, &[words.to_owned()]).with_chart(Chart {
+        name: "risk-coverage".to_owned(),
+        svg: chart::risk_coverage(&figures.scorecard),
+        legend: None,
+    })
+}
+
+pub(crate) fn reliability_chart(name: String, figures: &Figures) -> Chart {
+    Chart {
+        name,
+        svg: reliability_diagram(figures.headline(), None),
+        legend: Some(legend()),
     }
 }
 
@@ -211,7 +114,7 @@ impl Findings<'_> {
                 }
             }
             @for section in &self.sections[1..] { (section.to_html()) }
-            section.card { (measures::glossary(&self.figures)) }
+            @if !self.figures.is_empty() { section.card { (measures::glossary(&self.figures)) } }
         };
         page(self.title, &self.basis, &main, &[])
     }
@@ -229,7 +132,7 @@ impl Findings<'_> {
         several.map(|&figures| {
             (
                 figures,
-                Chart::reliability(format!("reliability-{}", figures.method), figures),
+                reliability_chart(format!("reliability-{}", figures.method), figures),
             )
         })
     }

@@ -1,9 +1,15 @@
 //! What the reports of a run and of a study have in common. Each is one file that needs no network and no script.
 
+use std::path::MAIN_SEPARATOR;
+
+use anyhow::Result;
+use candor_bundle::files::jpeg;
 use candor_bundle::manifest::DatasetCredit;
 use candor_bundle::method::Method;
 use candor_calibration::interval::Spread;
 use candor_report::chart::{Dot, DotPlot, STYLESHEET};
+use data_encoding::BASE64;
+use image::RgbImage;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 const LAYOUT: &str = include_str!("../../assets/report.css");
@@ -34,6 +40,21 @@ pub(crate) fn page(title: &str, note: &str, main: &Markup, datasets: &[&DatasetC
 
 pub(crate) fn headings(names: &[&str]) -> Markup {
     html! { tr { @for name in names { th scope="col" { (name) } } } }
+}
+
+/// One photo of a gallery. `file` may break after each of its folders.
+pub(crate) fn photo_figure(
+    thumbnail: Option<&RgbImage>,
+    caption: &Markup,
+    file: &str,
+) -> Result<Markup> {
+    let thumbnail = thumbnail.map(jpeg).transpose()?;
+    Ok(html! {
+        figure {
+            @if let Some(bytes) = thumbnail { img alt="" src={ "data:image/jpeg;base64," (BASE64.encode(&bytes)) }; }
+            figcaption { (caption) p.note { @for part in file.split_inclusive(MAIN_SEPARATOR) { (part) wbr; } } }
+        }
+    })
 }
 
 pub(crate) fn chart_card(title: &str, chart: &Markup) -> Markup {

@@ -16,7 +16,9 @@ use candor_training::{AnsweredImage, TrainedModel, TrainingSet};
 use serde::{Serialize, Serializer};
 
 use super::abstention::AbstentionResult;
+use super::answered_classes::AnsweredClasses;
 use super::classes::{ClassResults, Marked};
+use super::comparison::Comparison;
 use super::measures::{Measure, side_by_side};
 use crate::data::Dataset;
 use crate::data::audit::{Audit, SplitSizes};
@@ -48,6 +50,13 @@ pub(crate) struct Results {
     pub(super) methods: Vec<MethodResult>,
     /// Each class's figures, by the recommended method.
     pub(super) per_class: ClassResults,
+    pub(super) by_answer: AnsweredClasses,
+    /// Set after a review: how it does beside the model that it replaces, or why that cannot be said.
+    #[serde(
+        skip_serializing_if = "Option::is_none",
+        serialize_with = "comparison_or_null"
+    )]
+    pub(crate) comparison: Option<Result<Comparison, String>>,
     pub(super) suspect_labels: Vec<Suspect>,
     pub(super) audit: Audit,
     #[serde(serialize_with = "or_null")]
@@ -142,6 +151,7 @@ impl Results {
             answer: image.postprocessor.answer(image.outputs, recommended).class,
             is_accepted: image.postprocessor.accepts(image.outputs, recommended),
         };
+        let marked = Vec::from_iter(test.images().map(mark));
         Ok(Self {
             dataset: manifest.dataset.clone(),
             classes: manifest.classes.clone(),
@@ -157,7 +167,9 @@ impl Results {
                 .temperature(),
             recommended_method: recommended,
             abstention: AbstentionResult::of_run(recipe, model, &dataset.audit),
-            per_class: ClassResults::new(&dataset.classes, test.images().map(mark)),
+            by_answer: AnsweredClasses::new(manifest, &marked),
+            per_class: ClassResults::new(&dataset.classes, marked),
+            comparison: None,
             suspect_labels: experiments.suspects,
             audit: dataset.audit.clone(),
             methods: validation_scores
@@ -247,4 +259,11 @@ fn or_null<S: Serializer>(
     to: S,
 ) -> Result<S::Ok, S::Error> {
     sets.as_ref().ok().serialize(to)
+}
+
+fn comparison_or_null<S: Serializer>(
+    comparison: &Option<Result<Comparison, String>>,
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    comparison.iter().flatten().next().serialize(to)
 }

@@ -8,13 +8,15 @@ use candor_bundle::method::Method;
 use candor_calibration::interval::Spread;
 use candor_calibration::text::count;
 use candor_report::chart::{Scale, legend, reliability_diagram};
+use candor_report::section::Section;
 use candor_report::sentences::SET_MEANING;
 use candor_report::table::scrolling;
 use maud::{Markup, html};
 
 use super::abstention::AbstentionResult;
 use super::audit;
-use super::findings::Section;
+use super::comparison::Comparison;
+use super::findings;
 use super::html::{chart_card, combiners_legend, combiners_plot, headings, page};
 use super::measures::{FURTHER, HEADLINE, glossary, side_by_side};
 use super::results::{MethodResult, Results};
@@ -49,6 +51,7 @@ pub(super) fn render(results: &Results) -> Result<String> {
         true => html! {
             div.summary {
                 (summary::to_html(results))
+                @if let Some(comparison) = &results.comparison { (Comparison::section(comparison).to_html()) }
                 @if leads_with_cascade(results) { (listed_cascade(results)) }
                 (classes_and_data(results)?)
             }
@@ -105,18 +108,19 @@ fn every_method(results: &Results) -> Markup {
                 (Section::of_words("Conformal sets", &[SET_MEANING.to_owned(), sentences::conformal_sets(results)]).to_html())
                 (Section::of_words("None of these", &[sentences::none_of_these(results)]).to_html())
             }
-            (Section::risk_coverage(results.recommended()).to_html())
+            (findings::risk_coverage(results.recommended()).to_html())
             @if !results.classic_ensembles.is_empty() { (classic_ensembles(results)) }
         }
         @if let Some(swept) = &results.sweep { (sweep::render(swept, results)) }
         (diagrams(results))
-        (Section::differences("the base model", "Method", &results.figures()).to_html())
+        (findings::differences("the base model", "Method", &results.figures()).to_html())
     }
 }
 
 fn classes_and_data(results: &Results) -> Result<Markup> {
     Ok(html! {
         (results.per_class.section().to_html())
+        @if let Some(section) = results.by_answer.section() { (section.to_html()) }
         (results.per_class.confusion_matrix().unwrap_or_default())
         section.card {
             h2 { "How often it is right at each confidence" }

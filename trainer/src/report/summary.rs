@@ -3,10 +3,10 @@
 use candor_calibration::comparison::could_be_guessing;
 use candor_calibration::metrics::{FEW_TO_JUDGE, Verdict};
 use candor_calibration::text::{count, percent, percent_range};
+use candor_report::section::Section;
 use candor_report::sentences::verdict;
 use maud::{Markup, html};
 
-use super::findings::Section;
 use super::results::{AnythingElse, Results};
 
 const HEADING: &str = "What this model can do";

@@ -6,6 +6,7 @@ use candor_calibration::text::count;
 
 use super::abstention::AbstentionResult;
 use super::classes::MOST_SHOWN;
+use super::comparison::Comparison;
 use super::measures::{HEADLINE, side_by_side};
 use super::results::Results;
 use super::{cascade, sentences, summary};
@@ -29,8 +30,15 @@ fn own_photos(results: &Results, run: &Path) -> String {
         program(),
         &shlex::try_quote(&folder).unwrap_or(folder.clone()),
     );
+    text.extend(
+        results
+            .comparison
+            .iter()
+            .map(|all| Comparison::section(all).to_text()),
+    );
     if results.classes.len() <= MOST_SHOWN {
         text += &results.per_class.section().to_text();
+        text.extend(results.by_answer.section().map(|section| section.to_text()));
     }
     text += &format!(
         "\n{}\nThe report compares all {} methods, as does results.json.\n",

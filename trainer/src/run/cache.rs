@@ -11,10 +11,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use candor_images::near_duplicates::Hash;
+use candor_review::sorted::file_name;
 use candor_training::{Cache, Key, RowStore, Saved};
 
 use crate::io::whole_file::write_whole;
-use crate::io::wording::file_name;
 use rows::RowFile;
 
 pub(crate) struct CacheFolder {

@@ -81,6 +81,14 @@ impl Place {
         Ok(number)
     }
 
+    /// Records the spot checks that a training has used. They take no number.
+    pub(crate) fn record_spot_checks(&self, name: &str, fingerprints: &[u8]) -> Result<()> {
+        write_whole(
+            &self.attempts_folder().join(format!("{name}.bin")),
+            |file| Ok(file.write_all(fingerprints)?),
+        )
+    }
+
     /// Where a run keeps a copy of the model that this attempt certified.
     pub(crate) fn kept_model(&self, attempt: usize) -> PathBuf {
         self.attempts_folder()

@@ -12,6 +12,7 @@ use candor_bundle::format::MANIFEST_FILE;
 use candor_bundle::manifest::Manifest;
 use candor_bundle::method::Method;
 use candor_nets::{Device, SteppedModel};
+use candor_training::TrainedModel;
 use futures::executor::block_on;
 
 use super::folder::{CELLS, bundle_of};
@@ -68,6 +69,15 @@ impl SavedModel {
             source,
             path,
         })
+    }
+
+    /// A model that has just been trained, and is on its way to the folder `run`. Its files must have been sealed.
+    pub(crate) fn unsaved(model: &TrainedModel, run: &Path) -> Self {
+        Self {
+            manifest: model.manifest.clone(),
+            source: Source::Archive(BundleFiles(model.files.0.clone())),
+            path: run.to_owned(),
+        }
     }
 
     /// Opens it, and checks every file and every network, as befits a model that is about to be published.

@@ -1,7 +1,7 @@
 //! The photos that a run trained or calibrated on, so that no bound is ever confirmed from them.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use candor_bundle::format::SEEN_FILE;
@@ -36,6 +36,28 @@ pub(crate) fn of_splits(splits: &[&Split]) -> Vec<u8> {
     ))
 }
 
+/// The images of each attempt at certifying, by the attempt's name.
+pub(super) fn attempts(place: &Place) -> Result<HashMap<String, HashSet<Hash>>> {
+    let named = |file: PathBuf| {
+        let images = read_attempt(&file)?.into_iter().map(|(hash, _)| hash);
+        Ok((
+            file.file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            images.collect(),
+        ))
+    };
+    place.attempts()?.into_iter().map(named).collect()
+}
+
+fn read_attempt(file: &Path) -> Result<Vec<(Hash, Sketch)>> {
+    let cause = "it is damaged, so Candor cannot tell which photos that attempt used; restore it from a copy";
+    let images =
+        read_bytes(file, MAX_BYTES).and_then(|bytes| seen_images::read(&bytes).context(cause));
+    images.with_context(|| file.display().to_string())
+}
+
 /// The images that a model has seen, as far as its bundle, its run's folder and the attempts to certify it tell.
 #[derive(Default)]
 pub(crate) struct Seen {
@@ -53,17 +75,15 @@ impl Seen {
             false => place.run().and_then(of_run),
         };
         let mut seen = Self::default();
-        seen.is_complete = file.and_then(|file| seen.add(&file)).is_some();
+        seen.is_complete = file
+            .and_then(|file| seen_images::read(&file))
+            .map(|all| seen.add(all))
+            .is_some();
         if !seen.is_complete {
             seen.add_roles(place, |role| role != Role::Test);
         }
         for attempt in place.attempts()? {
-            let add = |file: Vec<u8>| {
-                let cause = "it is damaged, so Candor cannot tell which photos that attempt used; restore it from a copy";
-                seen.add(&file).context(cause)
-            };
-            (read_bytes(&attempt, MAX_BYTES).and_then(add))
-                .with_context(|| attempt.display().to_string())?;
+            seen.add(read_attempt(&attempt)?);
         }
         Ok(seen)
     }
@@ -74,12 +94,11 @@ impl Seen {
         self
     }
 
-    fn add(&mut self, file: &[u8]) -> Option<()> {
-        for (hash, sketch) in seen_images::read(file)? {
+    fn add(&mut self, images: Vec<(Hash, Sketch)>) {
+        for (hash, sketch) in images {
             self.hashes.insert(hash);
             self.sketches.push(sketch);
         }
-        Some(())
     }
 
     fn add_roles(&mut self, place: &Place, is_seen: impl Fn(Role) -> bool) {

@@ -1,5 +1,6 @@
 //! A run's `splits.csv`, which says where each of the user's images went, and what the next run in its folder takes from it.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,10 +9,14 @@ use candor_bundle::manifest::Manifest;
 use candor_calibration::abstention::Basis;
 use candor_calibration::files::spreadsheet_text;
 use candor_images::decode::{Levels, Range};
+use candor_review::file::Label;
+use candor_review::sorted::model_name;
 use data_encoding::HEXLOWER;
 
 use super::folder::{SPLITS_FILE, bundle_of};
+use super::place::Place;
 use super::saved_model::files::read_manifest;
+use super::seen_images::attempts;
 use crate::data::roles::{Role, RoleRow, StoredRoles};
 use crate::data::{Dataset, EarlierRun};
 use crate::recipe::Recipe;
@@ -28,11 +33,19 @@ const SPLITTING_KEYS: [&str; 6] = [
 
 pub(crate) fn write(dataset: &Dataset) -> Result<Vec<u8>> {
     let mut csv = csv::Writer::from_writer(Vec::new());
+    let trained = HashSet::<_>::from_iter(dataset.train.ids.iter().map(|image| image.hash));
     for (role, split) in Role::ALL.into_iter().zip(dataset.splits()) {
-        for (image, &label) in split.ids.iter().zip(&split.labels) {
+        // A spot check that counts as skipped because it trains has the row of a training image.
+        let rows = split.ids.iter().zip(&split.labels);
+        for (image, &label) in
+            rows.filter(|(image, _)| role != Role::Certify || !trained.contains(&image.hash))
+        {
             csv.serialize(RoleRow {
                 file: spreadsheet_text(&image.name).into_owned(),
-                label: spreadsheet_text(&dataset.classes[label]).into_owned(),
+                label: spreadsheet_text(
+                    Label::at(label, dataset.classes.len()).name(&dataset.classes),
+                )
+                .into_owned(),
                 split: role,
                 pixel_hash: HEXLOWER.encode(&image.hash),
                 origin: image.origin,
@@ -44,6 +57,16 @@ pub(crate) fn write(dataset: &Dataset) -> Result<Vec<u8>> {
 
 /// What the run in this folder decided, as far as it applies to `recipe`.
 pub(crate) fn earlier_run(run: &Path, recipe: &Recipe) -> Result<EarlierRun> {
+    Ok(EarlierRun {
+        attempts: match recipe.data.reviewed.is_empty() {
+            true => HashMap::new(),
+            false => attempts(&Place::Run(run.to_owned()))?,
+        },
+        ..decisions(run, recipe)?
+    })
+}
+
+fn decisions(run: &Path, recipe: &Recipe) -> Result<EarlierRun> {
     let manifest = read_manifest(&bundle_of(run))
         .ok()
         .and_then(|json| Manifest::from_json(&json).ok());
@@ -76,6 +99,10 @@ pub(crate) fn earlier_run(run: &Path, recipe: &Recipe) -> Result<EarlierRun> {
         _ => false,
     };
     Ok(EarlierRun {
+        model: Some(model_name(&manifest)),
+        reviewed: serde_json::from_value(manifest.recipe["data"]["reviewed"].clone())
+            .unwrap_or_default(),
+        attempts: HashMap::new(),
         fell_short: manifest.acceptance().abstention.is_none()
             || manifest.acceptance().basis == Basis::CrossValidation,
         anything_else: (manifest.recipe["data"]["anything_else"].as_str())

@@ -5,11 +5,12 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use candor_review::sorted::file_name;
 use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::io::user_file::read_text;
-use crate::io::wording::{file_name, joined, nearest};
+use crate::io::wording::{joined, nearest};
 use crate::recipe::{Draft, Recipe};
 
 const KEYS: [&str; 5] = ["title", "recipes", "seeds", "set", "grid"];

@@ -13,17 +13,25 @@ pub(super) struct Folds {
     features: Vec<Rows>,
     pub(super) labels: Vec<usize>,
     pub(super) groups: Vec<Vec<usize>>,
-    /// The fold of each group.
-    folds: Vec<usize>,
+    /// The fold of each group. One that only trains is in none.
+    folds: Vec<Option<usize>>,
 }
 
 impl Folds {
     /// Every fold gets the same mix of classes. A group counts as the class of its first image.
-    pub(super) fn deal(features: Vec<Rows>, labels: Vec<usize>, groups: Vec<Vec<usize>>) -> Self {
+    pub(super) fn deal(
+        features: Vec<Rows>,
+        labels: Vec<usize>,
+        groups: Vec<Vec<usize>>,
+        only_trains: impl Fn(usize) -> bool,
+    ) -> Self {
         let classes = Vec::from_iter(groups.iter().map(|group| labels[group[0]]));
-        let mut folds = vec![0; groups.len()];
-        for (turn, group) in by_class(&classes).into_iter().enumerate() {
-            folds[group] = turn % FOLDS;
+        let mut folds = vec![None; groups.len()];
+        let dealt = by_class(&classes)
+            .into_iter()
+            .filter(|&group| !only_trains(groups[group][0]));
+        for (turn, group) in dealt.enumerate() {
+            folds[group] = Some(turn % FOLDS);
         }
         Self {
             features,
@@ -39,7 +47,7 @@ impl Folds {
             .groups
             .iter()
             .zip(&self.folds)
-            .filter(|(_, fold)| !folds.contains(fold));
+            .filter(|(_, fold)| fold.is_none_or(|fold| !folds.contains(&fold)));
         self.select(&Vec::from_iter(
             groups.flat_map(|(group, _)| group).copied(),
         ))
@@ -51,7 +59,7 @@ impl Folds {
             .groups
             .iter()
             .zip(&self.folds)
-            .filter(|&(_, &own)| own == fold);
+            .filter(|&(_, &own)| own == Some(fold));
         groups.map(|(group, _)| group[0]).collect()
     }
 
@@ -73,7 +81,7 @@ mod tests {
     fn each_class_is_spread_evenly_and_a_group_stays_in_one_fold() {
         let labels = [vec![1; 4], vec![0; 20]].concat();
         let groups = [vec![vec![0, 1]], (2..24).map(|image| vec![image]).collect()].concat();
-        let folds = Folds::deal(vec![Rows::zeros(24, 1)], labels.clone(), groups);
+        let folds = Folds::deal(vec![Rows::zeros(24, 1)], labels.clone(), groups, |_| false);
         let tested = |class| -> [usize; FOLDS] {
             std::array::from_fn(|fold| {
                 folds
@@ -88,5 +96,17 @@ mod tests {
             [0, 1, 4].map(|fold| folds.without(&[fold]).first.features.labels().len()),
             [18, 19, 20]
         );
+    }
+
+    #[test]
+    fn a_doubtful_image_trains_every_fold_and_tests_none() {
+        let groups = (0..12).map(|image| vec![image]).collect();
+        let folds = Folds::deal(vec![Rows::zeros(12, 1)], vec![0; 12], groups, |image| {
+            image < 2
+        });
+        for fold in 0..FOLDS {
+            assert_eq!(folds.tested(fold), [2 + fold, 7 + fold]);
+            assert_eq!(folds.without(&[fold]).first.features.labels().len(), 10);
+        }
     }
 }

@@ -21,6 +21,7 @@ fn calibrated(edit: impl FnOnce(&mut Folds)) -> Result<Vec<Answer>> {
         vec![(0..IMAGES).map(row).collect()],
         labels,
         (0..IMAGES).map(|image| vec![image]).collect(),
+        |_| false,
     );
     edit(&mut folds);
     let fitter = Fitter {
@@ -45,6 +46,7 @@ fn calibrated(edit: impl FnOnce(&mut Folds)) -> Result<Vec<Answer>> {
         independent: Default::default(),
         recommend: Some(Method::ASSESSOR),
         coverage: 0.9.try_into()?,
+        class_targets: Vec::new(),
         accept_estimate: false,
         target_error: 0.1.try_into()?,
     };

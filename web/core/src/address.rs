@@ -39,7 +39,7 @@ macro_rules! views {
 }
 
 // Each view with its title. Its name, in lower case, is its address.
-views!(Try: "Try", Lab: "Compare", Shift: "Stress test", Cascade: "Cascade", Lessons: "Lessons", Teach: "Teach", Yours: "Import");
+views!(Try: "Try", Lab: "Compare", Shift: "Stress test", Cascade: "Cascade", Lessons: "Lessons", Teach: "Teach", Review: "Review", Yours: "Import");
 
 impl View {
     pub fn all() -> impl Iterator<Item = Self> {
@@ -57,7 +57,7 @@ impl View {
             Self::Teach => false,
             // The lessons' runs have no weights or pictures.
             _ if run.starts_with(SHIPPED_PREFIX) => false,
-            Self::Try => true,
+            Self::Try | Self::Review => true,
             // A visitor's own run may lack what a lesson is about.
             Self::Lessons | Self::Lesson(_) => run != TAUGHT && !run.starts_with(IMPORTED),
             Self::Shift | Self::Yours => run != TAUGHT,
@@ -90,7 +90,7 @@ impl View {
                     ACCEPT,
                 ]
                 .contains(&name),
-                Self::Lessons | Self::Teach | Self::Yours => false,
+                Self::Lessons | Self::Teach | Self::Review | Self::Yours => false,
             }
     }
 

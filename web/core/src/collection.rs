@@ -36,6 +36,9 @@ pub struct Photo {
     pub class: Id,
     pub name: String,
     pub burst: Option<Id>,
+    /// Whether it came from a review, which showed it because a model doubted it.
+    #[serde(default)]
+    pub is_doubtful: bool,
     /// Names the general encoder that the features are from.
     pub backbone: String,
     pub sample: Sample,
@@ -241,6 +244,7 @@ impl Collection {
                 label: classes.iter().position(|class| class.id == photo.class)?,
                 sample: photo.sample.clone(),
                 burst: photo.burst,
+                is_doubtful: photo.is_doubtful,
             })
         };
         Course {

@@ -16,6 +16,8 @@ pub mod names;
 pub mod prediction_files;
 pub mod quiz;
 pub mod record;
+pub mod review;
+pub mod review_files;
 pub mod routing;
 pub mod settings;
 pub mod strips;

@@ -92,7 +92,7 @@ pub(crate) struct Bundle {
     pub(crate) source: Source,
     pub(crate) manifest: Manifest,
     /// The manifest as it was sent, for the worker.
-    manifest_json: Vec<u8>,
+    pub(crate) manifest_json: Vec<u8>,
 }
 
 impl Bundle {

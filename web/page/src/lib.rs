@@ -9,6 +9,7 @@ mod library;
 mod model;
 mod navigation;
 mod opening;
+mod review;
 mod run;
 mod shift;
 mod site;

@@ -34,7 +34,8 @@ impl Entry {
     /// As far as can be known before it is opened.
     fn can_fill(&self, view: View) -> bool {
         let lacks_weights = matches!(self.state, State::Opened(Ok(run)) if run.live.is_none());
-        view.suits(&self.id) && !(lacks_weights && matches!(view, View::Try | View::Shift))
+        view.suits(&self.id)
+            && !(lacks_weights && matches!(view, View::Try | View::Shift | View::Review))
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use candor_images::corruption::Corruption;
 use candor_page_core::failure::Failure;
+use candor_protocol::reviewing::SortedFile;
 use candor_protocol::{
     Backend, Classification, CpuReason, Networks, Picture, Preference, Reply, Request, Square,
 };
@@ -110,6 +111,18 @@ impl LiveModel {
             .await?
         {
             Reply::Classified(all) => Ok(all),
+            other => Err(Refusal::of(other)),
+        }
+    }
+
+    /// `pixels` are for a file that only the browser could decode. The model must be whole.
+    pub(crate) async fn sort(
+        self,
+        file: Vec<u8>,
+        pixels: Option<Picture>,
+    ) -> Result<SortedFile, Refusal> {
+        match self.ask(Request::Sort(file.into(), pixels)).await? {
+            Reply::Sorted(sorted) => Ok(sorted),
             other => Err(Refusal::of(other)),
         }
     }

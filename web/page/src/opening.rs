@@ -49,10 +49,10 @@ pub(crate) fn squares(reply: Reply) -> Result<Vec<Square>, Refusal> {
 }
 
 /// The browser decodes only the formats that we cannot, such as AVIF.
-pub(crate) async fn open_file(
+pub(crate) async fn open_file<T>(
     file: &File,
-    mut open: impl AsyncFnMut(Picture) -> Result<Vec<Square>, Refusal>,
-) -> Result<Vec<Square>, Refusal> {
+    mut open: impl AsyncFnMut(Picture) -> Result<T, Refusal>,
+) -> Result<T, Refusal> {
     check_file_size(file.size() as u64).map_err(|cause| Refusal::Unreadable(cause.to_string()))?;
     let contents = browser::read(file).await.map_err(Refusal::Unreadable)?;
     match open(Picture::File(contents)).await {

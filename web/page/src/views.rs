@@ -6,6 +6,7 @@ mod glossary;
 mod lab;
 mod lessons;
 mod quiz;
+mod review;
 mod run_controls;
 mod scene;
 mod shift;
@@ -61,6 +62,7 @@ pub(crate) fn app() -> impl IntoView {
         View::Lessons => lessons::list(app),
         View::Lesson(lesson) => lessons::view(app, lesson),
         View::Teach => teach::view(app),
+        View::Review => app.with_run(review::view),
         View::Yours => yours::view(app),
     };
     view! {

@@ -1,6 +1,7 @@
 //! The messages between the page and its worker. The worker gives one reply to each request, perhaps after some progress.
 
 pub mod predictions;
+pub mod reviewing;
 pub mod teaching;
 
 use candor_bundle::architecture::Parts;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf;
 
 use predictions::ReadFiles;
+use reviewing::{Findings, Packing, Review, SortedFile, Watching};
 use teaching::{Archives, Course, Progress, Renaming, Sample, Taught};
 
 #[derive(Serialize, Deserialize)]
@@ -34,6 +36,8 @@ pub enum Request {
         member: usize,
         class: usize,
     },
+    /// A file's contents, and its pixels if only the browser could decode it. Every member must be loaded.
+    Sort(ByteBuf, Option<Picture>),
     /// The general encoder's file, which the two requests below need.
     LoadGeneral(#[serde(with = "serde_bytes")] Vec<u8>, Preference),
     Examine(Square),
@@ -46,6 +50,11 @@ pub enum Request {
     Unpack(ByteBuf),
     /// Each prediction file's name and contents, and the class that a lone column is for, if the visitor has said so.
     Read(Vec<(String, ByteBuf)>, Option<String>),
+    /// Gives a review's CSV file.
+    SaveReview(Review),
+    Watch(Review, Watching),
+    /// Gives the next bytes of an archive of sorted photos.
+    Pack(Packing),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -73,6 +82,8 @@ pub enum Reply {
     Loaded(Backend),
     Opened(Vec<Square>),
     Classified(Vec<Classification>),
+    Sorted(SortedFile),
+    Watched(Findings),
     Examined(Sample),
     /// The reply itself is still to come.
     Progress(Progress),
@@ -81,7 +92,7 @@ pub enum Reply {
     Unpacked(Vec<(String, ByteBuf)>),
     Read(ReadFiles),
     NotRead(predictions::Refusal),
-    /// An ONNX file, or a heat map's pixels.
+    /// A file or a part of one, or a heat map's pixels.
     Bytes(ByteBuf),
     /// The file is of a format that only the browser might read.
     Unsupported(String),

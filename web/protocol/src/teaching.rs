@@ -37,6 +37,8 @@ pub struct LabelledSample {
     pub label: usize,
     /// The same for all frames of one burst from a webcam.
     pub burst: Option<u64>,
+    /// Whether it was labelled because a model doubted it. It then only trains.
+    pub is_doubtful: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

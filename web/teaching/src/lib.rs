@@ -159,6 +159,7 @@ impl Teacher {
             recommend: Some(Method::ASSESSOR),
             coverage: COVERAGE.try_into()?,
             target_error,
+            class_targets: Vec::new(),
             accept_estimate: false,
         };
         let strategy = Strategy::CrossValidation(CrossValidation {

@@ -27,6 +27,7 @@ pub(crate) struct Photo {
     pub(crate) label: usize,
     pub(crate) features: Vec<f32>,
     pub(crate) picture: Vec<u8>,
+    is_doubtful: bool,
 }
 
 impl Shots {
@@ -41,10 +42,14 @@ impl Shots {
             photo.label < classes.len() && photo.sample.features.len() == 4 * features
         };
         ensure!(photos.iter().all(fits), "a stored photo is damaged");
-        photos.sort_by_key(|photo| (photo.sample.hash, photo.label));
+        photos.sort_by_key(|photo| (photo.is_doubtful, photo.sample.hash, photo.label));
         let groups = alike(&photos, classes.len())?;
         let shots = shots(&photos, &groups);
-        let labels = shots.iter().map(|shot| photos[shot[0]].label);
+        let tested = shots
+            .iter()
+            .map(|shot| &photos[shot[0]])
+            .filter(|photo| !photo.is_doubtful);
+        let labels = tested.map(|photo| photo.label);
         let counts = class_sizes(labels, classes.len());
         let kept =
             Vec::from_iter((0..classes.len()).filter(|&class| counts[class] >= FEWEST_SHOTS));
@@ -73,8 +78,13 @@ impl Shots {
             data.shots
                 .push((data.photos.len()..).take(shot.len()).collect());
             for (photo, label) in shot {
-                let sample = &mut photos[photo].sample;
+                let LabelledSample {
+                    sample,
+                    is_doubtful,
+                    ..
+                } = &mut photos[photo];
                 data.photos.push(Photo {
+                    is_doubtful: *is_doubtful,
                     hash: sample.hash,
                     label,
                     features: sample.feature_values(),
@@ -95,6 +105,7 @@ impl Shots {
             rows: self.photos.iter().map(|photo| &photo.features).collect(),
             labels: self.photos.iter().map(|photo| photo.label).collect(),
             groups: self.shots.clone(),
+            only_trains: self.photos.iter().map(|photo| photo.is_doubtful).collect(),
         }
     }
 }

@@ -35,6 +35,7 @@ fn frame(scene: u64, frame: u64, label: usize, burst: Option<u64>) -> LabelledSa
         picture: jpeg(&picture).expect("it is small"),
     };
     LabelledSample {
+        is_doubtful: false,
         sample,
         label,
         burst,

@@ -2,18 +2,25 @@
 
 use candor_bundle::architecture::Parts;
 use candor_bundle::files::BundleFiles;
+use candor_bundle::integrity::Checksum;
 use candor_bundle::manifest::Manifest;
+use candor_bundle::method::Method;
+use candor_bundle::outputs::Outputs;
 use candor_images::corruption::Corruption;
 use candor_nets::{Device, SteppedModel};
-use candor_protocol::{ByteBuf, Classification, Networks, Reply, Square};
+use candor_protocol::reviewing::SortedFile;
+use candor_protocol::{ByteBuf, Classification, Networks, Picture, Reply, Square};
+use candor_review::sorted::{Sorted, model_name};
 use image::RgbImage;
 
-use crate::Result;
 use crate::device::Runner;
+use crate::{Result, pictures};
 
 pub(crate) struct Classifier {
     model: SteppedModel,
     manifest: Manifest,
+    /// What reviews call it.
+    name: String,
 }
 
 pub(crate) fn files_of(named: Vec<(String, ByteBuf)>) -> BundleFiles {
@@ -44,6 +51,23 @@ pub(crate) async fn checked_networks(
     Ok(model)
 }
 
+/// The outputs that `method` needs. A later member runs only if the picture reaches it.
+pub(crate) async fn outputs_for(
+    method: Method,
+    manifest: &Manifest,
+    networks: &SteppedModel,
+    square: RgbImage,
+) -> Result<Outputs> {
+    let squares = [square];
+    let mut outputs = networks.start(&squares).await?;
+    for step in 1..networks.steps() {
+        if !manifest.postprocessor().can_answer(&outputs[0], method) {
+            networks.extend(step, &squares, &mut outputs).await?;
+        }
+    }
+    Ok(outputs.swap_remove(0))
+}
+
 impl Runner for Classifier {
     type Files = Networks;
     const QUICK_MS: f64 = 40.0;
@@ -52,7 +76,11 @@ impl Runner for Classifier {
         let manifest = Manifest::from_json(&networks.manifest)?;
         let (parts, files) = (networks.parts(), files_of(networks.weights));
         let model = checked_networks(&manifest, parts, &files, device).await?;
-        Ok(Self { model, manifest })
+        Ok(Self {
+            name: model_name(&manifest),
+            model,
+            manifest,
+        })
     }
 
     async fn rehearse(&self) -> Result<()> {
@@ -65,6 +93,27 @@ impl Runner for Classifier {
 }
 
 impl Classifier {
+    pub(crate) async fn sort(&self, file: ByteBuf, pixels: Option<Picture>) -> Result<Reply> {
+        let (manifest, fingerprint) = (&self.manifest, Checksum::of(&file).sha256);
+        let picture = pixels.unwrap_or(Picture::File(file.into_vec()));
+        let square = match pictures::open(
+            picture,
+            manifest.architecture.preprocessing().source_size,
+            manifest.levels,
+        ) {
+            Reply::Opened(mut squares) => {
+                self.spoiled(squares.swap_remove(0), Corruption::default(), 0)?
+            }
+            refusal => return Ok(refusal),
+        };
+        let outputs = outputs_for(Sorted::method(manifest), manifest, &self.model, square).await?;
+        Ok(Reply::Sorted(SortedFile {
+            fingerprint,
+            model: self.name.clone(),
+            sorted: Sorted::new(manifest, &outputs),
+        }))
+    }
+
     pub(crate) async fn heat(
         &self,
         square: Square,

@@ -16,7 +16,7 @@ use image::RgbImage;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::classifier::{checked_networks, files_of};
+use crate::classifier::{checked_networks, files_of, outputs_for};
 use crate::device::{self, Runner};
 use crate::{Result, pictures};
 
@@ -110,20 +110,8 @@ impl Deployed {
         self.manifest.architecture.preprocessing().source_size
     }
 
-    /// A later member runs only if the picture reaches it.
     async fn outputs(&self, square: RgbImage) -> Result<Outputs> {
-        let squares = [square];
-        let mut outputs = self.networks.start(&squares).await?;
-        for step in 1..self.networks.steps() {
-            if !self
-                .manifest
-                .postprocessor()
-                .can_answer(&outputs[0], self.method)
-            {
-                self.networks.extend(step, &squares, &mut outputs).await?;
-            }
-        }
-        Ok(outputs.swap_remove(0))
+        outputs_for(self.method, &self.manifest, &self.networks, square).await
     }
 
     async fn classify(

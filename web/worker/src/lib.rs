@@ -4,11 +4,13 @@
 mod classifier;
 mod deployed;
 mod device;
+mod packing;
 mod pictures;
 
 use candor_bundle::files::BundleFiles;
 use candor_nets::Device;
-use candor_page_core::prediction_files;
+use candor_page_core::{prediction_files, review_files};
+use candor_protocol::reviewing::Packing;
 use candor_protocol::teaching::SIDE;
 use candor_protocol::{Preference, Reply, Request, Square};
 use candor_teaching::Teacher;
@@ -20,6 +22,7 @@ use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use classifier::Classifier;
 use device::Runner;
+use packing::Packer;
 
 // Unless something calls this, the linker does at the start of every exported function, even the allocator's.
 // The GPU stack has thousands of constructors, which then take longer than a photo's answer.
@@ -68,6 +71,7 @@ enum Loaded {
     Nothing,
     Classifier(Box<Classifier>),
     Teacher(Box<Teacher>),
+    Packer(Box<Packer>),
 }
 
 impl Runner for Teacher {
@@ -108,7 +112,7 @@ async fn load<T: Runner>(
 }
 
 async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
-    match (serde_wasm_bindgen::from_value(message)?, &loaded) {
+    match (serde_wasm_bindgen::from_value(message)?, &mut *loaded) {
         (Request::Open(picture, side, levels), _) => Ok(pictures::open(picture, side, levels)),
         (Request::Load(networks, preference), _) => {
             Ok(load(loaded, Loaded::Classifier, networks, preference).await)
@@ -135,6 +139,9 @@ async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
             },
             Loaded::Classifier(classifier),
         ) => classifier.heat(square, corruption, member, class).await,
+        (Request::Sort(file, pixels), Loaded::Classifier(classifier)) => {
+            classifier.sort(file, pixels).await
+        }
         (Request::LoadGeneral(file, preference), _) => {
             Ok(load(loaded, Loaded::Teacher, file, preference).await)
         }
@@ -156,6 +163,18 @@ async fn respond(loaded: &mut Loaded, message: JsValue) -> Result<Reply> {
         (Request::Unpack(archive), _) => Ok(unpack(&archive)),
         (Request::Read(files, positive), _) => {
             Ok(prediction_files::read(&files, positive).map_or_else(Reply::NotRead, Reply::Read))
+        }
+        (Request::SaveReview(review), _) => Ok(Reply::Bytes(review_files::csv(&review).into())),
+        (Request::Watch(review, watching), _) => {
+            Ok(review_files::watch(&review, &watching)
+                .map_or_else(Reply::Unreadable, Reply::Watched))
+        }
+        (Request::Pack(Packing::Start(classes)), _) => {
+            *loaded = Loaded::Packer(Box::new(Packer::new(&classes)));
+            Ok(Reply::Bytes(Default::default()))
+        }
+        (Request::Pack(step), Loaded::Packer(packer)) => {
+            Ok(Reply::Bytes(packer.take(step)?.into()))
         }
         _ => Err("no model is loaded".into()),
     }

@@ -50,6 +50,14 @@ impl Manifest {
             "its cascade does not have one threshold for each member"
         );
         self.check_independent_members()?;
+        let deciders = self.decision.deciders().into_iter();
+        let targets = deciders.filter_map(|method| self.decision.of(method).class_targets.as_ref());
+        require!(
+            targets
+                .flat_map(|all| &all.own)
+                .all(|own| own.class < classes),
+            "it has a target for a class that it lacks"
+        );
         require!(
             self.methods().contains(&self.recommended_method),
             "it recommends {}, a method that it does not hold",

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use candor_calibration::abstention::{Abstention, Basis};
+use candor_calibration::abstention::{
+    self, Abstention, AnsweredAs, Basis, ClassTargets, ErrorBound, Shortfall,
+};
 use candor_calibration::cascade::Cascade;
 use candor_calibration::conformal::{Certified, ConformalError, Coverage, SetRule};
+use candor_calibration::probability::Fraction;
 use serde::{Deserialize, Serialize};
 
-use crate::judge::Calibration;
+use crate::judge::{Calibration, ThresholdData};
 use crate::method::Method;
 
 /// Decides which member answers, and whether a person must review the answer.
@@ -39,6 +42,9 @@ pub struct Acceptance {
     pub certified: Certified,
     /// Whether the threshold and the sets are guarantees or estimates.
     pub basis: Basis,
+    /// Where classes have targets of their own, an answer must reach its class's threshold too. That of `abstention` is the lowest of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class_targets: Option<ClassTargets>,
 }
 
 impl DecisionRule {
@@ -53,6 +59,7 @@ impl DecisionRule {
                 coverage,
                 certified: Certified::default(),
                 basis,
+                class_targets: None,
             },
             others: BTreeMap::new(),
         }
@@ -84,6 +91,35 @@ impl DecisionRule {
 }
 
 impl Acceptance {
+    /// Replaces its thresholds by those that these answers certify, for a model of so many classes.
+    pub fn certify(
+        &mut self,
+        images: &ThresholdData<AnsweredAs>,
+        target_error: Fraction,
+        classes: usize,
+    ) -> Result<ErrorBound, Shortfall> {
+        let outcomes =
+            |all: &[AnsweredAs]| Vec::from_iter(all.iter().map(|image| Some((*image)?.1)));
+        let bound = match &mut self.class_targets {
+            Some(targets) => {
+                targets.certify(images.validation, images.certify, target_error, classes)
+            }
+            None => abstention::certify(
+                &outcomes(images.validation),
+                &outcomes(images.certify),
+                target_error,
+            ),
+        };
+        self.abstention = bound.ok().map(Into::into);
+        bound
+    }
+
+    /// The confidence from which an answer that names this class is accepted.
+    pub fn threshold(&self, class: usize) -> Option<Fraction> {
+        let lowest = self.abstention?.threshold;
+        (self.class_targets.as_ref()).map_or(Some(lowest), |targets| targets.threshold(class))
+    }
+
     /// Accepts answers on the estimated threshold, if there is one. All that it states is then an estimate.
     pub fn accept_estimate(&mut self) {
         if let Some(estimate) = self.estimate.take() {

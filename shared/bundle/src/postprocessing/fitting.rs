@@ -71,20 +71,22 @@ impl DecisionRule {
         images: &ThresholdData<LabelledOutputs>,
         target_error: Fraction,
     ) -> Bounds {
-        let certify = |method| {
-            let postprocessor = Postprocessor::new(members, self);
-            let images = ThresholdData {
-                validation: &postprocessor.held_out(images.validation, method),
-                certify: &postprocessor.held_out(images.certify, method),
-            };
-            let (certified, bound) = postprocessor.judge(method).certify(&images, target_error);
-            (method, certified, bound)
-        };
         let mut bounds = Bounds::new();
-        for (method, certified, bound) in Vec::from_iter(self.deciders().into_iter().map(certify)) {
+        let all = images.validation.iter().chain(images.certify);
+        let classes = all
+            .map(|(image, _)| image.base.values().len())
+            .next()
+            .unwrap_or_default();
+        for method in self.deciders() {
+            let postprocessor = Postprocessor::new(members, self);
+            let answers = ThresholdData {
+                validation: &postprocessor.answered_as(images.validation, method),
+                certify: &postprocessor.answered_as(images.certify, method),
+            };
+            let sets = postprocessor.sets(images.certify, method);
             let own = self.of_mut(method);
-            (own.certified, own.abstention) = (certified, bound.ok().map(Into::into));
-            bounds.insert(method, bound);
+            own.certified = sets;
+            bounds.insert(method, own.certify(&answers, target_error, classes));
         }
         bounds
     }

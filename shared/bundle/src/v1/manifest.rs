@@ -151,6 +151,9 @@ impl Manifest {
         if matches!(new.levels, Levels::Fixed(range) if range != Range::FULL) {
             return None;
         }
+        if new.decision.first.class_targets.is_some() {
+            return None;
+        }
         // Format 1 marks an estimate by its folds alone.
         let folds = new
             .folds

@@ -1,6 +1,6 @@
 //! Format 1's outputs, and the rules that turn them into answers.
 
-use candor_calibration::abstention::{Abstention, ErrorBound, Shortfall};
+use candor_calibration::abstention::{self, Abstention, ErrorBound, Shortfall};
 use candor_calibration::calibrators::{
     CalibrationError, Calibrator, Fitted, Labelled, Temperature,
 };
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::method::Method;
 use crate::method::Metamodel;
 use crate::outputs::{self, HeldOut};
-use crate::postprocessing::{Calibration, Judge, Postprocessor, ThresholdData};
+use crate::postprocessing::{Calibration, Judge, Postprocessor};
 use crate::recommend;
 
 /// Every network's output for one image.
@@ -139,12 +139,11 @@ impl Rules {
         [validation, certify]: [&[HeldOut]; 2],
         target_error: Fraction,
     ) -> Result<ErrorBound, Shortfall> {
-        let images = ThresholdData {
-            validation,
-            certify,
-        };
-        let (certified, bound) = self.judge().certify(&images, target_error);
-        (self.certified, self.abstention) = (certified, bound.ok().map(Into::into));
+        let screen =
+            |images: &[HeldOut]| Vec::from_iter(images.iter().map(|image| self.screen(image)));
+        let bound = abstention::certify(&screen(validation), &screen(certify), target_error);
+        (self.certified, self.abstention) =
+            (self.judge().sets(certify), bound.ok().map(Into::into));
         bound
     }
 
@@ -172,6 +171,7 @@ impl Rules {
             calibrators: &self.calibrators,
             novelty_threshold: self.novelty_threshold,
             abstention: self.abstention,
+            class_targets: None,
         }
     }
 }

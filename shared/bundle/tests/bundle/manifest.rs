@@ -150,7 +150,7 @@ fn a_reference_output_is_compared_on_the_parts_that_were_run() {
 fn networks_that_are_out_of_range_or_do_not_fit_together_are_refused() {
     let calibrators = "/members/0/calibration/calibrators";
     assert_refused(&[
-        ("/format_version", json!(3), "format version 3"),
+        ("/format_version", json!(4), "format version 4"),
         ("/classes", json!([]), "fewer than two classes"),
         ("/classes", json!(vec!["cat"; 5001]), "more classes"),
         ("/classes", json!(["cat", "dog", "eel"]), "reference output"),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::bound::{ErrorBound, fewest_answers};
+use super::bound::{ErrorBound, RISK, fewest_answers};
 use crate::interval::ONE_SIDED;
 use crate::metrics::Outcome;
 use crate::probability::{Fraction, finite_log, first_largest};
@@ -36,10 +36,20 @@ pub fn certify(
     certify: &[Option<Outcome>],
     target: Fraction,
 ) -> Result<ErrorBound, Shortfall> {
+    certify_at(validation, certify, target, RISK)
+}
+
+/// As [`certify`], for one of several bounds, which may be wrong with a chance of `risk`.
+pub(super) fn certify_at(
+    validation: &[Option<Outcome>],
+    certify: &[Option<Outcome>],
+    target: Fraction,
+    risk: f64,
+) -> Result<ErrorBound, Shortfall> {
     let thresholds = thresholds_to_try(validation, target);
     let held_out = Vec::from_iter(certify.iter().flatten().copied());
     let bounds =
-        (thresholds.iter()).map(|&threshold| ErrorBound::new(&held_out, threshold, target));
+        (thresholds.iter()).map(|&threshold| ErrorBound::at(&held_out, threshold, target, risk));
     let passed = bounds.take_while(|bound| bound.is_met).last();
     passed.ok_or_else(|| {
         shortfall(

@@ -26,13 +26,43 @@ pub enum CertifySize {
 impl CertifySize {
     /// For so many independent images of so many classes.
     pub fn choose(images: usize, classes: usize, target: Fraction) -> Self {
-        let (target, to_images) = (target.get(), |answers: f64| (answers / COVERAGE).ceil());
+        match Self::all_that_can_be_spared(images, classes, target) {
+            Self::Enough(spare) => Self::Enough(spare.min(images_to_pass(NEAR_THE_TARGET, target))),
+            too_few => too_few,
+        }
+    }
+
+    /// The same where classes have targets of their own, and each has only its share of the images.
+    pub fn all_that_can_be_spared(images: usize, classes: usize, target: Fraction) -> Self {
         let spare = images.saturating_sub(FEWEST_TO_TRAIN * classes);
         let spare = spare.min((images as f64 * LARGEST_SHARE) as usize);
-        if (spare as f64) < to_images(fewest_answers(target)) {
-            return Self::TooFew(spare);
+        match spare < SpotChecks::for_target(target).fewest {
+            true => Self::TooFew(spare),
+            false => Self::Enough(spare),
         }
-        let of_use = to_images(answers_to_pass(NEAR_THE_TARGET * target, target));
-        Self::Enough(spare.min(of_use as usize))
     }
+}
+
+/// How many randomly drawn photos it takes to certify a target.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpotChecks {
+    /// Fewer could not, even if the model made no mistake.
+    pub fewest: usize,
+    /// So many pass, four times in five, a threshold whose true error is half of the target.
+    pub worthwhile: usize,
+}
+
+impl SpotChecks {
+    /// `target` must be above 0.
+    pub fn for_target(target: Fraction) -> Self {
+        Self {
+            fewest: (fewest_answers(target.get()) / COVERAGE).ceil() as usize,
+            worthwhile: images_to_pass(0.5, target),
+        }
+    }
+}
+
+/// For a threshold whose true error is this share of the target.
+fn images_to_pass(share: f64, target: Fraction) -> usize {
+    (answers_to_pass(share * target.get(), target.get()) / COVERAGE).ceil() as usize
 }

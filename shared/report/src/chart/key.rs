@@ -38,6 +38,11 @@ impl Key {
         ("curve second", "B"),
         ("floor", "Left for a person"),
     ]);
+    pub const TIMELINE: Self = Self(&[
+        ("curve", "Accepted"),
+        ("curve second", "Estimated accuracy"),
+        ("changed", "The photos had changed"),
+    ]);
     pub const LOSSES: Self = Self(&[
         ("curve", "Photos that it did not learn from"),
         ("curve second", "Photos that it learned from"),

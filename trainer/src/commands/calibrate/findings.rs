@@ -7,6 +7,7 @@ use candor_calibration::calibrators::Temperature;
 use candor_calibration::conformal::SetReport;
 use candor_calibration::metrics::Outcome;
 use candor_calibration::text::count;
+use candor_report::section::Section;
 use candor_report::{abstention, classes};
 use serde::Serialize;
 
@@ -14,7 +15,7 @@ use super::fitting::Choice;
 use super::inputs::{Inputs, Source};
 use crate::commands::presentation::Presentation;
 use crate::commands::scoring::{Input, Scoring};
-use crate::report::findings::{Findings, Section};
+use crate::report::findings::{self, Findings};
 use crate::report::measures::{FURTHER, HEADLINE, side_by_side};
 use crate::run::figures::{Figures, Scorer};
 
@@ -83,17 +84,17 @@ pub(super) fn present(
         side_by_side("Method", &HEADLINE, &all, mark),
         &words(inputs, choice, figures, changed_answers),
     )];
-    if let Some(positive) = Section::positive_class(&all, figures, mark) {
+    if let Some(positive) = findings::positive_class(&all, figures, mark) {
         sections.insert(usize::from(!inputs.is_for_every_class), positive);
     }
     sections.extend([
-        Section::differences("the uncalibrated model", "Method", &all),
+        findings::differences("the uncalibrated model", "Method", &all),
         Section::new(
             "More figures",
             side_by_side("Method", &FURTHER, &all, None),
             &[],
         ),
-        Section::risk_coverage(figures),
+        findings::risk_coverage(figures),
     ]);
     let sets = calibration
         .sets_of(&apply.file.rows)

@@ -1,9 +1,13 @@
 //! Which photos may certify a model, and what it makes of them.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use candor_bundle::format::HELD_OUT_FILE;
 use candor_bundle::held_out::HeldOutSummary;
-use candor_calibration::abstention::{Basis, ORDERING_PART, fewest_answers};
+use candor_bundle::manifest::Manifest;
+use candor_bundle::postprocessing::ThresholdData;
+use candor_calibration::abstention::{
+    AnsweredAs, Basis, ErrorBound, ORDERING_PART, Shortfall, fewest_answers,
+};
 use candor_calibration::classes::class_sizes;
 use candor_calibration::conformal::Certified;
 use candor_calibration::metrics::Outcome;
@@ -30,10 +34,12 @@ pub(super) struct NewPhotos<'a> {
 /// An image is `None` if it goes to review at any threshold.
 pub(super) struct Evidence {
     /// These list the thresholds to try, and their order.
-    pub(super) ordering: Vec<Option<Outcome>>,
+    ordering: Vec<AnsweredAs>,
     /// These test them.
-    pub(super) testing: Vec<Option<Outcome>>,
-    pub(super) sets: Certified,
+    testing: Vec<AnsweredAs>,
+    /// The same images, as the threshold that the model has now sees them.
+    pub(super) screened: Vec<Option<Outcome>>,
+    sets: Certified,
 }
 
 impl<'a> NewPhotos<'a> {
@@ -133,28 +139,40 @@ impl Evidence {
         let labels = photos.positions.iter().map(|&image| images.labels[image]);
         let mut answers = Vec::from_iter(outputs.iter().zip(labels));
         let ordering = match manifest.files.contains_key(HELD_OUT_FILE) {
-            true => {
-                let summary =
-                    serde_json::from_slice::<HeldOutSummary>(&bundle.read(HELD_OUT_FILE)?);
-                summary
-                    .context(HELD_OUT_FILE)?
-                    .outcomes(postprocessor.judge(method))
-            }
-            false => postprocessor.screen(
+            true => HeldOutSummary::from_file(
+                HELD_OUT_FILE,
+                &bundle.read(HELD_OUT_FILE)?,
+                manifest.classes.len(),
+            )?
+            .answered_as(postprocessor.judge(method)),
+            false => postprocessor.answered_as(
                 &Vec::from_iter(answers.drain(..answers.len() / ORDERING_PART)),
                 method,
             ),
         };
-        let known = answers
-            .iter()
-            .filter(|&&(_, label)| label < manifest.classes.len());
-        let (scaled, labels): (Vec<_>, Vec<_>) = known
-            .map(|&(image, label)| (postprocessor.scaled(image, method), label))
-            .unzip();
         Ok(Self {
             ordering,
-            testing: postprocessor.screen(&answers, method),
-            sets: Certified::new(&scaled, &labels),
+            testing: postprocessor.answered_as(&answers, method),
+            screened: postprocessor.screen(&answers, method),
+            sets: postprocessor.sets(&answers, method),
         })
+    }
+
+    /// The same model, whose recommended method has the thresholds and the conformal sets of these photos.
+    pub(super) fn certify(
+        &self,
+        manifest: &Manifest,
+        target: Fraction,
+        basis: Basis,
+    ) -> (Manifest, Result<ErrorBound, Shortfall>) {
+        let mut certified = manifest.clone();
+        let own = certified.decision.of_mut(manifest.recommended_method);
+        (own.certified, own.basis, own.estimate) = (self.sets.clone(), basis, None);
+        let images = ThresholdData {
+            validation: &self.ordering,
+            certify: &self.testing,
+        };
+        let bound = own.certify(&images, target, manifest.classes.len());
+        (certified, bound)
     }
 }

@@ -7,12 +7,12 @@ use candor_calibration::abstention::{Basis, ErrorBound, Shortfall, Standing, Tri
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::{count, percent, some_of};
 use candor_report::abstention;
+use candor_report::section::Section;
 use serde::Serialize;
 
 use super::evidence::{Evidence, NewPhotos};
-use crate::report::abstention::ASSUMPTIONS;
+use crate::report::abstention::terms;
 use crate::report::caveats::CANNOT_TELL_SEEN;
-use crate::report::findings::Section;
 
 /// These enclose the notice in a report, so that the next one can replace it.
 const NOTICE: [&str; 2] = ["<main><!--certified-->", "<!--/certified-->"];
@@ -41,9 +41,9 @@ impl Outcome {
         bound: Result<ErrorBound, Shortfall>,
         photos: &NewPhotos,
         evidence: &Evidence,
-        manifest: &Manifest,
+        [manifest, certified]: [&Manifest; 2],
     ) -> Self {
-        let images = evidence.testing.len();
+        let images = evidence.screened.len();
         let mut sentences = match bound {
             Ok(bound) => vec![
                 abstention::threshold(bound.into(), photos.basis()),
@@ -54,10 +54,10 @@ impl Outcome {
                     percent(bound.accepted as f64 / images as f64),
                     count(bound.mistakes)
                 ),
-                ASSUMPTIONS.to_owned(),
             ],
             Err(shortfall) => failure(&shortfall),
         };
+        sentences.extend(terms(certified).into_iter().filter(|_| bound.is_ok()));
         sentences.extend(earlier_threshold(manifest, evidence, bound.is_ok()));
         let missing = photos.missing(&manifest.classes);
         sentences.extend((bound.is_ok() && !missing.is_empty()).then(|| {
@@ -151,8 +151,8 @@ fn earlier_threshold(
         percent(rule.target_error.get())
     );
     let triage = Triage::new(
-        &evidence.testing,
-        &vec![true; evidence.testing.len()],
+        &evidence.screened,
+        &vec![true; evidence.screened.len()],
         Some(rule),
     );
     Some(match (is_replaced, triage.standing) {

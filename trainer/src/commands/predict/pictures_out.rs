@@ -1,6 +1,5 @@
 //! Writes `predict`'s sorted copies and heat maps. No file is ever replaced.
 
-use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::{ErrorKind, Write};
@@ -13,16 +12,12 @@ use candor_bundle::integrity::Checksum;
 use candor_bundle::response::{Decision, Response};
 use candor_images::heat::Heat;
 use candor_images::preprocessing::central_square;
+use candor_review::sorted::FolderNames;
 use image::RgbImage;
-use unicode_normalization::UnicodeNormalization;
 
 use crate::io::whole_file::unfinished_in;
-use crate::io::wording::file_name;
 
-const REVIEW: &str = "review";
 const HEAT_SIDE: u32 = 448;
-/// With a number after it, the name of a folder stays within the 255 bytes that systems allow.
-const MAX_FOLDER_CHARACTERS: usize = 60;
 
 /// A folder for each class's accepted photos, and one for those to review.
 pub(super) struct SortedFolders {
@@ -31,21 +26,11 @@ pub(super) struct SortedFolders {
 }
 
 impl SortedFolders {
-    /// Two classes never share a folder, even where a disk ignores letter case.
     pub(super) fn new(root: &Path, classes: &[String]) -> Self {
-        let mut taken = HashSet::new();
-        let mut folder = |class: &str| {
-            let plain = folder_name(class);
-            let mut names = [plain.clone()]
-                .into_iter()
-                .chain((2..).map(|number| format!("{plain} ({number})")));
-            let name =
-                names.find(|name| taken.insert(name.to_lowercase().nfc().collect::<String>()));
-            root.join(name.unwrap_or_default())
-        };
+        let names = FolderNames::new(classes);
         Self {
-            review: folder(REVIEW),
-            classes: classes.iter().map(|class| folder(class)).collect(),
+            review: root.join(names.review),
+            classes: names.classes.iter().map(|name| root.join(name)).collect(),
         }
     }
 
@@ -64,19 +49,6 @@ impl SortedFolders {
             )
         };
         copy().with_context(|| format!("cannot copy {} to {}", file.display(), folder.display()))
-    }
-}
-
-/// The class's own name, unless some system would read it as a path or hide it.
-fn folder_name(class: &str) -> String {
-    let is_odd = |letter: char| letter.is_control() || r#"/\:*?"<>|"#.contains(letter);
-    let name = match class.contains(is_odd) || class.trim_matches(['.', ' ']) != class {
-        true => file_name(class),
-        false => class.to_owned(),
-    };
-    match name.is_empty() {
-        true => "class".to_owned(),
-        false => name.chars().take(MAX_FOLDER_CHARACTERS).collect(),
     }
 }
 
@@ -144,30 +116,4 @@ fn add_file(
         name.display(),
         other.display()
     )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_class_gets_a_folder_of_its_own_inside_the_root() {
-        let classes =
-            ["crème brûlée", "Review", "../up", "up", "..", "cat", "CAT"].map(str::to_owned);
-        let folders = SortedFolders::new(Path::new("out"), &classes);
-        let expected = [
-            "crème brûlée",
-            "Review (2)",
-            "up",
-            "up (2)",
-            "class",
-            "cat",
-            "CAT (2)",
-        ];
-        assert_eq!(
-            folders.classes,
-            expected.map(|name| Path::new("out").join(name))
-        );
-        assert_eq!(folders.review, Path::new("out/review"));
-    }
 }

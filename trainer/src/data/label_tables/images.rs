@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use candor_images::folders::split_in_words;
 
-use crate::data::folders::folded;
+use candor_calibration::files::folded;
+
 use crate::io::image_files::find_images;
 use crate::io::wording::portable;
 

@@ -16,6 +16,7 @@ fn of(photos: &[(Id, Option<Id>)]) -> Collection {
         };
         let (name, backbone) = (format!("pets/Cat/{id}.jpg"), String::new());
         Photo {
+            is_doubtful: false,
             id,
             class,
             name,

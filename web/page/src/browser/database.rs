@@ -3,15 +3,20 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, Shared};
 use idb::{
     DatabaseEvent, Factory, ObjectStore, ObjectStoreParams, Transaction, TransactionMode,
     TransactionResult,
 };
-use wasm_bindgen::JsValue;
+use leptos::prelude::*;
+use serde::Serialize;
+use wasm_bindgen::{JsValue, UnwrapThrowExt};
+use wasm_bindgen_futures::spawn_local;
 
 const STORE: &str = "values";
 
-pub(crate) struct Database {
+struct Database {
     name: String,
     connection: RefCell<Option<Rc<idb::Database>>>,
 }
@@ -20,6 +25,18 @@ pub(crate) enum Change {
     Put(String, JsValue),
     Delete(String),
     Clear,
+}
+
+impl Change {
+    pub(crate) fn put(key: String, value: &impl Serialize) -> Self {
+        Self::Put(key, serde_wasm_bindgen::to_value(value).unwrap_throw())
+    }
+}
+
+/// Several sites can share one host, and so one set of databases.
+pub(crate) fn name_for_this_site(purpose: &str) -> String {
+    let path = window().location().pathname().unwrap_or_default();
+    format!("{purpose} {}", path.trim_end_matches("index.html"))
 }
 
 /// The browser's storage is full, forbidden or broken.
@@ -33,14 +50,14 @@ impl From<idb::Error> for Refused {
 
 impl Database {
     /// It is opened when it is first used.
-    pub(crate) fn new(name: String) -> Self {
+    fn new(name: String) -> Self {
         Self {
             name,
             connection: RefCell::default(),
         }
     }
 
-    pub(crate) async fn all(&self) -> Result<Vec<(String, JsValue)>, Refused> {
+    async fn all(&self) -> Result<Vec<(String, JsValue)>, Refused> {
         let read = async |_, store: ObjectStore| {
             let (keys, values) = (
                 store.get_all_keys(None, None)?.into_future(),
@@ -55,14 +72,14 @@ impl Database {
         self.transact(TransactionMode::ReadOnly, read).await
     }
 
-    pub(crate) async fn has(&self, key: &str) -> Result<bool, Refused> {
+    async fn has(&self, key: &str) -> Result<bool, Refused> {
         let look =
             async |_, store: ObjectStore| Ok(store.get_key(JsValue::from(key))?.await?.is_some());
         self.transact(TransactionMode::ReadOnly, look).await
     }
 
     /// Makes all of them, or none.
-    pub(crate) async fn change(&self, changes: &[Change]) -> Result<(), Refused> {
+    async fn change(&self, changes: &[Change]) -> Result<(), Refused> {
         let write = async |transaction: Transaction, store: ObjectStore| {
             for change in changes {
                 match change {
@@ -112,5 +129,56 @@ impl Database {
             .replace(Some(connection.clone()))
             .inspect(|old| old.close());
         Ok(connection)
+    }
+}
+
+/// Tells whether it was stored.
+pub(crate) type Write = Shared<LocalBoxFuture<'static, bool>>;
+
+/// A database whose writes keep their order, and that remembers a failure.
+#[derive(Clone, Copy)]
+pub(crate) struct Store {
+    database: StoredValue<Rc<Database>, LocalStorage>,
+    /// Each write waits for the one before, which may be having its second try.
+    last_write: StoredValue<Write, LocalStorage>,
+    /// Whether something could not be stored.
+    pub(crate) has_failed: RwSignal<bool>,
+}
+
+impl Store {
+    pub(crate) fn new(name: String) -> Self {
+        Self {
+            database: StoredValue::new_local(Rc::new(Database::new(name))),
+            last_write: StoredValue::new_local(async { true }.boxed_local().shared()),
+            has_failed: RwSignal::new(false),
+        }
+    }
+
+    pub(crate) async fn has(self, key: &str) -> bool {
+        self.database.get_value().has(key).await.unwrap_or(false)
+    }
+
+    /// Every record, once all that came before has been written.
+    pub(crate) async fn all(self) -> Result<Vec<(String, JsValue)>, Refused> {
+        self.last_write().await;
+        self.database.get_value().all().await
+    }
+
+    pub(crate) fn last_write(self) -> Write {
+        self.last_write.get_value()
+    }
+
+    pub(crate) fn write(self, changes: Vec<Change>) {
+        let before = self.last_write();
+        let write = async move {
+            before.await;
+            let is_stored = self.database.get_value().change(&changes).await.is_ok();
+            if !is_stored && !self.has_failed.get_untracked() {
+                self.has_failed.set(true);
+            }
+            is_stored
+        };
+        self.last_write.set_value(write.boxed_local().shared());
+        spawn_local(self.last_write().map(drop));
     }
 }

@@ -1,10 +1,11 @@
 //! Hands the visitor a file.
 
 use gloo_timers::callback::Timeout;
+use js_sys::Array;
 use leptos::prelude::document;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{HtmlAnchorElement, HtmlImageElement};
+use web_sys::{Blob, HtmlAnchorElement, HtmlImageElement};
 
 use super::object_url::ObjectUrl;
 use super::{blob, pixels};
@@ -22,7 +23,11 @@ fn offer(name: &str, url: &str) -> Result<(), JsValue> {
 }
 
 fn temporary_url(contents: &[u8], media_type: &str) -> Result<String, JsValue> {
-    let url = ObjectUrl::of(&blob(contents, media_type)?)?;
+    url_for_a_minute(&blob(contents, media_type)?)
+}
+
+fn url_for_a_minute(contents: &Blob) -> Result<String, JsValue> {
+    let url = ObjectUrl::of(contents)?;
     let address = url.address();
     Timeout::new(60_000, move || drop(url)).forget();
     Ok(address)
@@ -30,6 +35,14 @@ fn temporary_url(contents: &[u8], media_type: &str) -> Result<String, JsValue> {
 
 pub(crate) fn file(name: &str, contents: &[u8], media_type: &str) -> Result<(), JsValue> {
     offer(name, &temporary_url(contents, media_type)?)
+}
+
+/// Joins the parts, which the browser may keep on disk.
+pub(crate) fn parts(name: &str, parts: &Array) -> Result<(), JsValue> {
+    offer(
+        name,
+        &url_for_a_minute(&Blob::new_with_blob_sequence(parts)?)?,
+    )
 }
 
 pub(crate) fn csv(name: &str, contents: &[u8]) -> Result<(), JsValue> {

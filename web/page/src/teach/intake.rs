@@ -25,6 +25,7 @@ pub(super) struct Job {
     /// For each square that is wanted: its position, and its photo's id and class.
     wanted: Vec<(usize, Id, Id)>,
     burst: Option<Id>,
+    is_doubtful: bool,
 }
 
 enum Input {
@@ -42,6 +43,7 @@ impl Job {
             input: Input::Stored(photo.sample.clone()),
             wanted: vec![(0, photo.id, photo.class)],
             burst: photo.burst,
+            is_doubtful: photo.is_doubtful,
         }
     }
 
@@ -72,6 +74,7 @@ impl Job {
                 (sample.hash, sample.picture) = (stored.hash, stored.picture.clone());
             }
             on_photo(Photo {
+                is_doubtful: self.is_doubtful,
                 id,
                 class,
                 name: self.name.clone(),
@@ -124,6 +127,7 @@ impl Teach {
             input: Input::Picture(frame),
             wanted: vec![(0, self.new_id(), class)],
             burst,
+            is_doubtful: false,
         };
         if self.has_room(class, frames.len()) {
             self.enqueue(frames.into_iter().map(job).collect());
@@ -168,6 +172,20 @@ impl Teach {
             }
             self.remarks.update(|remarks| remarks.notes.extend(notes));
         });
+    }
+
+    /// Each photo comes with its class's name, and whether it was reviewed as a doubtful one. Tells whether there was room.
+    pub(crate) fn add_reviewed(self, photos: &[(Picked, String, bool)]) -> bool {
+        let has_room = self.allows(None, |all| all.check_room(0, photos.len() + self.waiting()));
+        let job = |(picked, class, is_doubtful): &(Picked, String, bool)| Job {
+            is_doubtful: *is_doubtful,
+            ..self.job_of(picked, self.class_of_folder(class))
+        };
+        if has_room {
+            self.enqueue(photos.iter().map(job).collect());
+            self.remarks.write().expects_a_model = true;
+        }
+        has_room
     }
 
     /// Borrows pictures from the site's first run.
@@ -229,6 +247,7 @@ impl Teach {
             input: Input::Picture(Picture::Sheet(file, sheets.clone())),
             wanted: images.iter().map(want).collect(),
             burst: None,
+            is_doubtful: false,
         };
         Ok(by_sheet.into_iter().zip(files).map(job).collect())
     }
@@ -239,6 +258,7 @@ impl Teach {
             input: Input::File(picked.file.clone()),
             wanted: vec![(0, self.new_id(), class)],
             burst: None,
+            is_doubtful: false,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Reads the waiting photos and gives them their features: on a GPU, or on every core.
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 use candor_bundle::format::BACKBONE_FILE;
 use candor_page_core::collection::Photo;
@@ -114,6 +115,24 @@ impl Reading {
     }
 
     fn take_in(&self, photo: Photo) {
+        // A review may correct a photo that is here already.
+        let is_corrected = |own: &&Arc<Photo>| {
+            photo.is_doubtful && own.sample.hash == photo.sample.hash && own.class != photo.class
+        };
+        let corrected = self
+            .teach
+            .collection
+            .read_untracked()
+            .photos
+            .iter()
+            .find(is_corrected)
+            .cloned();
+        if let Some(own) = corrected {
+            return self.teach.keep(Photo {
+                class: photo.class,
+                ..Arc::unwrap_or_clone(own)
+            });
+        }
         let is_a_copy = self.teach.collection.read_untracked().has_copy_of(&photo);
         match is_a_copy {
             // A still scene repeats its frames, which is nothing to report.

@@ -6,19 +6,17 @@ use candor_calibration::order::sort;
 use candor_page_core::collection::{Class, Collection, Id, Photo};
 use candor_protocol::teaching::Archives;
 use futures::FutureExt;
-use futures::future::{LocalBoxFuture, Shared};
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
-use serde::Serialize;
 use serde_wasm_bindgen::from_value;
 use wasm_bindgen::closure::Closure;
-use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Blob, BroadcastChannel, MessageEvent};
 
 use super::TaughtModel;
 use crate::browser;
-use crate::browser::database::{Change, Database};
+use crate::browser::database::{Change, Store, name_for_this_site};
 
 const CLASS: &str = "class ";
 const PHOTO: &str = "photo ";
@@ -27,9 +25,6 @@ const TARGET: &str = "target";
 const UNREAD: &str = "unread";
 /// The fingerprint of the collection with the report, and the two archives.
 const MODEL: [&str; 3] = ["report", "bundle", "export"];
-
-/// Tells whether it was stored.
-type Write = Shared<LocalBoxFuture<'static, bool>>;
 
 /// What another tab has to say.
 pub(super) enum News {
@@ -41,12 +36,8 @@ pub(super) enum News {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Storage {
-    database: StoredValue<Rc<Database>, LocalStorage>,
-    /// Each write waits for the one before, which may be having its second try.
-    last_write: StoredValue<Write, LocalStorage>,
+    pub(crate) store: Store,
     other_tabs: StoredValue<Option<BroadcastChannel>, LocalStorage>,
-    /// Whether something could not be stored.
-    pub(crate) has_failed: RwSignal<bool>,
 }
 
 pub(super) struct Stored {
@@ -57,23 +48,15 @@ pub(super) struct Stored {
     pub(super) was_cut_short: bool,
 }
 
-/// Several sites can share one host, and so one set of databases.
 fn name() -> String {
-    let path = window().location().pathname().unwrap_or_default();
-    format!("candor {}", path.trim_end_matches("index.html"))
-}
-
-fn put(key: String, value: &impl Serialize) -> Change {
-    Change::Put(key, serde_wasm_bindgen::to_value(value).unwrap_throw())
+    name_for_this_site("candor")
 }
 
 impl Storage {
     pub(super) fn new() -> Self {
         Self {
-            database: StoredValue::new_local(Rc::new(Database::new(name()))),
-            last_write: StoredValue::new_local(async { true }.boxed_local().shared()),
+            store: Store::new(name()),
             other_tabs: StoredValue::new_local(BroadcastChannel::new(&name()).ok()),
-            has_failed: RwSignal::new(false),
         }
     }
 
@@ -96,17 +79,12 @@ impl Storage {
 
     /// Reads nothing else, so that every visit can afford to ask.
     pub(super) async fn has_model(self) -> bool {
-        self.database
-            .get_value()
-            .has(MODEL[0])
-            .await
-            .unwrap_or(false)
+        self.store.has(MODEL[0]).await
     }
 
     pub(super) async fn open(self) -> Stored {
-        self.last_write.get_value().await;
-        let records = self.database.get_value().all().await;
-        self.has_failed.set(records.is_err());
+        let records = self.store.all().await;
+        self.store.has_failed.set(records.is_err());
         let records = records.unwrap_or_default();
         let named = |start: &'static str| {
             records
@@ -138,31 +116,31 @@ impl Storage {
     }
 
     pub(super) fn put_class(self, class: &Class) {
-        self.change(vec![put(format!("{CLASS}{}", class.id), class)]);
+        self.change(vec![Change::put(format!("{CLASS}{}", class.id), class)]);
     }
 
     pub(super) fn put_photo(self, class: &Class, photo: &Photo) {
         self.change(vec![
-            put(format!("{CLASS}{}", class.id), class),
-            put(format!("{PHOTO}{}", photo.id), photo),
+            Change::put(format!("{CLASS}{}", class.id), class),
+            Change::put(format!("{PHOTO}{}", photo.id), photo),
         ]);
     }
 
     pub(super) fn put_target(self, percent: u8) {
-        self.change(vec![put(TARGET.to_owned(), &percent)]);
+        self.change(vec![Change::put(TARGET.to_owned(), &percent)]);
     }
 
     pub(super) fn set_reading(self, is_reading: bool) {
-        self.write(vec![match is_reading {
-            true => put(UNREAD.to_owned(), &true),
+        self.store.write(vec![match is_reading {
+            true => Change::put(UNREAD.to_owned(), &true),
             false => Change::Delete(UNREAD.to_owned()),
         }]);
     }
 
     pub(super) fn put_model(self, model: &TaughtModel, fingerprint: &str) {
         let [report, bundle, export] = MODEL.map(String::from);
-        self.write(vec![
-            put(report, &(fingerprint, &model.report, &model.too_small)),
+        self.store.write(vec![
+            Change::put(report, &(fingerprint, &model.report, &model.too_small)),
             // Safari's private windows refuse to store a Blob.
             Change::Put(
                 bundle,
@@ -187,29 +165,30 @@ impl Storage {
     }
 
     pub(super) fn delete_model(self) {
-        self.write(MODEL.map(|key| Change::Delete(key.to_owned())).into());
+        self.store
+            .write(MODEL.map(|key| Change::Delete(key.to_owned())).into());
     }
 
     /// Tells whether everything is gone.
     pub(super) async fn erase(self) -> bool {
         self.change(vec![Change::Clear]);
-        let is_erased = self.last_write.get_value().await;
-        self.has_failed.set(false);
+        let is_erased = self.store.last_write().await;
+        self.store.has_failed.set(false);
         is_erased
     }
 
     /// Tells the other tabs, once all that came before has been stored.
     pub(super) fn settle(self) {
         spawn_local(
-            self.last_write
-                .get_value()
+            self.store
+                .last_write()
                 .map(move |_| self.tell(&JsValue::TRUE)),
         );
     }
 
     /// Other tabs then let go of their copies, or they could store again what this one has removed.
     fn change(self, changes: Vec<Change>) {
-        self.write(changes);
+        self.store.write(changes);
         self.tell(&JsValue::NULL);
     }
 
@@ -217,20 +196,6 @@ impl Storage {
         if let Some(channel) = &*self.other_tabs.read_value() {
             channel.post_message(news).unwrap_or_default();
         }
-    }
-
-    fn write(self, changes: Vec<Change>) {
-        let before = self.last_write.get_value();
-        let write = async move {
-            before.await;
-            let is_stored = self.database.get_value().change(&changes).await.is_ok();
-            if !is_stored && !self.has_failed.get_untracked() {
-                self.has_failed.set(true);
-            }
-            is_stored
-        };
-        self.last_write.set_value(write.boxed_local().shared());
-        spawn_local(self.last_write.get_value().map(drop));
     }
 }
 

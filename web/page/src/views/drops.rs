@@ -30,10 +30,22 @@ pub(super) fn accept(app: App) {
             return;
         };
         let (teaches, class) = (teaches(), class_of(card_under(&event)));
-        let dropped = picked::dropped(&data, if teaches { PHOTO_DEPTH } else { BUNDLE_DEPTH });
+        let reviews = untrack(|| app.navigation.address()).view() == View::Review;
+        let dropped = picked::dropped(
+            &data,
+            if teaches || reviews {
+                PHOTO_DEPTH
+            } else {
+                BUNDLE_DEPTH
+            },
+        );
         spawn_local(async move {
             match dropped.await {
                 Err(words) if teaches => app.teach.refuse(class, words),
+                Err(words) if reviews => app.reviewing.refusal.set(Some(words.to_owned())),
+                Ok(dropped) if reviews && !dropped.files.iter().any(Picked::is_archive) => {
+                    app.reviewing.choose(dropped.files)
+                }
                 Err(words) => offer(app, Err(words.to_owned())),
                 Ok(dropped) if teaches && !dropped.files.iter().any(Picked::is_archive) => {
                     teach(app.teach, class, dropped)

@@ -11,6 +11,7 @@ use super::widgets::{self, controls::select};
 use crate::import::Import;
 use crate::library::Library;
 use crate::navigation::Navigation;
+use crate::review::Reviewing;
 use crate::run::Run;
 use crate::teach::Teach;
 
@@ -22,6 +23,7 @@ pub(super) struct App {
     /// A photo that waits for a model, or why what was dropped is none.
     pub(super) offered: RwSignal<Option<Result<File, String>>, LocalStorage>,
     pub(super) import: Import,
+    pub(super) reviewing: Reviewing,
 }
 
 /// A run, and the address's settings for it.
@@ -41,6 +43,7 @@ impl App {
             teach: Teach::new(library),
             offered: RwSignal::new_local(None),
             import: Import::new(library),
+            reviewing: Reviewing::new(library),
         }
     }
 

@@ -41,8 +41,9 @@ pub(super) fn bench(teach: Teach, summary: AnyView) -> AnyView {
     on_cleanup(move || teach.remarks.write().refusal = None);
     let on_folder = move |event| teach.add_folder(chosen(&event).into());
     let erase = move |_| {
-        if confirms("Erase every class, photo and model that this page has stored in your browser?")
-        {
+        if widgets::confirms(
+            "Erase every class, photo and model that this page has stored in your browser?",
+        ) {
             teach.erase();
         }
     };
@@ -66,8 +67,4 @@ pub(super) fn bench(teach: Teach, summary: AnyView) -> AnyView {
         {shots::suspects(teach)}
     }
     .into_any()
-}
-
-fn confirms(question: &str) -> bool {
-    window().confirm_with_message(question).unwrap_or_default()
 }

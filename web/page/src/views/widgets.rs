@@ -84,3 +84,7 @@ pub(super) fn reveal(selector: &'static str) {
         }
     });
 }
+
+pub(super) fn confirms(question: &str) -> bool {
+    window().confirm_with_message(question).unwrap_or_default()
+}

@@ -59,7 +59,10 @@ fn card(
     let remove = move |click| {
         let is_meant = || {
             shots.read_untracked().is_empty()
-                || super::confirms(&format!("Remove {} and its photos?", name.get_untracked()))
+                || crate::views::widgets::confirms(&format!(
+                    "Remove {} and its photos?",
+                    name.get_untracked()
+                ))
         };
         if !is_repeated(&click) && is_meant() {
             teach.remove_class(id);

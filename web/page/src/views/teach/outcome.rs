@@ -73,7 +73,7 @@ fn card(
             <div class="stack">
                 <div role="status">{move || result(report.get()?, is_stale())}</div>
                 <div class="actions">
-                    {[View::Try, View::Lab, View::Cascade].map(link)}
+                    {[View::Try, View::Review, View::Lab, View::Cascade].map(link)}
                     {export}
                 </div>
                 <p class="note">"The export is one file, with no pictures in it. To move a photo to another class, click it."</p>

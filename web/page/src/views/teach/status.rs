@@ -44,7 +44,7 @@ pub(super) fn view(teach: Teach) -> AnyView {
     });
     let remarks = Memo::new(move |_| teach.remarks.get());
     view! {
-        {move || teach.storage.has_failed.get().then(|| view! { <p class="notice" data-testid="not-stored" role="status">{NOT_STORED}</p> })}
+        {move || teach.storage.store.has_failed.get().then(|| view! { <p class="notice" data-testid="not-stored" role="status">{NOT_STORED}</p> })}
         {move || said(remarks.get())}
         {move || empty.get().map(notice)}
         {move || match is_busy.get() {
