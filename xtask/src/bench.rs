@@ -28,17 +28,23 @@ pub(crate) enum Part {
     Export,
     /// Only if it is named, since it needs the published predictions
     Calibrators,
+    /// Only if it is named. Rounds of review on TrashNet, beside labelling at random
+    ReviewRounds,
+    /// Only if it is named. How often drift is reported on TrashNet
+    ReviewDrift,
+    /// Only if it is named. The page's Review on 5,000 photos
+    ReviewFolder,
 }
 
 pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
-    if part == Some(Part::Teach) {
-        return in_browser("teach", "teach");
-    }
-    if part == Some(Part::Cascade) {
-        return run(bench("speed").arg("cascade"));
-    }
-    if part == Some(Part::Calibrators) {
-        return python::bench_calibrators();
+    match part {
+        Some(Part::Teach) => return in_browser("teach", "teach"),
+        Some(Part::Cascade) => return run(bench("speed").arg("cascade")),
+        Some(Part::Calibrators) => return python::bench_calibrators(),
+        Some(Part::ReviewRounds) => return run(bench("review").arg("rounds")),
+        Some(Part::ReviewDrift) => return run(bench("review").arg("drift")),
+        Some(Part::ReviewFolder) => return in_browser("review", "folder"),
+        _ => {}
     }
     if part == Some(Part::Export) {
         let (python, browser) = (scripts::python_with_onnx_runtime()?, browsers::chromium()?);

@@ -25,7 +25,11 @@ pub(crate) struct WasmTools {
 impl WasmTools {
     pub(crate) fn install() -> Result<Self> {
         let own = [tools_folder().join("bin")].into_iter();
-        let own = own.chain(["rust", "trunk"].into_iter().flat_map(conda::folders));
+        let own = own.chain(
+            ["rust", "trunk", "binaryen"]
+                .into_iter()
+                .flat_map(conda::folders),
+        );
         let users = env::var_os("PATH").unwrap_or_default();
         let tools = Self {
             path: env::join_paths(own.chain(env::split_paths(&users)))?,
@@ -41,6 +45,10 @@ impl WasmTools {
                 let flags = env::var("CFLAGS").unwrap_or_default();
                 run(install.env("CFLAGS", format!("{flags} {WITHOUT_AVX512}")))?;
             }
+        }
+        // Where there is no conda, Trunk downloads it.
+        if output(&mut tools.command("wasm-opt --version")).is_none() {
+            conda::install("binaryen", "wasm-opt", "binaryen").ok();
         }
         // The tool and the library must be of exactly the same version.
         let bindgen = locked_version("wasm-bindgen")?;

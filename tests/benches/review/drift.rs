@@ -1,0 +1,188 @@
+//! How often monitoring reports drift in inboxes of 300 photos. Each photo is classified once, and the inboxes are drawn from the answers.
+
+use std::fs;
+use std::path::Path;
+
+use candor_bundle::manifest::Manifest;
+use candor_calibration::drift::Observation;
+use candor_calibration::order::shuffled;
+use candor_review::monitor::{Baseline, Monitoring, NewPhoto};
+use candor_review::sorted::Sorted;
+use serde_json::Value;
+
+use crate::candor::{candor, json_lines, predict, succeed};
+use crate::{Photo, copy, photos, workplace};
+
+const TRAINED_ON: usize = 900;
+const DRAWS: u64 = 500;
+/// `trash` has too few photos to fill an inbox.
+const CLASSES: [&str; 5] = ["paper", "glass", "plastic", "metal", "cardboard"];
+
+/// A photo's true class, and what the model made of it.
+type Answered = (String, Sorted);
+
+pub(crate) fn count(trashnet: &Path, other_things: &Path) {
+    let (folder, all) = (workplace("drift"), photos(trashnet, 0));
+    let (known, rest) = all.split_at(TRAINED_ON);
+    let model = Model::train(&folder, "all", known);
+    let (usual, dark) = (
+        model.answer(rest),
+        model.answer(&darkened(&rest[..450], &folder)),
+    );
+    let everyday = model.answer(&photos(other_things, 0));
+    model.report("Unchanged", |seed| draw(&usual, 300, seed, |_| true));
+    model.report("80% of one class", |seed| {
+        mixed(&usual, CLASSES[seed as usize % CLASSES.len()], 240, seed)
+    });
+    model.report("Brightness at 0.4", |seed| draw(&dark, 300, seed, |_| true));
+    model.report("15% everyday objects", |seed| {
+        [
+            draw(&usual, 255, seed, |_| true),
+            draw(&everyday, 45, seed, |_| true),
+        ]
+        .concat()
+    });
+
+    let model = Model::train(
+        &folder,
+        "no-metal",
+        &Vec::from_iter(known.iter().filter(|photo| photo.1 != "metal").cloned()),
+    );
+    let usual = model.answer(&rest[..900]);
+    model.report("Unchanged, for a model without metal", |seed| {
+        mixed(&usual, "metal", 0, seed)
+    });
+    model.report("15% metal, for that model", |seed| {
+        mixed(&usual, "metal", 45, seed)
+    });
+}
+
+fn draw(
+    photos: &[Answered],
+    size: usize,
+    seed: u64,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<Sorted> {
+    let all = shuffled(photos.len(), seed)
+        .into_iter()
+        .map(|photo| &photos[photo]);
+    let drawn = Vec::from_iter(
+        all.filter(|photo| is_wanted(&photo.0))
+            .take(size)
+            .map(|photo| photo.1.clone()),
+    );
+    assert_eq!(drawn.len(), size);
+    drawn
+}
+
+/// An inbox of which so many photos are of one class.
+fn mixed(photos: &[Answered], class: &str, size: usize, seed: u64) -> Vec<Sorted> {
+    [
+        draw(photos, size, seed, |own| own == class),
+        draw(photos, 300 - size, seed, |own| own != class),
+    ]
+    .concat()
+}
+
+fn darkened(photos: &[Photo], folder: &Path) -> Vec<Photo> {
+    fs::create_dir(folder.join("dark")).unwrap();
+    let darken = |(number, (file, class)): (usize, &Photo)| {
+        let (mut pixels, copy) = (
+            image::open(file).unwrap().into_rgb8(),
+            folder.join(format!("dark/{number}.png")),
+        );
+        pixels
+            .iter_mut()
+            .for_each(|value| *value = (f32::from(*value) * 0.4).round() as u8);
+        pixels.save(&copy).unwrap();
+        (copy, class.clone())
+    };
+    photos.iter().enumerate().map(darken).collect()
+}
+
+struct Model {
+    run: std::path::PathBuf,
+    manifest: Manifest,
+    baseline: Baseline,
+}
+
+impl Model {
+    fn train(folder: &Path, name: &str, photos: &[Photo]) -> Self {
+        let run = folder.join("runs").join(name);
+        copy(photos, &folder.join(name));
+        succeed(
+            candor()
+                .args(["--data", name, "--set=target_error=0.1", "--out"])
+                .arg(&run)
+                .current_dir(folder),
+        );
+        let read = |file: &str| fs::read(run.join("bundle").join(file)).unwrap();
+        let manifest = Manifest::from_json(&read("manifest.json")).unwrap();
+        let baseline = Baseline::read(
+            &manifest,
+            &Vec::from_iter(Baseline::files(&manifest).into_iter().map(read)),
+        )
+        .unwrap();
+        Self {
+            run,
+            manifest,
+            baseline,
+        }
+    }
+
+    fn answer(&self, photos: &[Photo]) -> Vec<Answered> {
+        let said = succeed(
+            predict(&self.run)
+                .arg("--probabilities")
+                .args(photos.iter().map(|(file, _)| file)),
+        );
+        let (classes, number) = (&self.manifest.classes, |value: &Value| {
+            value.as_f64().unwrap() as f32
+        });
+        let sorted = |line: &Value| Sorted {
+            observation: Observation {
+                answer: classes
+                    .iter()
+                    .position(|class| line["label"] == **class)
+                    .unwrap(),
+                confidence: number(&line["confidence"]),
+                novelty: number(&line["novelty"]),
+                is_none_of_these: line["none_of_these"] == true,
+            },
+            is_accepted: line["decision"] == "accepted",
+            guesses: Vec::new(),
+            // The assessor's probabilities stand in. They have no part in whether drift is found.
+            scaled: classes
+                .iter()
+                .map(|class| number(&line["probabilities"][class]))
+                .collect(),
+        };
+        photos
+            .iter()
+            .map(|photo| photo.1.clone())
+            .zip(json_lines(&said).iter().map(sorted))
+            .collect()
+    }
+
+    fn report(&self, title: &str, inbox: impl Fn(u64) -> Vec<Sorted>) {
+        let new_photo = |sorted| NewPhoto {
+            file: String::new(),
+            path: String::new(),
+            sorted,
+            is_repeat: false,
+        };
+        let monitor = |seed| {
+            Monitoring::new(
+                &self.manifest,
+                &self.baseline,
+                &Vec::from_iter(inbox(seed).into_iter().map(new_photo)),
+            )
+        };
+        let found = Vec::from_iter((0..DRAWS).map(monitor));
+        let drifted = found.iter().filter(|one| one.drift).count();
+        let explained = found.iter().filter(|one| one.only_shares_changed).count();
+        println!(
+            "{title}: drift in {drifted} of {DRAWS} inboxes, and only in the shares in {explained}"
+        );
+    }
+}
