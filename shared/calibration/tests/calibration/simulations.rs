@@ -63,7 +63,7 @@ fn true_ece(claim: Claim) -> f64 {
 }
 
 /// How often each of several things happens.
-fn rates<const N: usize>(runs: u64, run: impl Fn(u64) -> [bool; N]) -> [f64; N] {
+pub(crate) fn rates<const N: usize>(runs: u64, run: impl Fn(u64) -> [bool; N]) -> [f64; N] {
     let results = Vec::from_iter((0..runs).map(run));
     std::array::from_fn(|thing| {
         results.iter().filter(|all| all[thing]).count() as f64 / runs as f64

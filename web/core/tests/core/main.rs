@@ -7,6 +7,7 @@ mod files;
 mod first_look;
 mod lab;
 mod lessons;
+mod review;
 mod strips;
 mod words;
 
