@@ -7,6 +7,9 @@ mod browser;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/end_to_end/candor.rs"]
 mod candor;
+#[allow(dead_code, reason = "another benchmark uses the rest")]
+#[path = "review/memory.rs"]
+mod memory;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -148,36 +151,6 @@ fn compare(data: &Path, classes: [&str; 3]) {
     );
 }
 
-/// Of the largest tab, by Linux's account. The page and its worker share one.
-fn peak_megabytes(page: &Page) -> u64 {
-    let browser = fs::read_to_string(format!(
-        "/proc/{}/stat",
-        page.browser.get_process_id().unwrap()
-    ))
-    .unwrap();
-    let group = |stat: &str| Some(stat.rsplit_once(')')?.1.split(' ').nth(3)?.to_owned());
-    let peak = |process: fs::DirEntry| {
-        let read = |name| fs::read_to_string(process.path().join(name)).ok();
-        let is_a_tab = group(&read("stat")?) == group(&browser)
-            && read("cmdline")?.contains("--type=renderer");
-        let status = read("status").filter(|_| is_a_tab)?;
-        status
-            .split_once("VmHWM:")?
-            .1
-            .split_whitespace()
-            .next()?
-            .parse::<u64>()
-            .ok()
-    };
-    fs::read_dir("/proc")
-        .unwrap()
-        .flatten()
-        .filter_map(peak)
-        .max()
-        .unwrap()
-        / 1000
-}
-
 /// All of TrashNet, and enough of it mirrored.
 fn many(data: &Path) {
     println!("{MANY} photos");
@@ -202,7 +175,10 @@ fn many(data: &Path) {
             .unwrap();
     }
     let (page, _) = teach(folder.path());
-    println!("  The tab's peak memory: {} MB", peak_megabytes(&page));
+    println!(
+        "  The tab's peak memory: {} MB",
+        memory::of_tab(&page, memory::PEAK)
+    );
 }
 
 fn main() {

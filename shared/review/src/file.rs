@@ -62,13 +62,17 @@ pub struct Row {
 pub struct ReviewError(String);
 
 impl Label {
-    /// As a review file has it.
-    pub fn name(self, classes: &[String]) -> &str {
-        match self {
-            Self::Class(class) => &classes[class],
-            Self::NoneOfThese => NONE_OF_THESE,
-            Self::Skipped => SKIPPED,
+    /// As a review file has it. A label that is no class gets more brackets if a class has its name.
+    pub fn name(self, classes: &[String]) -> String {
+        let mut name = match self {
+            Self::Class(class) => return classes[class].clone(),
+            Self::NoneOfThese => NONE_OF_THESE.to_owned(),
+            Self::Skipped => SKIPPED.to_owned(),
+        };
+        while class_named(&name, classes).is_some() {
+            name = format!("({name})");
         }
+        name
     }
 
     /// Its class, or a position past the last class, which no answer can match.
@@ -128,7 +132,7 @@ pub fn write(rows: &[Row], classes: &[String]) -> Vec<u8> {
             add([
                 &row.file,
                 &row.fingerprint,
-                row.label.name(classes),
+                &row.label.name(classes),
                 reason,
                 answer,
                 decision,

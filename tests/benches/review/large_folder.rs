@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::browser::{Page, WebGpu};
 use crate::candor::TINY_RUN;
-use crate::{photos, workplace};
+use crate::{memory, photos, workplace};
 
 const PHOTOS: usize = 5000;
 
@@ -37,37 +37,7 @@ pub(crate) fn time(trashnet: &Path) {
         let (frames, sorted) = (page.run(REVIEW), page.run(sorted));
         println!(
             "{frames}; {sorted} sorted; the tab has {} MB",
-            tab_megabytes(&page)
+            memory::of_tab(&page, memory::NOW)
         );
     }
-}
-
-/// The resident memory of the browser's largest renderer, as Linux gives it.
-fn tab_megabytes(page: &Page) -> u64 {
-    let browser = page.browser.get_process_id().unwrap().to_string();
-    let profile = |process: &Path| {
-        let arguments = fs::read_to_string(process.join("cmdline")).ok()?;
-        let folder = arguments
-            .split(['\0', ' '])
-            .find(|word| word.starts_with("--user-data-dir"))?;
-        Some((folder.to_owned(), arguments.contains("--type=renderer")))
-    };
-    let (own, _) = profile(&Path::new("/proc").join(browser)).unwrap();
-    let processes = fs::read_dir("/proc")
-        .unwrap()
-        .flatten()
-        .map(|process| process.path());
-    let kilobytes = processes
-        .filter(|process| profile(process) == Some((own.clone(), true)))
-        .filter_map(|process| {
-            let status = fs::read_to_string(process.join("status")).ok()?;
-            status
-                .split_once("VmRSS:")?
-                .1
-                .split_whitespace()
-                .next()?
-                .parse::<u64>()
-                .ok()
-        });
-    kilobytes.max().unwrap() / 1000
 }

@@ -9,6 +9,8 @@ mod browser;
 mod candor;
 mod drift;
 mod large_folder;
+#[allow(dead_code, reason = "another benchmark uses the rest")]
+mod memory;
 mod rounds;
 
 use std::fs;

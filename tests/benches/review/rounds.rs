@@ -4,11 +4,17 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
+use candor_bundle::format::{HELD_OUT_FILE, MANIFEST_FILE};
+use candor_bundle::held_out::HeldOutSummary;
 use candor_bundle::integrity::Checksum;
-use candor_calibration::abstention::SpotChecks;
+use candor_bundle::manifest::Manifest;
+use candor_calibration::abstention::{SpotChecks, certify};
+use candor_calibration::metrics::Outcome;
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::percent;
 use candor_review::file::{self, Label, Reason, Row};
+use candor_review::sorted::Sorted;
+use rand::seq::IndexedRandom;
 use serde_json::Value;
 
 use crate::candor::{candor, json_lines, predict, read_json, succeed};
@@ -21,6 +27,7 @@ const INBOX: usize = 500;
 /// The reviewer does every spot check, and has time for so many doubtful photos.
 const DOUBTFUL: usize = 100;
 const TARGET: f64 = 0.1;
+const REDRAWS: u64 = 2000;
 
 pub(crate) fn compare(trashnet: &Path, seed: u64) {
     let (folder, mut rest, mut sizes) = (
@@ -74,6 +81,7 @@ pub(crate) fn compare(trashnet: &Path, seed: u64) {
             reviewed,
             &format!("Round {round}, {labels} labels by review"),
         );
+        certify_again(reviewed, unseen);
         copy(&inbox[..labels], &folder.join("more-photos"));
         train(&folder, "more-photos", random, &[]);
         report(
@@ -155,5 +163,51 @@ fn report(folder: &Path, run: &Path, title: &str) {
         share(&figures["accuracy"]),
         share(&figures["abstention"]["coverage"]),
         share(&figures["abstention"]["error"])
+    );
+}
+
+/// Certifies a round's model many times, on spot checks that are drawn from `world`, where each threshold's true error is known.
+fn certify_again(run: &Path, world: &[Photo]) {
+    let read = |file| fs::read(run.join("bundle").join(file)).unwrap();
+    let manifest = Manifest::from_json(&read(MANIFEST_FILE)).unwrap();
+    let validation =
+        HeldOutSummary::from_file(HELD_OUT_FILE, &read(HELD_OUT_FILE), manifest.classes.len());
+    let validation = validation
+        .unwrap()
+        .answered_as(manifest.postprocessor().judge(Sorted::method(&manifest)));
+    let validation = Vec::from_iter(validation.into_iter().map(|image| Some(image?.1)));
+    let answers = json_lines(&succeed(
+        predict(run).args(world.iter().map(|(file, _)| file)),
+    ));
+    let outcome = |(answer, (_, class)): (&Value, &Photo)| {
+        (answer["none_of_these"] == false).then(|| Outcome {
+            confidence: Fraction::clamped(answer["confidence"].as_f64().unwrap()),
+            correct: answer["label"] == **class,
+        })
+    };
+    let (world, target) = (
+        Vec::from_iter(answers.iter().zip(world).map(outcome)),
+        Fraction::clamped(TARGET),
+    );
+    let true_error = |seed| {
+        let random = &mut candor_test_support::random(seed);
+        let checks =
+            (0..SpotChecks::for_target(target).worthwhile).map(|_| *world.choose(random).unwrap());
+        let threshold = certify(&validation, &Vec::from_iter(checks), target)
+            .ok()?
+            .threshold;
+        let accepted = Vec::from_iter(
+            world
+                .iter()
+                .flatten()
+                .filter(|one| one.confidence >= threshold),
+        );
+        Some(accepted.iter().filter(|one| !one.correct).count() as f64 / accepted.len() as f64)
+    };
+    let errors = Vec::from_iter((0..REDRAWS).filter_map(true_error));
+    let failed = errors.iter().filter(|&&error| error > TARGET).count();
+    println!(
+        "    Of {REDRAWS} other draws of its spot checks, {} certify, and {failed} give a bound that fails",
+        errors.len()
     );
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::browser::{Page, WebGpu};
-use crate::candor::{TINY_RUN, candor, json_lines, predict, read_json, succeed};
+use crate::candor::{TINY_RUN, candor, edit_manifest, json_lines, predict, read_json, succeed};
 use crate::exported::{Comparison, examples};
 use crate::host::{Host, SUB_PATH, publish};
 use crate::parity::assert_matches_predict;
@@ -118,6 +118,53 @@ fn the_bundle_exports_with_the_calibrators_of_its_day() {
             )
             .assert_same();
         }
+    }
+}
+
+/// Format 3 is format 2 with these fields.
+#[test]
+fn a_bundle_with_class_targets_accepts_by_the_class_that_it_answers() {
+    let run = unpacked_run(2);
+    let labels = |decision: &str| {
+        let lines = json_lines(&succeed(predict(run.path()).args(examples(run.path()))));
+        let lines = lines
+            .iter()
+            .filter(|line| line["decision"] == decision && line["none_of_these"] == false);
+        Vec::from_iter(lines.map(|line| line["label"] == "truck"))
+    };
+    for (own, other) in [(0.0, 1.0), (1.0, 0.0)] {
+        edit_manifest(run.path(), |manifest| {
+            manifest["format_version"] = 3.into();
+            manifest["decision"]["abstention"] = serde_json::json!({ "threshold": 0.0, "target_error": 0.95, "broken_on_test": false });
+            manifest["decision"]["class_targets"] = serde_json::json!({
+                "own": [{ "class": 9, "target_error": 0.5, "threshold": own }],
+                "other_threshold": other,
+            });
+        });
+        for (decision, is_truck) in [("accepted", own == 0.0), ("review", own == 1.0)] {
+            let labels = labels(decision);
+            assert!(
+                !labels.is_empty() && !labels.contains(&!is_truck),
+                "{decision}: {labels:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_bundle_can_be_monitored() {
+    for version in VERSIONS {
+        let (run, inbox) = (unpacked_run(version), tempfile::tempdir().unwrap());
+        for file in examples(run.path()) {
+            fs::copy(&file, inbox.path().join(file.file_name().unwrap())).unwrap();
+        }
+        let said = succeed(
+            candor()
+                .args(["monitor", "--json", "--model"])
+                .args([run.path(), inbox.path()]),
+        );
+        let found = &json_lines(&said)[0];
+        assert!(found["drift"] == false && found["images"] == 10, "{found}");
     }
 }
 

@@ -36,6 +36,8 @@ mod predict;
 mod prediction_files;
 mod promises;
 mod resume;
+mod review_page;
+mod reviewed;
 mod second_opinion;
 mod serve;
 mod shift;

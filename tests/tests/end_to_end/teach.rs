@@ -155,7 +155,7 @@ fn a_folder_becomes_a_model_that_survives_a_reload_and_opens_everywhere() {
 }
 
 /// Each request is a plain one for a file of the site, so none can carry a photo.
-fn assert_no_photo_was_sent(page: &Page, host: &Host, site: &Path) {
+pub(crate) fn assert_no_photo_was_sent(page: &Page, host: &Host, site: &Path) {
     let resources =
         page.run("performance.getEntriesByType('resource').map(entry => entry.name).join(' ')");
     assert!(resources.as_str().unwrap().split(' ').all(|url| {

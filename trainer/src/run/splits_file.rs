@@ -43,7 +43,7 @@ pub(crate) fn write(dataset: &Dataset) -> Result<Vec<u8>> {
             csv.serialize(RoleRow {
                 file: spreadsheet_text(&image.name).into_owned(),
                 label: spreadsheet_text(
-                    Label::at(label, dataset.classes.len()).name(&dataset.classes),
+                    &Label::at(label, dataset.classes.len()).name(&dataset.classes),
                 )
                 .into_owned(),
                 split: role,

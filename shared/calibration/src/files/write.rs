@@ -18,8 +18,10 @@ pub(super) fn unguarded(cell: &str) -> &str {
     text.filter(|text| is_formula(text)).unwrap_or(cell)
 }
 
+/// One that starts with the mark gets another, so that it reads back whole.
 fn is_formula(text: &str) -> bool {
-    text.trim_start().starts_with(['=', '+', '-', '@'])
+    let text = text.trim_start_matches('\'').trim_start();
+    text.starts_with(['=', '+', '-', '@'])
 }
 
 impl PredictionFile {

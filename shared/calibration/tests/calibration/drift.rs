@@ -181,7 +181,7 @@ fn new_shares_are_recovered_despite_a_biased_model_and_correcting_for_them_gains
             let label = draw(shares, random);
             let look = (label + draw(&[0.6, 0.2, 0.2], random)) % 3;
             let logit = |class| if class == look { 3_f32.ln() } else { 0.0 } + if class == 0 { 0.7 } else { 0.0 };
-            let row = logits(&[0, 1, 2].map(|class| logit(class))).softmax();
+            let row = logits(&[0, 1, 2].map(logit)).softmax();
             (
                 Vec::from_iter(row.values().iter().map(|&value| value as f32)),
                 label,

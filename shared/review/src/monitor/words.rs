@@ -81,7 +81,7 @@ pub(super) fn notes(reference: &Reference, photos: &[NewPhoto], undated: usize) 
     let repeats = photos.iter().filter(|photo| photo.is_repeat).count();
     let notes = [
         (photos.len() - repeats < FEW_PHOTOS).then(|| format!("With fewer than {FEW_PHOTOS} different photos, only a large change would show.")),
-        (reference.images.len() < FEW_PHOTOS).then(|| format!("The model has only {} held-out images to compare with, so only a large change would show.", reference.images.len())),
+        (reference.images.len() < FEW_PHOTOS).then(|| format!("The model was checked on only {} photos, so only a large change would show.", reference.images.len())),
         (repeats > 0).then(|| format!("Photos that only repeat another here, and so are left out of the tests: {}.", count(repeats))),
         (undated > 0).then(|| format!("Photos that are in no folder with a date, and so are left out of the chart: {}.", count(undated))),
         (!reference.is_own).then(|| "This model stores no certify answers of its own, so a rise in its confidence goes unnoticed.".to_owned()),
@@ -107,7 +107,7 @@ impl Monitoring {
         "These are the least like those that it learned from. Every folder has some, so judge them by eye.",
     ];
     /// What to know of [`Self::corrected`].
-    pub const AFTER_CORRECTING: &str = "The model itself is unchanged. Its error bound does not cover corrected answers, and needs certifying again: review these photos, and train with their spot checks.";
+    pub const AFTER_CORRECTING: &str = "The model itself is unchanged. Its bound on errors does not cover corrected answers, and needs certifying again: review these photos, and train with their spot checks.";
 
     /// Everything but the strangest photos and the notes.
     pub fn sections(&self) -> Vec<Section> {
@@ -117,7 +117,7 @@ impl Monitoring {
         };
         let mut sections = vec![
             self.drift_section(),
-            Section::of_words("Does its error bound still hold?", &bound),
+            Section::of_words("Does its bound on errors still hold?", &bound),
             self.figures_section(),
         ];
         sections.extend((!self.dates.is_empty()).then(|| over_time(&self.dates)));
@@ -130,10 +130,10 @@ impl Monitoring {
                 "No. They differ from the photos that it was checked on by no more than chance explains. That does not show that its answers are right."
             }
             (true, false) => {
-                "Yes. Its error bound is for photos like those that it was checked on, so do not rely on it for these until spot checks confirm it. A change can be harmless."
+                "Yes. Its bound on errors is for photos like those that it was checked on, so do not rely on it for these until spot checks confirm it. A change can be harmless."
             }
             (true, true) => {
-                "Yes, but the classes' shares explain all of it. Its error bound is for the earlier shares, so do not rely on it for these photos until spot checks confirm it."
+                "Yes, but the classes' shares explain all of it. Its bound on errors is for the earlier shares, so do not rely on it for these photos until spot checks confirm it."
             }
         };
         let reasons = self.reasons.iter().map(|reason| reason.message.clone());
@@ -146,7 +146,7 @@ impl Monitoring {
             Row::new(name, [&self.reference, &self.now].map(of))
         };
         let table = Table {
-            headings: vec!["Figure", "Held-out photos", "These photos"],
+            headings: vec!["Figure", "When it was checked", "These photos"],
             rows: vec![
                 row("Photos", &|all| Cell::count(all.images as u64)),
                 row("Accepted", &|all| Cell::share(all.accepted)),
