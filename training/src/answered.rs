@@ -9,7 +9,7 @@ use candor_calibration::abstention::{Abstention, Triage};
 use candor_calibration::conformal::{ConformalError, SetFigures};
 use candor_calibration::probability::{Fraction, Probabilities};
 
-use crate::calibration::Rules;
+use crate::calibration::{Rules, labelled};
 
 /// The outputs for some images. In cross-validation each fold has its own networks, calibrators and threshold.
 #[derive(Clone, Default)]
@@ -58,6 +58,22 @@ impl ModelAnswers {
             methods,
             self.rules.postprocessor(),
         )?)
+    }
+
+    /// A fold's assessor has seen fewer images than that of the `kept` model, so its cap may lie under that one's thresholds.
+    /// Such a threshold is lowered until as many answers reach it as would with the kept assessor.
+    pub(crate) fn bring_within_reach(&mut self, kept: &Rules, method: Method) {
+        let images = labelled(&self.outputs, &self.labels);
+        let [mut own, of_kept] = [&self.rules, kept].map(|rules| {
+            let outcomes = rules.postprocessor().screen(&images, method);
+            Vec::from_iter(outcomes.iter().flatten().map(|outcome| outcome.confidence))
+        });
+        own.sort_by(|a, b| b.total_cmp(a));
+        for threshold in self.rules.decision.of_mut(method).thresholds_mut() {
+            let reaching = of_kept.iter().filter(|&one| one >= threshold).count();
+            let lowest = own.iter().take(reaching).next_back();
+            *threshold = *lowest.filter(|_| own[0] < *threshold).unwrap_or(threshold);
+        }
     }
 
     fn images(&self) -> impl Iterator<Item = AnsweredImage<'_>> {

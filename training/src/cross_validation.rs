@@ -204,15 +204,18 @@ impl Threshold {
     }
 
     /// Has the folds accept answers as the model that is kept does, so that their figures describe it.
-    fn pass_on(&self, kept: &Rules, folds: &mut Answered) {
-        for method in kept.decision.deciders() {
-            let kept = kept.decision.of(method);
+    fn pass_on(&self, rules: &Rules, folds: &mut Answered) {
+        for method in rules.decision.deciders() {
+            let kept = rules.decision.of(method);
             for fold in &mut folds.0 {
                 let own = fold.rules.decision.of_mut(method);
                 if let Self::Certified(_) = self {
                     own.estimate = replace(own, kept.clone()).estimate;
                 }
                 own.abstention.take_if(|_| kept.abstention.is_none());
+                if let Self::Certified(_) = self {
+                    fold.bring_within_reach(rules, method);
+                }
             }
         }
     }

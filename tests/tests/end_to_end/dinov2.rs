@@ -55,6 +55,8 @@ fn most_of_a_few_photos_certify_and_the_papers_methods_read_its_features() {
     let results = read_json(&run.join("results.json"));
     // Of 66 images, certify keeps one for each group.
     assert!(results["images"]["train"] == 54 && results["images"]["certify"].as_u64() > Some(60));
+    // The folds make no mistake, and their confidences are capped under the threshold.
+    assert!(results["abstention"]["coverage"].as_f64() > Some(0.8));
     let certify = files_of(run, "certify").into_iter().map(|(file, _)| file);
     let accepted = accepted(predict(run).args(certify));
     assert!(accepted > 50 && results["abstention"]["certify"]["accepted"] == accepted);
@@ -70,7 +72,7 @@ fn most_of_a_few_photos_certify_and_the_papers_methods_read_its_features() {
 #[test]
 fn anything_else_is_no_class_and_is_refused() {
     let (run, said) = &*TRAINED;
-    assert!(said.contains("refuses all 30 images"), "{said}");
+    assert!(said.contains("that it learned from (30)"), "{said}");
     let manifest = read_json(&run.join("bundle/manifest.json"));
     assert_eq!(manifest["classes"], Value::from(["green", "red"]));
     let new = tempfile::tempdir().unwrap();

@@ -9,7 +9,7 @@ use candor_bundle::integrity::Checksum;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::candor::{candor, fail, json_lines, read_json, succeed};
+use crate::candor::{candor, fail, json_lines, read_json, said, succeed};
 use crate::dinov2;
 use crate::exported::Comparison;
 use crate::photos::{add, files_of};
@@ -40,6 +40,8 @@ impl Project {
     pub(crate) fn train(&self) -> Command {
         let mut command = dinov2::train(self.0.path());
         command.args(["--set=target_error=0.1", "--set=bundle.parts=[]"]);
+        // Some of these photos would pass for views of one object, and so change the counts.
+        command.arg("--set=data.group_near_duplicates=false");
         command
     }
 
@@ -131,7 +133,7 @@ fn doubtful_photos_only_train_and_each_model_is_certified_on_new_spot_checks() {
     )
     .unwrap();
 
-    let said = succeed(project.train().args(["--reviewed", "may.csv"]));
+    let told = said(project.train().args(["--reviewed", "may.csv"])).concat();
     let results = project.results();
     for (field, expected) in [
         ("doubtful", json!(3)),
@@ -150,7 +152,7 @@ fn doubtful_photos_only_train_and_each_model_is_certified_on_new_spot_checks() {
         "Beside the earlier model",
         "With 95% confidence",
     ] {
-        assert!(said.contains(words), "{words} is not in: {said}");
+        assert!(told.contains(words), "{words} is not in: {told}");
     }
     let spot_checks = project.names("certify");
     assert!(spot_checks.len() == 45 && spot_checks.iter().all(|file| file.starts_with("may/")));

@@ -81,7 +81,7 @@ fn promise(results: &Results) -> Vec<String> {
 fn refusals(AnythingElse { images, refused }: AnythingElse) -> String {
     match images - refused {
         0 => format!(
-            "It refuses all {} images of anything else, which it learned from. It will miss some new ones, most of all those that look like your classes.",
+            "It refuses all of the images of anything else that it learned from ({}). It will miss some new ones, most of all those that look like your classes.",
             count(images)
         ),
         missed => format!(
@@ -119,7 +119,8 @@ fn next_step(results: &Results, program: &str, run: &str) -> (String, Option<Str
             }
         }
         None => (
-            "Sort new photos with it, and review those that it does not accept:".to_owned(),
+            "Review a folder of new photos in the page that candor serve shows, or sort them here:"
+                .to_owned(),
             Some(predict("")),
         ),
     }

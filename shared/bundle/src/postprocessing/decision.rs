@@ -120,6 +120,16 @@ impl Acceptance {
         (self.class_targets.as_ref()).map_or(Some(lowest), |targets| targets.threshold(class))
     }
 
+    /// The threshold of `abstention`, and those of any classes.
+    pub fn thresholds_mut(&mut self) -> impl Iterator<Item = &mut Fraction> {
+        let of_classes = self.class_targets.iter_mut().flat_map(|targets| {
+            let own = targets.own.iter_mut().flat_map(|own| &mut own.threshold);
+            own.chain(&mut targets.other_threshold)
+        });
+        let lowest = self.abstention.iter_mut().map(|rule| &mut rule.threshold);
+        lowest.chain(of_classes)
+    }
+
     /// Accepts answers on the estimated threshold, if there is one. All that it states is then an estimate.
     pub fn accept_estimate(&mut self) {
         if let Some(estimate) = self.estimate.take() {
