@@ -174,12 +174,20 @@ impl Monitoring {
         let has_new_shares = of_all
             .iter()
             .any(|change| matches!(change.measure, Measure::Share(_)));
-        let estimated = has_new_shares.then(|| {
+        let explaining_shares = |photos: &[&NewPhoto]| {
             let rows = Vec::from_iter(photos.iter().map(|photo| photo.sorted.scaled.clone()));
-            baseline.share_model.estimate(&rows)
-        });
-        let estimated =
-            estimated.filter(|shares| reference.differs_only_in_shares(&independent(&all), shares));
+            let shares = baseline.share_model.estimate(&rows);
+            (reference.differs_only_in_shares(&independent(photos), &shares)).then_some(shares)
+        };
+        // A change in the latest date alone can be lost in the whole folder.
+        let is_latest_explained = || {
+            (by_date.last()).is_none_or(|(_, latest)| {
+                changes(latest).is_empty() || explaining_shares(latest).is_some()
+            })
+        };
+        let estimated = (has_new_shares && is_latest_explained())
+            .then(|| explaining_shares(&all))
+            .flatten();
         let is_accepted = |image: &&Observation| {
             let threshold = manifest.acceptance().threshold(image.answer);
             !image.is_none_of_these

@@ -212,7 +212,7 @@ fn monitoring_tells_an_unchanged_inbox_from_new_shares_strange_photos_and_a_brok
     let project = Project::new(&[]);
     project.inbox("all/2026-05-01", 100, [60, 60, 0]);
     project.inbox("all/2026-06-01", 200, [20, 20, 40]);
-    project.inbox("skewed", 300, [95, 5, 0]);
+    project.inbox("skewed/2026-05", 300, [95, 5, 0]);
     let (status, found) = project.monitor(&["all/2026-05-01"]);
     assert!(
         status == 0 && found["drift"] == false && found["bound"].is_null(),
@@ -236,6 +236,8 @@ fn monitoring_tells_an_unchanged_inbox_from_new_shares_strange_photos_and_a_brok
             .count(),
         101
     );
+    project.inbox("skewed/2026-06", 300, [0, 0, 6]);
+    assert_eq!(project.monitor(&["skewed"]).1["only_shares_changed"], false);
 
     let (status, found) =
         project.monitor(&["--report=all.html", "--correct-shares=none.csv", "all"]);

@@ -190,7 +190,7 @@ impl Monitor {
         Ok(Findings {
             title: "Candor monitor",
             basis: format!(
-                "{} on {} photos of {}.",
+                "The model {}, on the {} photos in {}.",
                 self.model.display(),
                 count(monitoring.now.images),
                 self.folder.display()

@@ -105,7 +105,7 @@ fn footer(app: App) -> impl IntoView {
         let DatasetCredit { name, credit } = &bundle.manifest.dataset;
         let words = match (bundle.manifest.folds, credit) {
             (Some(folds), _) => format!(
-                "The model learned from all of {name}, and was tested by cross-validation in {folds} rounds."
+                "The model learned from all of “{name}”, and was tested by cross-validation in {folds} rounds."
             ),
             (None, Some(credit)) => format!("The model learned from {name}: {credit}."),
             (None, None) => format!("The model learned from {name}."),

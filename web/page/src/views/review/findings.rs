@@ -74,7 +74,7 @@ fn shown(
         view! {
             <section class="card">
                 <h2>"Correct for the new shares"</h2>
-                <p>{Monitoring::AFTER_CORRECTING}</p>
+                <p>"You can save probabilities that allow for how common each class now is. " {Monitoring::AFTER_CORRECTING}</p>
                 <button class="quiet" data-testid="review-corrected" on:click=save>"Save corrected probabilities"</button>
             </section>
         }
