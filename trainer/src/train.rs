@@ -134,6 +134,7 @@ fn settings(recipe: &Recipe, dataset: &Dataset, listed: Vec<Rc<dyn Encoder>>) ->
         coverage: recipe.calibration.coverage,
         target_error: recipe.target_error,
         class_targets: recipe.targets_of(&dataset.classes)?,
+        lost_spot_checks: dataset.audit.lost_spot_checks(),
         accept_estimate: recipe.accept_estimate,
     })
 }

@@ -175,6 +175,14 @@ impl Answered {
             target_error,
             broken_on_test: false,
         };
-        Triage::new(&outcomes, &is_independent, Some(any_accepted))
+        let answers = self
+            .images()
+            .map(|image| image.postprocessor.answer(image.outputs, method).class);
+        let targets = self.0[0].rules.decision.of(method).class_targets.as_ref();
+        Triage::new(&outcomes, &is_independent, Some(any_accepted)).with_class_targets(
+            targets,
+            (&outcomes, &Vec::from_iter(answers)),
+            &is_independent,
+        )
     }
 }

@@ -141,6 +141,7 @@ impl CrossValidation {
         let images = ThresholdData {
             validation: answers,
             certify: &labelled(&certified, labels),
+            lost: settings.lost_spot_checks,
         };
         (self.threshold).set(&mut rules, &mut bounds, &images, settings.target_error);
         self.threshold.pass_on(&rules, &mut validation);

@@ -88,6 +88,7 @@ impl HoldOut {
             &ThresholdData {
                 validation,
                 certify,
+                lost: settings.lost_spot_checks,
             },
             settings.target_error,
         );

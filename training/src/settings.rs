@@ -32,6 +32,8 @@ pub struct Settings {
     pub target_error: Fraction,
     /// Classes, each with a lower one for the answers that name it.
     pub class_targets: Vec<(usize, Fraction)>,
+    /// Number of photos that were drawn to certify, but cannot be read.
+    pub lost_spot_checks: usize,
     /// Whether to accept answers on an estimated threshold, where none can be certified.
     pub accept_estimate: bool,
 }

@@ -27,6 +27,8 @@ pub struct ThresholdData<'a, Image> {
     pub validation: &'a [Image],
     /// These test the thresholds, and must have had no other use.
     pub certify: &'a [Image],
+    /// How many more were drawn to certify, but cannot be read. Each counts as an accepted mistake, since the hard ones may be those that are lost.
+    pub lost: usize,
 }
 
 /// A calibration with its threshold.

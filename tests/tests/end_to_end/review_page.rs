@@ -69,6 +69,11 @@ fn a_review_survives_a_reload_and_its_file_trains_a_better_model() {
         WebGpu::Missing,
         "#/review",
     );
+    let other = page.other_tab("#/review");
+    let chooser = other
+        .wait_for_element("[data-testid=review-files]")
+        .unwrap();
+    page.tab.activate().unwrap();
     page.choose("review-folder", &[&inbox]);
     label(&page, blue, 10);
     page.find("review-sorted", "[data-done=\"151\"]");
@@ -78,6 +83,13 @@ fn a_review_survives_a_reload_and_its_file_trains_a_better_model() {
     );
     assert_plain(&page);
     assert_accessible(&page, &[Address::parse("#/review").unwrap()]);
+
+    // A tab that was opened before the review began must not erase it.
+    chooser
+        .set_input_files(&[unseen.join("blue/900.png").to_str().unwrap()])
+        .unwrap();
+    other.wait_for_element("[data-testid=error]").unwrap();
+    other.close(false).unwrap();
 
     page.tab.press_key("s").unwrap();
     page.tab.press_key("Backspace").unwrap();

@@ -9,10 +9,10 @@ use candor_bundle::integrity::Checksum;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::candor::{candor, fail, json_lines, read_json, said, succeed};
+use crate::candor::{candor, copy_of_bundle, fail, json_lines, read_json, said, succeed};
 use crate::dinov2;
 use crate::exported::Comparison;
-use crate::photos::{add, files_of};
+use crate::photos::{add, evaluate, files_of};
 
 pub(crate) const COLOURS: [&str; 3] = ["red", "green", "blue"];
 
@@ -108,7 +108,7 @@ impl Project {
 fn doubtful_photos_only_train_and_each_model_is_certified_on_new_spot_checks() {
     let project = Project::new(&[]);
     let certified_first = project.names("certify");
-    project.inbox("may", 100, [25, 25, 30]);
+    project.inbox("may", 100, [25, 70, 30]);
     project.review(
         "may.csv",
         &[
@@ -116,6 +116,7 @@ fn doubtful_photos_only_train_and_each_model_is_certified_on_new_spot_checks() {
             project.rows("may/green", 100..122, "green", "spot check"),
             project.rows("may/blue", 100..101, "(skipped)", "spot check"),
             project.rows("may/blue", 101..102, "(none of these)", "doubtful"),
+            project.rows("may/green", 130..170, "green", "spot check"),
             project.rows("may/red", 122..125, "red", "doubtful"),
             project.rows("may/red", 124..125, "green", "doubtful"),
             project.rows("may/green", 122..125, "green", "doubtful"),
@@ -126,7 +127,9 @@ fn doubtful_photos_only_train_and_each_model_is_certified_on_new_spot_checks() {
         project.at("photos/red/copy.png"),
     )
     .unwrap();
-    fs::remove_file(project.at("may/red/122.png")).unwrap();
+    for file in ["may/green/169.png", "may/red/122.png"] {
+        fs::remove_file(project.at(file)).unwrap();
+    }
     fs::copy(
         project.at("may/blue/129.png"),
         project.at("may/red/123.png"),
@@ -137,10 +140,11 @@ fn doubtful_photos_only_train_and_each_model_is_certified_on_new_spot_checks() {
     let results = project.results();
     for (field, expected) in [
         ("doubtful", json!(3)),
-        ("certifying", json!(45)),
+        ("certifying", json!(84)),
+        ("lost", json!(1)),
         ("certifying_without_class", json!(1)),
         ("none_of_these", json!(1)),
-        ("missing", json!(["may/red/122.png"])),
+        ("missing", json!(["may/green/169.png", "may/red/122.png"])),
         ("changed", json!(["may/red/123.png"])),
         ("labelled_differently", json!(["may/red/124.png"])),
     ] {
@@ -154,8 +158,9 @@ fn doubtful_photos_only_train_and_each_model_is_certified_on_new_spot_checks() {
     ] {
         assert!(told.contains(words), "{words} is not in: {told}");
     }
+    assert_eq!(results["abstention"]["certify"]["mistakes"], 1);
     let spot_checks = project.names("certify");
-    assert!(spot_checks.len() == 45 && spot_checks.iter().all(|file| file.starts_with("may/")));
+    assert!(spot_checks.len() == 84 && spot_checks.iter().all(|file| file.starts_with("may/")));
     assert!(project.names("train").is_superset(&certified_first));
 
     // The same model again is no second attempt, but any other is.
@@ -273,6 +278,15 @@ fn monitoring_tells_an_unchanged_inbox_from_new_shares_strange_photos_and_a_brok
         ],
     );
     project.review("3.csv", &[checks("red", 140..160, "(skipped)")]);
+    // Without the run's folder it cannot tell which photos the model has seen.
+    let bare = copy_of_bundle(&project.run());
+    let (_, found) = project.monitor(&[
+        "--model",
+        bare.path().to_str().unwrap(),
+        "--reviewed=2.csv",
+        "all/2026-05-01",
+    ]);
+    assert_eq!(found["bound"]["standing"], "undecided");
     let mut arguments = vec!["all/2026-05-01"];
     for (review, expected) in [
         ("1.csv", "undecided"),
@@ -315,6 +329,20 @@ fn a_class_whose_own_target_cannot_be_certified_goes_to_review_until_it_is() {
             .current_dir(&project.0),
     );
     assert_eq!(accepted().len(), 2);
+    assert_eq!(
+        project.monitor(&["inbox"]).1["reference"]["images"]
+            .as_u64()
+            .map(|images| images > 150),
+        Some(true)
+    );
+
+    // Of the answers that say red 12% are wrong, and of all answers 4%.
+    project.inbox("checked", 500, [66, 150, 0]);
+    add(&project.at("checked"), "green", 0, 900..909);
+    assert_eq!(
+        evaluate(&project.run(), &project.at("checked"))["abstention"]["standing"],
+        "broken"
+    );
     assert_eq!(
         read_json(&project.run().join("bundle/manifest.json"))["format_version"],
         3

@@ -7,6 +7,7 @@ use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use candor_bundle::format::REFERENCE_FILE;
 use candor_bundle::manifest::Manifest;
 use candor_calibration::probability::Fraction;
 use candor_report::section::Section;
@@ -74,6 +75,7 @@ impl Certify {
         );
         if bound.is_ok() {
             let mut files = bundle.all_files()?;
+            files.add(REFERENCE_FILE, serde_json::to_vec(&evidence.reference)?);
             files.seal(&mut certified);
             let archive = files.to_archive()?;
             outcome.model = Some(match (&place, run) {

@@ -54,8 +54,9 @@ struct Answers {
     marked: Vec<Marked>,
     /// The images of classes that it lacks.
     unknown: Vec<Marked>,
-    /// These two have the images of unknown classes too, whose answers are all wrong.
+    /// These three have the images of unknown classes too, whose answers are all wrong.
     screened: Vec<Option<Outcome>>,
+    named: Vec<usize>,
     /// Whether each is new to the model, and the first of its group.
     is_independent: Vec<bool>,
 }
@@ -101,7 +102,12 @@ impl Evaluate {
         let figures =
             &scorer.figures(&method.to_string(), &method.title(), &answers.predictions)?;
         let abstention = manifest.acceptance().abstention.map(|rule| {
-            let triage = Triage::new(&answers.screened, &answers.is_independent, Some(rule));
+            let triage = Triage::new(&answers.screened, &answers.is_independent, Some(rule))
+                .with_class_targets(
+                    manifest.acceptance().class_targets.as_ref(),
+                    (&answers.screened, &answers.named),
+                    &answers.is_independent,
+                );
             let triage = if caveats.can_tell_seen {
                 triage
             } else {
@@ -126,6 +132,7 @@ impl Evaluate {
                 .estimate
                 .map(|_| ESTIMATE_ON_OFFER.to_owned()),
         );
+        notes.extend(manifest.acceptance().class_targets.as_ref().map(|_| "Some classes have targets of their own. The verdict on the bound is the worst of theirs and the overall one.".to_owned()));
         let mut sections = Vec::from_iter(Section::of_list("Take note", notes));
         sections.extend(faults);
         sections.push(
@@ -192,6 +199,7 @@ impl Evaluate {
                 postprocessor.accepts(&outputs, method),
             );
             (answers.screened).extend(postprocessor.screen(&[(&outputs, label)], method));
+            answers.named.push(answer);
             let is_unknown = label >= manifest.classes.len();
             // A mistake on an unknown class counts even if the image looks like a seen one.
             answers

@@ -134,6 +134,10 @@ impl Audit {
         self.review = Some(review);
     }
 
+    pub(crate) fn lost_spot_checks(&self) -> usize {
+        self.review.as_ref().map_or(0, |review| review.lost)
+    }
+
     pub(crate) fn files(&self) -> usize {
         let without_class = self
             .review

@@ -1,5 +1,6 @@
 //! The photos that people have reviewed: reads their files, and finds each photo on disk.
 
+mod freshness;
 mod locating;
 pub(crate) mod roles;
 

@@ -211,7 +211,9 @@ fn hold_out(
             match earlier.0.get(&image.id.hash)? {
                 (role, Origin::Drawn) if taken.contains(role) => Some(Earlier::Taken),
                 (role, Origin::Drawn) if *role == stays => Some(Earlier::Stayed),
-                (_, Origin::Drawn) if stays == Role::Train => Some(Earlier::InAnotherSplit),
+                (_, Origin::Drawn | Origin::SpotCheck) if stays == Role::Train => {
+                    Some(Earlier::InAnotherSplit)
+                }
                 _ => None,
             }
         })

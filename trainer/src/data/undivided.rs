@@ -90,14 +90,11 @@ impl Undivided {
         let (mut others, unreadable_others) = others.transpose()?.unwrap_or_default();
         let (photos, unreadable_reviewed) = roles::read(&reviews, &listing, levels, keep)?;
         unreadable.extend(unreadable_others.into_iter().chain(unreadable_reviewed));
-        let mut reviewed = Reviewed::join(
-            photos,
+        let reviewed = Reviewed::join(
+            (&reviews, photos),
             (&mut listing, &mut files, &mut others),
             (recipe, earlier),
         )?;
-        reviewed
-            .iter_mut()
-            .for_each(|reviewed| reviewed.audit.faults = reviews.faults());
         let duplicates = duplicates::group(&mut listing, data.group_near_duplicates);
         Ok(Self {
             root: root.to_owned(),

@@ -82,6 +82,13 @@ impl AbstentionResult {
                     count(bound.accepted),
                     count(bound.mistakes)
                 );
+                let evidence = match audit.lost_spot_checks() {
+                    0 => evidence,
+                    lost => format!(
+                        "{evidence} Those counts include spot checks that are lost, each as an accepted mistake: {}.",
+                        count(lost)
+                    ),
+                };
                 let mut sentences = [vec![promise, evidence], terms].concat();
                 sentences.extend(audit.is_second_attempt.then(|| SECOND_ATTEMPT.to_owned()));
                 (sentences, remedy, message)

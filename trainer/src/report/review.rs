@@ -19,6 +19,14 @@ pub(super) fn sections(review: &ReviewAudit) -> Vec<Section> {
             "Those of them that were skipped or are of no class, and count as mistakes if it accepts them",
         ),
         (
+            review.lost,
+            "Spot checks that are missing, changed or unreadable, and count as accepted mistakes",
+        ),
+        (
+            review.in_class_folders,
+            "Spot checks that are in the class folders too, so that the bound holds only if you put them there after the review",
+        ),
+        (
             review.waiting,
             "New spot checks that are too few to certify, and wait unused for more",
         ),
@@ -53,19 +61,16 @@ pub(super) fn sections(review: &ReviewAudit) -> Vec<Section> {
 
 /// About how many more spot checks would certify the next model, unless it must get better first.
 pub(super) fn more_spot_checks(shortfall: &Shortfall, review: &ReviewAudit) -> Option<usize> {
-    let SpotChecks { fewest, worthwhile } = SpotChecks::for_target(shortfall.target);
+    let worthwhile = SpotChecks::for_target(shortfall.target).worthwhile;
     let needed = shortfall
         .needed
         .filter(|&needed| needed <= 10 * worthwhile)?;
-    Some((needed.max(fewest) - review.waiting).next_multiple_of(10))
+    Some((needed.max(review.fewest) - review.waiting).next_multiple_of(10))
 }
 
 /// What would give a model that learned from reviews a threshold.
 pub(super) fn remedy(shortfall: &Shortfall, review: &ReviewAudit) -> String {
-    let (target, fewest) = (
-        percent(shortfall.target.get()),
-        SpotChecks::for_target(shortfall.target).fewest,
-    );
+    let target = percent(shortfall.target.get());
     let state = match (review.certifying, review.waiting) {
         (0, 0) => "Only new spot checks can certify a model that has learned from reviews, and there are none.".to_owned(),
         (0, waiting) => format!("Its {} new spot checks are too few to try, and will count next time.", count(waiting)),
@@ -78,7 +83,7 @@ pub(super) fn remedy(shortfall: &Shortfall, review: &ReviewAudit) -> String {
         ),
         None => format!(
             "A target of {target} needs a better model, and then at least {} more spot checks.",
-            count(fewest - review.waiting)
+            count(review.fewest - review.waiting)
         ),
     };
     format!(

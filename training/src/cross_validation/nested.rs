@@ -148,6 +148,7 @@ impl<'a> Nested<'a> {
         let images = ThresholdData {
             validation: &part(true),
             certify: &part(false),
+            lost: 0,
         };
         let mut rules = Rules::fit(
             hooks,

@@ -47,6 +47,7 @@ fn calibrated(edit: impl FnOnce(&mut Folds)) -> Result<Vec<Answer>> {
         recommend: Some(Method::ASSESSOR),
         coverage: 0.9.try_into()?,
         class_targets: Vec::new(),
+        lost_spot_checks: 0,
         accept_estimate: false,
         target_error: 0.1.try_into()?,
     };

@@ -1,6 +1,6 @@
 //! Which photo of a folder a reviewer sees next, and what they have said so far.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use candor_calibration::abstention::SpotChecks;
 use candor_calibration::order::{shuffled, sort};
@@ -15,14 +15,22 @@ pub const MAX_PHOTOS: usize = 20_000;
 pub const SLIDES: usize = 3;
 const GRID: usize = 24;
 
-/// The photos of a chosen folder: each one's path, which starts with the folder's name, and its size.
+/// What a browser tells of a file without reading it.
+pub struct FileInfo {
+    /// It starts with the folder's name.
+    pub path: String,
+    pub bytes: f64,
+    pub modified: f64,
+}
+
+/// The photos of a chosen folder.
 pub struct Chosen {
     folder: String,
-    files: Vec<(String, f64)>,
+    files: Vec<FileInfo>,
 }
 
 impl Chosen {
-    pub fn new(mut files: Vec<(String, f64)>) -> Result<Self, String> {
+    pub fn new(mut files: Vec<FileInfo>) -> Result<Self, String> {
         let root = |path: &str| path.split_once('/').unwrap_or_default().0.to_owned();
         let first = files
             .first()
@@ -34,13 +42,13 @@ impl Chosen {
                 count(MAX_PHOTOS)
             ));
         }
-        let folder = Some(root(&first.0))
-            .filter(|name| files.iter().all(|(path, _)| root(path) == *name))
+        let folder = Some(root(&first.path))
+            .filter(|name| files.iter().all(|file| root(&file.path) == *name))
             .unwrap_or_default();
         if !folder.is_empty() {
             files
                 .iter_mut()
-                .for_each(|(path, _)| drop(path.drain(..=folder.len())));
+                .for_each(|file| drop(file.path.drain(..=folder.len())));
         }
         Ok(Self { folder, files })
     }
@@ -57,9 +65,13 @@ impl Chosen {
         let spot_checks = SpotChecks::for_target(target)
             .worthwhile
             .min(self.files.len() / 2);
+        // Uncompressed images all have one size, and a camera may give each day's the same names.
+        let sizes = HashSet::<_>::from_iter(self.files.iter().map(|file| file.bytes as u64));
+        let are_alike = 2 * sizes.len() <= self.files.len();
         let planned = |(turn, file): (usize, usize)| PlannedPhoto {
-            path: self.files[file].0.clone(),
-            bytes: self.files[file].1,
+            path: self.files[file].path.clone(),
+            bytes: self.files[file].bytes,
+            modified: are_alike.then_some(self.files[file].modified),
             // They take turns with the others, so that both kinds are ready at once.
             is_spot_check: turn % 2 == 0 && turn < 2 * spot_checks,
         };
@@ -81,13 +93,15 @@ impl Chosen {
             self.files
                 .iter()
                 .enumerate()
-                .map(|(file, (path, _))| (path, file)),
+                .map(|(position, file)| (&file.path, position)),
         );
         let find = |photo: &PlannedPhoto| {
-            positions
-                .get(&photo.path)
-                .copied()
-                .filter(|&file| self.files[file].1 == photo.bytes)
+            positions.get(&photo.path).copied().filter(|&file| {
+                let FileInfo {
+                    bytes, modified, ..
+                } = self.files[file];
+                bytes == photo.bytes && photo.modified.is_none_or(|own| own == modified)
+            })
         };
         let found = Vec::from_iter(plan.photos.iter().map(find));
         (2 * found.iter().flatten().count() > found.len()).then_some(found)

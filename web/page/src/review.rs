@@ -6,7 +6,7 @@ mod storage;
 use candor_bundle::integrity::Checksum;
 use candor_calibration::text::count;
 use candor_page_core::class_folders::ClassFolders;
-use candor_page_core::review::{Chosen, Queue};
+use candor_page_core::review::{Chosen, FileInfo, Queue};
 use candor_protocol::Picture;
 use candor_review::file::Label;
 use gloo_timers::future::TimeoutFuture;
@@ -83,6 +83,17 @@ impl Reviewing {
         }
     }
 
+    /// Takes up any unsaved labels of another tab, so that this one cannot erase them unasked.
+    pub(crate) async fn catch_up(self) {
+        self.restore().await;
+        if self.is_saved.get_untracked() && self.storage.turn_to_unsaved().await {
+            self.sorting.update_value(|turn| *turn += 1);
+            self.files.set(Vec::new());
+            self.is_restored.set(false);
+            self.restore().await;
+        }
+    }
+
     fn model(self) -> Option<LiveModel> {
         Some(untrack(|| self.library.run())?.live?.model)
     }
@@ -90,7 +101,7 @@ impl Reviewing {
     /// Goes on with the review if this is its folder, and otherwise begins one.
     pub(crate) fn choose(self, files: Vec<Picked>) {
         spawn_local(async move {
-            self.restore().await;
+            self.catch_up().await;
             self.refusal.set(self.take(&files).err());
             self.sort();
         });
@@ -102,12 +113,12 @@ impl Reviewing {
             .ok_or("The model is not ready yet. Choose the folder again in a moment.")?;
         let (images, mut notes) =
             ClassFolders::all_images(&Vec::from_iter(files.iter().map(Picked::path)));
-        let chosen = Chosen::new(
-            images
-                .iter()
-                .map(|&file| (files[file].path(), files[file].file.size()))
-                .collect(),
-        )?;
+        let info = |&file: &usize| FileInfo {
+            path: files[file].path(),
+            bytes: files[file].file.size(),
+            modified: files[file].file.last_modified(),
+        };
+        let chosen = Chosen::new(images.iter().map(info).collect())?;
         let is_saved = self.is_saved.get_untracked();
         let matching = self.queue.with_untracked(|queue| {
             let plan = &queue.as_ref()?.review.plan;

@@ -22,6 +22,8 @@ pub struct PlannedPhoto {
     /// Within the folder.
     pub path: String,
     pub bytes: f64,
+    /// When the file was last changed. It is kept only where sizes do not tell photos apart, since copying a file can change it.
+    pub modified: Option<f64>,
     pub is_spot_check: bool,
 }
 

@@ -160,6 +160,7 @@ impl Teacher {
             coverage: COVERAGE.try_into()?,
             target_error,
             class_targets: Vec::new(),
+            lost_spot_checks: 0,
             accept_estimate: false,
         };
         let strategy = Strategy::CrossValidation(CrossValidation {

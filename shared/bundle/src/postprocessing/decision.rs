@@ -7,6 +7,7 @@ use candor_calibration::abstention::{
 };
 use candor_calibration::cascade::Cascade;
 use candor_calibration::conformal::{Certified, ConformalError, Coverage, SetRule};
+use candor_calibration::metrics::Outcome;
 use candor_calibration::probability::Fraction;
 use serde::{Deserialize, Serialize};
 
@@ -100,13 +101,22 @@ impl Acceptance {
     ) -> Result<ErrorBound, Shortfall> {
         let outcomes =
             |all: &[AnsweredAs]| Vec::from_iter(all.iter().map(|image| Some((*image)?.1)));
+        // A lost image could have had any answer, so it counts against every class's own target too.
+        let answers = (self.class_targets.as_ref())
+            .map_or(vec![0], |targets| targets.one_of_each_group(classes));
+        let mistake = Outcome {
+            confidence: Fraction::clamped(1.0),
+            correct: false,
+        };
+        let lost = answers
+            .into_iter()
+            .flat_map(|class| vec![Some((class, mistake)); images.lost]);
+        let certify = &Vec::from_iter(images.certify.iter().copied().chain(lost));
         let bound = match &mut self.class_targets {
-            Some(targets) => {
-                targets.certify(images.validation, images.certify, target_error, classes)
-            }
+            Some(targets) => targets.certify(images.validation, certify, target_error, classes),
             None => abstention::certify(
                 &outcomes(images.validation),
-                &outcomes(images.certify),
+                &outcomes(certify),
                 target_error,
             ),
         };

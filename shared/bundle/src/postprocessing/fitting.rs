@@ -82,6 +82,7 @@ impl DecisionRule {
             let answers = ThresholdData {
                 validation: &postprocessor.answered_as(images.validation, method),
                 certify: &postprocessor.answered_as(images.certify, method),
+                lost: images.lost,
             };
             let sets = postprocessor.sets(images.certify, method);
             let own = self.of_mut(method);

@@ -78,6 +78,7 @@ fn fitted() -> Manifest {
     let images = ThresholdData {
         validation: &labelled(&validation),
         certify: &labelled(&certify),
+        lost: 0,
     };
     (model
         .decision

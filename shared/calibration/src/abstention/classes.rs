@@ -56,6 +56,12 @@ impl ClassTargets {
             .map_or(self.other_threshold, |own| own.threshold)
     }
 
+    /// The classes that have their own targets, and one of the others if there is any.
+    pub fn one_of_each_group(&self, classes: usize) -> Vec<usize> {
+        let other = (0..classes).find(|&class| self.of(class).is_none());
+        self.own.iter().map(|own| own.class).chain(other).collect()
+    }
+
     /// How many accepted answers one of the targets takes, if all of them are right.
     pub fn fewest_answers(&self, target: Fraction, classes: usize) -> f64 {
         fewest_answers_at(target.get(), self.risk(classes))
@@ -102,6 +108,6 @@ impl ClassTargets {
     }
 
     fn risk(&self, classes: usize) -> f64 {
-        RISK / (self.own.len() + 1).min(classes) as f64
+        RISK / self.one_of_each_group(classes).len() as f64
     }
 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Abstention;
 use super::bound::{ErrorBound, upper_bound};
+use super::{Abstention, ClassTargets};
 use crate::metrics::Outcome;
 use crate::text::{count, percent};
 
@@ -26,8 +26,8 @@ pub struct Triage {
     pub standing: Standing,
 }
 
-/// What these images alone say of the target, each way at 95% confidence.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+/// What these images alone say of the target, each way at 95% confidence. The worst is last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Standing {
     Confirmed,
@@ -71,6 +71,32 @@ impl Triage {
                 _ => Standing::Undecided,
             },
         }
+    }
+
+    /// Gives it the worst of its own standing and those of the classes that have targets. `answers` holds the class that each image was given.
+    pub fn with_class_targets(
+        mut self,
+        targets: Option<&ClassTargets>,
+        (images, answers): (&[Option<Outcome>], &[usize]),
+        is_independent: &[bool],
+    ) -> Self {
+        for own in targets.iter().flat_map(|targets| &targets.own) {
+            let Some(threshold) = own.threshold else {
+                continue;
+            };
+            let rule = Abstention {
+                threshold,
+                target_error: own.target_error,
+                broken_on_test: false,
+            };
+            let named = images
+                .iter()
+                .zip(answers)
+                .map(|(image, &answer)| image.filter(|_| answer == own.class));
+            let standing = Self::new(&Vec::from_iter(named), is_independent, Some(rule)).standing;
+            self.standing = self.standing.max(standing);
+        }
+        self
     }
 
     /// The rule of a threshold, marked if these test images broke its bound. The mark changes no decision.

@@ -40,6 +40,8 @@ pub(super) struct Evidence {
     /// The same images, as the threshold that the model has now sees them.
     pub(super) screened: Vec<Option<Outcome>>,
     sets: Certified,
+    /// The new bound is for photos like these, so monitoring must compare with them.
+    pub(super) reference: HeldOutSummary,
 }
 
 impl<'a> NewPhotos<'a> {
@@ -90,7 +92,10 @@ impl<'a> NewPhotos<'a> {
 
     /// Refuses an attempt that could not succeed, before it uses up the photos.
     pub(super) fn check_enough(&self, target: Fraction, bundle: &SavedModel) -> Result<()> {
-        let fewest = fewest_answers(target.get()) as usize;
+        let fewest = match &bundle.manifest.acceptance().class_targets {
+            Some(targets) => targets.fewest_answers(target, bundle.manifest.classes.len()),
+            None => fewest_answers(target.get()),
+        } as usize;
         let fewest = match bundle.manifest.files.contains_key(HELD_OUT_FILE) {
             true => fewest,
             false => (fewest * ORDERING_PART).div_ceil(ORDERING_PART - 1) + 1,
@@ -155,6 +160,7 @@ impl Evidence {
             testing: postprocessor.answered_as(&answers, method),
             screened: postprocessor.screen(&answers, method),
             sets: postprocessor.sets(&answers, method),
+            reference: HeldOutSummary::new(manifest, &answers),
         })
     }
 
@@ -171,6 +177,7 @@ impl Evidence {
         let images = ThresholdData {
             validation: &self.ordering,
             certify: &self.testing,
+            lost: 0,
         };
         let bound = own.certify(&images, target, manifest.classes.len());
         (certified, bound)

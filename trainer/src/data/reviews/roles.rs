@@ -6,7 +6,6 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
-use candor_bundle::integrity::Checksum;
 use candor_calibration::abstention::SpotChecks;
 use candor_images::decode::Levels;
 use candor_images::near_duplicates::Hash;
@@ -14,6 +13,7 @@ use candor_review::file::Label;
 use candor_review::merge::ReviewedPhoto;
 use serde::Serialize;
 
+use super::freshness::{attempt_name, which_are_new};
 use super::{ReviewFaults, Reviews, Whereabouts};
 use crate::data::EarlierRun;
 use crate::data::listing::{Entry, Listing};
@@ -34,6 +34,13 @@ pub(crate) struct ReviewAudit {
     pub(crate) certifying_without_class: usize,
     /// Those among them that count as skipped, because a model has trained on them as doubtful photos.
     pub(crate) already_doubtful: usize,
+    /// Spot checks of the same reviews that are missing, changed or unreadable, and count as accepted mistakes.
+    pub(crate) lost: usize,
+    /// New spot checks that are in the class folders too, where no earlier run tells whether they were there before the review.
+    pub(crate) in_class_folders: usize,
+    /// Fewer spot checks could certify nothing.
+    #[serde(skip)]
+    pub(crate) fewest: usize,
     /// New spot checks that are too few to try, and stay unused.
     pub(crate) waiting: usize,
     /// Spot checks that are not new, and so train.
@@ -67,8 +74,8 @@ pub(in crate::data) struct SetAside {
 
 /// A reviewed photo that has been read.
 pub(in crate::data) struct ReadPhoto {
-    photo: ReviewedPhoto,
-    image: Scanned,
+    pub(super) photo: ReviewedPhoto,
+    pub(super) image: Scanned,
 }
 
 /// Reads the photos that were found.
@@ -113,7 +120,7 @@ impl Reviewed {
     ///
     /// There is nothing to do unless a photo is reviewed now, or was doubtful in the earlier run.
     pub(in crate::data) fn join(
-        mut photos: Vec<ReadPhoto>,
+        (reviews, mut photos): (&Reviews, Vec<ReadPhoto>),
         (listing, files, others): (&mut Listing<Scanned>, &mut [usize], &mut Vec<Scanned>),
         (recipe, earlier): (&Recipe, &EarlierRun),
     ) -> Result<Option<Self>> {
@@ -123,30 +130,15 @@ impl Reviewed {
             return Ok(None);
         }
         let mut reviewed = Self::default();
-        let [train, validation, certify, test] = &mut listing.splits;
-        let was_certify = |image: &&Scanned| {
-            matches!(
-                earlier.roles.0.get(&image.id.hash),
-                Some((Role::Certify, Origin::Drawn))
-            )
-        };
-        reviewed.audit.former_certify = certify.len() + train.iter().filter(was_certify).count();
-        train.append(certify);
-
-        let is_held_out = |image: &&Scanned| {
-            matches!(
-                earlier.roles.role(image.id.hash),
-                Some(Role::Validation | Role::Test)
-            )
-        };
-        let held_out = validation
-            .iter()
-            .chain(&*test)
-            .chain(train.iter().filter(is_held_out));
-        let held_out = HashSet::<_>::from_iter(held_out.map(|image| image.id.hash));
-        let staying = photos.extract_if(.., |one| held_out.contains(&one.image.id.hash));
-        reviewed.audit.held_out = staying.map(|one| one.photo.row.file).collect();
-        reviewed.remove_copies(train, &photos, files);
+        reviewed.audit.faults = reviews.faults();
+        let read = HashSet::<_>::from_iter(photos.iter().map(|one| &one.photo.row.fingerprint));
+        let all = reviews.photos.iter().map(|(photo, _)| photo);
+        let lost = Vec::from_iter(
+            all.filter(|photo| photo.is_spot_check() && !read.contains(&photo.row.fingerprint)),
+        );
+        reviewed.keep_roles(listing, &mut photos, earlier);
+        let train = &mut listing.splits[0];
+        let copies = reviewed.remove_copies(train, &photos, files);
         let doubtful = photos
             .iter()
             .filter(|one| one.photo.is_doubtful)
@@ -165,6 +157,23 @@ impl Reviewed {
             &photos,
         )?;
         let is_new = which_are_new(&photos, earlier, &reviewed.audit.attempt);
+        let new = || {
+            photos
+                .iter()
+                .zip(&is_new)
+                .filter_map(|(one, is_new)| is_new.then_some(one))
+        };
+        let new_reviews = HashSet::<_>::from_iter(new().map(|one| one.photo.review));
+        reviewed.audit.lost = lost
+            .iter()
+            .filter(|photo| new_reviews.contains(&photo.review))
+            .count();
+        reviewed.audit.in_class_folders = new()
+            .filter(|one| earlier.roles.0.is_empty() && copies.contains(&one.image.id.hash))
+            .count();
+        // A spot check must not teach the refusal that it then tests.
+        let checks = HashSet::<_>::from_iter(new().map(|one| one.image.id.hash));
+        others.retain(|image| !checks.contains(&image.id.hash));
         for (ReadPhoto { photo, mut image }, is_new) in photos.into_iter().zip(is_new) {
             let is_doubtful = photo.is_doubtful || was_doubtful(&image);
             let mut check = is_new.then(|| image.clone());
@@ -202,13 +211,46 @@ impl Reviewed {
         Ok(Some(reviewed))
     }
 
-    /// The review's own entry stands for a photo that has been copied into the class folders.
+    /// Earlier certify images train. Test and validation images stay so, and their reviews are put aside.
+    fn keep_roles(
+        &mut self,
+        listing: &mut Listing<Scanned>,
+        photos: &mut Vec<ReadPhoto>,
+        earlier: &EarlierRun,
+    ) {
+        let [train, validation, certify, test] = &mut listing.splits;
+        let was_certify = |image: &&Scanned| {
+            matches!(
+                earlier.roles.0.get(&image.id.hash),
+                Some((Role::Certify, Origin::Drawn))
+            )
+        };
+        self.audit.former_certify = certify.len() + train.iter().filter(was_certify).count();
+        train.append(certify);
+
+        let is_held_out = |image: &&Scanned| {
+            matches!(
+                earlier.roles.role(image.id.hash),
+                Some(Role::Validation | Role::Test)
+            )
+        };
+        let held_out = validation
+            .iter()
+            .chain(&*test)
+            .chain(train.iter().filter(is_held_out));
+        let held_out = HashSet::<_>::from_iter(held_out.map(|image| image.id.hash));
+        let staying = photos.extract_if(.., |one| held_out.contains(&one.image.id.hash));
+        self.audit.held_out = staying.map(|one| one.photo.row.file).collect();
+    }
+
+    /// The review's own entry stands for a photo that has been copied into the class folders. Gives those copies' hashes.
     fn remove_copies(
         &mut self,
         train: &mut Vec<Scanned>,
         photos: &[ReadPhoto],
         files: &mut [usize],
-    ) {
+    ) -> HashSet<Hash> {
+        let mut copies = HashSet::new();
         let labelled = photos
             .iter()
             .filter(|one| one.photo.row.label != Label::Skipped);
@@ -216,10 +258,12 @@ impl Reviewed {
             HashMap::<_, _>::from_iter(labelled.map(|one| (one.image.id.hash, one.image.label)));
         for copy in train.extract_if(.., |image| labels.contains_key(&image.id.hash)) {
             files[copy.label] -= 1;
+            copies.insert(copy.id.hash);
             self.audit
                 .relabelled
                 .extend((labels[&copy.id.hash] != copy.label).then_some(copy.id.name));
         }
+        copies
     }
 
     /// Takes the reviewed photos out of the training images, once those have been grouped.
@@ -281,78 +325,14 @@ impl Reviewed {
             .filter(|image| image.id.origin == Origin::Doubtful)
             .count();
         let checks = certify.len() + self.checks_without_class.len();
-        if checks < SpotChecks::for_target(recipe.target_error).fewest {
-            audit.waiting = checks;
+        let bounds = (recipe.class_targets.len() + 1).min(listing.classes.len());
+        audit.fewest = SpotChecks::fewest_for(recipe.target_error, bounds);
+        if checks < audit.fewest {
+            (audit.waiting, audit.lost) = (checks, 0);
             return [Vec::new(), std::mem::take(certify)];
         }
         (audit.certifying, audit.certifying_without_class) =
             (checks, self.checks_without_class.len());
         [self.checks_without_class.clone(), Vec::new()]
     }
-}
-
-/// Whether each photo is a spot check that no model was trained or certified on, as far as its own pixels tell.
-fn which_are_new(photos: &[ReadPhoto], earlier: &EarlierRun, attempt: &str) -> Vec<bool> {
-    fn model(one: &ReadPhoto) -> Option<&String> {
-        one.photo
-            .row
-            .recorded
-            .as_ref()
-            .map(|recorded| &recorded.model)
-    }
-    // The last review in which each model chose doubtful photos. Only of this folder's model is it known what certified it.
-    let choosers = photos
-        .iter()
-        .filter(|one| one.photo.is_doubtful && model(one) != earlier.model.as_ref());
-    let mut last_reviews = HashMap::<_, usize>::new();
-    for (chooser, one) in choosers.filter_map(|one| Some((model(one)?, one))) {
-        let last = last_reviews.entry(chooser).or_default();
-        *last = one.photo.review.max(*last);
-    }
-    let is_new = |one: &ReadPhoto| {
-        let (hash, role) = (one.image.id.hash, earlier.roles.role(one.image.id.hash));
-        let is_doubtful =
-            one.photo.is_doubtful || earlier.roles.origin(hash) == Some(Origin::Doubtful);
-        if let Some(same) = earlier.attempts.get(attempt) {
-            return same.contains(&hash) && (is_doubtful || role != Some(Role::Train));
-        }
-        let may_have_certified = last_reviews
-            .iter()
-            .any(|(&chooser, &last)| last > one.photo.review && Some(chooser) != model(one));
-        (is_doubtful || role.is_none())
-            && !may_have_certified
-            && earlier.attempts.values().all(|used| !used.contains(&hash))
-    };
-    photos
-        .iter()
-        .map(|one| one.photo.is_spot_check() && is_new(one))
-        .collect()
-}
-
-/// From the images and every setting that changes the model's answers.
-fn attempt_name<'a>(
-    recipe: &Recipe,
-    images: impl Iterator<Item = &'a Scanned>,
-    photos: &'a [ReadPhoto],
-) -> Result<String> {
-    let mut settings = serde_json::to_value(recipe)?;
-    for (table, key) in [
-        ("data", "source"),
-        ("data", "reviewed"),
-        ("data", "anything_else"),
-        ("data", "memory_mb"),
-        ("bundle", "pictures"),
-        ("bundle", "fingerprints"),
-        ("report", "wrong_labels"),
-    ] {
-        settings[table][key].take();
-    }
-    let all = images.chain(photos.iter().map(|one| &one.image));
-    let mut all = Vec::<(Hash, usize)>::from_iter(all.map(|image| (image.id.hash, image.label)));
-    all.sort_unstable();
-    all.dedup();
-    Ok(format!(
-        "spot-checks-{}",
-        &Checksum::of(&serde_json::to_vec(&(settings, all))?).sha256[..16]
-    ))
 }

@@ -2,18 +2,27 @@
 
 use candor_calibration::drift::Observation;
 use candor_calibration::probability::Fraction;
-use candor_page_core::review::{Chosen, MAX_PHOTOS, Queue, SLIDES};
+use candor_page_core::review::{Chosen, FileInfo, MAX_PHOTOS, Queue, SLIDES};
 use candor_page_core::review_files::csv;
 use candor_protocol::reviewing::{Plan, SortedFile};
 use candor_review::file::{self, Label, Reason};
 use candor_review::sorted::Sorted;
 
+fn saved_at(
+    modified: f64,
+    photos: std::ops::Range<usize>,
+    bytes: fn(usize) -> f64,
+) -> Result<Chosen, String> {
+    let file = |photo| FileInfo {
+        path: format!("inbox/{photo}.jpg"),
+        bytes: bytes(photo),
+        modified,
+    };
+    Chosen::new(photos.map(file).collect())
+}
+
 fn chosen(photos: std::ops::Range<usize>) -> Result<Chosen, String> {
-    Chosen::new(
-        photos
-            .map(|photo| (format!("inbox/{photo}.jpg"), 1.0))
-            .collect(),
-    )
+    saved_at(0.0, photos, |photo| photo as f64)
 }
 
 fn plan(photos: usize, seed: u64) -> Plan {
@@ -159,4 +168,13 @@ fn a_folder_is_known_again_although_some_photos_are_gone_and_too_many_are_refuse
             .contains("20,001 photos")
     );
     assert!(chosen(0..0).err().unwrap().contains("no photos"));
+}
+
+#[test]
+fn where_sizes_tell_nothing_a_later_folder_with_the_same_names_is_another() {
+    let copy = saved_at(5.0, 0..10, |photo| photo as f64).unwrap();
+    assert!(copy.matching(&plan(10, 0)).is_some());
+    let [may, june] = [1.0, 2.0].map(|time| saved_at(time, 0..10, |_| 1000.0).unwrap());
+    let plan = may.plan(String::new(), Vec::new(), Fraction::clamped(0.1), 0);
+    assert!(may.matching(&plan).is_some() && june.matching(&plan).is_none());
 }

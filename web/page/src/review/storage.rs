@@ -60,6 +60,19 @@ impl Storage {
         Some((queue, is_saved))
     }
 
+    /// Whether the stored review has unsaved labels. If so, it is the one that [`Self::open`] gives from now on.
+    pub(super) async fn turn_to_unsaved(self) -> bool {
+        let stored = Self {
+            review: StoredValue::new(0.0),
+            ..self
+        };
+        let is_unsaved = stored.open().await.is_some_and(|(_, is_saved)| !is_saved);
+        if is_unsaved {
+            self.review.set_value(stored.review.get_value());
+        }
+        is_unsaved
+    }
+
     pub(super) fn begin(self, plan: &Plan) {
         self.review.set_value(js_sys::Date::now());
         self.store.write(vec![

@@ -11,6 +11,7 @@ use candor_page_core::key::TAUGHT;
 use candor_page_core::review::{Queue, Tally, advice};
 use candor_review::file::Label;
 use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
 
 use super::scene::{App, Scene};
 use super::{status, widgets};
@@ -230,11 +231,14 @@ fn saving(desk: Desk, has_files: Memo<bool>, is_stale: Memo<bool>) -> AnyView {
     } = desk;
     let has_none = move || tally.with(|all| all.doubtful[0] + all.spot_checks[0] == 0);
     let discard = move |_| {
-        if reviewing.is_saved.get_untracked()
-            || widgets::confirms("Discard the labels that you have not saved?")
-        {
-            reviewing.discard();
-        }
+        spawn_local(async move {
+            reviewing.catch_up().await;
+            if reviewing.is_saved.get_untracked()
+                || widgets::confirms("Discard the labels that you have not saved?")
+            {
+                reviewing.discard();
+            }
+        });
     };
     let photos = move || match reviewing.packed.get() {
         Some(done) => format!(
@@ -273,7 +277,14 @@ fn teach(desk: Desk) {
         }))
     });
     app.navigation.go(|address| address.towards(View::Teach));
-    if app.teach.add_reviewed(&photos) {
+    // Teach takes no "none of these", and no photo that is gone, so only a file can save those labels.
+    let labels = reviewing.queue.with_untracked(|queue| {
+        let all = queue
+            .iter()
+            .flat_map(|queue| queue.review.labels.iter().flatten());
+        all.filter(|&&label| label != Label::Skipped).count()
+    });
+    if app.teach.add_reviewed(&photos) && photos.len() == labels {
         reviewing.mark_saved();
     }
 }
