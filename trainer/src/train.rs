@@ -3,6 +3,7 @@
 mod comparison;
 mod examples;
 mod forecast;
+mod last_certified;
 mod objects;
 
 use std::path::Path;
@@ -102,6 +103,9 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
         if review.certifying > 0 {
             let used = seen_images::of_splits(&[&dataset.certify, &dataset.twins_of_certify]);
             Place::Run(out.to_owned()).record_spot_checks(&review.attempt, &used)?;
+        }
+        if model.manifest.acceptance().abstention.is_none() {
+            last_certified::keep(out)?;
         }
     }
     folder.publish(&report::run_files(model, &results, recipe, dataset)?)?;

@@ -191,7 +191,7 @@ pub fn read(bytes: &[u8], classes: &[String]) -> Result<Vec<Row>, ReviewError> {
                 recorded: recorded(row),
             })
         };
-        read().map_err(|cause| ReviewError(format!("row {} ({}): {cause}", row + 1, files[row])))
+        read().map_err(|cause| ReviewError(format!("the row of “{}”: {cause}", files[row])))
     };
     (0..files.len()).map(read_row).collect()
 }

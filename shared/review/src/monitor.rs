@@ -56,7 +56,7 @@ pub struct Monitoring {
     pub bound: Option<BoundCheck>,
     pub notes: Vec<String>,
     #[serde(skip)]
-    no_bound: Option<String>,
+    no_bound: Vec<String>,
 }
 
 /// What a model made of some photos.
@@ -216,7 +216,7 @@ impl Monitoring {
             strangest: strangest(classes, photos),
             dates: by_date.iter().map(dated).collect(),
             bound: None,
-            no_bound: Some(words::without_spot_checks(manifest)),
+            no_bound: vec![words::without_spot_checks(manifest)],
             notes: words::notes(
                 reference,
                 photos,
@@ -225,10 +225,12 @@ impl Monitoring {
         }
     }
 
-    /// Judges the model's bound too.
-    pub fn with_bound(mut self, bound: Option<BoundCheck>) -> Self {
-        self.no_bound.take_if(|_| bound.is_some());
-        Self { bound, ..self }
+    /// Judges the model's bound too, or gives only its accuracy if it has none.
+    pub fn with_spot_checks(mut self, manifest: &Manifest, checks: &[SpotCheck]) -> Self {
+        self.bound = BoundCheck::new(manifest, checks);
+        self.no_bound
+            .extend(SpotCheck::accuracy(checks).map(words::measured_accuracy));
+        self
     }
 
     /// Whether spot checks have shown that the bound does not hold.

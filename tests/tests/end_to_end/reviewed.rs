@@ -9,7 +9,7 @@ use candor_bundle::integrity::Checksum;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::candor::{candor, copy_of_bundle, fail, json_lines, read_json, said, succeed};
+use crate::candor::{candor, copy_of_bundle, fail, json_lines, predict, read_json, said, succeed};
 use crate::dinov2;
 use crate::exported::Comparison;
 use crate::photos::{add, evaluate, files_of};
@@ -170,9 +170,9 @@ fn doubtful_photos_only_train_and_each_model_is_certified_on_new_spot_checks() {
     let rows = ["red", "green"]
         .map(|name| project.rows(&format!("june/{name}"), 200..210, name, "spot check"));
     project.review("june.csv", &rows);
-    let said = succeed(project.train().args(["--reviewed", "may.csv", "june.csv"]));
+    let told = succeed(project.train().args(["--reviewed", "may.csv", "june.csv"]));
     let results = project.results();
-    assert!(said.contains("20 new spot checks are too few"), "{said}");
+    assert!(told.contains("20 new spot checks are too few"), "{told}");
     assert!(
         results["abstention"]["threshold"].is_null()
             && results["abstention"]["more_spot_checks"].as_u64() >= Some(13)
@@ -182,10 +182,20 @@ fn doubtful_photos_only_train_and_each_model_is_certified_on_new_spot_checks() {
             && !project.names("train").contains("june/red/200.png")
     );
 
+    let kept = project.run().join("certify-attempts/last-certified.zip");
+    assert!(dinov2::accepted(predict(&kept).arg(project.at("june"))) > 10);
+
     // A doubtful photo's copy stays out of every other split when its review is not given.
-    succeed(&mut project.train());
+    let [_, notes] = said(&mut project.train());
+    assert!(notes.contains("learned from may.csv"), "{notes}");
     assert!(project.names("train").contains("photos/red/copy.png"));
     assert_eq!(project.results()["audit"]["review"]["certifying"], 0);
+    succeed(project.train().args(["--reviewed", "may.csv"]));
+    assert_eq!(
+        project.names("certify"),
+        spot_checks,
+        "the certified model can be had again"
+    );
 }
 
 #[test]

@@ -19,7 +19,7 @@ const EXAMPLES: &[(&str, &str)] = &[
         "Limit what the cascade may cost",
     ),
     (
-        "train --data photos --reviewed reviews/*.csv --out runs/mine",
+        "train --data photos --reviewed reviews --out runs/mine",
         "Learn from reviews, and certify on their spot checks",
     ),
     (

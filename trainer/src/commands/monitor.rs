@@ -113,9 +113,7 @@ impl Monitor {
         let photos = self.new_photos(&files, &answered);
         let mut monitoring = Monitoring::new(manifest, &baseline, &photos);
         if !review_files.is_empty() {
-            let (bound, notes) = spot_checks::judge(&watched, &reviews)?;
-            monitoring = monitoring.with_bound(bound);
-            monitoring.notes.extend(notes);
+            monitoring = spot_checks::judge(&watched, &reviews, monitoring)?;
         }
         let seen_images = answered.is_seen.iter().filter(|&&is_seen| is_seen).count();
         monitoring.notes.extend((seen_images > 0).then(|| {

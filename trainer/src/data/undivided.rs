@@ -61,6 +61,11 @@ impl Undivided {
         if let Some(others) = &others {
             others.remove_from(&mut listing)?;
         }
+        anyhow::ensure!(
+            data.reviewed.is_empty() || is_own(&listing.credit),
+            "a review adds to your own photos, but this run would train on {}; add --data with the folder that the reviewed model learned from",
+            listing.credit.name
+        );
         let reviews = Reviews::read(&data.reviewed, &listing.classes, root)?;
         listing
             .notes

@@ -72,8 +72,11 @@ impl AbstentionResult {
                     .manifest
                     .folds
                     .map_or("Test images", |_| "In cross-validation");
-                let terms = terms(&model.manifest);
-                let message = format!("{promise}\n{images}: {triage}.\n{}", terms.join("\n"));
+                let (conditions, terms) = (review::conditions(audit), terms(&model.manifest));
+                let message = format!(
+                    "{promise}\n{images}: {triage}.\n{}",
+                    [&conditions[..], &terms].concat().join("\n")
+                );
                 let remedy =
                     (triage.standing == Standing::Broken).then(|| AFTER_A_BROKEN_BOUND.to_owned());
                 let evidence = format!(
@@ -82,14 +85,7 @@ impl AbstentionResult {
                     count(bound.accepted),
                     count(bound.mistakes)
                 );
-                let evidence = match audit.lost_spot_checks() {
-                    0 => evidence,
-                    lost => format!(
-                        "{evidence} Those counts include spot checks that are lost, each as an accepted mistake: {}.",
-                        count(lost)
-                    ),
-                };
-                let mut sentences = [vec![promise, evidence], terms].concat();
+                let mut sentences = [vec![promise, evidence], conditions, terms].concat();
                 sentences.extend(audit.is_second_attempt.then(|| SECOND_ATTEMPT.to_owned()));
                 (sentences, remedy, message)
             }
@@ -228,7 +224,15 @@ fn without_a_bound(shortfall: &Shortfall, model: &TrainedModel, audit: &Audit) -
     });
     let offer = (model.estimate).map(|estimate| abstention::offer(estimate.rule, &estimate.triage));
     let sentences = [abstention::no_threshold(shortfall)].into_iter();
-    sentences.chain(evidence).chain(offer).collect()
+    let of_classes = decision.class_targets.iter().flat_map(|targets| {
+        let each = abstention::class_targets(targets, &model.manifest.classes).into_iter().take(targets.own.len());
+        each.chain(["The other classes are certified on their own answers alone, so they too need more photos than they would without such a target.".to_owned()])
+    });
+    sentences
+        .chain(evidence)
+        .chain(of_classes)
+        .chain(offer)
+        .collect()
 }
 
 fn remedy(shortfall: &Shortfall, recipe: &Recipe, audit: &Audit) -> String {

@@ -1,9 +1,10 @@
 //! What training made of the reviewed photos, in words.
 
 use candor_calibration::abstention::{Shortfall, SpotChecks};
-use candor_calibration::text::{count, percent};
+use candor_calibration::text::{count, percent, some_of};
 use candor_report::section::Section;
 
+use crate::data::audit::Audit;
 use crate::data::reviews::roles::ReviewAudit;
 
 pub(super) fn sections(review: &ReviewAudit) -> Vec<Section> {
@@ -21,10 +22,6 @@ pub(super) fn sections(review: &ReviewAudit) -> Vec<Section> {
         (
             review.lost,
             "Spot checks that are missing, changed or unreadable, and count as accepted mistakes",
-        ),
-        (
-            review.in_class_folders,
-            "Spot checks that are in the class folders too, so that the bound holds only if you put them there after the review",
         ),
         (
             review.waiting,
@@ -59,20 +56,41 @@ pub(super) fn sections(review: &ReviewAudit) -> Vec<Section> {
         .collect()
 }
 
+/// What else a bound from spot checks depends on.
+pub(super) fn conditions(audit: &Audit) -> Vec<String> {
+    let Some(review) = &audit.review else {
+        return Vec::new();
+    };
+    let absent = audit
+        .classes
+        .iter()
+        .filter(|class| class.images.certify == 0);
+    let absent = Vec::from_iter(absent.map(|class| &class.class));
+    let sentences = [
+        (review.lost > 0).then(|| format!("Those counts include spot checks that are lost, each as an accepted mistake: {}.", count(review.lost))),
+        (!absent.is_empty()).then(|| format!("No spot check shows {}, so the bound says nothing of folders where those are common. It does not hold if the reviewed photos were picked by hand.", some_of(&absent))),
+        review.is_unchecked.then(|| "This folder held no earlier run, so Candor cannot tell whether another model has been trained or certified on these spot checks. The bound holds only if none has.".to_owned()),
+    ];
+    sentences.into_iter().flatten().collect()
+}
+
 /// About how many more spot checks would certify the next model, unless it must get better first.
 pub(super) fn more_spot_checks(shortfall: &Shortfall, review: &ReviewAudit) -> Option<usize> {
-    let worthwhile = SpotChecks::for_target(shortfall.target).worthwhile;
+    let SpotChecks { fewest, worthwhile } = SpotChecks::for_target(shortfall.target);
     let needed = shortfall
         .needed
         .filter(|&needed| needed <= 10 * worthwhile)?;
-    Some((needed.max(review.fewest) - review.waiting).next_multiple_of(10))
+    Some((needed.max(fewest) - review.waiting).next_multiple_of(10))
 }
 
 /// What would give a model that learned from reviews a threshold.
 pub(super) fn remedy(shortfall: &Shortfall, review: &ReviewAudit) -> String {
-    let target = percent(shortfall.target.get());
+    let (target, fewest) = (
+        percent(shortfall.target.get()),
+        SpotChecks::for_target(shortfall.target).fewest,
+    );
     let state = match (review.certifying, review.waiting) {
-        (0, 0) => "Only new spot checks can certify a model that has learned from reviews, and there are none.".to_owned(),
+        (0, 0) => "Only spot checks that no other model has used can certify one that has learned from reviews, and there are none. A changed setting, label or photo makes another model.".to_owned(),
         (0, waiting) => format!("Its {} new spot checks are too few to try, and will count next time.", count(waiting)),
         (tried, _) => format!("Its {} spot checks are used up, and will train the next model.", count(tried)),
     };
@@ -83,7 +101,7 @@ pub(super) fn remedy(shortfall: &Shortfall, review: &ReviewAudit) -> String {
         ),
         None => format!(
             "A target of {target} needs a better model, and then at least {} more spot checks.",
-            count(review.fewest - review.waiting)
+            count(fewest - review.waiting)
         ),
     };
     format!(

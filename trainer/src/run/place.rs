@@ -95,6 +95,11 @@ impl Place {
             .join(format!("certified-{attempt}.zip"))
     }
 
+    /// Where a run keeps the last model with a bound, when one without a bound replaces it after a review.
+    pub(crate) fn last_certified(&self) -> PathBuf {
+        self.attempts_folder().join("last-certified.zip")
+    }
+
     /// The copy from the last attempt that succeeded.
     pub(crate) fn last_kept_model(&self) -> Result<Option<PathBuf>> {
         let mut copies = (1..=self.attempts()?.len()).map(|attempt| self.kept_model(attempt));

@@ -181,6 +181,12 @@ impl Queue {
         self.review.plan.photos[photo].is_spot_check
     }
 
+    /// Whether it seems to be none of the classes.
+    pub fn is_strange(&self, photo: usize) -> bool {
+        self.sorted(photo)
+            .is_some_and(|sorted| sorted.observation.is_none_of_these)
+    }
+
     /// The model's likeliest classes. A spot check has none, since a guess would sway its label.
     pub fn guesses(&self, photo: usize) -> Vec<(usize, f32)> {
         let sorted = self.sorted(photo).filter(|_| !self.is_spot_check(photo));

@@ -7,7 +7,7 @@ use candor_protocol::reviewing::{Findings, Plan, Review, SortedFile, Watching};
 use candor_report::section::Section;
 use candor_review::file::{self, Reason, Recorded, Row};
 use candor_review::merge::{LABELLED_TWICE, labelled_twice, merge, naming};
-use candor_review::monitor::{Baseline, BoundCheck, Monitoring, NewPhoto, SpotCheck};
+use candor_review::monitor::{Baseline, Monitoring, NewPhoto, SpotCheck};
 use candor_review::sorted::model_name;
 
 const CANNOT_TELL_SEEN: &str = "This page cannot tell whether the model has learned from any of these photos. If it has, the findings flatter it.";
@@ -36,8 +36,9 @@ pub fn watch(review: &Review, watching: &Watching) -> Result<Findings, String> {
     if photos.is_empty() {
         return Err("No photo has been sorted yet".to_owned());
     }
-    let (bound, notes) = judge(review, watching, manifest)?;
-    let monitoring = Monitoring::new(manifest, &baseline, &photos).with_bound(bound);
+    let (checks, notes) = usable_checks(review, watching, manifest)?;
+    let monitoring =
+        Monitoring::new(manifest, &baseline, &photos).with_spot_checks(manifest, &checks);
     let notes = [
         monitoring.notes.clone(),
         notes,
@@ -77,11 +78,11 @@ pub fn watch(review: &Review, watching: &Watching) -> Result<Findings, String> {
 }
 
 /// The page has no earlier photos, so it goes by the answers that their reviews hold.
-fn judge(
+fn usable_checks(
     review: &Review,
     watching: &Watching,
     manifest: &Manifest,
-) -> Result<(Option<BoundCheck>, Vec<String>), String> {
+) -> Result<(Vec<SpotCheck>, Vec<String>), String> {
     let read = |(name, contents): &(String, _)| {
         file::read(AsRef::<[u8]>::as_ref(contents), &manifest.classes)
             .map_err(|cause| format!("{name}: {cause}"))
@@ -111,7 +112,7 @@ fn judge(
         &of_others,
     ));
     notes.extend((!watching.counts_own_spot_checks).then(|| NOT_YET.to_owned()));
-    Ok((BoundCheck::new(manifest, &checks), notes))
+    Ok((checks, notes))
 }
 
 fn sorted(review: &Review) -> impl Iterator<Item = (usize, &SortedFile)> {

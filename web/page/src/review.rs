@@ -19,7 +19,7 @@ use crate::model::{LiveModel, Status};
 use crate::opening::open_file;
 use storage::Storage;
 
-const UNSAVED: &str = "The review of another folder has labels that you have not saved. Save them, or discard that review, and then choose this folder again.";
+const UNSAVED: &str = "The review of another folder has labels that you have not saved. Save them, or press “Begin another review”, and then choose this folder again.";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reviewing {

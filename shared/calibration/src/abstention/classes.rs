@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bound::{ErrorBound, RISK, fewest_answers_at};
+use super::bound::{ErrorBound, RISK, fewest_answers, fewest_answers_at};
 use super::search::{Shortfall, certify_at};
 use crate::metrics::Outcome;
 use crate::probability::Fraction;
@@ -64,7 +64,10 @@ impl ClassTargets {
 
     /// How many accepted answers one of the targets takes, if all of them are right.
     pub fn fewest_answers(&self, target: Fraction, classes: usize) -> f64 {
-        fewest_answers_at(target.get(), self.risk(classes))
+        fewest_answers_at(
+            target.get(),
+            RISK / self.one_of_each_group(classes).len() as f64,
+        )
     }
 
     /// Sets every threshold, as [`certify`](super::certify) would for each group's answers. `target` is for the other classes.
@@ -78,7 +81,17 @@ impl ClassTargets {
         target: Fraction,
         classes: usize,
     ) -> Result<ErrorBound, Shortfall> {
-        let risk = self.risk(classes);
+        // A class with too few answers to pass takes no part of the risk. That depends on no label.
+        let is_hopeless = |own: &&ClassTarget| {
+            let answers = certify
+                .iter()
+                .flatten()
+                .filter(|image| image.0 == own.class);
+            (answers.count() as f64) < fewest_answers(own.target_error.get().min(target.get()))
+        };
+        let groups =
+            self.one_of_each_group(classes).len() - self.own.iter().filter(is_hopeless).count();
+        let risk = RISK / groups.max(1) as f64;
         let search = |is_in_group: &dyn Fn(usize) -> bool, target| {
             let group = |images: &[AnsweredAs]| {
                 let outcome = |(class, outcome)| is_in_group(class).then_some(outcome);
@@ -105,9 +118,5 @@ impl ClassTargets {
             };
         }
         all
-    }
-
-    fn risk(&self, classes: usize) -> f64 {
-        RISK / self.one_of_each_group(classes).len() as f64
     }
 }

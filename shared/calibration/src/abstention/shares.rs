@@ -2,7 +2,7 @@
 //!
 //! The choice reads no image and no answer, so the bound that those images give stays valid.
 
-use super::bound::{RISK, fewest_answers_at};
+use super::bound::fewest_answers;
 use super::search::answers_to_pass;
 use crate::probability::Fraction;
 
@@ -56,14 +56,9 @@ impl SpotChecks {
     /// `target` must be above 0.
     pub fn for_target(target: Fraction) -> Self {
         Self {
-            fewest: Self::fewest_for(target, 1),
+            fewest: (fewest_answers(target.get()) / COVERAGE).ceil() as usize,
             worthwhile: images_to_pass(0.5, target),
         }
-    }
-
-    /// Fewer could certify none of so many `bounds` that hold together.
-    pub fn fewest_for(target: Fraction, bounds: usize) -> usize {
-        (fewest_answers_at(target.get(), RISK / bounds as f64) / COVERAGE).ceil() as usize
     }
 }
 

@@ -95,3 +95,26 @@ fn a_class_that_cannot_meet_its_target_goes_to_review_and_the_others_do_not() {
         217.0
     );
 }
+
+#[test]
+fn a_class_with_too_few_answers_costs_the_others_nothing() {
+    let right = |class| {
+        Some((
+            class,
+            Outcome {
+                confidence: Fraction::clamped(0.9),
+                correct: true,
+            },
+        ))
+    };
+    // 29 right answers certify 10% alone, and 36 would be needed beside another bound.
+    let images = [vec![right(0); 20], vec![right(1); 29]].concat();
+    let mut rules = ClassTargets::new(&[(0, Fraction::clamped(0.02))]).unwrap();
+    rules
+        .certify(&images, &images, Fraction::clamped(OVERALL), 2)
+        .unwrap();
+    assert_eq!(
+        [0, 1].map(|class| rules.threshold(class).is_some()),
+        [false, true]
+    );
+}

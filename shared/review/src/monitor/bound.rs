@@ -20,6 +20,23 @@ pub struct SpotCheck {
 }
 
 impl SpotCheck {
+    /// The share of right answers among those that have a class, with its interval.
+    pub(super) fn accuracy(checks: &[Self]) -> Option<(f64, Interval)> {
+        let known = checks
+            .iter()
+            .filter(|check| matches!(check.label, Label::Class(_)));
+        let right = known
+            .clone()
+            .filter(|check| check.label == Label::Class(check.answer));
+        let [right, known] = [right.count(), known.count()].map(|size| size as u64);
+        (known > 0).then(|| {
+            (
+                right as f64 / known as f64,
+                Interval::of_share(right, known),
+            )
+        })
+    }
+
     /// With the answer that its review holds, if it is a spot check of the model of this name.
     pub fn as_recorded(photo: &ReviewedPhoto, model: &str) -> Option<Self> {
         let recorded = photo.row.recorded.as_ref()?;
@@ -65,7 +82,7 @@ pub struct Verdict {
 
 impl BoundCheck {
     /// There is none without a threshold, or without spot checks. A skipped one is a mistake if its answer was accepted.
-    pub fn new(manifest: &Manifest, checks: &[SpotCheck]) -> Option<Self> {
+    pub(super) fn new(manifest: &Manifest, checks: &[SpotCheck]) -> Option<Self> {
         let acceptance = manifest.acceptance();
         let (rule, reviews) = (
             acceptance.abstention?,
@@ -99,15 +116,7 @@ impl BoundCheck {
                 .iter()
                 .map(|own| verdict(Some(own.class), own.target_error)),
         );
-        let known = Vec::from_iter(
-            checks
-                .iter()
-                .filter(|check| matches!(check.label, Label::Class(_))),
-        );
-        let right = known
-            .iter()
-            .filter(|check| check.label == Label::Class(check.answer))
-            .count();
+        let (accuracy, accuracy_interval) = SpotCheck::accuracy(checks).unzip();
         Some(Self {
             all: verdict(None, rule.target_error).together_with(&classes),
             classes,
@@ -116,9 +125,8 @@ impl BoundCheck {
                 .iter()
                 .filter(|check| check.is_accepted && check.label == Label::Skipped)
                 .count(),
-            accuracy: (!known.is_empty()).then(|| right as f64 / known.len() as f64),
-            accuracy_interval: (!known.is_empty())
-                .then(|| Interval::of_share(right as u64, known.len() as u64)),
+            accuracy,
+            accuracy_interval,
             estimated: acceptance.basis == Basis::CrossValidation,
         })
     }

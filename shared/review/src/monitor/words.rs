@@ -3,6 +3,7 @@
 use candor_bundle::manifest::Manifest;
 use candor_calibration::abstention::Standing;
 use candor_calibration::drift::{Change, Measure, Reference};
+use candor_calibration::interval::Interval;
 use candor_calibration::text::{count, percent, percent_range, significant};
 use candor_report::abstention::NO_THRESHOLD;
 use candor_report::chart::{Key, Moment, timeline};
@@ -113,7 +114,7 @@ impl Monitoring {
     pub fn sections(&self) -> Vec<Section> {
         let bound = match &self.bound {
             Some(bound) => bound.sentences(),
-            None => Vec::from_iter(self.no_bound.clone()),
+            None => self.no_bound.clone(),
         };
         let mut sections = vec![
             self.drift_section(),
@@ -209,6 +210,14 @@ fn over_time(dates: &[Dated]) -> Section {
     })
 }
 
+pub(super) fn measured_accuracy((accuracy, interval): (f64, Interval)) -> String {
+    format!(
+        "Accepted or not, it was right on {} of the spot checks that have a class (95% interval {}).",
+        percent(accuracy),
+        percent_range(interval)
+    )
+}
+
 impl BoundCheck {
     fn sentences(&self) -> Vec<String> {
         let (all, target) = (&self.all, percent(self.all.target_error.get()));
@@ -220,7 +229,7 @@ impl BoundCheck {
         };
         let skipped = (self.skipped > 0).then(|| {
             format!(
-                " Of those, {} were skipped, which counts as wrong.",
+                " Skipped ones that count among the wrong: {}.",
                 count(self.skipped)
             )
         });
@@ -236,9 +245,10 @@ impl BoundCheck {
             count(all.mistakes),
             skipped.unwrap_or_default()
         );
-        let accuracy = self.accuracy.zip(self.accuracy_interval).map(|(accuracy, interval)| {
-            format!("Accepted or not, it was right on {} of those that have a class (95% interval {}).", percent(accuracy), percent_range(interval))
-        });
+        let accuracy = self
+            .accuracy
+            .zip(self.accuracy_interval)
+            .map(measured_accuracy);
         let classes = self.classes.iter().map(Verdict::of_a_class);
         [verdict, counts]
             .into_iter()

@@ -58,13 +58,13 @@ fn a_fault_is_named_with_its_photo() {
     for (rows, cause) in [
         (
             "a.jpg,#,daisy,doubtful",
-            "(a.jpg): the label “daisy” is none of the classes",
+            "“a.jpg”: the label “daisy” is none of the classes",
         ),
         (
             "a.jpg,1.2E+63,rose,doubtful",
-            "(a.jpg): the fingerprint “1.2E+63”",
+            "“a.jpg”: the fingerprint “1.2E+63”",
         ),
-        ("a.jpg,#,rose,", "(a.jpg): the reason is “”"),
+        ("a.jpg,#,rose,", "“a.jpg”: the reason is “”"),
     ] {
         let text = table(&format!("file,fingerprint,label,reason\n{rows}\n"));
         let message = read(text.as_bytes(), &names(&["rose"]))

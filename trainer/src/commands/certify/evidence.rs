@@ -92,10 +92,7 @@ impl<'a> NewPhotos<'a> {
 
     /// Refuses an attempt that could not succeed, before it uses up the photos.
     pub(super) fn check_enough(&self, target: Fraction, bundle: &SavedModel) -> Result<()> {
-        let fewest = match &bundle.manifest.acceptance().class_targets {
-            Some(targets) => targets.fewest_answers(target, bundle.manifest.classes.len()),
-            None => fewest_answers(target.get()),
-        } as usize;
+        let fewest = fewest_answers(target.get()) as usize;
         let fewest = match bundle.manifest.files.contains_key(HELD_OUT_FILE) {
             true => fewest,
             false => (fewest * ORDERING_PART).div_ceil(ORDERING_PART - 1) + 1,

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use candor_calibration::text::count;
 use candor_review::merge::naming;
-use candor_review::monitor::{BoundCheck, SpotCheck};
+use candor_review::monitor::{BoundCheck, Monitoring, SpotCheck};
 use candor_review::sorted::model_name;
 
 use super::answered::Watched;
@@ -25,11 +25,12 @@ enum Asked {
     Gone,
 }
 
-/// Also gives what to take note of.
+/// Adds the verdict to the findings, and what to take note of.
 pub(super) fn judge(
     watched: &Watched,
     reviews: &Reviews,
-) -> Result<(Option<BoundCheck>, Vec<String>)> {
+    monitoring: Monitoring,
+) -> Result<Monitoring> {
     let photos = Vec::from_iter(
         reviews
             .photos
@@ -100,15 +101,10 @@ pub(super) fn judge(
     notes.extend(may_be_seen.then(|| {
         format!("{CANNOT_TELL_SEEN} So these spot checks can break its bound, but not confirm it.")
     }));
-    let bound = BoundCheck::new(watched.manifest, &checks);
-    Ok((
-        bound.map(|bound| {
-            if is_thinned || may_be_seen {
-                bound.if_possibly_flattering()
-            } else {
-                bound
-            }
-        }),
-        notes,
-    ))
+    let mut monitoring = monitoring.with_spot_checks(watched.manifest, &checks);
+    if is_thinned || may_be_seen {
+        monitoring.bound = monitoring.bound.map(BoundCheck::if_possibly_flattering);
+    }
+    monitoring.notes.extend(notes);
+    Ok(monitoring)
 }

@@ -8,7 +8,7 @@ use candor_images::near_duplicates::Hash;
 
 use super::roles::ReadPhoto;
 use crate::data::EarlierRun;
-use crate::data::roles::{Origin, Role};
+use crate::data::roles::Origin;
 use crate::data::scan::Scanned;
 use crate::recipe::Recipe;
 
@@ -47,7 +47,7 @@ pub(super) fn which_are_new(
         let is_doubtful =
             one.photo.is_doubtful || earlier.roles.origin(hash) == Some(Origin::Doubtful);
         if let Some(same) = earlier.attempts.get(attempt) {
-            return same.contains(&hash) && (is_doubtful || role != Some(Role::Train));
+            return same.contains(&hash);
         }
         let may_have_certified = last_reviews
             .iter()

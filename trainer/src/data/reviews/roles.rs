@@ -8,7 +8,6 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, ensure};
 use candor_calibration::abstention::SpotChecks;
 use candor_images::decode::Levels;
-use candor_images::near_duplicates::Hash;
 use candor_review::file::Label;
 use candor_review::merge::ReviewedPhoto;
 use serde::Serialize;
@@ -36,11 +35,8 @@ pub(crate) struct ReviewAudit {
     pub(crate) already_doubtful: usize,
     /// Spot checks of the same reviews that are missing, changed or unreadable, and count as accepted mistakes.
     pub(crate) lost: usize,
-    /// New spot checks that are in the class folders too, where no earlier run tells whether they were there before the review.
-    pub(crate) in_class_folders: usize,
-    /// Fewer spot checks could certify nothing.
-    #[serde(skip)]
-    pub(crate) fewest: usize,
+    /// Whether the folder held no earlier run, which would tell the used spot checks from new ones.
+    pub(crate) is_unchecked: bool,
     /// New spot checks that are too few to try, and stay unused.
     pub(crate) waiting: usize,
     /// Spot checks that are not new, and so train.
@@ -138,7 +134,7 @@ impl Reviewed {
         );
         reviewed.keep_roles(listing, &mut photos, earlier);
         let train = &mut listing.splits[0];
-        let copies = reviewed.remove_copies(train, &photos, files);
+        reviewed.remove_copies(train, &photos, files);
         let doubtful = photos
             .iter()
             .filter(|one| one.photo.is_doubtful)
@@ -168,9 +164,7 @@ impl Reviewed {
             .iter()
             .filter(|photo| new_reviews.contains(&photo.review))
             .count();
-        reviewed.audit.in_class_folders = new()
-            .filter(|one| earlier.roles.0.is_empty() && copies.contains(&one.image.id.hash))
-            .count();
+        reviewed.audit.is_unchecked = earlier.roles.0.is_empty();
         // A spot check must not teach the refusal that it then tests.
         let checks = HashSet::<_>::from_iter(new().map(|one| one.image.id.hash));
         others.retain(|image| !checks.contains(&image.id.hash));
@@ -243,14 +237,13 @@ impl Reviewed {
         self.audit.held_out = staying.map(|one| one.photo.row.file).collect();
     }
 
-    /// The review's own entry stands for a photo that has been copied into the class folders. Gives those copies' hashes.
+    /// The review's own entry stands for a photo that has been copied into the class folders.
     fn remove_copies(
         &mut self,
         train: &mut Vec<Scanned>,
         photos: &[ReadPhoto],
         files: &mut [usize],
-    ) -> HashSet<Hash> {
-        let mut copies = HashSet::new();
+    ) {
         let labelled = photos
             .iter()
             .filter(|one| one.photo.row.label != Label::Skipped);
@@ -258,12 +251,10 @@ impl Reviewed {
             HashMap::<_, _>::from_iter(labelled.map(|one| (one.image.id.hash, one.image.label)));
         for copy in train.extract_if(.., |image| labels.contains_key(&image.id.hash)) {
             files[copy.label] -= 1;
-            copies.insert(copy.id.hash);
             self.audit
                 .relabelled
                 .extend((labels[&copy.id.hash] != copy.label).then_some(copy.id.name));
         }
-        copies
     }
 
     /// Takes the reviewed photos out of the training images, once those have been grouped.
@@ -325,9 +316,7 @@ impl Reviewed {
             .filter(|image| image.id.origin == Origin::Doubtful)
             .count();
         let checks = certify.len() + self.checks_without_class.len();
-        let bounds = (recipe.class_targets.len() + 1).min(listing.classes.len());
-        audit.fewest = SpotChecks::fewest_for(recipe.target_error, bounds);
-        if checks < audit.fewest {
+        if checks < SpotChecks::for_target(recipe.target_error).fewest {
             (audit.waiting, audit.lost) = (checks, 0);
             return [Vec::new(), std::mem::take(certify)];
         }

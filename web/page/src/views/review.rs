@@ -126,7 +126,7 @@ fn invitation(reviewing: Reviewing) -> AnyView {
         ),
         (
             "Spot checks",
-            "Some photos are drawn at random, and shown with no guess. Only these can tell whether the model may be trusted.",
+            "Some photos are drawn at random, and shown with no guess. They test the model, but only if you give it all of the new photos, and pick none by hand.",
         ),
         (
             "One file",
@@ -164,6 +164,7 @@ fn work(desk: Desk) -> AnyView {
     ];
     let panel = move || match (has_files.get(), tab.get()) {
         (_, Tab::Findings) => untrack(|| findings::view(desk)),
+        (false, _) if is_stale.get() => chooser(reviewing, "or drop one here.".to_owned()),
         (false, _) => chooser(
             reviewing,
             format!(

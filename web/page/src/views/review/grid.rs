@@ -3,11 +3,13 @@
 use candor_calibration::text::count;
 use candor_page_core::review::Queue;
 use candor_review::file::Label;
+use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 
+use super::question::is_deliberate;
 use super::{Desk, photo};
 
-const NONE_LEFT: &str = "No doubtful photo waits here. Spot checks, and the photos that you took out, are under “One at a time”.";
+const NONE_LEFT: &str = "There is nothing more to confirm here. “One at a time” has the spot checks, the photos that look like none of the classes, and any that you took out.";
 
 pub(super) fn view(desk: Desk) -> AnyView {
     let reviewing = desk.reviewing;
@@ -34,7 +36,10 @@ pub(super) fn view(desk: Desk) -> AnyView {
                 .filter(|photo| !left_out.read().contains(photo)),
         )
     };
-    let confirm = move |_| {
+    let confirm = move |click: MouseEvent| {
+        if !is_deliberate(&click) {
+            return;
+        }
         if let (Some((class, _)), photos @ [_, ..]) = (shown.get_untracked(), &untrack(ticked)[..])
         {
             reviewing.label(photos.to_vec(), Label::Class(class));

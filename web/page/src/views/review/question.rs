@@ -4,7 +4,7 @@ use candor_calibration::probability::Fraction;
 use candor_calibration::text::{confidence, count};
 use candor_page_core::review::{Queue, SLIDES};
 use candor_review::file::Label;
-use leptos::ev::{self, KeyboardEvent};
+use leptos::ev::{self, KeyboardEvent, MouseEvent};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::Element;
@@ -43,6 +43,8 @@ pub(super) fn view(desk: Desk) -> AnyView {
             .current()
             .is_some_and(|photo| queue.is_spot_check(photo))
     });
+    let is_strange =
+        desk.part(|queue| queue.current().is_some_and(|photo| queue.is_strange(photo)));
     let path = desk.part(|queue| {
         queue
             .current()
@@ -62,7 +64,7 @@ pub(super) fn view(desk: Desk) -> AnyView {
         &'static str,
         &'static str,
     )| {
-        view! { <button class="quiet" data-testid=id aria-keyshortcuts=key on:click=move |_| question.answer(label)><kbd aria-hidden="true">{key}</kbd> {words}</button> }
+        view! { <button class="quiet" data-testid=id aria-keyshortcuts=key on:click=move |event| if is_deliberate(&event) { question.answer(label) }><kbd aria-hidden="true">{key}</kbd> {words}</button> }
     };
     let others = [
         (Label::NoneOfThese, "review-none", "N", "None of these"),
@@ -74,6 +76,10 @@ pub(super) fn view(desk: Desk) -> AnyView {
         }
     };
     let kind = move || match is_spot_check.get() {
+        false if is_strange.get() => (
+            "Doubtful",
+            "It is unlike what the model has learned from, so even a sure guess may be wrong.",
+        ),
         true => (
             "Spot check",
             "The model's guess is hidden. A skip counts as its mistake, so answer if you can.",
@@ -105,6 +111,11 @@ pub(super) fn view(desk: Desk) -> AnyView {
         </section>
     }
     .into_any()
+}
+
+/// The second click of a double click would label the next photo unseen.
+pub(super) fn is_deliberate(click: &MouseEvent) -> bool {
+    click.detail() != 2
 }
 
 fn idle(desk: Desk) -> AnyView {
@@ -180,7 +191,7 @@ impl Question {
         let key = ((place + 1) % KEYS).to_string();
         view! {
             <button class="quiet" class:best=is_best data-testid="review-class" hidden=move || choice.get().is_none() aria-keyshortcuts=key.clone()
-                style=move || format!("--share: {:.0}%", guess().unwrap_or(0.0) * 100.0) on:click=move |_| self.choose(place)>
+                style=move || format!("--share: {:.0}%", guess().unwrap_or(0.0) * 100.0) on:click=move |event| if is_deliberate(&event) { self.choose(place) }>
                 <kbd aria-hidden="true">{key.clone()}</kbd>
                 <span>{move || choice.get().map(|(class, _)| self.desk.class_name(class))}</span>
                 <span class="note">{move || guess().map(|probability| confidence(Fraction::clamped(probability.into())))}</span>
@@ -213,6 +224,9 @@ impl Question {
                 .iter()
                 .any(|element| element.matches(selector).unwrap_or_default())
         };
+        if event.repeat() && is_in(".asking button") && event.key() == "Enter" {
+            event.prevent_default();
+        }
         if event.repeat()
             || event.ctrl_key()
             || event.meta_key()
