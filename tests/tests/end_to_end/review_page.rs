@@ -13,7 +13,7 @@ use crate::host::{Host, SUB_PATH, publish};
 use crate::photos::add;
 use crate::plain_words::assert_plain;
 use crate::reviewed::{COLOURS, Project};
-use crate::teach::assert_no_photo_was_sent;
+use crate::teach::{assert_no_photo_was_sent, folder_of};
 
 /// Labels up to so many photos by their keys, as a person who counts blue photos as `blue`. A spot check must show no guess.
 fn label(page: &Page, blue: &str, most: usize) {
@@ -93,12 +93,6 @@ fn a_review_survives_a_reload_and_its_file_trains_a_better_model() {
 
     page.tab.press_key("s").unwrap();
     page.tab.press_key("Backspace").unwrap();
-    page.click("review-many", "");
-    page.click("review-tile", "");
-    let tiles = page.count("[data-testid=review-tile][aria-pressed=true]");
-    page.click("review-confirm", "");
-    assert!(tiles > 1 && labels(&page) == 10 + tiles);
-    page.click("undo", "");
     page.run("new Promise(done => setTimeout(done, 500))");
     page.reload();
     page.assert_says("Your labels are still here");
@@ -154,4 +148,21 @@ fn in_teach_the_labels_go_straight_into_the_model() {
     page.find("teach-result", "[data-tested=\"16\"]");
     export("after.zip");
     assert_eq!(answered(&at("after.zip"), &at("unseen"), blue), 10);
+}
+
+#[test]
+#[ignore = "needs the page and Chromium: run `cargo xtask check`"]
+fn a_grid_confirms_many_photos_in_one_step() {
+    let folder = folder_of(&[("inbox", 8, 40)]);
+    let page = Page::open(&TINY_RUN, WebGpu::Missing, "#/review");
+    page.choose("review-folder", &[folder.path()]);
+    page.find("review-sorted", "[data-done=\"40\"]");
+    page.click("review-many", "");
+    page.click("review-tile", "");
+    let tiles = page.count("[data-testid=review-tile][aria-pressed=true]");
+    assert_accessible(&page, &[Address::parse("#/review").unwrap()]);
+    page.click("review-confirm", "");
+    assert!(tiles > 1 && labels(&page) == tiles);
+    page.click("undo", "");
+    assert_eq!(labels(&page), 0);
 }

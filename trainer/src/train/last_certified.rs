@@ -14,9 +14,11 @@ use crate::run::saved_model::SavedModel;
 pub(super) fn keep(run: &Path) -> Result<()> {
     let earlier = SavedModel::open(&bundle_of(run)).ok();
     let certified = earlier.filter(|model| model.manifest.acceptance().abstention.is_some());
-    let Some(files) = certified.and_then(|model| model.all_files().ok()) else {
+    let whole = certified.and_then(|model| Some((model.all_files().ok()?, model.manifest)));
+    let Some((mut files, mut manifest)) = whole else {
         return Ok(());
     };
+    files.seal(&mut manifest);
     let (copy, archive) = (
         Place::Run(run.to_owned()).last_certified(),
         files.to_archive()?,
