@@ -29,6 +29,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use candor_bundle::files::BundleFiles;
 use candor_bundle::manifest::DatasetCredit;
 use candor_images::decode::Levels;
 use candor_images::near_duplicates::{Hash, Sketch};
@@ -46,6 +47,8 @@ use scan::Scanned;
 pub(crate) use splitting::Scheme;
 pub(crate) use undivided::Undivided;
 
+/// A picture's brightness hardly depends on its size.
+pub(crate) const BRIGHTNESS_SIDE: u32 = 32;
 /// The splits' names, in the order of every array of splits.
 pub(crate) const SPLITS: [&str; 4] = ["train", "validation", "certify", "test"];
 
@@ -112,6 +115,12 @@ impl Split {
 
     pub(crate) fn len(&self) -> usize {
         self.labels.len()
+    }
+
+    /// Gives a bundle the brightness of the images at these positions, for monitoring.
+    pub(crate) fn add_brightness(&self, images: &[usize], files: &mut BundleFiles) -> Result<()> {
+        let labels = Vec::from_iter(images.iter().map(|&image| self.labels[image]));
+        files.add_brightness(&labels, |image| self.square(images[image], BRIGHTNESS_SIDE))
     }
 
     /// Whether each image is the first of its group. Only those are independent draws.

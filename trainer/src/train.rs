@@ -180,6 +180,18 @@ fn strategy(
 fn complete_bundle(model: &mut TrainedModel, recipe: &Recipe, dataset: &Dataset) -> Result<()> {
     model.manifest.recipe = serde_json::to_value(recipe)?;
     model.manifest.levels = dataset.levels;
+    let checked = [&dataset.certify, &dataset.validation]
+        .into_iter()
+        .find(|split| split.len() > 0);
+    let checked = checked.unwrap_or(&dataset.train);
+    checked.add_brightness(
+        &checked
+            .groups()
+            .iter()
+            .map(|group| group[0])
+            .collect::<Vec<_>>(),
+        &mut model.files,
+    )?;
     if recipe.bundle.pictures {
         model.add_pictures(|image| dataset.tested().square(image, dataset.image_size))?;
         model.manifest.examples = examples::add(dataset, &mut model.files)?;

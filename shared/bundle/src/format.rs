@@ -24,5 +24,7 @@ pub const LOGITS_FILE: &str = "test-logits.safetensors";
 pub const HELD_OUT_FILE: &str = "held-out.json";
 /// Holds one too, of the validation and certify images that the model itself answered.
 pub const REFERENCE_FILE: &str = "reference.json";
+/// Holds a [`Brightness`](candor_calibration::drift::Brightness).
+pub const BRIGHTNESS_FILE: &str = "brightness.json";
 /// Holds the [fingerprints](crate::seen_images) of the images that the model has seen.
 pub const SEEN_FILE: &str = "seen-images.bin";

@@ -2,12 +2,17 @@
 
 use candor_calibration::abstention::AnsweredAs;
 use candor_calibration::classes::class_sizes;
+use candor_calibration::drift::Brightness;
 use candor_calibration::drift::{Observation, ShareModel};
 use candor_calibration::metrics::Outcome;
 use candor_calibration::order::shuffled;
 use candor_calibration::probability::Fraction;
+use candor_images::preprocessing::brightness;
+use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
+use crate::files::BundleFiles;
+use crate::format::BRIGHTNESS_FILE;
 use crate::integrity::BundleError;
 use crate::judge::Judge;
 use crate::manifest::Manifest;
@@ -15,6 +20,8 @@ use crate::outputs::LabelledOutputs;
 
 /// More images would sharpen a comparison little, and every visitor's offline copy holds the file.
 const MAX_IMAGES: usize = 5000;
+/// Each of these may have to be decoded again.
+const MAX_BRIGHTNESSES: usize = 500;
 
 /// The answers to some held-out images, of the assessor that decides for the recommended method.
 ///
@@ -121,6 +128,26 @@ impl HeldOutSummary {
             .zip(&self.labels)
             .map(answered)
             .collect()
+    }
+}
+
+impl BundleFiles {
+    /// Adds the brightness of some of the images with these labels, of which there is at least one.
+    pub fn add_brightness<E>(
+        &mut self,
+        labels: &[usize],
+        square: impl Fn(usize) -> Result<RgbImage, E>,
+    ) -> Result<(), E> {
+        let measured = |image: usize| Ok((labels[image], brightness(&square(image)?)));
+        let some = shuffled(labels.len(), 0).into_iter().take(MAX_BRIGHTNESSES);
+        let all = Brightness {
+            images: some.map(measured).collect::<Result<_, E>>()?,
+        };
+        self.add(
+            BRIGHTNESS_FILE,
+            serde_json::to_vec(&all).expect("it holds only numbers"),
+        );
+        Ok(())
     }
 }
 

@@ -1,19 +1,21 @@
 //! Whether new, unlabelled images differ from those that a model was checked on.
 //!
-//! Four two-sample tests share the chance of a false alarm. They assume that each image is a draw of its own.
+//! Five two-sample tests share the chance of a false alarm. They assume that each image is a draw of its own.
 
+mod brightness;
 mod shares;
 mod two_samples;
 
 use serde::{Deserialize, Serialize};
 
 use crate::classes::class_sizes;
+pub use brightness::Brightness;
 pub use shares::{ShareModel, reweighted};
 pub use two_samples::{Gaps, Tails};
 
 /// The chance of a false alarm, from all tests together. It is under 5%, since real photos are never quite independent.
 pub const FALSE_ALARMS: f64 = 0.04;
-const TESTS: f64 = 4.0;
+const TESTS: f64 = 5.0;
 
 /// What a model made of one image. The numbers are as precise as a bundle stores them, so that ties stay ties.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +46,8 @@ pub enum Measure {
     Confidence,
     /// Its figures are medians.
     Novelty,
+    /// Its figures are medians.
+    Brightness,
     /// The share of images that are flagged.
     NoneOfThese,
     /// The share of answers that name this class.
@@ -96,17 +100,7 @@ impl Reference {
 
     /// Whether the new images look like the reference would, if its classes had these `shares`. It is a check, and no proof.
     pub fn differs_only_in_shares(&self, new: &[Observation], shares: &[f64]) -> bool {
-        let known = self
-            .labels
-            .iter()
-            .copied()
-            .filter(|&label| label < self.classes);
-        let sizes = class_sizes(known, self.classes);
-        let weight = |&label: &usize| match sizes.get(label) {
-            Some(&size) => shares[label] * self.images.len() as f64 / size as f64,
-            None => 1.0,
-        };
-        let changes = self.compare_looks(new, &Vec::from_iter(self.labels.iter().map(weight)));
+        let changes = self.compare_looks(new, &weights(&self.labels, shares));
         changes
             .iter()
             .all(|change| change.p_value > FALSE_ALARMS / TESTS)
@@ -145,6 +139,17 @@ pub fn estimated_accuracy(images: &[Observation]) -> Option<f64> {
     let familiar = images.iter().filter(|image| !image.is_none_of_these);
     let confidences = Vec::from_iter(familiar.map(|image| image.confidence));
     (!confidences.is_empty()).then(|| mean(&confidences))
+}
+
+/// The weights that give images with these labels these shares of the classes.
+fn weights(labels: &[usize], shares: &[f64]) -> Vec<f64> {
+    let known = labels.iter().copied().filter(|&label| label < shares.len());
+    let sizes = class_sizes(known, shares.len());
+    let weight = |&label: &usize| match sizes.get(label) {
+        Some(&size) => shares[label] * labels.len() as f64 / size as f64,
+        None => 1.0,
+    };
+    labels.iter().map(weight).collect()
 }
 
 fn mean(values: &[f32]) -> f64 {

@@ -99,3 +99,9 @@ pub fn central_square(picture: &RgbImage, size: u32) -> RgbImage {
     let square = imageops::crop_imm(picture, (width - side) / 2, (height - side) / 2, side, side);
     imageops::resize(&*square, size, size, FILTER)
 }
+
+/// The mean of a picture's values, from 0 to 1.
+pub fn brightness(picture: &RgbImage) -> f32 {
+    let sum: u64 = picture.iter().map(|&value| u64::from(value)).sum();
+    sum as f32 / (255 * picture.len()) as f32
+}

@@ -33,6 +33,8 @@ pub struct NewPhoto {
     /// Its path within the folder, with `/` between the parts. Folders that are named as dates give it its date.
     pub path: String,
     pub sorted: Sorted,
+    /// The mean of its values, from 0 to 1.
+    pub brightness: f32,
     /// Whether it only repeats another photo, and so is no draw of its own.
     pub is_repeat: bool,
 }
@@ -152,10 +154,7 @@ impl Monitoring {
         } else {
             FALSE_ALARMS / 2.0
         };
-        let changes = |photos: &[&NewPhoto]| match &independent(photos)[..] {
-            [] => Vec::new(),
-            images => reference.changes(images, false_alarms),
-        };
+        let changes = |photos: &[&NewPhoto]| baseline.changes(photos, false_alarms);
         let of_all = changes(&all);
         let reason =
             |date: Option<&String>, change: &Change| words::reason(*change, classes, date.cloned());
@@ -174,19 +173,14 @@ impl Monitoring {
         let has_new_shares = of_all
             .iter()
             .any(|change| matches!(change.measure, Measure::Share(_)));
-        let explaining_shares = |photos: &[&NewPhoto]| {
-            let rows = Vec::from_iter(photos.iter().map(|photo| photo.sorted.scaled.clone()));
-            let shares = baseline.share_model.estimate(&rows);
-            (reference.differs_only_in_shares(&independent(photos), &shares)).then_some(shares)
-        };
         // A change in the latest date alone can be lost in the whole folder.
         let is_latest_explained = || {
             (by_date.last()).is_none_or(|(_, latest)| {
-                changes(latest).is_empty() || explaining_shares(latest).is_some()
+                changes(latest).is_empty() || baseline.explaining_shares(latest).is_some()
             })
         };
         let estimated = (has_new_shares && is_latest_explained())
-            .then(|| explaining_shares(&all))
+            .then(|| baseline.explaining_shares(&all))
             .flatten();
         let is_accepted = |image: &&Observation| {
             let threshold = manifest.acceptance().threshold(image.answer);
@@ -218,7 +212,7 @@ impl Monitoring {
             bound: None,
             no_bound: vec![words::without_spot_checks(manifest)],
             notes: words::notes(
-                reference,
+                baseline,
                 photos,
                 if by_date.is_empty() { 0 } else { undated },
             ),
@@ -275,11 +269,6 @@ impl Monitoring {
             notes: Vec::new(),
         })
     }
-}
-
-fn independent(photos: &[&NewPhoto]) -> Vec<Observation> {
-    let own = photos.iter().filter(|photo| !photo.is_repeat);
-    own.map(|photo| photo.sorted.observation).collect()
 }
 
 /// The oldest is first. One date alone gives none.

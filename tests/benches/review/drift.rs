@@ -6,6 +6,7 @@ use std::path::Path;
 use candor_bundle::manifest::Manifest;
 use candor_calibration::drift::Observation;
 use candor_calibration::order::shuffled;
+use candor_images::preprocessing::{brightness, central_square};
 use candor_review::monitor::{Baseline, Monitoring, NewPhoto};
 use candor_review::sorted::Sorted;
 use serde_json::Value;
@@ -13,16 +14,20 @@ use serde_json::Value;
 use crate::candor::{candor, json_lines, predict, succeed};
 use crate::{Photo, copy, photos, workplace};
 
+pub(crate) const SPLITS: u64 = 2;
 const TRAINED_ON: usize = 900;
 const DRAWS: u64 = 500;
 /// `trash` has too few photos to fill an inbox.
 const CLASSES: [&str; 5] = ["paper", "glass", "plastic", "metal", "cardboard"];
 
-/// A photo's true class, and what the model made of it.
-type Answered = (String, Sorted);
+/// What the model made of a photo, and its brightness.
+type Seen = (Sorted, f32);
+/// With the photo's true class.
+type Answered = (String, Seen);
 
-pub(crate) fn count(trashnet: &Path, other_things: &Path) {
-    let (folder, all) = (workplace("drift"), photos(trashnet, 0));
+pub(crate) fn count(trashnet: &Path, other_things: &Path, seed: u64) {
+    println!("Split {seed}");
+    let (folder, all) = (workplace("drift"), photos(trashnet, seed));
     let (known, rest) = all.split_at(TRAINED_ON);
     let model = Model::train(&folder, "all", known);
     let (usual, dark) = (
@@ -62,7 +67,7 @@ fn draw(
     size: usize,
     seed: u64,
     is_wanted: impl Fn(&str) -> bool,
-) -> Vec<Sorted> {
+) -> Vec<Seen> {
     let all = shuffled(photos.len(), seed)
         .into_iter()
         .map(|photo| &photos[photo]);
@@ -76,7 +81,7 @@ fn draw(
 }
 
 /// An inbox of which so many photos are of one class.
-fn mixed(photos: &[Answered], class: &str, size: usize, seed: u64) -> Vec<Sorted> {
+fn mixed(photos: &[Answered], class: &str, size: usize, seed: u64) -> Vec<Seen> {
     [
         draw(photos, size, seed, |own| own == class),
         draw(photos, 300 - size, seed, |own| own != class),
@@ -157,15 +162,16 @@ impl Model {
                 .map(|class| number(&line["probabilities"][class]))
                 .collect(),
         };
-        photos
-            .iter()
-            .map(|photo| photo.1.clone())
-            .zip(json_lines(&said).iter().map(sorted))
-            .collect()
+        let answered = |((file, class), line): (&Photo, Value)| {
+            let square = central_square(&image::open(file).unwrap().into_rgb8(), 32);
+            (class.clone(), (sorted(&line), brightness(&square)))
+        };
+        photos.iter().zip(json_lines(&said)).map(answered).collect()
     }
 
-    fn report(&self, title: &str, inbox: impl Fn(u64) -> Vec<Sorted>) {
-        let new_photo = |sorted| NewPhoto {
+    fn report(&self, title: &str, inbox: impl Fn(u64) -> Vec<Seen>) {
+        let new_photo = |(sorted, brightness)| NewPhoto {
+            brightness,
             file: String::new(),
             path: String::new(),
             sorted,

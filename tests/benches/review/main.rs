@@ -65,7 +65,9 @@ fn main() {
     let data = |name| candor_test_support::real(name);
     match part.as_str() {
         "rounds" => (0..rounds::REPEATS).for_each(|seed| rounds::compare(&data("trashnet"), seed)),
-        "drift" => drift::count(&data("trashnet"), &data("everyday-photos/unknown")),
+        "drift" => (0..drift::SPLITS).for_each(|seed| {
+            drift::count(&data("trashnet"), &data("everyday-photos/unknown"), seed)
+        }),
         "folder" => large_folder::time(&data("trashnet")),
         _ => {}
     }

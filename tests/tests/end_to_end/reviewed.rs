@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use crate::candor::{candor, copy_of_bundle, fail, json_lines, predict, read_json, said, succeed};
 use crate::dinov2;
 use crate::exported::Comparison;
-use crate::photos::{add, evaluate, files_of};
+use crate::photos::{add, evaluate, files_of, photo};
 
 pub(crate) const COLOURS: [&str; 3] = ["red", "green", "blue"];
 
@@ -250,6 +250,19 @@ fn monitoring_tells_an_unchanged_inbox_from_new_shares_strange_photos_and_a_brok
             .lines()
             .count(),
         101
+    );
+    fs::create_dir(project.at("dark")).unwrap();
+    for number in 0..30 {
+        let mut pixels = photo(number % 2, 400 + number as u64);
+        pixels.iter_mut().for_each(|value| *value /= 2);
+        pixels
+            .save(project.at(&format!("dark/{number}.png")))
+            .unwrap();
+    }
+    assert!(
+        project.monitor(&["dark"]).1["reasons"]
+            .to_string()
+            .contains(r#""kind":"brightness""#)
     );
     project.inbox("skewed/2026-06", 300, [0, 0, 6]);
     assert_eq!(project.monitor(&["skewed"]).1["only_shares_changed"], false);

@@ -76,6 +76,9 @@ impl Certify {
         if bound.is_ok() {
             let mut files = bundle.all_files()?;
             files.add(REFERENCE_FILE, serde_json::to_vec(&evidence.reference)?);
+            folder
+                .images
+                .add_brightness(&photos.positions, &mut files)?;
             files.seal(&mut certified);
             let archive = files.to_archive()?;
             outcome.model = Some(match (&place, run) {

@@ -9,16 +9,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use candor_calibration::text::count;
 use candor_images::folders::remove_originals;
+use candor_images::preprocessing::brightness;
 use candor_report::section::Section;
 use candor_review::merge::naming;
 use candor_review::monitor::{Baseline, Monitoring, NewPhoto};
 use candor_review::sorted::Sorted;
 use clap::Args;
 use maud::html;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::presentation::{Presentation, output_path};
 use crate::data::reviews::{ReviewFaults, Reviews};
+use crate::data::{BRIGHTNESS_SIDE, Picture};
 use crate::experiments::wrong_labels::THUMBNAIL_SIDE;
 use crate::io::image_files::{Unreadable, find_images};
 use crate::io::wording::portable;
@@ -110,7 +113,7 @@ impl Monitor {
                 first.cause
             );
         }
-        let photos = self.new_photos(&files, &answered);
+        let photos = self.new_photos(&files, &answered)?;
         let mut monitoring = Monitoring::new(manifest, &baseline, &photos);
         if !review_files.is_empty() {
             monitoring = spot_checks::judge(&watched, &reviews, monitoring)?;
@@ -150,18 +153,25 @@ impl Monitor {
         }
     }
 
-    fn new_photos(&self, files: &[PathBuf], answered: &Answered) -> Vec<NewPhoto> {
-        let photo = |((&position, sorted), is_first): ((&usize, &Sorted), bool)| {
-            let file = &files[position];
-            NewPhoto {
+    fn new_photos(&self, files: &[PathBuf], answered: &Answered) -> Result<Vec<NewPhoto>> {
+        let firsts = answered.images.firsts();
+        let photo = |(image, picture): (usize, &Picture)| {
+            let file = &files[answered.positions[image]];
+            Ok(NewPhoto {
                 file: file.display().to_string(),
                 path: portable(file.strip_prefix(&self.folder).unwrap_or(file)),
-                sorted: sorted.clone(),
-                is_repeat: !is_first,
-            }
+                sorted: answered.sorted[image].clone(),
+                brightness: brightness(&picture.square(BRIGHTNESS_SIDE)?),
+                is_repeat: !firsts[image],
+            })
         };
-        let all = answered.positions.iter().zip(&answered.sorted);
-        all.zip(answered.images.firsts()).map(photo).collect()
+        answered
+            .images
+            .pictures
+            .par_iter()
+            .enumerate()
+            .map(photo)
+            .collect()
     }
 
     fn findings(&self, monitoring: &Monitoring, answered: &Answered) -> Result<Findings<'static>> {

@@ -28,6 +28,7 @@ pub fn watch(review: &Review, watching: &Watching) -> Result<Findings, String> {
             file: full_path(&review.plan, photo),
             path: review.plan.photos[photo].path.clone(),
             sorted: file.sorted.clone(),
+            brightness: file.brightness,
             is_repeat: !fingerprints.insert(file.fingerprint.clone()),
         };
         (photo, new)

@@ -33,6 +33,7 @@ pub struct SortedFile {
     /// What reviews call the model that sorted it.
     pub model: String,
     pub sorted: Sorted,
+    pub brightness: f32,
 }
 
 /// The lists have one entry for each of the plan's photos.

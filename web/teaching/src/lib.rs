@@ -105,6 +105,11 @@ impl Teacher {
         let report = report::write(&shots, &model, losses);
         model.manifest.recipe =
             serde_json::json!({ "taught_in_the_browser": true, "target_error": target_error });
+        let first = |shot: usize| &shots.photos[shots.shots[shot][0]];
+        let labels = Vec::from_iter((0..shots.shots.len()).map(|shot| first(shot).label));
+        model
+            .files
+            .add_brightness(&labels, |shot| decode(&first(shot).picture))?;
         model.files.seal(&mut model.manifest);
         let without_pictures = model.files.to_archive()?;
         model.add_pictures(|photo| Ok(decode(&shots.photos[photo].picture)?))?;

@@ -106,9 +106,11 @@ impl Classifier {
             }
             refusal => return Ok(refusal),
         };
+        let brightness = candor_images::preprocessing::brightness(&square);
         let outputs = outputs_for(Sorted::method(manifest), manifest, &self.model, square).await?;
         Ok(Reply::Sorted(SortedFile {
             fingerprint,
+            brightness,
             model: self.name.clone(),
             sorted: Sorted::new(manifest, &outputs),
         }))

@@ -1,7 +1,7 @@
 //! The tests for drift, against SciPy and in simulations.
 
 use candor_calibration::drift::{
-    FALSE_ALARMS, Gaps, Measure, Observation, Reference, ShareModel, Tails, reweighted,
+    Brightness, FALSE_ALARMS, Gaps, Measure, Observation, Reference, ShareModel, Tails, reweighted,
 };
 use candor_test_support::{assert_close, draw, logits, random};
 use rand::RngExt;
@@ -61,6 +61,22 @@ impl Model {
             has_novelty: true,
         }
     }
+}
+
+/// Whether a change is found when new images are so many times as bright, where brightness varies by `spread`.
+fn lit(factor: f32, [before, now]: [usize; 2], spread: f32, random: &mut ChaCha8Rng) -> bool {
+    let mut level = || 0.4 + spread * random.random::<f32>();
+    let images = Vec::from_iter((0..before).map(|_| (0, level())));
+    let new = Vec::from_iter((0..now).map(|_| factor * level()));
+    Brightness { images }
+        .change(&new, None, FALSE_ALARMS)
+        .is_some()
+}
+
+#[test]
+fn a_change_of_light_counts_only_beyond_a_tenth_even_for_a_fixed_camera() {
+    let found = [0.4, 0.95, 1.05, 1.3].map(|factor| lit(factor, [300, 300], 0.001, &mut random(0)));
+    assert_eq!(found, [true, false, false, true]);
 }
 
 #[test]
@@ -124,10 +140,11 @@ fn drift_is_found_in_at_most_one_unchanged_inbox_in_twenty() {
             let [alarms] = rates(2000, |seed| {
                 let random = &mut random(seed);
                 let (new, _) = model.images(&model.even(), inbox, random);
-                [!model
+                let has_changed = !model
                     .reference(held_out, random)
                     .changes(&new, FALSE_ALARMS)
-                    .is_empty()]
+                    .is_empty();
+                [has_changed || lit(1.0, [held_out, inbox], 0.3, random)]
             });
             println!(
                 "{} classes, {held_out} against {inbox}: {alarms} false alarms",

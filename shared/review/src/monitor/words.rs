@@ -2,7 +2,7 @@
 
 use candor_bundle::manifest::Manifest;
 use candor_calibration::abstention::Standing;
-use candor_calibration::drift::{Change, Measure, Reference};
+use candor_calibration::drift::{Change, Measure};
 use candor_calibration::interval::Interval;
 use candor_calibration::text::{count, percent, percent_range, significant};
 use candor_report::abstention::NO_THRESHOLD;
@@ -11,7 +11,7 @@ use candor_report::section::{Chart, Section};
 use candor_report::table::{Cell, Row, Table};
 
 use super::bound::{BoundCheck, Verdict};
-use super::{Dated, DriftReason, FEW_PHOTOS, Monitoring, NewPhoto, Strange, Summary};
+use super::{Baseline, Dated, DriftReason, FEW_PHOTOS, Monitoring, NewPhoto, Strange, Summary};
 
 /// A longer table would bury the chart beside it.
 const DATES_LISTED: usize = 12;
@@ -40,6 +40,13 @@ pub(super) fn reason(change: Change, classes: &[String], date: Option<String>) -
                 ),
             )
         }
+        Measure::Brightness => (
+            "brightness",
+            None,
+            format!(
+                "The photos' brightness has changed: its median went from {before} to {now} of white."
+            ),
+        ),
         Measure::NoneOfThese => (
             "none-of-these",
             None,
@@ -78,7 +85,8 @@ pub(super) fn without_spot_checks(manifest: &Manifest) -> String {
     }
 }
 
-pub(super) fn notes(reference: &Reference, photos: &[NewPhoto], undated: usize) -> Vec<String> {
+pub(super) fn notes(baseline: &Baseline, photos: &[NewPhoto], undated: usize) -> Vec<String> {
+    let reference = &baseline.reference;
     let repeats = photos.iter().filter(|photo| photo.is_repeat).count();
     let notes = [
         (photos.len() - repeats < FEW_PHOTOS).then(|| format!("With fewer than {FEW_PHOTOS} different photos, only a large change would show.")),
@@ -86,7 +94,10 @@ pub(super) fn notes(reference: &Reference, photos: &[NewPhoto], undated: usize) 
         (repeats > 0).then(|| format!("Photos that only repeat another here, and so are left out of the tests: {}.", count(repeats))),
         (undated > 0).then(|| format!("Photos that are in no folder with a date, and so are left out of the chart: {}.", count(undated))),
         (!reference.is_own).then(|| "This model stores no certify answers of its own, so a rise in its confidence goes unnoticed.".to_owned()),
-        (!reference.has_novelty).then(|| "It is from an earlier Candor, so novelty cannot be compared. Train it again for that.".to_owned()),
+        baseline.brightness.is_none().then(|| {
+            let novelty = if reference.has_novelty { "" } else { " and novelty" };
+            format!("It is from an earlier Candor, so brightness{novelty} cannot be compared. Train it again for that.")
+        }),
     ];
     notes.into_iter().flatten().collect()
 }

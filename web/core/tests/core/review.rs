@@ -41,6 +41,7 @@ fn sorted_queue(photos: usize) -> Queue {
         let sorted = SortedFile {
             fingerprint: format!("{photo:064}"),
             model: "model-a".to_owned(),
+            brightness: 0.5,
             sorted: Sorted {
                 observation: Observation {
                     answer: 1,
