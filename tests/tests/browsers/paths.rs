@@ -34,6 +34,7 @@ pub(crate) fn take_all(page: &Session, browser: &str) {
         assert_eq!(page.run("document.documentElement.scrollWidth <= innerWidth && !document.querySelector('.error')"), true, "{view:?}");
         fs::write(folder.join(format!("view-{number}.png")), page.screenshot()).unwrap();
     }
+    review(page, &folder);
     teach(page, &folder);
     println!("Screenshots are in {}", folder.display());
 }
@@ -160,6 +161,32 @@ fn import(page: &Session) {
         "a-ece",
         binned(&predictions(&TINY_RUN, "sl"), 15).ece(),
     );
+}
+
+fn review(page: &Session, folder: &Path) {
+    go(page, "#/review");
+    let photos =
+        Vec::from_iter((1..=6).map(|number| TINY_RUN.join(format!("bundle/example-{number}.png"))));
+    page.choose(&id("review-files"), &photos);
+    page.find("[data-testid=review-sorted][data-done='6']");
+    page.until(
+        "[...document.querySelectorAll('.slide img')].every(picture => picture.naturalWidth)",
+    );
+    fs::write(folder.join("review.png"), page.screenshot()).unwrap();
+    page.press(&id("review-skip"), "44n");
+    let saved = String::from_utf8(download(page, "review-save")).unwrap();
+    let labels = Vec::from_iter(
+        saved
+            .lines()
+            .skip(1)
+            .map(|row| row.split(',').nth(2).unwrap()),
+    );
+    assert!(
+        labels.len() == 3 && labels.contains(&"cat") && labels.contains(&"(none of these)"),
+        "{saved}"
+    );
+    page.click(&id("review-monitor"));
+    page.find(&id("review-findings"));
 }
 
 fn teach(page: &Session, folder: &Path) {

@@ -12,6 +12,7 @@ use candor_review::merge::{LABELLED_TWICE, ReviewedPhoto, labelled_twice, merge}
 use serde::Serialize;
 
 use super::folders::children;
+use super::scan::Scanned;
 use crate::io::user_file::read_bytes;
 use locating::Finder;
 pub(crate) use locating::Whereabouts;
@@ -19,6 +20,12 @@ pub(crate) use locating::Whereabouts;
 /// The photos of some reviews, each with where it is.
 pub(crate) struct Reviews {
     pub(crate) photos: Vec<(ReviewedPhoto, Whereabouts)>,
+}
+
+/// A reviewed photo that has been read.
+pub(super) struct ReadPhoto {
+    photo: ReviewedPhoto,
+    image: Scanned,
 }
 
 /// The photos that a review names, and that cannot be used as it says.

@@ -6,7 +6,7 @@ use anyhow::Result;
 use candor_bundle::integrity::Checksum;
 use candor_images::near_duplicates::Hash;
 
-use super::roles::ReadPhoto;
+use super::ReadPhoto;
 use crate::data::EarlierRun;
 use crate::data::roles::Origin;
 use crate::data::scan::Scanned;

@@ -9,11 +9,10 @@ use anyhow::{Result, ensure};
 use candor_calibration::abstention::SpotChecks;
 use candor_images::decode::Levels;
 use candor_review::file::Label;
-use candor_review::merge::ReviewedPhoto;
 use serde::Serialize;
 
 use super::freshness::{attempt_name, which_are_new};
-use super::{ReviewFaults, Reviews, Whereabouts};
+use super::{ReadPhoto, ReviewFaults, Reviews, Whereabouts};
 use crate::data::EarlierRun;
 use crate::data::listing::{Entry, Listing};
 use crate::data::roles::{Origin, Role};
@@ -66,12 +65,6 @@ pub(in crate::data) struct Reviewed {
 pub(in crate::data) struct SetAside {
     pub(in crate::data) doubtful: Vec<Scanned>,
     pub(in crate::data) spot_checks: Vec<Scanned>,
-}
-
-/// A reviewed photo that has been read.
-pub(in crate::data) struct ReadPhoto {
-    pub(super) photo: ReviewedPhoto,
-    pub(super) image: Scanned,
 }
 
 /// Reads the photos that were found.
