@@ -1,305 +1,175 @@
-//! A convolution and its gradients, a block of images at a time.
+//! A convolution, with or without groups.
+//!
+//! One group's channels are too few for a fast matrix product. So neighbouring groups are joined into bands,
+//! and each band is a dense convolution whose weights between its groups are zero.
 
 use rayon::prelude::*;
-use rten_gemm::{GemmInputB, PackedBMatrix};
 
-use crate::layout::{add, rectified, transpose};
+use crate::dense::{Dense, Finish, Gradients, PackedDense};
+use crate::layout::{columns, joined};
 use crate::lengths::{exactly, whole};
-use crate::patches::Patches;
-use crate::product::{multiply, operand, pack};
-use crate::route::{Geometry, ProductShape, Results, Route};
-use crate::scratch::Scratch;
-use crate::winograd;
+use crate::route::Geometry;
+
+/// A band has at least so many channels, if the convolution has.
+const BAND_CHANNELS: usize = 32;
+/// The bands of about so many output pixels are computed together, while their input is in the cache.
+const PART_PIXELS: usize = 1024;
 
 /// A convolution whose weights change with every batch.
 pub struct Convolution {
-    steps: Steps,
-    /// `[filter][product][depth]`
-    filters: Scratch,
+    layout: Bands,
+    bands: Vec<Dense>,
 }
 
 /// A convolution whose weights stay. It takes longer to make, and less to apply.
 pub struct Packed {
-    steps: Steps,
-    filters: Vec<PackedBMatrix<f32>>,
-}
-
-/// What is done to each output while it is still in the cache, in this order.
-#[derive(Clone, Copy, Default)]
-pub struct Finish<'a> {
-    /// A bias for each filter.
-    pub bias: Option<&'a [f32]>,
-    /// Maps to add.
-    pub residual: Option<&'a [f32]>,
-    pub relu: bool,
-}
-
-/// The gradients of a convolution's weights, and of its input if that was asked for.
-pub struct Gradients {
-    pub weights: Vec<f32>,
-    pub maps: Option<Vec<f32>>,
+    layout: Bands,
+    bands: Vec<PackedDense>,
 }
 
 impl Convolution {
-    /// `weights` are laid out as PyTorch's are: `[filter][channel][row][column]`.
-    pub fn new(geometry: Geometry, weights: &[f32]) -> Self {
-        exactly(
-            "weights",
-            weights,
-            geometry.filters * geometry.channels * geometry.kernel.pow(2),
-        );
-        // The route with the least work.
-        let route = winograd::route(geometry).unwrap_or_else(|| Box::new(Patches(geometry)));
-        let (plan, shape) = (route.plan(), [geometry.channels, geometry.kernel.pow(2)]);
-        let mut filters = Scratch::new(geometry.filters * plan.products * plan.depth);
-        let pairs = weights
-            .par_chunks(shape[0] * shape[1])
-            .zip(filters.par_chunks_mut(plan.products * plan.depth));
-        pairs.for_each_with(vec![0.0; shape[0] * shape[1]], |taps, (filter, operand)| {
-            transpose(filter, shape, taps);
-            route.spread_filter(taps, operand);
-        });
-        Self {
-            steps: Steps {
-                geometry,
-                plan,
-                route,
-            },
-            filters,
-        }
+    /// `weights` are laid out as PyTorch's are: `[filter][channel within its group][row][column]`.
+    pub fn new(geometry: Geometry, groups: usize, weights: &[f32]) -> Self {
+        let layout = Bands::new(geometry, groups);
+        exactly("weights", weights, geometry.filters * layout.filter_size());
+        let bands = match groups {
+            1 => vec![Dense::new(geometry, weights)],
+            _ => (weights.par_chunks(weights.len() / layout.count))
+                .map(|own| Dense::new(layout.band, &layout.with_zeros(own)))
+                .collect(),
+        };
+        Self { layout, bands }
     }
 
     /// Packs its weights, which pays if it is applied many times.
     pub fn pack(self) -> Packed {
-        let pack = |product| pack(self.matrix(product).transposed());
-        let filters = (0..self.steps.plan.products)
-            .into_par_iter()
-            .map(pack)
-            .collect();
         Packed {
-            steps: self.steps,
-            filters,
+            layout: self.layout,
+            bands: self.bands.into_par_iter().map(Dense::pack).collect(),
         }
     }
 
     /// Convolves a batch of maps.
     pub fn apply(&self, maps: &[f32]) -> Vec<f32> {
-        let filters = |product| GemmInputB::Unpacked(self.matrix(product).transposed());
-        self.steps
-            .apply(maps, filters, LARGE_BLOCK, Finish::default())
+        match &self.bands[..] {
+            [only] => only.apply(maps),
+            bands => (self.layout).apply(maps, Finish::default(), |at, own| bands[at].apply(own)),
+        }
     }
 
     /// Backpropagates `of_output`, the gradient of the output for `maps`. The sums are in a fixed order, whatever the threads do.
     pub fn gradients(&self, maps: &[f32], of_output: &[f32], wants_maps: bool) -> Gradients {
-        let Steps {
-            geometry,
-            plan,
-            route,
-        } = &self.steps;
-        let (
-            ProductShape {
-                products, depth, ..
-            },
-            filters,
-        ) = (*plan, geometry.filters);
-        let ([input, output], images) = (geometry.sizes(), LARGE_BLOCK.div_ceil(plan.rows));
-        exactly("of_output", of_output, whole("maps", maps, input) * output);
-        let mut of_filters = Scratch::new(self.filters.len());
-        let mut of_maps = wants_maps.then(|| vec![0.0; maps.len()]);
-        let blocks = maps
-            .chunks(images * input)
-            .zip(of_output.chunks(images * output));
-        for (block, (maps, of_output)) in blocks.enumerate() {
-            let inputs = self.steps.spread(maps, input, depth, Route::spread_input);
-            let outputs = self
-                .steps
-                .spread(of_output, output, filters, Route::spread_output);
-            let of_result = |product| operand(&outputs, product, [products, filters]);
-            let sums = of_filters.par_chunks_mut(filters * depth).enumerate();
-            sums.for_each(|(product, sum)| {
-                let inputs = GemmInputB::Unpacked(operand(&inputs, product, [products, depth]));
-                multiply(
-                    of_result(product).transposed(),
-                    inputs,
-                    f32::from(block > 0),
-                    sum,
-                );
-            });
-            if let Some(all) = &mut of_maps {
-                // The inputs are spent, and have just the size that is needed.
-                let mut results = inputs;
-                let filters = |product| GemmInputB::Unpacked(self.matrix(product));
-                self.steps.multiply(of_result, filters, &mut results);
-                let part = &mut all[block * images * input..][..maps.len()];
-                self.steps
-                    .collect(&results, part, input, depth, Route::collect_input);
-            }
+        let Bands { count, band, .. } = self.layout;
+        if count * self.layout.groups_in_each == 1 {
+            return self.bands[0].gradients(maps, of_output, wants_maps);
         }
-        let shape = [geometry.kernel.pow(2), geometry.channels];
-        let mut weights = vec![0.0; filters * shape[0] * shape[1]];
-        let each = weights.par_chunks_mut(shape[0] * shape[1]).enumerate();
-        each.for_each_with(vec![0.0; shape[0] * shape[1]], |taps, (filter, weights)| {
-            let values = &of_filters[filter * depth..];
-            route.collect_filter(
-                Results {
-                    values,
-                    product_stride: filters * depth,
-                    width: depth,
-                },
-                taps,
-            );
-            transpose(taps, shape, weights);
-        });
+        let of_band = |(at, dense): (usize, &Dense)| {
+            let maps = columns(maps, band.channels, [at, count]);
+            dense.gradients(
+                &maps,
+                &columns(of_output, band.filters, [at, count]),
+                wants_maps,
+            )
+        };
+        let each: Vec<_> = self.bands.par_iter().enumerate().map(of_band).collect();
+        let of_maps: Option<Vec<_>> = each.iter().map(|own| own.maps.as_deref()).collect();
+        let weights = |own: &Gradients| self.layout.without_zeros(&own.weights);
         Gradients {
-            weights,
-            maps: of_maps,
+            weights: each.iter().flat_map(weights).collect(),
+            maps: of_maps.map(|bands| joined(&bands, maps.len() / (count * band.channels))),
         }
-    }
-
-    /// `[filter][depth]`
-    fn matrix(&self, product: usize) -> rten_tensor::Matrix<'_> {
-        operand(
-            &self.filters,
-            product,
-            [self.steps.plan.products, self.steps.plan.depth],
-        )
     }
 }
 
 impl Packed {
     /// Convolves a batch of maps, and finishes each output.
     pub fn apply(&self, maps: &[f32], finish: Finish) -> Vec<f32> {
-        self.steps.apply(
-            maps,
-            |product| GemmInputB::Packed(&self.filters[product]),
-            SMALL_BLOCK,
-            finish,
-        )
+        match &self.bands[..] {
+            [only] => only.apply(maps, finish),
+            bands => (self.layout).apply(maps, finish, |at, own| {
+                bands[at].apply(own, Finish::default())
+            }),
+        }
     }
 }
 
-/// In rows. A small block stays in the cache, and a large one repays the packing of its filters.
-const SMALL_BLOCK: usize = 64;
-const LARGE_BLOCK: usize = 256;
-
-struct Steps {
-    geometry: Geometry,
-    plan: ProductShape,
-    route: Box<dyn Route>,
+#[derive(Clone, Copy)]
+struct Bands {
+    count: usize,
+    groups_in_each: usize,
+    /// The shape of one band.
+    band: Geometry,
 }
 
-impl Steps {
-    fn apply<'a>(
-        &self,
+impl Bands {
+    fn new(geometry: Geometry, groups: usize) -> Self {
+        let Geometry {
+            channels, filters, ..
+        } = geometry;
+        assert!(
+            channels.is_multiple_of(groups) && filters.is_multiple_of(groups),
+            "{groups} groups cannot share {channels} channels and {filters} filters equally"
+        );
+        let fits = |&count: &usize| groups.is_multiple_of(count);
+        let count = (1..=channels / BAND_CHANNELS).rfind(fits).unwrap_or(1);
+        Self {
+            count,
+            groups_in_each: groups / count,
+            band: Geometry {
+                channels: channels / count,
+                filters: filters / count,
+                ..geometry
+            },
+        }
+    }
+
+    /// How many weights one filter has in its own group.
+    fn filter_size(self) -> usize {
+        self.band.channels / self.groups_in_each * self.band.kernel.pow(2)
+    }
+
+    /// Where each filter's own weights start among a band's dense weights.
+    fn starts(self) -> impl Iterator<Item = usize> {
+        let (filters, groups) = (self.band.filters, self.groups_in_each);
+        (0..filters).map(move |at| (at * groups + at / (filters / groups)) * self.filter_size())
+    }
+
+    fn with_zeros(self, weights: &[f32]) -> Vec<f32> {
+        let mut dense = vec![0.0; weights.len() * self.groups_in_each];
+        for (filter, start) in weights.chunks(self.filter_size()).zip(self.starts()) {
+            dense[start..][..filter.len()].copy_from_slice(filter);
+        }
+        dense
+    }
+
+    fn without_zeros(self, dense: &[f32]) -> Vec<f32> {
+        let own = |start: usize| &dense[start..][..self.filter_size()];
+        self.starts().flat_map(own).copied().collect()
+    }
+
+    /// `convolve` gets a band's position and its channels of some maps.
+    fn apply(
+        self,
         maps: &[f32],
-        filters: impl Fn(usize) -> GemmInputB<'a, f32> + Sync,
-        block_rows: usize,
         finish: Finish,
+        convolve: impl Fn(usize, &[f32]) -> Vec<f32> + Sync,
     ) -> Vec<f32> {
-        let ProductShape {
-            products,
-            rows,
-            depth,
-        } = self.plan;
-        let ([input, output], images) = (self.geometry.sizes(), block_rows.div_ceil(rows));
+        let Self { count, band, .. } = self;
+        let [input, output] = band.sizes().map(|size| size * count);
+        let images = PART_PIXELS.div_ceil(band.output_side().pow(2));
         let mut all = vec![0.0; whole("maps", maps, input) * output];
-        finish
-            .bias
-            .iter()
-            .for_each(|bias| exactly("bias", bias, self.geometry.filters));
-        finish
-            .residual
-            .iter()
-            .for_each(|maps| exactly("residual", maps, all.len()));
-        let blocks = maps
-            .par_chunks(images * input)
-            .zip(all.par_chunks_mut(images * output));
-        blocks.enumerate().for_each(|(block, (maps, outputs))| {
-            let inputs = self.spread(maps, input, depth, Route::spread_input);
-            let mut results = Scratch::new(inputs.len() / depth * self.geometry.filters);
-            self.multiply(
-                |product| operand(&inputs, product, [products, depth]),
-                &filters,
-                &mut results,
-            );
-            self.collect(
-                &results,
-                outputs,
-                output,
-                self.geometry.filters,
-                Route::collect_output,
-            );
-            finish.apply(outputs, block * images * output);
+        finish.check(count * band.filters, all.len());
+        let parts = (maps.par_chunks(images * input)).zip(all.par_chunks_mut(images * output));
+        parts.enumerate().for_each(|(part, (maps, outputs))| {
+            for at in 0..count {
+                let own = convolve(at, &columns(maps, band.channels, [at, count]));
+                let targets = outputs.chunks_mut(band.filters).skip(at).step_by(count);
+                for (target, pixel) in targets.zip(own.chunks(band.filters)) {
+                    target.copy_from_slice(pixel);
+                }
+            }
+            finish.apply(outputs, part * images * output);
         });
         all
-    }
-
-    fn spread(
-        &self,
-        maps: &[f32],
-        size: usize,
-        width: usize,
-        spread: fn(&(dyn Route + 'static), &[f32], &mut [f32]),
-    ) -> Scratch {
-        let each = self.plan.rows * self.plan.products * width;
-        let mut operands = Scratch::new(maps.len() / size * each);
-        let images = maps.par_chunks(size).zip(operands.par_chunks_mut(each));
-        images.for_each(|(image, operands)| spread(&*self.route, image, operands));
-        operands
-    }
-
-    fn multiply<'a, 'b>(
-        &self,
-        left: impl Fn(usize) -> rten_tensor::Matrix<'a> + Sync,
-        right: impl Fn(usize) -> GemmInputB<'b, f32> + Sync,
-        results: &mut [f32],
-    ) {
-        let each = results.len() / self.plan.products;
-        let results = results.par_chunks_mut(each).enumerate();
-        results.for_each(|(product, result)| multiply(left(product), right(product), 0.0, result));
-    }
-
-    fn collect(
-        &self,
-        results: &[f32],
-        maps: &mut [f32],
-        size: usize,
-        width: usize,
-        collect: fn(&(dyn Route + 'static), Results, &mut [f32]),
-    ) {
-        let product_stride = results.len() / self.plan.products;
-        maps.par_chunks_mut(size)
-            .enumerate()
-            .for_each(|(image, maps)| {
-                let values = &results[image * self.plan.rows * width..];
-                collect(
-                    &*self.route,
-                    Results {
-                        values,
-                        product_stride,
-                        width,
-                    },
-                    maps,
-                );
-            });
-    }
-}
-
-impl Finish<'_> {
-    /// `outputs` begin at `start` within the batch.
-    fn apply(self, outputs: &mut [f32], start: usize) {
-        if let Some(bias) = self.bias {
-            outputs
-                .chunks_mut(bias.len())
-                .for_each(|pixel| add(pixel, bias));
-        }
-        if let Some(residual) = self.residual {
-            add(outputs, &residual[start..]);
-        }
-        if self.relu {
-            outputs
-                .iter_mut()
-                .for_each(|value| *value = rectified(*value, true));
-        }
     }
 }

@@ -44,6 +44,15 @@ pub fn joined(maps: &[&[f32]], pixels: usize) -> Vec<f32> {
     all
 }
 
+/// Undoes [`joined`], for the one `at` this position among `count` maps of `width` channels each.
+pub(crate) fn columns(maps: &[f32], width: usize, [at, count]: [usize; 2]) -> Vec<f32> {
+    let mut own = Vec::with_capacity(whole("maps", maps, width * count) * width);
+    for pixel in maps.chunks(width * count) {
+        own.extend_from_slice(&pixel[at * width..][..width]);
+    }
+    own
+}
+
 /// Unlike `max`, this lets a NaN through to be noticed.
 pub(crate) fn rectified(value: f32, relu: bool) -> f32 {
     if relu & (value < 0.0) { 0.0 } else { value }

@@ -6,6 +6,7 @@
 //! Every public function panics if the length of a slice does not fit the shapes that it was given.
 
 mod convolution;
+mod dense;
 pub mod int8;
 mod layout;
 mod lengths;
@@ -16,9 +17,11 @@ mod product;
 mod route;
 mod scratch;
 pub mod transformer;
+mod whole_map;
 mod winograd;
 
-pub use convolution::{Convolution, Finish, Gradients, Packed};
+pub use convolution::{Convolution, Packed};
+pub use dense::{Finish, Gradients};
 pub use layout::{joined, transposed};
 pub use norm::{Affine, Statistics};
 pub use pool::Pool;

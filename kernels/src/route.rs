@@ -1,6 +1,6 @@
 //! A convolution as matrix products: what the ways of doing that have in common.
 
-/// A convolution without groups, padded to keep the size at stride 1.
+/// The shape of a convolution that is padded to keep the size at stride 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Geometry {
     /// The side of the input.

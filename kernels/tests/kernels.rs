@@ -28,7 +28,12 @@ fn assert_near(found: &[f32], expected: &[f64], tolerance: f64, case: impl std::
 }
 
 /// Calls `visit` with the output, input and weight of each multiplication.
-fn each_product(geometry: Geometry, images: usize, mut visit: impl FnMut([usize; 3])) {
+fn each_product(
+    geometry: Geometry,
+    groups: usize,
+    images: usize,
+    mut visit: impl FnMut([usize; 3]),
+) {
     let Geometry {
         side,
         channels,
@@ -49,12 +54,14 @@ fn each_product(geometry: Geometry, images: usize, mut visit: impl FnMut([usize;
             let Some((y, x)) = inside(y, tap / kernel).zip(inside(x, tap % kernel)) else {
                 continue;
             };
-            for channel in 0..channels {
-                let input = ((image * side + y) * side + x) * channels + channel;
+            let own = channels / groups;
+            for channel in 0..own {
+                let first = filter / (filters / groups) * own;
+                let input = ((image * side + y) * side + x) * channels + first + channel;
                 visit([
                     output,
                     input,
-                    (filter * channels + channel) * kernel * kernel + tap,
+                    (filter * own + channel) * kernel * kernel + tap,
                 ]);
             }
         }
@@ -72,10 +79,22 @@ fn convolutions_and_their_gradients_follow_the_definition() {
         (11, [9, 5, 33, 3, 2]),
         (2, [11, 3, 16, 7, 2]),
         (2, [2, 3, 4, 7, 2]),
+        (2, [4, 3, 4, 7, 2]),
+        (300, [2, 5, 6, 3, 2]),
         (5, [7, 19, 1, 1, 2]),
         (1, [1, 300, 9, 1, 1]),
     ];
-    for (images, [side, channels, filters, kernel, stride]) in winograd.chain(others) {
+    // ResNeXt's groups, then bands that are uneven, one band of several groups, and more than one part.
+    let grouped = [
+        (32, (2, [7, 128, 128, 3, 1])),
+        (32, (2, [7, 256, 256, 3, 2])),
+        (32, (3, [2, 1024, 1024, 3, 1])),
+        (9, (2, [4, 135, 18, 3, 1])),
+        (3, (2, [5, 6, 9, 3, 1])),
+        (16, (30, [6, 64, 32, 3, 1])),
+    ];
+    let cases = winograd.chain(others).map(|case| (1, case)).chain(grouped);
+    for (groups, (images, [side, channels, filters, kernel, stride])) in cases {
         let geometry = Geometry {
             side,
             channels,
@@ -86,18 +105,18 @@ fn convolutions_and_their_gradients_follow_the_definition() {
         let size = images * geometry.output_side().pow(2) * filters;
         let (maps, weights) = (
             random(images * side * side * channels, 1),
-            random(filters * channels * kernel * kernel, 2),
+            random(filters * channels / groups * kernel * kernel, 2),
         );
         let (of_output, bias, residual) = (random(size, 3), random(filters, 4), random(size, 5));
         let [mut output, mut of_maps, mut of_weights] =
             [size, maps.len(), weights.len()].map(|count| vec![0.0; count]);
-        each_product(geometry, images, |[o, i, w]| {
+        each_product(geometry, groups, images, |[o, i, w]| {
             output[o] += f64::from(maps[i]) * f64::from(weights[w]);
             of_maps[i] += f64::from(of_output[o]) * f64::from(weights[w]);
             of_weights[w] += f64::from(of_output[o]) * f64::from(maps[i]);
         });
 
-        let convolution = Convolution::new(geometry, &weights);
+        let convolution = Convolution::new(geometry, groups, &weights);
         let gradients = convolution.gradients(&maps, &of_output, true);
         assert_near(&convolution.apply(&maps), &output, 2e-5, geometry);
         assert_near(
@@ -135,7 +154,7 @@ fn the_number_of_threads_changes_no_bit() -> Result<(), rayon::ThreadPoolBuildEr
     };
     let (maps, weights) = (random(70 * 36 * 272, 1), random(272 * 272 * 9, 2));
     let work = || {
-        let convolution = Convolution::new(geometry, &weights);
+        let convolution = Convolution::new(geometry, 1, &weights);
         let output = convolution.apply(&maps);
         let gradients = convolution.gradients(&maps, &output, true);
         (
@@ -270,7 +289,7 @@ fn a_slice_of_the_wrong_length_is_refused_and_not_cut_short() {
         stride: 1,
     };
     let (maps, pool) = ([0.0; 64], Pool::global(4, 2));
-    let convolution = || Convolution::new(geometry, &maps[..6]);
+    let convolution = || Convolution::new(geometry, 1, &maps[..6]);
     let finish = |bias, residual| {
         convolution().pack().apply(
             &maps[..32],
@@ -284,7 +303,9 @@ fn a_slice_of_the_wrong_length_is_refused_and_not_cut_short() {
     let statistics = || Statistics::of(&maps, 2, 1e-5);
     let affine = || statistics().normaliser(&maps[..2], &maps[..2], false);
     let cases: [(&str, &dyn Fn()); 14] = [
-        ("weights", &|| drop(Convolution::new(geometry, &maps[..4]))),
+        ("weights", &|| {
+            drop(Convolution::new(geometry, 1, &maps[..4]))
+        }),
         ("maps", &|| drop(convolution().apply(&maps[..33]))),
         ("of_output", &|| {
             drop(convolution().gradients(&maps, &maps[..48], true))

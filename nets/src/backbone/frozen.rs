@@ -80,13 +80,13 @@ fn compile(layers: &[Layer], shape: &mut Shape) -> Option<Vec<Step>> {
                 continue;
             }
             Layer::Conv(conv) => {
-                let geometry = input.under(conv)?;
+                let geometry = input.under(conv);
                 *shape = Shape {
                     side: geometry.output_side(),
                     channels: geometry.filters,
                 };
                 Step::Conv(Box::new(Conv {
-                    packed: Convolution::new(geometry, &values(&conv.weight)).pack(),
+                    packed: Convolution::new(geometry, conv.groups, &values(&conv.weight)).pack(),
                     bias: conv.bias.as_ref().map(values),
                     relu: false,
                 }))

@@ -21,9 +21,7 @@ pub(super) fn run(layers: &[Layer], mut maps: Tensor<4>) -> Tensor<4> {
             Vec::from_iter(branches.iter().map(|branch| run(branch, maps.clone())))
         };
         maps = match layer {
-            Layer::Conv(conv) if let Some(geometry) = shape.under(conv) => {
-                convolve(conv, geometry, maps)
-            }
+            Layer::Conv(conv) => convolve(conv, shape.under(conv), maps),
             Layer::Norm(norm) => {
                 let relu = layers.next_if(|next| matches!(next, Layer::Relu(_)));
                 normalise(norm, relu.is_some(), maps)
@@ -35,7 +33,7 @@ pub(super) fn run(layers: &[Layer], mut maps: Tensor<4>) -> Tensor<4> {
                 .reduce(Tensor::add)
                 .unwrap_or(maps),
             Layer::Join(branches) => Tensor::cat(outputs(branches), 3),
-            Layer::Conv(_) | Layer::AveragePool(_) | Layer::GlobalPool(_) => layer
+            Layer::AveragePool(_) | Layer::GlobalPool(_) => layer
                 .forward(maps.permute(TO_CHANNELS_FIRST))
                 .permute(TO_CHANNELS_LAST),
         };
@@ -48,7 +46,7 @@ fn convolve(conv: &Conv2d, geometry: Geometry, maps: Tensor<4>) -> Tensor<4> {
     let shape = [maps.dims()[0], side, side, geometry.filters];
     let inputs = [Input::from(maps), Input::from(conv.weight.val())];
     let [maps, weights] = inputs.each_ref().map(Input::values);
-    let convolution = Convolution::new(geometry, &weights);
+    let convolution = Convolution::new(geometry, conv.groups, &weights);
     let output = Values::new(convolution.apply(&maps), shape);
     differentiable(inputs, output, move |of_output, [wants_maps, _]| {
         let gradients = convolution.gradients(&maps, of_output, wants_maps);
