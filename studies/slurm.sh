@@ -15,7 +15,7 @@ if [[ ${CANDOR_IS_SUBMITTED:-} ]]; then
   exec "$candor" study "$@" --index "$SLURM_ARRAY_TASK_ID"
 fi
 
-# Listing checks every cell, so a mistake shows now and not after the wait in the queue.
-cells=$("$candor" study "$@" --list | wc -l)
+# Listing checks every cell, so a mistake shows now and not after the wait in the queue. This node may have no GPU.
+cells=$("$candor" study "$@" --list --device cpu | wc -l)
 CANDOR_IS_SUBMITTED=1 exec sbatch --export=ALL --array="0-$((cells - 1))" \
   --cpus-per-task="${CANDOR_CPUS:-8}" "$0" "$@"

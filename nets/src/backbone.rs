@@ -151,6 +151,14 @@ impl Network {
         self
     }
 
+    /// Keeps nearly all values far from a ReLU's kink, where mere rounding would switch a gradient on or off.
+    pub(crate) fn without_kinks(mut self) -> Self {
+        for stage in &mut self.body.stages {
+            layer::remove_kinks(&mut stage.layers);
+        }
+        self
+    }
+
     /// All its stages.
     pub fn body(&self) -> &Stages {
         &self.body

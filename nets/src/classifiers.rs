@@ -13,8 +13,8 @@ use candor_onnx::Value;
 use crate::graph::{OutputValues, linear};
 use crate::weight_files::{WeightFiles, read};
 use crate::{
-    DropoutHead, Head, InferenceError, MetamodelNet, Net, Novelty, Precision, Random, Refusal,
-    Rows, Weights, WeightsError,
+    DropoutHead, Head, InferenceError, MetamodelNet, MetamodelShape, Net, Novelty, Precision,
+    Random, Refusal, Rows, Weights, WeightsError,
 };
 
 /// The networks that follow the encoders. An optional part that the model lacks is empty.
@@ -89,8 +89,13 @@ impl Classifiers {
                     &weights,
                     (heads * classes) as u64 * (classes + part.width) as u64,
                 )?;
-                let blank =
-                    |kind| MetamodelNet::new(kind, [heads, classes], part.width, random, device);
+                let shape = MetamodelShape {
+                    heads,
+                    classes,
+                    width: part.width,
+                    shortcut: part.shortcut,
+                };
+                let blank = |kind| MetamodelNet::new(kind, shape, random, device);
                 Vec::from(Metamodel::ALL.map(blank)).load(weights)
             })?;
         }

@@ -1,8 +1,8 @@
 //! What a fit reads: rows that may come from memory, from disk, or from other networks.
 
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, Tensor};
 
-use crate::{Net, Random, Rows};
+use crate::{Loss, Net, Random, Rows};
 
 /// Why examples could not be read.
 pub type ReadError = Box<dyn std::error::Error + Send + Sync>;
@@ -31,25 +31,22 @@ impl LabelledExamples<'_> {
     pub(crate) fn loss(
         &self,
         network: &impl Net,
-        batch: &[usize],
+        (batch, loss): (&[usize], Loss),
         mut training: Option<&mut Random>,
         device: &Device,
     ) -> Result<Tensor<1>, ReadError> {
-        let labels = batch
-            .iter()
-            .map(|&image| self.labels[image] as i32)
-            .collect();
-        let labels = Tensor::from_data(TensorData::new::<i32, _>(labels, [batch.len()]), device);
+        let labels = batch.iter().map(|&image| self.labels[image]).collect();
         let rows = self.examples.rows(batch, training.as_deref_mut())?;
-        Ok(network.loss(rows.into_tensor(device), labels, training))
+        let (rows, targets) = loss.prepare(rows, labels, training.as_deref_mut(), device);
+        Ok(network.loss(rows, &targets, training))
     }
 
-    /// The network's loss on all of them, in evaluation mode.
+    /// The network's cross-entropy on all of them, in evaluation mode.
     pub fn mean_loss(&self, network: &impl Net, device: &Device) -> Result<f32, ReadError> {
         let mut total = 0.0;
         for batch in Rows::batches(self.labels.len()) {
             total += self
-                .loss(network, &batch, None, device)?
+                .loss(network, (&batch, Loss::CROSS_ENTROPY), None, device)?
                 .into_scalar::<f32>()
                 * batch.len() as f32;
         }

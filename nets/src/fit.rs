@@ -1,18 +1,26 @@
 //! The one fit loop, for networks, heads, metamodels and cascade members.
 
 use burn::optim::GradientsParams;
-use burn::tensor::Device;
+use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::gpu::mixed_precision;
 use crate::optimiser::{Moments, Step};
+use crate::rows::values_of;
 use crate::schedule::Plateau;
 use crate::weights::save_exactly;
-use crate::{LabelledExamples, Net, Optimiser, Random, ReadError, Schedule, Weights, WeightsError};
+use crate::{
+    LabelledExamples, Loss, Net, Optimiser, Random, ReadError, Schedule, Weights, WeightsError,
+};
 
-/// The optimiser, the schedule and the length of one fit.
+/// Reading a loss makes a GPU finish and stand idle, so those of so many steps are read together.
+const STEPS_AHEAD: usize = 16;
+
+/// The loss, the optimiser, the schedule and the length of one fit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct FitSettings {
+    pub loss: Loss,
     pub optimiser: Optimiser,
     pub schedule: Schedule,
     pub learning_rate: f64,
@@ -142,17 +150,24 @@ impl<M: Net> Fit<M> {
         let training_device = self.device.clone().autodiff();
         let ([done, _], per_epoch) = (self.steps(), self.steps_per_epoch());
         let (settings, history) = (&self.settings, &mut self.history);
-        let mut total = 0.0;
+        let (mut total, mut unread) = (0.0, Vec::new());
+        let ahead = match self.device == Device::flex() {
+            true => 1,
+            false => STEPS_AHEAD,
+        };
 
         self.random.shuffle(&mut history.order);
         for (step, batch) in (done..).zip(history.order.chunks(settings.batch_size)) {
             let loss = train.loss(
                 &self.network,
-                batch,
+                (batch, settings.loss),
                 Some(&mut self.random),
                 &training_device,
             )?;
-            let gradients = GradientsParams::from_grads(loss.backward(), &self.network);
+            let gradients = mixed_precision::scaled(loss.clone()).backward();
+            let gradients = GradientsParams::from_grads(gradients, &self.network);
+            unread.push((loss.inner(), batch.len()));
+            let is_last = step + 1 == done + per_epoch;
             let share =
                 settings
                     .schedule
@@ -165,9 +180,13 @@ impl<M: Net> Fit<M> {
                 weight_decay: settings.weight_decay,
             };
             self.network = self.moments.step(self.network, gradients, step);
-            let loss = finite(loss.into_scalar())?;
-            total += loss * batch.len() as f32;
-            on_step(loss);
+            if unread.len() == ahead || is_last {
+                let (losses, sizes): (Vec<_>, Vec<_>) = unread.drain(..).unzip();
+                for (loss, images) in values_of(Tensor::cat(losses, 0)).into_iter().zip(sizes) {
+                    total += finite(loss)? * images as f32;
+                    on_step(loss);
+                }
+            }
         }
         history.losses.push(total / history.order.len() as f32);
 

@@ -1,6 +1,11 @@
-//! Finds a GPU to train on. The Cargo features `gpu` and `cuda` add the back ends.
+//! Finds a GPU to train on, and checks it. The Cargo features `gpu` and `cuda` add the back ends.
+
+pub(crate) mod mixed_precision;
+mod trial;
 
 use burn::tensor::Device;
+
+pub use trial::{Agreement, Trial, Workload};
 
 /// Whether this build has a back end for a GPU.
 pub const IS_BUILT_IN: bool = cfg!(any(feature = "gpu", feature = "cuda"));
@@ -11,6 +16,8 @@ pub struct Gpu {
     pub name: String,
     /// It runs on the processor, more slowly than the CPU back end does.
     pub is_software: bool,
+    /// It has units for f16 matrix products, such as NVIDIA's tensor cores.
+    has_matrix_units: bool,
 }
 
 /// Prefers CUDA. Call it at most once.
@@ -30,6 +37,7 @@ fn cuda() -> Option<Gpu> {
         .next()?;
     let name = format!("{}, through CUDA", device.identity()?.name);
     Some(Gpu {
+        has_matrix_units: has_matrix_units(&device),
         device,
         name,
         is_software: false,
@@ -41,9 +49,22 @@ fn wgpu() -> Option<Gpu> {
     let (device, setup) = Device::wgpu_options().init_with_setup().ok()?;
     let adapter = setup.adapter.get_info();
     Some(Gpu {
+        has_matrix_units: has_matrix_units(&device),
         device,
         name: format!("{}, through wgpu", adapter.name),
         // By name, because Burn does not export wgpu's types.
         is_software: format!("{:?}", adapter.device_type) == "Cpu",
     })
+}
+
+#[cfg(any(feature = "gpu", feature = "cuda"))]
+fn has_matrix_units(device: &Device) -> bool {
+    use burn::backend::{Backend, DTypeUsage, Dispatch};
+    use burn::tensor::DType;
+
+    device.supports_dtype(DType::F16)
+        && (Dispatch::dtype_usage(device.as_dispatch(), DType::F16)
+            .contains(DTypeUsage::Accelerated)
+            || std::env::var("X_F16").is_ok())
+        && std::env::var("X_F32").is_err()
 }

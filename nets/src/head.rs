@@ -3,13 +3,12 @@
 use burn::module::Module;
 use burn::nn::Linear;
 use burn::tensor::activation::{relu, softmax};
-use burn::tensor::{Device, Int, Tensor};
+use burn::tensor::{Device, Tensor};
 use candor_onnx::Value;
 
 use crate::graph::linear;
-use crate::net::cross_entropy;
 use crate::random::dropout;
-use crate::{Net, Random};
+use crate::{Net, Random, Targets};
 
 /// Linear layers with ReLU between them, and dropout before each.
 #[derive(Module, Debug)]
@@ -82,7 +81,7 @@ impl Net for Committee {
     fn loss(
         &self,
         features: Tensor<2>,
-        labels: Tensor<1, Int>,
+        targets: &Targets,
         training: Option<&mut Random>,
     ) -> Tensor<1> {
         let logits = each(&self.heads, &features, training);
@@ -90,9 +89,7 @@ impl Net for Committee {
         let distances = (probabilities.clone() - probabilities.mean_dim(0))
             .square()
             .sum();
-        let errors = logits
-            .into_iter()
-            .map(|head| cross_entropy(head, labels.clone()));
+        let errors = logits.into_iter().map(|head| targets.loss(head));
         Tensor::cat(errors.collect(), 0).sum()
             - distances * (self.reward / features.dims()[0] as f32)
     }
@@ -108,7 +105,7 @@ mod tests {
     use burn::module::Param;
 
     use super::*;
-    use crate::Rows;
+    use crate::{Loss, Rows};
 
     fn head(layers: &[[[f32; 2]; 2]]) -> Head {
         let layer = |&weight| Linear {
@@ -143,12 +140,9 @@ mod tests {
             head(&[[[0.0, odds], [0.0, 0.0]]]),
         ];
         let device = &Device::flex();
-        let features = Tensor::from_floats([[1.0, 0.0]; 3], device);
-        let loss = Committee { heads, reward: 0.5 }.loss(
-            features,
-            Tensor::from_ints([0; 3], device),
-            None,
-        );
+        let rows = Rows::from_iter([[1.0, 0.0]; 3]);
+        let (features, targets) = Loss::CROSS_ENTROPY.prepare(rows, vec![0; 3], None, device);
+        let loss = Committee { heads, reward: 0.5 }.loss(features, &targets, None);
         let expected = -(0.75_f32.ln() + 0.25_f32.ln()) - 0.5 * 0.25;
         assert!((loss.into_scalar::<f32>() - expected).abs() < 1e-6);
     }

@@ -26,6 +26,8 @@ pub enum MetamodelNet {
 pub struct DoubleLayer {
     hidden: Linear,
     output: Linear,
+    /// So much of the heads' mean logits is added to what the layers give.
+    shortcut: Option<f32>,
 }
 
 /// For each class, one layer from the heads' logits for that class to one logit.
@@ -36,36 +38,75 @@ pub struct LayerPerClass {
     bias: Param<Tensor<1>>,
 }
 
+/// What the four metamodels of a model have in common.
+#[derive(Clone, Copy)]
+pub struct MetamodelShape {
+    pub heads: usize,
+    pub classes: usize,
+    /// The width of DL's hidden layer. DLL's is twice as wide.
+    pub width: usize,
+    /// With this, each starts as so much of the heads' mean logits. Otherwise it starts from random weights.
+    pub shortcut: Option<f32>,
+}
+
 impl MetamodelNet {
-    /// `width` is that of DL's hidden layer. DLL's is twice as wide.
+    /// An untrained metamodel.
     pub fn new(
         kind: Metamodel,
-        [heads, classes]: [usize; 2],
-        width: usize,
+        shape: MetamodelShape,
         random: &mut Random,
         device: &Device,
     ) -> Self {
+        let MetamodelShape {
+            heads,
+            classes,
+            width,
+            shortcut,
+        } = shape;
+        let zero_bias = || Param::from_tensor(Tensor::zeros([classes], device));
+        let given = |weight: Tensor<2>| Linear {
+            weight: Param::from_tensor(weight),
+            bias: Some(zero_bias()),
+        };
         let mut double = |width| {
             Self::Double(DoubleLayer {
                 hidden: random.linear(heads * classes, width, device),
-                output: random.linear(width, classes, device),
+                output: match shortcut {
+                    Some(_) => given(Tensor::zeros([width, classes], device)),
+                    None => random.linear(width, classes, device),
+                },
+                shortcut,
             })
         };
-        match kind {
-            Metamodel::Dl => double(width),
-            Metamodel::Dll => double(2 * width),
-            Metamodel::Sl => Self::Single(random.linear(heads * classes, classes, device)),
-            Metamodel::Slpc => Self::PerClass(LayerPerClass {
+        // One layer can hold the mean in its own weights.
+        match (kind, shortcut.map(|share| share / heads as f32)) {
+            (Metamodel::Dl, _) => double(width),
+            (Metamodel::Dll, _) => double(2 * width),
+            (Metamodel::Sl, None) => Self::Single(random.linear(heads * classes, classes, device)),
+            (Metamodel::Sl, Some(each)) => Self::Single(given(
+                Tensor::eye(classes, device).repeat_dim(0, heads) * each,
+            )),
+            (Metamodel::Slpc, None) => Self::PerClass(LayerPerClass {
                 weight: random.parameter([heads, classes], heads, device),
                 bias: random.parameter([classes], heads, device),
             }),
+            (Metamodel::Slpc, Some(each)) => Self::PerClass(LayerPerClass {
+                weight: Param::from_tensor(Tensor::full([heads, classes], each, device)),
+                bias: zero_bias(),
+            }),
         }
     }
+
     pub(crate) fn graph(&self, logits: &Value) -> Value {
         match self {
             Self::Single(layer) => linear(layer, logits),
-            Self::Double(DoubleLayer { hidden, output }) => {
-                linear(output, &linear(hidden, logits).relu())
+            Self::Double(layers) => {
+                let own = linear(&layers.output, &linear(&layers.hidden, logits).relu());
+                let [heads, classes] = layers.heads_and_classes().map(|size| size as i64);
+                layers.shortcut.iter().fold(own, |own, &share| {
+                    let sum = logits.reshape(&[0, heads, classes]).sum(1);
+                    own + sum.reshape(&[0, classes]) * (f64::from(share) / heads as f64)
+                })
             }
             Self::PerClass(LayerPerClass { weight, bias }) => {
                 let [heads, classes] = weight.dims().map(|size| size as i64);
@@ -76,14 +117,26 @@ impl MetamodelNet {
     }
 }
 
+impl DoubleLayer {
+    fn heads_and_classes(&self) -> [usize; 2] {
+        let classes = self.output.weight.lazy_shape()[1];
+        [self.hidden.weight.lazy_shape()[0] / classes, classes]
+    }
+}
+
 impl Net for MetamodelNet {
     /// `[images, heads × classes]` → `[images, classes]`
     fn forward(&self, logits: Tensor<2>, training: Option<&mut Random>) -> Tensor<2> {
         match self {
             Self::Single(layer) => layer.forward(logits),
-            Self::Double(DoubleLayer { hidden, output }) => {
-                let values = relu(hidden.forward(logits));
-                output.forward(dropout(values, DROPOUT, training))
+            Self::Double(layers) => {
+                let values = relu(layers.hidden.forward(logits.clone()));
+                let own = layers.output.forward(dropout(values, DROPOUT, training));
+                let ([images, _], [heads, classes]) = (logits.dims(), layers.heads_and_classes());
+                layers.shortcut.iter().fold(own, |own, &share| {
+                    let sum = logits.clone().reshape([images, heads, classes]).sum_dim(1);
+                    own + sum.reshape([images, classes]) * (share / heads as f32)
+                })
             }
             Self::PerClass(LayerPerClass { weight, bias }) => {
                 let ([images, _], [heads, classes]) = (logits.dims(), weight.dims());
@@ -102,7 +155,13 @@ mod tests {
     #[test]
     fn parameter_counts_follow_the_papers_shapes() {
         let (random, device) = (&mut Random::new(0, "test"), &Device::flex());
-        let count = |kind| MetamodelNet::new(kind, [5, 100], 250, random, device).num_params();
+        let shape = MetamodelShape {
+            heads: 5,
+            classes: 100,
+            width: 250,
+            shortcut: None,
+        };
+        let count = |kind| MetamodelNet::new(kind, shape, random, device).num_params();
         let expected = [
             501 * 100,
             501 * 250 + 251 * 100,
@@ -110,6 +169,27 @@ mod tests {
             6 * 100,
         ];
         assert_eq!(Metamodel::ALL.map(count), expected);
+    }
+
+    #[test]
+    fn with_a_shortcut_each_starts_as_that_share_of_the_mean_logits() {
+        let (random, device) = (&mut Random::new(0, "test"), &Device::flex());
+        let shape = MetamodelShape {
+            heads: 2,
+            classes: 3,
+            width: 1,
+            shortcut: Some(0.5),
+        };
+        for kind in Metamodel::ALL {
+            let two_heads = Tensor::from_floats([[1.0, -2.0, 3.0, 7.0, -10.0, 1.0]], device);
+            let logits =
+                MetamodelNet::new(kind, shape, random, device).forward(two_heads, Some(random));
+            assert_eq!(
+                Rows::read(logits),
+                Rows::from_iter([[2.0, -3.0, 1.0]]),
+                "{kind:?}"
+            );
+        }
     }
 
     #[test]

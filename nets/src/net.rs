@@ -1,10 +1,9 @@
 //! What all networks have in common.
 
 use burn::module::Module;
-use burn::nn::loss::CrossEntropyLossConfig;
-use burn::tensor::{Device, Int, Tensor};
+use burn::tensor::{Device, Tensor};
 
-use crate::{InferenceError, Random, Rows};
+use crate::{InferenceError, Random, Rows, Targets};
 
 /// A network from one row of numbers for each image to another, such as its logits.
 pub trait Net: Module + 'static {
@@ -12,13 +11,8 @@ pub trait Net: Module + 'static {
     fn forward(&self, rows: Tensor<2>, training: Option<&mut Random>) -> Tensor<2>;
 
     /// What fitting lowers.
-    fn loss(
-        &self,
-        rows: Tensor<2>,
-        labels: Tensor<1, Int>,
-        training: Option<&mut Random>,
-    ) -> Tensor<1> {
-        cross_entropy(self.forward(rows, training), labels)
+    fn loss(&self, rows: Tensor<2>, targets: &Targets, training: Option<&mut Random>) -> Tensor<1> {
+        targets.loss(self.forward(rows, training))
     }
 
     /// Made ready to evaluate many batches, with the weights that it has now.
@@ -60,10 +54,4 @@ impl Frozen {
     pub(crate) fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
         (self.forward)(rows)
     }
-}
-
-pub(crate) fn cross_entropy(logits: Tensor<2>, labels: Tensor<1, Int>) -> Tensor<1> {
-    CrossEntropyLossConfig::new()
-        .init(&logits.device())
-        .forward(logits, labels)
 }

@@ -10,6 +10,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::gpu::mixed_precision;
+
 const BETAS: [f32; 2] = [0.9, 0.999];
 const EPSILON: f32 = 1e-8;
 
@@ -89,24 +91,37 @@ impl ModuleMapper for Update<'_> {
         let (id, weights, mapper) = parameter.consume();
         let shape = weights.dims();
         let [weights, gradient] = [weights.inner(), gradient].map(|all| all.flatten::<1>(0, D - 1));
-        let (size, step) = (weights.dims()[0], self.step);
-        let part = if weights.device() == Device::flex() {
-            PART
-        } else {
-            size
+        let weights = match weights.device() == Device::flex() {
+            true => self.in_parts(&weights, &gradient),
+            false => self.whole(weights, mixed_precision::unscaled(gradient)),
         };
-        let parts = Vec::from_iter((0..size).step_by(part).map(|start| {
-            let cut = |all: &Tensor<1>| all.clone().narrow(0, start, part.min(size - start));
+        let weights = weights.reshape(shape);
+        Param::from_mapped_value(id, Tensor::from_inner(weights).require_grad(), mapper)
+    }
+}
+
+impl Update<'_> {
+    fn in_parts(&mut self, weights: &Tensor<1>, gradient: &Tensor<1>) -> Tensor<1> {
+        let (size, step) = (weights.dims()[0], self.step);
+        let parts = Vec::from_iter((0..size).step_by(PART).map(|start| {
+            let cut = |all: &Tensor<1>| all.clone().narrow(0, start, PART.min(size - start));
             let moments = self.before.by_ref().take(step.moments());
-            (cut(&weights), cut(&gradient), Vec::from_iter(moments))
+            (cut(weights), cut(gradient), Vec::from_iter(moments))
         }));
         let update = |(weights, gradient, mut moments)| {
             (step.update(weights, gradient, &mut moments), moments)
         };
         let (parts, moments): (Vec<_>, Vec<Vec<_>>) = parts.into_par_iter().map(update).unzip();
         self.after.extend(moments.into_iter().flatten());
-        let weights = Tensor::cat(parts, 0).reshape(shape);
-        Param::from_mapped_value(id, Tensor::from_inner(weights).require_grad(), mapper)
+        Tensor::cat(parts, 0)
+    }
+
+    /// Without cuts, a GPU fuses the update into one kernel.
+    fn whole(&mut self, weights: Tensor<1>, gradient: Tensor<1>) -> Tensor<1> {
+        let mut moments = Vec::from_iter(self.before.by_ref().take(self.step.moments()));
+        let weights = self.step.update(weights, gradient, &mut moments);
+        self.after.extend(moments);
+        weights
     }
 }
 

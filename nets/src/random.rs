@@ -10,6 +10,7 @@ use rand::distr::weighted::WeightedIndex;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rand_distr::Beta;
 use sha2::{Digest, Sha256};
 
 /// A stream of random numbers that depends only on a seed and on what it is for.
@@ -34,6 +35,12 @@ impl Random {
             .sample_iter(positions)
             .take(weights.len())
             .collect()
+    }
+
+    /// A draw from Beta(α, α), where α is positive.
+    pub(crate) fn beta(&mut self, alpha: f64) -> f64 {
+        self.0
+            .sample(Beta::new(alpha, alpha).expect("α is positive"))
     }
 
     /// How much of the stream has been used.

@@ -4,6 +4,7 @@ mod audit;
 mod calibrate;
 mod cascade;
 mod certify;
+mod check_gpu;
 mod completions;
 mod destinations;
 mod evaluate;
@@ -30,6 +31,7 @@ use audit::Audit;
 use calibrate::Calibrate;
 use cascade::Cascade;
 use certify::Certify;
+use check_gpu::CheckGpu;
 use completions::Completions;
 use evaluate::Evaluate;
 use export::Export;
@@ -59,6 +61,8 @@ enum Command {
     Audit(Audit),
     /// Train a grid of recipes and seeds, and gather one table
     Study(Study),
+    /// Check that a GPU agrees with the CPU, and time a training step on each
+    CheckGpu(CheckGpu),
     /// Classify images with a trained model, and mark each answer accepted or for review
     Predict(Predict),
     /// Check whether a trained model's calibration and error bound hold on new labelled images
@@ -91,6 +95,7 @@ pub fn main() -> ExitCode {
         Command::Train(train) => train.run(),
         Command::Audit(audit) => audit.run(),
         Command::Study(study) => study.run(),
+        Command::CheckGpu(check) => check.run(),
         Command::Predict(predict) => predict.run(),
         Command::Evaluate(evaluate) => evaluate.run(),
         Command::Certify(certify) => certify.run(),

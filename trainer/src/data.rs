@@ -17,6 +17,7 @@ mod picture;
 pub(crate) mod reviews;
 pub(crate) mod roles;
 mod sample;
+mod scale;
 mod scan;
 mod splitting;
 #[cfg(test)]
@@ -43,6 +44,7 @@ pub(crate) use earlier_run::EarlierRun;
 use listing::Listing;
 pub(crate) use picture::Picture;
 use roles::Origin;
+pub(crate) use scale::{Counts, Scale};
 use scan::Scanned;
 pub(crate) use splitting::Scheme;
 pub(crate) use undivided::Undivided;
@@ -226,6 +228,10 @@ pub(crate) fn check_source(recipe: &DataRecipe) -> Result<()> {
 pub(crate) fn is_own_folder(source: &str) -> bool {
     matches!(Source::of(source), Ok(Source::Folder(path))
         if Listing::of_folder(&path).is_ok_and(|listing| is_own(&listing.credit)))
+}
+
+pub(crate) fn is_the_sample(source: &str) -> bool {
+    source == sample::NAME
 }
 
 /// We credit every data set that we know.

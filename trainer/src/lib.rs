@@ -13,6 +13,7 @@ macro_rules! eprintln {
 mod commands;
 mod data;
 mod experiments;
+mod forecast;
 #[doc(hidden)]
 pub mod fuzzing;
 mod io;

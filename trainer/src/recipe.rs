@@ -18,13 +18,13 @@ use candor_calibration::conformal::Coverage;
 use candor_calibration::probability::Fraction;
 use candor_images::augmentation::Augmentation;
 use candor_nets::{Optimiser, Precision};
-use candor_training::HeadTraining;
+use candor_training::{HeadTraining, MetamodelStart};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use draft::Draft;
 use encoder::EncoderRecipe;
 pub(crate) use limits::Recommend;
-use limits::{InputSize, Rate, Within};
+use limits::{InputSize, Rate, Strength, Within};
 pub(crate) use members::{ListedMember, SMALL_SIZE, is_for_the_papers_cascade};
 
 const MAX_EPOCHS: usize = 100_000;
@@ -89,6 +89,9 @@ pub(crate) struct BaseRecipe {
     warm_up_epochs: Within<0, MAX_EPOCHS>,
     milestones: Vec<Epoch>,
     rate_factor: Fraction,
+    label_smoothing: Fraction,
+    focal_gamma: Strength,
+    mixup_alpha: Strength,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -101,6 +104,7 @@ enum BaseSchedule {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct HeadsRecipe {
     pub(crate) count: Within<1, MAX_HEADS>,
+    pub(crate) seed: u32,
     hidden: Vec<Within<1, MAX_WIDTH>>,
     pub(crate) dropout: Fraction,
     pub(crate) training: HeadTraining,
@@ -113,6 +117,7 @@ pub(crate) struct HeadsRecipe {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct MetamodelsRecipe {
+    start: MetamodelStart,
     width: Within<0, MAX_WIDTH>,
     #[serde(flatten)]
     pub(crate) sgd: SgdRecipe,

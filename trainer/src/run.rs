@@ -4,6 +4,7 @@ pub(crate) mod cache;
 pub(crate) mod cascade_figures;
 pub(crate) mod figures;
 pub(crate) mod folder;
+pub(crate) mod hardware;
 pub(crate) mod initial_weights;
 pub(crate) mod installation;
 pub(crate) mod place;

@@ -1,10 +1,11 @@
 //! Studies: grids of runs, their folders, and their gathered figures.
 
 mod grid;
+pub(crate) mod list;
 mod report;
 mod summary;
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +13,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::io::whole_file::write_whole;
 use crate::recipe::Draft;
-use crate::run::folder::{CELLS, RECIPE, REPORT, RESULTS, is_empty, is_swapping};
+use crate::run::folder::{CACHE, CELLS, RECIPE, REPORT, RESULTS, is_empty, is_swapping};
 pub(crate) use grid::{Cell, Grid};
 use summary::CellResults;
 pub(crate) use summary::Summary;
@@ -36,6 +37,19 @@ impl StudyFolder {
         };
         claim().with_context(|| path.display().to_string())?;
         Ok(Self(path.to_owned()))
+    }
+
+    /// The cache that its cells share. There is none on a file system without locks, such as some Lustre ones.
+    pub(crate) fn cache(&self) -> Option<PathBuf> {
+        let mark = File::open(self.0.join(MARK));
+        let has_locks = mark.is_ok_and(|mark| mark.lock_shared().is_ok());
+        if !has_locks {
+            eprintln!(
+                "warning: files in {} cannot be locked, so each cell has a cache of its own",
+                self.0.display()
+            );
+        }
+        has_locks.then(|| self.0.join(CACHE))
     }
 
     pub(crate) fn of(&self, cell: &Cell) -> PathBuf {

@@ -2,11 +2,11 @@
 
 mod comparison;
 mod examples;
-mod forecast;
 mod last_certified;
 mod objects;
+mod plan;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -14,22 +14,24 @@ use anyhow::Result;
 use candor_bundle::format::SEEN_FILE;
 use candor_calibration::text::count;
 use candor_images::preprocessing::Preprocessing;
-use candor_nets::{Device, Encoder};
+use candor_nets::Device;
 use candor_training::{
     CrossValidation, Fitter, HoldOut, Hooks, Images, IndependentSettings, InitialEncoder, Pool,
     Settings, Strategy, Threshold, TrainedModel,
 };
 
-use crate::data::{self, Dataset, Split, Undivided};
+use crate::data::{self, Dataset, Scale, Split, Undivided};
 use crate::experiments::Experiments;
+use crate::forecast::{Stopwatch, TIMED};
 use crate::io::training_log::TrainingLog;
 use crate::io::wording::joined;
 use crate::recipe::{ListedMember, Recipe};
 use crate::report::classes::MOST_SHOWN;
 use crate::report::results::Results;
 use crate::report::{self, audit};
-use crate::run::cache::CacheFolder;
+use crate::run::cache::{CacheFolder, Owner};
 use crate::run::folder::RunFolder;
+use crate::run::hardware::Hardware;
 use crate::run::initial_weights::InitialWeights;
 use crate::run::place::Place;
 use crate::run::{seen_images, splits_file};
@@ -40,11 +42,17 @@ pub(crate) fn check_sources(recipe: &Recipe) -> Result<()> {
     InitialWeights::check_source(recipe)
 }
 
-pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Results> {
+/// Without `shared_cache`, the run has a cache of its own.
+pub(crate) fn train(
+    recipe: &Recipe,
+    out: &Path,
+    shared_cache: Option<PathBuf>,
+    hardware: &Hardware,
+) -> Result<Results> {
     check_sources(recipe)?;
     let folder = RunFolder::claim(out)?;
     let weights = Rc::new(InitialWeights::load(recipe)?);
-    let listed = weights.listed(recipe, device)?;
+    let listed = weights.listed(recipe)?;
     if let Some(copy) = Place::Run(out.to_owned()).last_kept_model()? {
         eprintln!(
             "note: a newly trained model does not inherit what candor certify showed. The certified model stays as {}",
@@ -57,14 +65,22 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     eprintln!("{}", introduction(recipe, &dataset).trim());
     dataset.check(&recipe.data)?;
 
+    let scale = &Scale::of(&dataset, recipe);
+    let device = &hardware.checked(recipe, scale, || weights.encoder(TIMED, &Device::flex()))?;
     let is_own = data::is_own(&dataset.credit);
+    // A study has `--list`, and the sample takes a minute or two.
+    let tells_plan =
+        is_own || !(shared_cache.is_some() || data::is_the_sample(&recipe.data.source));
     let log = TrainingLog::new(is_own && !recipe.asks_for_cascade()?);
     let all = [images.images(), dataset.anything_else.clone()];
     let hashes = all
         .iter()
         .flat_map(|split| &split.ids)
         .map(|image| image.hash);
-    let cache = CacheFolder::new(folder.cache(), hashes.collect())?;
+    let cache = match shared_cache {
+        Some(shared) => CacheFolder::new(shared, Owner::Study)?,
+        None => CacheFolder::new(folder.cache(), Owner::Run(hashes.collect()))?,
+    };
     let fitter = &Fitter {
         seed: recipe.seed.into(),
         classes: dataset.classes.len(),
@@ -76,11 +92,17 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
             progress: &|event| log.show(event),
         },
     };
-    let settings = &settings(recipe, &dataset, listed)?;
-    if is_own {
+    let settings = &settings(recipe, &dataset, &listed, device)?;
+    if tells_plan {
+        let encoder = |kind| {
+            let mut later = settings.independent.members.iter().map(|member| &member.0);
+            let later = later.find(|encoder| encoder.kind() == kind).cloned();
+            later.map_or_else(|| weights.encoder(TIMED, device), Ok)
+        };
+        let stopwatch = &mut Stopwatch::new(device, Some(dataset.train.clone()), encoder);
         eprintln!(
             "\n{}\n",
-            forecast::describe(recipe, &dataset, fitter, settings, &weights)?
+            plan::describe(recipe, scale, settings, stopwatch)?
         );
     }
     if objects::are_sought(recipe, &dataset) {
@@ -112,8 +134,17 @@ pub(crate) fn train(recipe: &Recipe, out: &Path, device: &Device) -> Result<Resu
     Ok(results)
 }
 
-/// `listed` holds the encoders of the members that the recipe lists.
-fn settings(recipe: &Recipe, dataset: &Dataset, listed: Vec<Rc<dyn Encoder>>) -> Result<Settings> {
+/// `listed` holds the weights of the members that the recipe lists.
+fn settings(
+    recipe: &Recipe,
+    dataset: &Dataset,
+    listed: &[Rc<InitialWeights>],
+    device: &Device,
+) -> Result<Settings> {
+    let listed = listed
+        .iter()
+        .map(|weights| weights.encoder("a listed member", device));
+    let listed: Vec<_> = listed.collect::<Result<_>>()?;
     let preprocessing = |kind, size| Preprocessing::new(kind, dataset.image_size, size);
     let sized = |member: &ListedMember| preprocessing(member.kind, member.size(dataset.input_size));
     let members = listed

@@ -205,6 +205,10 @@ impl Base {
             .0)
     }
 
+    pub(crate) fn validation_features(&self) -> Option<&BatchSource> {
+        self.validation.as_ref().map(|split| &split.features)
+    }
+
     pub(crate) fn novelty(&self, fitter: &Fitter) -> Result<Novelty> {
         let widths = [self.encoder.features(), fitter.classes];
         let novelty = Novelty::fit(&self.train.features.labelled(), widths, &fitter.device);

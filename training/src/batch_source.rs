@@ -17,6 +17,7 @@ use image::RgbImage;
 use rayon::prelude::*;
 
 use crate::hooks::{Event, Hooks, Key};
+pub use stored::MAX_OPTIONAL_BYTES;
 pub(crate) use stored::Views;
 
 /// Labelled pictures, which may be in memory or on disk.

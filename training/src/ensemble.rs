@@ -12,8 +12,9 @@ use futures::executor::block_on;
 use crate::base::{Base, Depths};
 use crate::batch_source::{BatchSource, FrozenLayers, in_batches};
 use crate::cascade::{LaterMember, TrainingSet, train_later_members};
-use crate::fitting::Fitter;
-use crate::heads::{train_dropout_head, train_heads, train_metamodels};
+use crate::fitting::{Fitter, device_for};
+use crate::heads::{train_dropout_head, train_heads};
+use crate::metamodels::train_metamodels;
 use crate::refusal::train_refusal;
 use crate::settings::{EnsembleSettings, Sharing};
 
@@ -47,13 +48,24 @@ impl Ensemble {
             architecture.add_refusal();
             classifiers.refusal = Some(train_refusal(fitter, &base, others)?);
         }
+        // `reload` brings them all to one device.
+        let of_heads = &Fitter {
+            device: device_for(base.encoder.features() * fitter.classes, &fitter.device),
+            ..fitter.clone()
+        };
         if let Some(heads) = &settings.heads {
+            let fitter = &Fitter {
+                // A run's own seed has 32 bits, so no two pairs of seeds give the same sum.
+                seed: fitter.seed + (u64::from(heads.seed) << 32),
+                ..of_heads.clone()
+            };
             architecture.add_heads(heads.count, heads.hidden.clone());
             classifiers.heads = train_heads(fitter, heads, &base)?;
             if let Some(metamodels) = &heads.metamodels {
-                architecture.add_metamodels(metamodels.width(heads.count, fitter.classes));
-                classifiers.metamodels =
+                let shape;
+                (shape, classifiers.metamodels) =
                     train_metamodels(fitter, metamodels, &base, &classifiers.heads)?;
+                architecture.add_metamodels(shape.width, shape.shortcut);
             }
         }
         let later_members = train_later_members(fitter, &settings.cascade, &base)?;
@@ -63,7 +75,7 @@ impl Ensemble {
         }
         if let Some(head) = &settings.dropout_head {
             architecture.add_dropout_head(head.passes);
-            classifiers.dropout_head = Some(train_dropout_head(fitter, head, &base)?);
+            classifiers.dropout_head = Some(train_dropout_head(of_heads, head, &base)?);
         }
         Ok(Self {
             base,

@@ -128,6 +128,8 @@ impl Fitter<'_> {
             Ok((cache, Key::of(&inputs)))
         };
         let cache = self.hooks.cache.map(key).transpose()?;
+        let claim = cache.as_ref().map(|(cache, key)| cache.claim(task, key));
+        let _claim = claim.transpose()?;
         let save = |work: &dyn Fn() -> Work| match &cache {
             Some((cache, key)) => cache.write(task, key, &Saved(work())),
             None => Ok(()),
@@ -250,6 +252,14 @@ impl Fitter<'_> {
         save(&|| Work::FitFinished(finished.clone()))?;
         self.hooks.tell(Event::Finished);
         Ok(finished)
+    }
+}
+
+/// Where to fit the heads, if each has so many weights. A step of small ones is over before a GPU has started it.
+pub fn device_for(weights: usize, device: &Device) -> Device {
+    match weights {
+        ..250_000 => Device::flex(),
+        _ => device.clone(),
     }
 }
 

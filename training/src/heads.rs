@@ -1,13 +1,11 @@
-//! The classifier ensemble of Schulze et al.: heads on the frozen features, and metamodels on the heads. Also the dropout head.
+//! Trains the heads of Schulze et al., and the dropout head, on the frozen features.
 
 use anyhow::Result;
-use candor_bundle::method::{Metamodel, Method};
-use candor_nets::{Committee, DropoutHead, Head, MetamodelNet, Precision, Random, Weights};
+use candor_nets::{Committee, DropoutHead, Head, Precision, Random, Weights};
 
 use crate::base::Base;
-use crate::batch_source::{BatchSource, FrozenLayers};
 use crate::fitting::{Fitter, Job};
-use crate::settings::{DropoutSettings, HeadSettings, HeadTraining, MetamodelSettings};
+use crate::settings::{DropoutSettings, HeadSettings, HeadTraining};
 
 pub(crate) fn train_heads(
     fitter: &Fitter,
@@ -45,7 +43,7 @@ pub(crate) fn train_heads(
             ..Job::new(
                 "the heads together",
                 &features,
-                validation(base),
+                base.validation_features(),
                 &settings.fitting,
             )
         };
@@ -70,7 +68,13 @@ pub(crate) fn train_heads(
         let features = features_for(number)?;
         let job = Job {
             constants: &[dropout],
-            ..Job::new(name, &features, validation(base), &settings.fitting).on(&images)
+            ..Job::new(
+                name,
+                &features,
+                base.validation_features(),
+                &settings.fitting,
+            )
+            .on(&images)
         };
         let head = fitter.fit(&job, new_head)?.network;
         if settings.training == HeadTraining::Boosting {
@@ -91,10 +95,6 @@ fn arc_x4(misses: u32) -> f64 {
     1.0 + f64::from(misses).powi(4)
 }
 
-fn validation(base: &Base) -> Option<&BatchSource> {
-    base.validation.as_ref().map(|split| &split.features)
-}
-
 pub(crate) fn train_dropout_head(
     fitter: &Fitter,
     settings: &DropoutSettings,
@@ -110,7 +110,7 @@ pub(crate) fn train_dropout_head(
         ..Job::new(
             "the dropout head",
             &base.train.features,
-            validation(base),
+            base.validation_features(),
             &settings.fitting,
         )
     };
@@ -122,36 +122,4 @@ pub(crate) fn train_dropout_head(
         DropoutHead::new(head, [settings.passes, features], rate, masks, device)
             .rounded(Precision::F16)?,
     )
-}
-
-pub(crate) fn train_metamodels(
-    fitter: &Fitter,
-    settings: &MetamodelSettings,
-    base: &Base,
-    heads: &[Head],
-) -> Result<Vec<MetamodelNet>> {
-    let all_heads = FrozenLayers::of(&heads.to_vec(), &fitter.device)?;
-    let logits = |split, features: &BatchSource| {
-        let logits = features.through(&all_heads);
-        match logits.is_worth_storing(fitter.hooks, "Heads")? {
-            true => logits.stored(fitter.hooks, "Heads", split),
-            false => Ok(logits),
-        }
-    };
-    let train = logits("training", &base.train.features)?;
-    let validation = validation(base)
-        .map(|features| logits("validation", features))
-        .transpose()?;
-    let (shape, width) = (
-        [heads.len(), fitter.classes],
-        settings.width(heads.len(), fitter.classes),
-    );
-    let fit = |kind| {
-        let name = format!("metamodel {}", Method::Metamodel(kind));
-        let job = Job::new(&name, &train, validation.as_ref(), &settings.fitting);
-        let build =
-            |random: &mut Random| MetamodelNet::new(kind, shape, width, random, &fitter.device);
-        Ok(fitter.fit(&job, build)?.network)
-    };
-    Metamodel::ALL.into_iter().map(fit).collect()
 }

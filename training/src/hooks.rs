@@ -1,5 +1,6 @@
 //! What training asks of its caller: somewhere to keep finished work, and someone to tell of its progress.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
@@ -80,8 +81,12 @@ pub enum Event<'a> {
     FoldTested(&'a TestPredictions),
 }
 
-/// Keeps results between runs. An entry has a name, and holds a result for one key at a time.
+/// Keeps results between runs. An entry has a name, and may forget its result for one key when it gets another.
 pub trait Cache {
+    /// Waits until no other process works on this result, and keeps the others waiting while what it gives is held.
+    /// Training claims a result before it looks for it, and holds one claim at a time.
+    fn claim(&self, entry: &str, key: &Key) -> Result<Box<dyn Any>>;
+
     fn read(&self, entry: &str, key: &Key) -> Option<Saved>;
 
     fn write(&self, entry: &str, key: &Key, result: &Saved) -> Result<()>;

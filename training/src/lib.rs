@@ -24,6 +24,7 @@ mod heads;
 mod hold_out;
 mod hooks;
 mod independent;
+mod metamodels;
 mod networks;
 mod refusal;
 mod settings;
@@ -31,15 +32,15 @@ mod trained;
 
 pub use answered::{Answered, AnsweredImage, margin_against};
 pub use base::{Base, Depths, InitialEncoder, features};
-pub use batch_source::{BatchSource, FrozenLayers, Images};
+pub use batch_source::{BatchSource, FrozenLayers, Images, MAX_OPTIONAL_BYTES};
 pub use cascade::{LaterMember, TrainingSet, train_later_members};
 pub use cross_validation::{CrossValidation, Pool, Threshold};
-pub use fitting::{Fitter, Job, TrainedNetwork};
+pub use fitting::{Fitter, Job, TrainedNetwork, device_for};
 pub use hold_out::HoldOut;
 pub use hooks::{Cache, Event, Hooks, Key, RowId, RowStore, Saved};
 pub use settings::{
     BaseSettings, CascadeSettings, DropoutSettings, EnsembleSettings, Fitting, HeadSettings,
-    HeadTraining, IndependentSettings, MetamodelSettings, Settings, Sharing,
+    HeadTraining, IndependentSettings, MetamodelSettings, MetamodelStart, Settings, Sharing,
 };
 pub use trained::{Estimate, TrainedModel};
 

@@ -11,7 +11,7 @@ use candor_calibration::order::FOLDS;
 use candor_calibration::probability::Fraction;
 use candor_images::augmentation::Augmentation;
 use candor_images::preprocessing::Preprocessing;
-use candor_nets::{Encoder, FitSettings, Optimiser, Schedule};
+use candor_nets::{Encoder, FitSettings, Loss, MetamodelShape, Optimiser, Schedule};
 use serde::{Deserialize, Serialize};
 
 const WEIGHT_DECAY: f64 = 0.0005;
@@ -107,6 +107,7 @@ impl Fitting {
                 learning_rate,
                 weight_decay,
             } => FitSettings {
+                loss: Loss::CROSS_ENTROPY,
                 optimiser,
                 schedule: Schedule::OneCycle,
                 learning_rate,
@@ -145,6 +146,8 @@ pub struct EnsembleSettings {
 #[derive(Clone, Debug, PartialEq)]
 pub struct HeadSettings {
     pub count: usize,
+    /// Varies the random numbers of the heads and the metamodels, and of nothing else.
+    pub seed: u32,
     /// The widths of each head's hidden layers.
     pub hidden: Vec<usize>,
     pub dropout: f64,
@@ -172,9 +175,20 @@ pub enum HeadTraining {
 /// The four metamodels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MetamodelSettings {
-    /// The width of DL's hidden layer. `None` means heads × classes / 2.
+    pub start: MetamodelStart,
+    /// The width of DL's hidden layer. With `None`, it follows from the number of classes.
     pub width: Option<usize>,
     pub fitting: Fitting,
+}
+
+/// What a metamodel gives before it is trained.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MetamodelStart {
+    /// The heads' mean logits, scaled to suit any validation images. Training adds a correction to that.
+    Average,
+    /// Noise, as in the paper. Training has to learn every class again.
+    Random,
 }
 
 /// The head for Monte Carlo dropout.
@@ -214,6 +228,7 @@ impl Default for EnsembleSettings {
         Self {
             heads: Some(HeadSettings {
                 count: 5,
+                seed: 0,
                 hidden: Vec::new(),
                 dropout: 0.0,
                 training: HeadTraining::Independent,
@@ -222,6 +237,7 @@ impl Default for EnsembleSettings {
                 views: 2,
                 fitting: Fitting::HEAD,
                 metamodels: Some(MetamodelSettings {
+                    start: MetamodelStart::Average,
                     width: None,
                     fitting: Fitting::METAMODEL,
                 }),
@@ -308,7 +324,20 @@ impl HeadSettings {
 }
 
 impl MetamodelSettings {
-    pub(crate) fn width(&self, heads: usize, classes: usize) -> usize {
-        self.width.unwrap_or((heads * classes / 2).min(MAX_WIDTH))
+    /// Their shape, for so many heads and classes. Validation images may then change the shortcut.
+    pub fn shape(&self, heads: usize, classes: usize) -> MetamodelShape {
+        /// What DL's first layer has with five heads and 200 classes. A correction needs no more.
+        const MOST_WEIGHTS: usize = 500_000;
+        let inputs = heads * classes;
+        let (shortcut, widest) = match self.start {
+            MetamodelStart::Average => (Some(1.0), MOST_WEIGHTS.div_ceil(inputs)),
+            MetamodelStart::Random => (None, MAX_WIDTH),
+        };
+        MetamodelShape {
+            heads,
+            classes,
+            width: self.width.unwrap_or((inputs / 2).min(widest)),
+            shortcut,
+        }
     }
 }

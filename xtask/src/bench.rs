@@ -17,6 +17,7 @@ const ONNX_RUNTIME_WEB: &str = "1.31.1";
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Part {
     Native,
+    Resnext,
     Web,
     Dinov2,
     Metrics,
@@ -58,7 +59,7 @@ pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
         let mut bench = bench("speed");
         bench.env("CANDOR_PYTHON", scripts::python()?);
         bench.env("CANDOR_ORT_WEB", onnx_runtime_web()?);
-        if part != Some(Part::Native) {
+        if !matches!(part, Some(Part::Native | Part::Resnext)) {
             bench.env("CHROME", browsers::chromium()?);
             WasmTools::install()?.build_page()?;
         }

@@ -28,11 +28,7 @@ pub(crate) fn write(runs: &[PathBuf]) -> Result<()> {
 /// The model and Teach's backbone come from the site, where they have been checked and unpacked.
 fn pack(site: &Path) -> Result<PathBuf> {
     let name = format!("candor-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
-    let out = root().join("target/dist");
-    let folder = out.join(&name);
-    if folder.exists() {
-        fs::remove_dir_all(&folder)?;
-    }
+    let folder = new_folder(&name)?;
     fs::create_dir_all(folder.join("model"))?;
     for file in fs::read_dir(named_in(site, "candor-run")?)? {
         let file = file?;
@@ -40,21 +36,40 @@ fn pack(site: &Path) -> Result<PathBuf> {
     }
     let backbone = named_in(site, "candor-general")?.join("backbone.safetensors");
     fs::copy(backbone, folder.join("teach.safetensors"))?;
+    fs::write(folder.join("README.txt"), READ_ME)?;
+    add_program(&folder, "page", "target")?;
+    archive(&folder)
+}
+
+/// A folder to be packed, with only the licences in it.
+pub(crate) fn new_folder(name: &str) -> Result<PathBuf> {
+    let folder = root().join("target/dist").join(name);
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    fs::create_dir_all(&folder)?;
     for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
         fs::copy(root().join(licence), folder.join(licence))?;
     }
-    fs::write(folder.join("README.txt"), READ_ME)?;
+    Ok(folder)
+}
 
+/// Builds `candor` with one feature, without its symbols.
+pub(crate) fn add_program(folder: &Path, feature: &str, target: &str) -> Result<()> {
     // The usual profile is optimised already, and another would build Burn again.
-    let build = "cargo rustc --locked -p trainer --bin candor --features page -- -Cstrip=symbols";
-    run(command(build).env("CARGO_TARGET_DIR", root().join("target")))?;
-    let program = format!("candor{EXE_SUFFIX}");
-    fs::copy(
-        root().join("target/debug").join(&program),
-        folder.join(program),
-    )?;
+    let build = format!(
+        "cargo rustc --locked -p trainer --bin candor --features {feature} -- -Cstrip=symbols"
+    );
+    let (target, program) = (root().join(target), format!("candor{EXE_SUFFIX}"));
+    run(command(&build).env("CARGO_TARGET_DIR", &target))?;
+    fs::copy(target.join("debug").join(&program), folder.join(program))?;
+    Ok(())
+}
 
-    let archive = format!("{name}.tar.gz");
+/// Packs a folder that [`new_folder`] made.
+pub(crate) fn archive(folder: &Path) -> Result<PathBuf> {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let (out, archive) = (root().join("target/dist"), format!("{name}.tar.gz"));
     run(command(&format!("tar -czf {archive} {name}")).current_dir(&out))?;
     Ok(out.join(archive))
 }

@@ -6,6 +6,7 @@ mod browsers;
 mod conda;
 mod dist;
 mod fuzz;
+mod gpu_kit;
 mod npm;
 mod python;
 mod scripts;
@@ -67,6 +68,8 @@ enum Task {
         #[arg(value_name = "RUN")]
         runs: Vec<PathBuf>,
     },
+    /// Pack a program for a GPU, with a script that checks the GPU and trains the first paper's ResNet-18
+    GpuKit,
     /// Write the fixtures in tests/reference again, with PyTorch, timm and NumPy
     Reference,
     /// Time Candor beside PyTorch, ONNX Runtime, ONNX Runtime Web and torchmetrics
@@ -115,6 +118,7 @@ fn perform(task: Task) -> Result<()> {
         Task::BenchPage { run } => std::path::absolute(run)
             .map_err(Into::into)
             .and_then(|run| bench::in_browser("page", run)),
+        Task::GpuKit => gpu_kit::pack(),
         Task::Reference => scripts::write_reference_fixtures(),
         Task::Bench { part } => bench::beside_peers(part),
         Task::Fuzz { target, seconds } => fuzz::run_for(&target, seconds),

@@ -13,7 +13,8 @@ const REFERENCE_SCRIPTS: [&str; 2] = [
     "tests/reference/predictions.py",
 ];
 const PEER_SCRIPT: &str = "shared/calibration/benches/peer.py";
-const SPEED_SCRIPTS: [&str; 2] = [
+const SPEED_SCRIPTS: [&str; 3] = [
+    "tests/benches/speed/resnext.py",
     "tests/benches/speed/peers.py",
     "tests/benches/speed/dinov2.py",
 ];
@@ -48,7 +49,10 @@ pub(crate) fn lint() -> Result<()> {
     .join(" ");
     for (program, arguments) in [
         ("actionlint", WORKFLOW.to_owned()),
-        ("shellcheck", ".ci/run studies/slurm.sh".to_owned()),
+        (
+            "shellcheck",
+            ".ci/run studies/slurm.sh xtask/gpu-kit.sh".to_owned(),
+        ),
         (
             "ruff",
             format!("check --no-cache --line-length=100 {scripts} python"),

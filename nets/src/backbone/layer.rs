@@ -4,8 +4,10 @@ use burn::module::{Module, Param};
 use burn::nn::conv::Conv2d;
 use burn::nn::pool::{AvgPool2d, AvgPool2dConfig, MaxPool2d, MaxPool2dConfig};
 use burn::nn::{BatchNorm, PaddingConfig2d, Relu};
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor, TensorData};
 use candor_kernels::{Geometry, Pool};
+
+use crate::gpu::mixed_precision;
 
 #[derive(Module, Debug)]
 pub(super) enum Layer {
@@ -50,6 +52,10 @@ impl Layer {
     /// In Burn's own operations, which every device has, on channels-first maps.
     pub(super) fn forward(&self, maps: Tensor<4>) -> Tensor<4> {
         match self {
+            // Burn has no matrix kernel for a grouped convolution.
+            Self::Conv(layer) if layer.groups == 1 && trains_in_f16(&maps.device()) => {
+                mixed_precision::convolve(layer, maps)
+            }
             Self::Conv(layer) => layer.forward(maps),
             Self::Norm(layer) => layer.forward(maps),
             Self::Relu(layer) => layer.forward(maps),
@@ -73,6 +79,30 @@ impl Layer {
 
 pub(super) fn run(layers: &[Layer], maps: Tensor<4>) -> Tensor<4> {
     layers.iter().fold(maps, |maps, layer| layer.forward(maps))
+}
+
+fn trains_in_f16(device: &Device) -> bool {
+    device.is_autodiff() && mixed_precision::is_on(device)
+}
+
+/// Sets every norm so that each of its channels lies four deviations above 0, or as far below.
+pub(super) fn remove_kinks(layers: &mut [Layer]) {
+    for layer in layers {
+        match layer {
+            Layer::Norm(norm) => {
+                let gamma = norm.gamma.val();
+                // No period of this pattern is a power of 2, so every lane of a vector gets both signs.
+                let sign = |channel| if channel % 3 == 0 { -1.0_f32 } else { 1.0 };
+                let beta = TensorData::new((0..gamma.dims()[0]).map(sign).collect(), gamma.dims());
+                norm.beta = Param::from_tensor(Tensor::from_data(beta, &gamma.device()));
+                norm.gamma = Param::from_tensor(gamma.full_like(0.25));
+            }
+            Layer::Sum(branches) | Layer::Join(branches) => {
+                branches.iter_mut().for_each(|branch| remove_kinks(branch));
+            }
+            _ => {}
+        }
+    }
 }
 
 /// The same function, with each batch norm that follows a convolution folded into it. It cannot be trained.
@@ -104,15 +134,14 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    /// The kernels have no grouped convolution.
-    pub(super) fn under(self, conv: &Conv2d) -> Option<Geometry> {
-        (conv.groups == 1).then(|| Geometry {
+    pub(super) fn under(self, conv: &Conv2d) -> Geometry {
+        Geometry {
             side: self.side,
             channels: self.channels,
             filters: conv.weight.dims()[0],
             kernel: conv.kernel_size[0],
             stride: conv.stride[0],
-        })
+        }
     }
 
     pub(super) fn max_pool(self, pool: &MaxPool2d) -> Pool {

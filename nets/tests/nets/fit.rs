@@ -3,8 +3,8 @@
 use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 use candor_nets::{
-    Device, Fit, FitData, FitError, FitSettings, Head, LabelledExamples, Net, Optimiser, Random,
-    Rows, Schedule,
+    Device, Fit, FitData, FitError, FitSettings, Head, LabelledExamples, Loss, Net, Optimiser,
+    Random, Rows, Schedule,
 };
 
 /// Gives the logits `[weight × x, 0]`.
@@ -20,6 +20,7 @@ impl Net for OneWeight {
 }
 
 const SGD: FitSettings = FitSettings {
+    loss: Loss::CROSS_ENTROPY,
     optimiser: Optimiser::Sgd,
     schedule: Schedule::Plateau {
         patience: 5,

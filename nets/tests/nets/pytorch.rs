@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use candor_bundle::architecture::{Backbone, Stem};
 use candor_nets::{
-    Device, Fit, FitSettings, Head, LabelledExamples, Net, Network, Optimiser, Random, Rows,
+    Device, Fit, FitSettings, Head, LabelledExamples, Loss, Net, Network, Optimiser, Random, Rows,
     Schedule, Weights,
 };
 use flate2::read::GzDecoder;
@@ -75,6 +75,7 @@ impl Reference {
     fn train<M: Net>(&self, network: M, optimiser: Optimiser) -> Fit<M> {
         let labels = Vec::from_iter((0..self.input_shape[0]).map(|image| image % 3));
         let settings = FitSettings {
+            loss: Loss::CROSS_ENTROPY,
             optimiser,
             schedule: Schedule::Steps {
                 warm_up_epochs: 0,

@@ -112,6 +112,9 @@ pub struct Heads {
 pub struct Metamodels {
     /// The hidden width of the DL metamodel. DLL's is twice this.
     pub width: usize,
+    /// DL and DLL add so much of the heads' mean logits to what their layers give.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shortcut: Option<f32>,
     pub weights: Tensors,
 }
 
@@ -207,9 +210,13 @@ impl Architecture {
     }
 
     /// Adds the four metamodels. `width` is that of DL's hidden layer.
-    pub fn add_metamodels(&mut self, width: usize) {
+    pub fn add_metamodels(&mut self, width: usize, shortcut: Option<f32>) {
         let weights = Tensors::new(ENSEMBLE_FILE, "metamodels.");
-        self.metamodels = Some(Metamodels { width, weights });
+        self.metamodels = Some(Metamodels {
+            width,
+            shortcut,
+            weights,
+        });
     }
 
     /// Adds the head that Monte Carlo dropout asks so many times.

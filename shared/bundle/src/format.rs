@@ -1,9 +1,11 @@
 //! The format's version, and the names of a bundle's files.
 
-/// The version that new bundles are written in. Every earlier version is read too.
+/// The version that a new bundle has, unless it needs one of those below. Every version is read.
 pub const FORMAT_VERSION: u32 = 2;
 /// The version of a bundle whose classes have targets of their own. A reader of version 2 would accept too many of its answers.
 pub const VERSION_WITH_CLASS_TARGETS: u32 = 3;
+/// The version of a bundle whose metamodels have a shortcut, which a reader of version 3 would leave out.
+pub const VERSION_WITH_SHORTCUT: u32 = 4;
 
 /// The largest manifest that is read.
 pub const MAX_MANIFEST_BYTES: u64 = 50_000_000;

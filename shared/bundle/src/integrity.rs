@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::format::{MANIFEST_FILE, VERSION_WITH_CLASS_TARGETS};
+use crate::format::{MANIFEST_FILE, VERSION_WITH_SHORTCUT};
 
 /// A file's size and hash.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub enum BundleError {
     #[error("{file} is damaged: {cause}")]
     Damaged { file: String, cause: String },
     #[error(
-        "{MANIFEST_FILE} has format version {0}, and this Candor reads versions 1 to {VERSION_WITH_CLASS_TARGETS}; a later Candor opens every earlier format"
+        "{MANIFEST_FILE} has format version {0}, and this Candor reads versions 1 to {VERSION_WITH_SHORTCUT}; a later Candor opens every earlier format"
     )]
     Version(u32),
     #[error(

@@ -10,7 +10,7 @@ use candor_images::sheets::Sheets;
 use serde::{Deserialize, Serialize};
 
 use crate::architecture::Architecture;
-use crate::format::{FORMAT_VERSION, VERSION_WITH_CLASS_TARGETS};
+use crate::format::{FORMAT_VERSION, VERSION_WITH_CLASS_TARGETS, VERSION_WITH_SHORTCUT};
 use crate::integrity::{self, BundleError, Checksum};
 use crate::method::Method;
 use crate::outputs::Outputs;
@@ -71,10 +71,12 @@ impl Manifest {
         decision: DecisionRule,
         reference_output: Outputs,
     ) -> Self {
+        let shortcut = (architecture.metamodels.as_ref()).and_then(|part| part.shortcut);
         Self {
-            format_version: match decision.first.class_targets {
-                Some(_) => VERSION_WITH_CLASS_TARGETS,
-                None => FORMAT_VERSION,
+            format_version: match (shortcut, &decision.first.class_targets) {
+                (Some(_), _) => VERSION_WITH_SHORTCUT,
+                (None, Some(_)) => VERSION_WITH_CLASS_TARGETS,
+                (None, None) => FORMAT_VERSION,
             },
             dataset,
             classes,
@@ -119,7 +121,11 @@ impl Manifest {
 
     /// Whether validation labels have fitted any part of `method`, beyond stopping its training.
     pub fn fits_on_validation(&self, method: Method) -> bool {
-        method.fits_on_validation() || self.decision.others.contains_key(&method)
+        // Where there were no validation images, a shortcut stays at 1.
+        let shortcut = (self.architecture.metamodels.as_ref()).and_then(|part| part.shortcut);
+        let is_scaled =
+            matches!(method, Method::Metamodel(_)) && shortcut.is_some_and(|share| share != 1.0);
+        is_scaled || method.fits_on_validation() || self.decision.others.contains_key(&method)
     }
 
     /// What users must be told of an assessor from format 1 that can rank a doubtful answer above a clear one.

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::format::{FORMAT_VERSION, MANIFEST_FILE, VERSION_WITH_CLASS_TARGETS};
+use crate::format::{FORMAT_VERSION, MANIFEST_FILE, VERSION_WITH_SHORTCUT};
 use crate::integrity::BundleError;
 use crate::manifest::Manifest;
 use crate::v1;
@@ -30,10 +30,11 @@ impl Manifest {
                 old.architecture.check().map_err(damaged)?;
                 old.migrate()
             }
-            own @ (FORMAT_VERSION | VERSION_WITH_CLASS_TARGETS) => serde_json::from_slice(bytes)
-                .map_err(|cause| {
+            own @ FORMAT_VERSION..=VERSION_WITH_SHORTCUT => {
+                serde_json::from_slice(bytes).map_err(|cause| {
                     damaged(format!("it does not follow format version {own}: {cause}"))
-                })?,
+                })?
+            }
             other => return Err(BundleError::Version(other)),
         };
         manifest.check().map_err(damaged)?;

@@ -16,6 +16,7 @@ mod exported;
 #[path = "../../tests/end_to_end/link.rs"]
 mod link;
 mod native;
+mod resnext;
 mod web;
 
 use std::env;
@@ -71,6 +72,9 @@ fn main() {
     let is_wanted = |part: &str| env::args().nth(1).is_none_or(|only| only == part);
     if is_wanted("native") {
         native::compare(&python, &onnx);
+    }
+    if is_wanted("resnext") {
+        resnext::compare(&python);
     }
     if is_wanted("dinov2") {
         dinov2::compare_native(&python, folder.path());

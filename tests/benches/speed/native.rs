@@ -7,7 +7,8 @@ use std::time::Instant;
 
 use candor_bundle::architecture::{Backbone, Stem};
 use candor_nets::{
-    Device, Fit, FitData, FitSettings, LabelledExamples, Network, Optimiser, Random, Rows, Schedule,
+    Device, Fit, FitData, FitSettings, LabelledExamples, Loss, Network, Optimiser, Random, Rows,
+    Schedule,
 };
 use serde_json::Value;
 
@@ -97,6 +98,7 @@ fn training(frozen_stages: usize, width: usize, steps: usize) -> f64 {
     let examples = &Rows::from_iter((0..BATCH).map(&mut row));
     let labels = &Vec::from_iter((0..BATCH).map(|image| image % 10));
     let settings = FitSettings {
+        loss: Loss::CROSS_ENTROPY,
         optimiser: Optimiser::AdamW,
         schedule: Schedule::OneCycle,
         learning_rate: 1e-3,

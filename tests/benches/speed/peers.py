@@ -25,10 +25,10 @@ def speed(work: Callable[[], object], images: int, repeats: int) -> float:
     return images / statistics.median(timeit.repeat(work, number=1, repeat=repeats))
 
 
-def forward(network: nn.Module, images: torch.Tensor) -> float:
+def forward(network: nn.Module, images: torch.Tensor, repeats: int = 7) -> float:
     network.eval()
     with torch.inference_mode():
-        return speed(lambda: network(images), len(images), 7)
+        return speed(lambda: network(images), len(images), repeats)
 
 
 def train(network: nn.Module, inputs: torch.Tensor, repeats: int) -> float:

@@ -1,10 +1,10 @@
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use candor_calibration::metrics::BinCount;
 
-use crate::candor::{TINY, candor, fail, succeed};
+use crate::candor::{TINY, candor, fail, predictions, said, succeed, tiny};
 use crate::train::score;
 
 const STUDY: &str =
@@ -26,10 +26,17 @@ fn cells_run_one_at_a_time_and_the_last_gathers_means_and_spreads() {
     let (folder, out) = (folder.path(), folder.path().join("runs/heads"));
     fs::write(folder.join("heads.toml"), STUDY).unwrap();
     fs::write(folder.join("=1+1.toml"), "heads.dropout = 0.5").unwrap();
+    let [list, total] = said(&mut study(folder, &["--list"]));
+    let columns = Vec::from_iter(list.lines().nth(2).unwrap().split('\t'));
     assert_eq!(
-        succeed(&mut study(folder, &["--list"])).lines().nth(2),
-        Some("2\tdefault, seed 3")
+        (list.lines().count(), &columns[..2]),
+        (4, &["2", "default, seed 3"][..])
     );
+    assert!(
+        columns[3].ends_with("B of memory") && columns[4].ends_with("B of disk"),
+        "{list}"
+    );
+    assert!(total.contains("base models (2)"), "{total}");
     fail(
         &mut study(folder, &["--index=4"]),
         &["only the cells 0 to 3"],
@@ -84,6 +91,10 @@ fn missing_data_or_weights_are_found_before_any_cell_is_trained() {
             "none.safetensors",
         ),
         (&["--set=seed=7"], "its list `seeds`"),
+        (
+            &["--list", "--weights=scratch", "--device=gpu"],
+            "no GPU back end",
+        ),
     ] {
         fail(&mut study(folder, arguments), &[cause]);
     }
@@ -102,4 +113,79 @@ fn a_cell_that_diverges_does_not_stop_the_rest() {
     assert!(table.contains("heads.learning_rate=0.05: one seed"));
     let report = fs::read_to_string(folder.path().join("runs/heads/report.html")).unwrap();
     assert!(report.contains("data.share = 0.05"));
+}
+
+#[test]
+fn cells_in_several_processes_train_their_base_model_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(
+        folder.join("heads.toml"),
+        "head_seeds = [0, 1, 2]\nset.heads.count = 1",
+    )
+    .unwrap();
+    let start = |index| {
+        let mut cell = study(folder, &[&format!("--index={index}")]);
+        cell.stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    let logs = [0, 1, 2].map(start).map(|cell| {
+        let output = cell.wait_with_output().unwrap();
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{log}");
+        log
+    });
+    let reuses = |task: &str| {
+        let is_reuse = |line: &str| line.starts_with(task) && line.ends_with("reused");
+        logs.iter().filter(|log| log.lines().any(is_reuse)).count()
+    };
+    assert_eq!(
+        ["Training the base model", "Training head 1"].map(reuses),
+        [2, 0],
+        "{logs:?}"
+    );
+
+    // A run with a cache of its own gives the same answers.
+    let alone = folder.join("alone");
+    succeed(&mut tiny(&alone, &["heads.count=1", "heads.seed=2"]));
+    let cell = |name: &str| folder.join("runs/heads/cells").join(name);
+    let [first, last] = ["default-seed-0", "default-seed-0-head-seed-2"].map(cell);
+    assert_eq!(predictions(&last, "dll"), predictions(&alone, "dll"));
+    assert_eq!(predictions(&last, "base"), predictions(&first, "base"));
+    assert_ne!(predictions(&last, "head-1"), predictions(&first, "head-1"));
+}
+
+#[test]
+fn a_list_needs_no_download_and_its_disk_is_near_what_a_cell_takes() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let megabytes = |arguments: &[&str]| {
+        let mut list = study(folder, &[&["--list"], arguments].concat());
+        let list = succeed(list.env("CANDOR_CACHE_DIR", folder.join("downloads")));
+        let disk = list.trim().rsplit('\t').next().unwrap();
+        disk.strip_suffix(" MB of disk")
+            .unwrap()
+            .parse::<f64>()
+            .unwrap()
+    };
+    fs::write(folder.join("heads.toml"), "").unwrap();
+    let expected = megabytes(&[]);
+    assert!(megabytes(&["--data=tiny-imagenet"]) > expected);
+    assert!(!folder.join("downloads").exists());
+
+    succeed(&mut study(folder, &[]));
+    let found = bytes_in(&folder.join("runs")) as f64 / 1e6;
+    assert!(
+        (0.5..2.0).contains(&(expected / found)),
+        "{expected} for {found}"
+    );
+}
+
+fn bytes_in(path: &Path) -> u64 {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.map(|entry| bytes_in(&entry.unwrap().path())).sum(),
+        Err(_) => fs::metadata(path).unwrap().len(),
+    }
 }

@@ -10,6 +10,8 @@ use crate::candor::{
     DEFAULT_RUN, TINY_RUN, binned, candor, fail, predictions, read_json, succeed, tiny,
 };
 
+const METAMODELS: [&str; 4] = ["sl", "dl", "dll", "slpc"];
+
 pub(crate) fn score(run: &Path, method: &str, bins: BinCount) -> Reliability {
     binned(&predictions(run, method), bins.get())
 }
@@ -25,7 +27,7 @@ fn the_default_run_is_accurate_and_its_metamodels_calibrate() {
         "accuracy {}",
         recommended.accuracy()
     );
-    let best = ["sl", "dl", "dll", "slpc"]
+    let best = METAMODELS
         .map(|method| score(method).ece())
         .into_iter()
         .fold(1.0, f64::min);
@@ -41,11 +43,11 @@ fn the_default_runs_calibrators_keep_its_answers_and_its_sets_cover() {
         let rows = predictions(&DEFAULT_RUN, method["method"].as_str().unwrap());
         Vec::from_iter(rows.into_iter().map(|(_, class, _)| class))
     };
-    let calibrators = Vec::from_iter(
-        methods
-            .iter()
-            .filter(|method| method["fits_on_validation"] == true),
-    );
+    let (metamodels, calibrators): (Vec<_>, Vec<_>) = methods
+        .iter()
+        .filter(|method| method["fits_on_validation"] == true)
+        .partition(|method| METAMODELS.iter().any(|name| method["method"] == *name));
+    assert_eq!(metamodels.len(), 4);
     assert_eq!(
         (calibrators.len(), &methods[0]["verdict"]),
         (7, &"overconfident".into())
@@ -198,4 +200,33 @@ fn a_run_outlives_the_reader_of_its_progress_and_names_methods_that_only_guess()
     assert!(warning.contains("DLL metamodel") && !warning.contains("Head 1"));
     let report = fs::read_to_string(run.path().join("report.html")).unwrap();
     assert!(report.contains(warning));
+}
+
+#[test]
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn on_real_data_metamodels_keep_the_heads_accuracy_with_20_images_a_class() {
+    let (data, out) = (
+        candor_test_support::path("tiny-imagenet-200").unwrap(),
+        tempfile::tempdir().unwrap(),
+    );
+    let settings = [
+        "base.frozen_stages=4",
+        "base.input_size=64",
+        "base.epochs=1",
+        "heads.count=2",
+        "heads.epochs=20",
+        "bundle.parts=['heads', 'metamodels']",
+        "bundle.pictures=false",
+    ];
+    let mut train = candor();
+    train.arg("--data").arg(data).arg("--out").arg(out.path());
+    succeed(train.args(settings.map(|setting| format!("--set={setting}"))));
+    let accuracy = |method| score(out.path(), method, BinCount::default()).accuracy();
+    for method in METAMODELS {
+        let (own, head) = (accuracy(method), accuracy("head-1"));
+        assert!(
+            head > 0.2 && own > head - 0.02,
+            "{method}: {own}, after {head}"
+        );
+    }
 }

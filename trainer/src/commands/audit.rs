@@ -29,7 +29,7 @@ pub(crate) struct Audit {
 
 impl Audit {
     pub(crate) fn run(&self) -> Result<()> {
-        let options = Options::of_data(&self.data, &self.settings);
+        let options = Options::new(Some(&self.data), &self.settings);
         let mut recipe = options.recipe(self.recipe.as_deref())?;
         // Nothing will read the pictures again.
         recipe.data.memory_mb = 0;

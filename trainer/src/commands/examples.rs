@@ -28,13 +28,15 @@ const EXAMPLES: &[(&str, &str)] = &[
     ),
     ("train --set heads.count=10 --seed 1", "Change the recipe"),
     ("audit photos", "See what training would make of a folder"),
-    (
-        "study my-study.toml --list",
-        "See the cells before training them",
-    ),
+    ("study my-study.toml --list", "See what each cell will take"),
     (
         "study my-study.toml --index 0",
         "Train one cell, as a cluster's job would",
+    ),
+    ("check-gpu", "Try the first paper's ResNet-18"),
+    (
+        "check-gpu --recipe photos",
+        "Try the network that is tuned on photos",
     ),
     ("predict photo.jpg", "Classify a photo"),
     (

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use candor_nets::{Device, gpu};
+use candor_nets::gpu;
 use clap::{Args, ValueEnum};
 
 use crate::data;
 use crate::recipe::{Draft, Recipe, is_for_the_papers_cascade};
+use crate::run::hardware::Hardware;
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -27,7 +28,7 @@ pub(super) struct Options {
     #[arg(long, value_name = "FILE|hub|scratch")]
     weights: Option<String>,
     /// Where to train. A GPU needs a build with the feature gpu or cuda
-    #[arg(long, value_enum, default_value_t = Choice::Auto)]
+    #[arg(long, value_enum, default_value_t = Choice::Auto, overrides_with = "device")]
     device: Choice,
 }
 
@@ -39,11 +40,11 @@ enum Choice {
 }
 
 impl Options {
-    pub(super) fn of_data(data: &str, settings: &[String]) -> Self {
+    pub(super) fn new(data: Option<&str>, settings: &[String]) -> Self {
         Self {
             anything_else: None,
             reviewed: Vec::new(),
-            data: Some(data.to_owned()),
+            data: data.map(str::to_owned),
             settings: settings.to_vec(),
             weights: None,
             device: Choice::Cpu,
@@ -114,24 +115,22 @@ impl Options {
         settings.chain(self.flags()).map(|(key, _)| key.trim())
     }
 
-    pub(super) fn device(&self) -> Result<Device> {
-        let gpu = match self.device {
-            Choice::Cpu => None,
-            Choice::Auto => gpu::find().filter(|gpu| !gpu.is_software),
-            Choice::Gpu => {
-                ensure!(
-                    gpu::IS_BUILT_IN,
-                    "this build has no GPU back end; build it with cargo's `--features gpu` or `--features cuda`"
-                );
-                Some(
-                    gpu::find()
-                        .context("no GPU was found; check its driver, or use --device cpu")?,
-                )
-            }
-        };
-        Ok(gpu.map_or_else(Device::flex, |gpu| {
-            eprintln!("Training on {}", gpu.name);
-            gpu.device
-        }))
+    pub(super) fn hardware(&self) -> Result<Hardware> {
+        Ok(match self.device {
+            Choice::Cpu => Hardware::Cpu,
+            Choice::Auto => (gpu::find().filter(|gpu| !gpu.is_software))
+                .map_or(Hardware::Cpu, Hardware::Preferred),
+            Choice::Gpu => required_gpu()?,
+        })
     }
+}
+
+pub(super) fn required_gpu() -> Result<Hardware> {
+    ensure!(
+        gpu::IS_BUILT_IN,
+        "this build has no GPU back end; build it with cargo's `--features gpu` or `--features cuda`"
+    );
+    let gpu =
+        gpu::find().context("no GPU was found; check its driver, or train with --device cpu")?;
+    Ok(Hardware::Required(gpu))
 }

@@ -9,7 +9,7 @@ use clap::Args;
 
 use super::options::Options;
 use crate::run::folder::REPORT;
-use crate::study::{Cell, Grid, StudyFolder, Summary};
+use crate::study::{self, Cell, Grid, StudyFolder, Summary};
 use crate::train;
 
 #[derive(Args)]
@@ -19,7 +19,7 @@ pub(crate) struct Study {
     /// Train only this cell, counting from 0. The last cell to finish gathers the table
     #[arg(long, value_name = "N", group = "part")]
     index: Option<usize>,
-    /// Print one line for each cell, and train nothing
+    /// Print each cell with its estimated time, memory and disk, and train nothing
     #[arg(long, group = "part")]
     list: bool,
     /// Gather the cells that have finished, and train nothing
@@ -43,8 +43,7 @@ impl Study {
             train::check_sources(&cell.recipe).with_context(|| format!("cell \"{cell}\""))?;
         }
         if self.list {
-            let mut cells = grid.cells.iter().enumerate();
-            return Ok(cells.try_for_each(|(index, cell)| writeln!(stdout(), "{index}\t{cell}"))?);
+            return study::list::print(&grid.cells, &self.options.hardware()?.device());
         }
         let last = grid.cells.len() - 1;
         ensure!(
@@ -72,7 +71,7 @@ impl Study {
 
     /// Gives the cells that failed. One of them, such as a rate that diverges, does not stop the rest.
     fn train(&self, cells: &[Cell], folder: &StudyFolder) -> Result<Vec<usize>> {
-        let device = self.options.device()?;
+        let hardware = self.options.hardware()?;
         let mut failed = Vec::new();
         for (index, cell) in cells
             .iter()
@@ -84,7 +83,9 @@ impl Study {
                 continue;
             }
             eprintln!("\nCell {index} ({cell})");
-            if let Err(error) = train::train(&cell.recipe, &folder.of(cell), &device) {
+            if let Err(error) =
+                train::train(&cell.recipe, &folder.of(cell), folder.cache(), &hardware)
+            {
                 eprintln!("error: cell {index} ({cell}): {error:#}");
                 failed.push(index);
             }

@@ -16,7 +16,7 @@ use crate::train;
 #[derive(Args)]
 pub(crate) struct Train {
     /// A TOML file, or one of demo, default, dinov2, photos, cifar100-tuned, classifier-ensemble,
-    /// classifier-ensemble-tiny-imagenet, conf-ensemble and conf-ensemble-small
+    /// classifier-ensemble-cpu, classifier-ensemble-tiny-imagenet, conf-ensemble, conf-ensemble-cpu and conf-ensemble-small
     /// [default: demo with no data, dinov2 for your own class folders, and otherwise default]
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<String>,
@@ -34,7 +34,7 @@ impl Train {
     pub(crate) fn run(&self) -> Result<()> {
         let mut recipe = self.options.recipe(self.recipe.as_deref())?;
         recipe.seed = self.seed.unwrap_or(recipe.seed);
-        let results = train::train(&recipe, &self.out, &self.options.device()?)?;
+        let results = train::train(&recipe, &self.out, None, &self.options.hardware()?)?;
 
         write!(
             stdout(),

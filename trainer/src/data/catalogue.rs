@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use candor_bundle::manifest::DatasetCredit;
 use flate2::read::GzDecoder;
 
-use super::sample;
+use super::{Counts, sample};
 use crate::io::download::{self, Download, Expected};
 use crate::io::whole_file::rename;
 use crate::io::wording::nearest;
@@ -16,13 +16,24 @@ pub(super) struct Archive<'a> {
     name: &'a str,
     url: &'a str,
     expected: Expected<'a>,
+    pub(super) counts: Counts,
 }
 
-const fn archive<'a>(name: &'a str, url: &'a str, bytes: usize, sha256: &'a str) -> Archive<'a> {
+const fn archive<'a>(
+    name: &'a str,
+    url: &'a str,
+    (bytes, sha256): (usize, &'a str),
+    (classes, [train, test], side): (usize, [usize; 2], u32),
+) -> Archive<'a> {
     Archive {
         name,
         url,
         expected: Expected { bytes, sha256 },
+        counts: Counts {
+            classes,
+            splits: [train, 0, 0, test],
+            side,
+        },
     }
 }
 
@@ -30,26 +41,38 @@ static ARCHIVES: [Archive; 4] = [
     archive(
         "cifar10",
         "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
-        170_052_171,
-        "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
+        (
+            170_052_171,
+            "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
+        ),
+        (10, [50_000, 10_000], 32),
     ),
     archive(
         "cifar100",
         "https://www.cs.toronto.edu/~kriz/cifar-100-binary.tar.gz",
-        168_513_733,
-        "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec",
+        (
+            168_513_733,
+            "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec",
+        ),
+        (100, [50_000, 10_000], 32),
     ),
     archive(
         "tiny-imagenet",
         "http://cs231n.stanford.edu/tiny-imagenet-200.zip",
-        248_100_043,
-        "6198c8ae015e2b3e007c7841da39ec069199b9aa3bfa943a462022fe5e43c821",
+        (
+            248_100_043,
+            "6198c8ae015e2b3e007c7841da39ec069199b9aa3bfa943a462022fe5e43c821",
+        ),
+        (200, [100_000, 10_000], 64),
     ),
     archive(
         "imagenette",
         "https://s3.amazonaws.com/fast-ai-imageclas/imagenette2-160.tgz",
-        99_003_388,
-        "64d0c4859f35a461889e0147755a999a48b49bf38a7e0f9bd27003f10db02fe5",
+        (
+            99_003_388,
+            "64d0c4859f35a461889e0147755a999a48b49bf38a7e0f9bd27003f10db02fe5",
+        ),
+        (10, [9_469, 3_925], 160),
     ),
 ];
 
@@ -111,6 +134,7 @@ impl Archive<'_> {
             name,
             url,
             expected,
+            ..
         } = *self;
         let folder = downloads.join(name);
         if folder.is_dir() {
@@ -174,8 +198,10 @@ mod tests {
     fn an_archive_is_checked_and_unpacked_once() -> Result<()> {
         for (file, bytes) in archives()? {
             let (downloads, sha256) = (tempfile::tempdir()?, Checksum::of(&bytes).sha256);
-            let unpack =
-                |url: &str| archive("set", url, bytes.len(), &sha256).unpacked_in(downloads.path());
+            let unpack = |url: &str| {
+                archive("set", url, (bytes.len(), &sha256), (1, [1, 1], 1))
+                    .unpacked_in(downloads.path())
+            };
 
             let refusal = unpack(&serve(file, &bytes[1..])?)
                 .expect_err("a damaged archive")

@@ -13,7 +13,7 @@ use crate::data::{Dataset, SPLITS, Split};
 use crate::recipe::Recipe;
 
 /// Number of folds in which a tuned model's training labels are checked.
-const CHECKERS: u8 = 4;
+pub(crate) const CHECKERS: u8 = 4;
 pub(crate) const THUMBNAIL_SIDE: u32 = 160;
 
 #[derive(Serialize)]

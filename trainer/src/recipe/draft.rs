@@ -15,7 +15,7 @@ macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../recipes/", $name, ".toml")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 9] = built_in!(
+const BUILT_IN: [(&str, &str); 11] = built_in!(
     "default",
     "demo",
     "dinov2",
@@ -23,7 +23,9 @@ const BUILT_IN: [(&str, &str); 9] = built_in!(
     "cifar100-tuned",
     "classifier-ensemble",
     "classifier-ensemble-tiny-imagenet",
+    "classifier-ensemble-cpu",
     "conf-ensemble",
+    "conf-ensemble-cpu",
     "conf-ensemble-small"
 );
 const MAX_EXTENSIONS: usize = 10;
@@ -81,6 +83,9 @@ impl Draft {
                     format!("`extends` is empty, or is not a name; take it out, or {choices}")
                 })?;
                 self.extend(parent, path.parent().unwrap_or(folder), depth + 1)?;
+            }
+            if predates_metamodel_start(&table) {
+                self.set("metamodels.start", "random".into())?;
             }
             self.set_all(table)
         };
@@ -208,6 +213,21 @@ impl Recipe {
             .map(|(key, value)| format!("{key} = {value}"))
             .collect())
     }
+}
+
+/// Whether a run saved this recipe when all metamodels had a random start. A saved recipe lists every key that there was.
+fn predates_metamodel_start(table: &Table) -> bool {
+    let has = |part: &str, key: &str| table.get(part).is_some_and(|part| part.get(key).is_some());
+    let is_saved = [
+        "width",
+        "epochs",
+        "momentum",
+        "plateau_patience",
+        "early_stopping",
+    ]
+    .iter()
+    .all(|key| has("metamodels", key));
+    is_saved && !has("base", "label_smoothing") && !has("metamodels", "start")
 }
 
 /// Every table and key, with dots.

@@ -82,6 +82,28 @@ impl TryFrom<f64> for Rate {
     }
 }
 
+/// Focal loss's γ, or mixup's α. The papers that devised them go no higher than 8.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub(super) struct Strength(f64);
+
+impl Strength {
+    pub(super) fn get(self) -> f64 {
+        self.0
+    }
+}
+
+impl TryFrom<f64> for Strength {
+    type Error = String;
+
+    fn try_from(value: f64) -> Result<Self, String> {
+        (0.0..=10.0)
+            .contains(&value)
+            .then_some(Self(value))
+            .ok_or_else(|| format!("{value} is not a number from 0 to 10"))
+    }
+}
+
 /// Which method a run answers by, unless it is asked for another.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -148,6 +170,7 @@ pub(super) fn check(recipe: &Recipe) -> Result<()> {
     );
     for (key, share) in [
         ("data.certify_share", data.certify_share),
+        ("base.label_smoothing", base.label_smoothing),
         ("heads.dropout", heads.dropout),
         ("mc_dropout.rate", recipe.mc_dropout.rate),
     ] {

@@ -33,8 +33,8 @@ fn is_heeded(key: &str, value: &Value) -> bool {
             | "memory_mb",
         )
         | ("base", "backbone" | "input_size")
-        | ("heads", "count" | "hidden" | "dropout" | "training" | "correlation_weight")
-        | ("metamodels", "width")
+        | ("heads", "count" | "seed" | "hidden" | "dropout" | "training" | "correlation_weight")
+        | ("metamodels", "start" | "width")
         | ("mc_dropout", "rate" | "passes")
         | ("calibration", "coverage")
         | (

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use candor_bundle::method::Method;
 use candor_calibration::cascade::Cascade;
-use candor_nets::{FitSettings, Optimiser, Schedule};
+use candor_nets::{FitSettings, Loss, Optimiser, Schedule};
 use candor_training::{
     BaseSettings, CascadeSettings, DropoutSettings, EnsembleSettings, Fitting, HeadSettings,
     MetamodelSettings, Sharing,
@@ -36,6 +36,7 @@ impl Recipe {
         EnsembleSettings {
             heads: has(Part::Heads).then(|| HeadSettings {
                 count: heads.count.get(),
+                seed: heads.seed,
                 hidden: heads.hidden.iter().map(|width| width.get()).collect(),
                 dropout: heads.dropout.get(),
                 training: heads.training,
@@ -45,6 +46,7 @@ impl Recipe {
                 fitting: heads.sgd.fitting(),
                 metamodels: has(Part::Metamodels).then(|| MetamodelSettings {
                     width: Some(self.metamodels.width.get()).filter(|&width| width > 0),
+                    start: self.metamodels.start,
                     fitting: self.metamodels.sgd.fitting(),
                 }),
             }),
@@ -103,6 +105,11 @@ impl Recipe {
 impl BaseRecipe {
     pub(crate) fn fit_settings(&self) -> FitSettings {
         FitSettings {
+            loss: Loss {
+                label_smoothing: self.label_smoothing.get(),
+                focal_gamma: self.focal_gamma.get(),
+                mixup_alpha: self.mixup_alpha.get(),
+            },
             optimiser: self.optimiser,
             schedule: match self.schedule {
                 BaseSchedule::OneCycle => Schedule::OneCycle,
@@ -125,6 +132,7 @@ impl BaseRecipe {
 impl SgdRecipe {
     pub(crate) fn fitting(&self) -> Fitting {
         Fitting::Given(FitSettings {
+            loss: Loss::CROSS_ENTROPY,
             optimiser: Optimiser::Sgd,
             schedule: Schedule::Plateau {
                 patience: self.plateau_patience.get(),

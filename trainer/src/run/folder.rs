@@ -28,7 +28,7 @@ pub(crate) const SPLITS_FILE: &str = "splits.csv";
 pub(crate) const CELLS: &str = "cells";
 const PREDICTIONS: &str = "predictions";
 const CHECKSUMS: &str = "checksums.json";
-const CACHE: &str = "cache";
+pub(crate) const CACHE: &str = "cache";
 const LOCK: &str = "candor.lock";
 
 /// Files' contents, by their paths within a run's folder.

@@ -38,10 +38,7 @@ pub(crate) struct InitialCnn {
 impl InitialWeights {
     /// Checks that every member's weights exist or can be downloaded, without reading them.
     pub(crate) fn check_source(recipe: &Recipe) -> Result<()> {
-        let mut sources = [Source::first(recipe)]
-            .into_iter()
-            .chain(Source::listed(recipe));
-        sources.try_for_each(|source| source.check())
+        Source::all(recipe).try_for_each(|source| source.check())
     }
 
     /// Reads and checks the first member's weights, so that a bad file is refused before any work.
@@ -50,15 +47,20 @@ impl InitialWeights {
         Self::read(recipe, &Source::first(recipe))
     }
 
-    /// The encoders of the members that the recipe lists. These weights must be its first member's.
-    pub(crate) fn listed(&self, recipe: &Recipe, device: &Device) -> Result<Vec<Rc<dyn Encoder>>> {
+    /// Those of the members that the recipe lists. These weights must be its first member's.
+    pub(crate) fn listed(self: &Rc<Self>, recipe: &Recipe) -> Result<Vec<Rc<Self>>> {
         let first = Source::first(recipe);
-        let encoder =
-            |source: Source| match (source.kind, source.place) == (first.kind, first.place) {
-                true => self.encoder("a listed member", device),
-                false => Self::read(recipe, &source)?.encoder("a listed member", device),
-            };
-        Source::listed(recipe).map(encoder).collect()
+        let read = |source: Source| match (source.kind, source.place) == (first.kind, first.place) {
+            true => Ok(self.clone()),
+            false => Self::read(recipe, &source).map(Rc::new),
+        };
+        Source::listed(recipe).map(read).collect()
+    }
+
+    /// Those of the recipe's first member that is of this kind.
+    pub(crate) fn of_kind(recipe: &Recipe, kind: EncoderKind) -> Result<Self> {
+        let source = Source::all(recipe).find(|source| source.kind == kind);
+        Self::read(recipe, &source.context("the recipe has no such encoder")?)
     }
 
     fn read(recipe: &Recipe, source: &Source) -> Result<Self> {
@@ -152,6 +154,10 @@ impl<'a> Source<'a> {
             place: recipe.weights_of(member),
             is_listed: true,
         })
+    }
+
+    fn all(recipe: &'a Recipe) -> impl Iterator<Item = Self> {
+        std::iter::once(Self::first(recipe)).chain(Self::listed(recipe))
     }
 
     fn check(&self) -> Result<()> {

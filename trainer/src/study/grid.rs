@@ -13,7 +13,7 @@ use crate::io::user_file::read_text;
 use crate::io::wording::{joined, nearest};
 use crate::recipe::{Draft, Recipe};
 
-const KEYS: [&str; 5] = ["title", "recipes", "seeds", "set", "grid"];
+const KEYS: [&str; 6] = ["title", "recipes", "seeds", "head_seeds", "set", "grid"];
 const MAX_CELLS: usize = 10_000;
 
 #[derive(Deserialize)]
@@ -22,6 +22,8 @@ struct StudyFile {
     title: Option<String>,
     recipes: Vec<String>,
     seeds: Vec<u32>,
+    /// Each seed is run with each of these as `heads.seed`.
+    head_seeds: Option<Vec<u32>>,
     set: Table,
     grid: Table,
 }
@@ -32,6 +34,7 @@ impl Default for StudyFile {
             title: None,
             recipes: vec!["default".to_owned()],
             seeds: vec![0],
+            head_seeds: None,
             set: Table::new(),
             grid: Table::new(),
         }
@@ -58,7 +61,11 @@ impl Cell {
 
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, seed {}", self.variant, self.recipe.seed)
+        write!(f, "{}, seed {}", self.variant, self.recipe.seed)?;
+        match self.recipe.heads.seed {
+            0 => Ok(()),
+            seed => write!(f, ", head seed {seed}"),
+        }
     }
 }
 
@@ -100,10 +107,15 @@ impl StudyFile {
         let axes = axes(&self.grid, "")?;
         let sets_seed = self.set.contains_key("seed") || self.grid.contains_key("seed");
         ensure!(!sets_seed, "a study's seeds go in its list `seeds`");
-        let sizes = axes
-            .iter()
-            .map(|(_, values)| values.len())
-            .chain([self.recipes.len(), self.seeds.len()]);
+        let head_seeds = match &self.head_seeds {
+            Some(seeds) => seeds.iter().copied().map(Some).collect(),
+            None => vec![None],
+        };
+        let sizes = axes.iter().map(|(_, values)| values.len()).chain([
+            self.recipes.len(),
+            self.seeds.len(),
+            head_seeds.len(),
+        ]);
         let total = sizes.fold(1, usize::saturating_mul);
         ensure!(
             total > 0,
@@ -129,11 +141,13 @@ impl StudyFile {
             {
                 let variant = labels.join(", ");
                 for &seed in &self.seeds {
-                    let recipe = draft.clone().finish().with_context(|| variant.clone())?;
-                    cells.push(Cell {
-                        variant: variant.clone(),
-                        recipe: Recipe { seed, ..recipe },
-                    });
+                    for head_seed in &head_seeds {
+                        let mut recipe = draft.clone().finish().with_context(|| variant.clone())?;
+                        recipe.seed = seed;
+                        recipe.heads.seed = head_seed.unwrap_or(recipe.heads.seed);
+                        let variant = variant.clone();
+                        cells.push(Cell { variant, recipe });
+                    }
                 }
             }
         }

@@ -45,7 +45,7 @@ fn side_by_side(variants: &[Variant]) -> Markup {
             td {}
             @for variant in variants {
                 th scope="colgroup" colspan=(columns) {
-                    (variant.name) " " span.note { "(" (variant.seeds) @if variant.seeds == 1 { " seed)" } @else { " seeds)" } }
+                    (variant.name) " " span.note { "(" (variant.seeds_in_words()) ")" }
                 }
             }
         }

@@ -66,6 +66,8 @@ pub(super) struct Variant {
     /// How its recipe differs from the default one.
     pub(super) changes: Vec<String>,
     pub(super) seeds: usize,
+    /// Whether its cells have one base model, and differ only in the heads' seed.
+    has_one_base: bool,
     pub(super) rows: Vec<Row>,
 }
 
@@ -190,14 +192,26 @@ impl Variant {
             name: cell.variant.clone(),
             dataset: first.dataset.clone(),
             seeds: seeds.len(),
+            has_one_base: seeds
+                .iter()
+                .all(|(other, _)| other.recipe.seed == cell.recipe.seed),
             rows: first.figures().map(row).collect(),
         })
     }
 
-    pub(super) fn basis(&self) -> String {
+    /// Its cells, counted.
+    pub(super) fn seeds_in_words(&self) -> String {
+        match (self.seeds, self.has_one_base) {
+            (1, _) => "one seed".to_owned(),
+            (seeds, true) => format!("{seeds} seeds of the heads"),
+            (seeds, false) => format!("{seeds} seeds"),
+        }
+    }
+
+    fn basis(&self) -> String {
         match self.seeds {
-            1 => "one seed".to_owned(),
-            seeds => format!("mean ± standard deviation of {seeds} seeds"),
+            1 => self.seeds_in_words(),
+            _ => format!("mean ± standard deviation of {}", self.seeds_in_words()),
         }
     }
 }

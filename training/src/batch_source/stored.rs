@@ -11,7 +11,7 @@ use super::{BatchSource, Source, View};
 use crate::hooks::{Event, Hooks, Key, RowId, RowStore};
 
 /// Larger outputs of frozen stages are computed again in each epoch.
-const MAX_OPTIONAL_BYTES: u64 = 8_000_000_000;
+pub const MAX_OPTIONAL_BYTES: u64 = 8_000_000_000;
 
 /// Which views of each image to store. Training draws one of them each time.
 #[derive(Clone, Copy)]
@@ -69,6 +69,8 @@ impl BatchSource {
             let in_memory = Rc::new(self.rows(&Vec::from_iter(0..images), None)?);
             return Ok((self.with_rows(in_memory, None), images));
         };
+        // This covers the augmented views too, since their key includes the layers.
+        let _claim = cache.claim(entry, &self.layers)?;
         let variation = Key::of(&(&self.layers, &self.variation, views.seed));
         let mut shelves = Vec::new();
         if views.plain {

@@ -247,6 +247,10 @@ fn check_parts(networks: &Architecture) -> Check {
             "it has metamodels, but no heads for them to read"
         );
         check_range("the metamodel width", metamodels.width, 1..=MAX_WIDTH)?;
+        require!(
+            (metamodels.shortcut).is_none_or(|share| share > 0.0 && share.is_finite()),
+            "the metamodels' shortcut is not a number above 0"
+        );
     }
     if let Some(head) = &networks.dropout_head {
         check_range(

@@ -135,7 +135,7 @@ impl Manifest {
             novelty_threshold: self.rules.novelty_threshold,
         });
         new.add_heads(shapes.heads, shapes.head_layers.clone());
-        new.add_metamodels(shapes.metamodel_width);
+        new.add_metamodels(shapes.metamodel_width, None);
         new.add_dropout_head(shapes.dropout_passes);
         for member in 1..shapes.cascade_members {
             let prefix = format!("later_members.{}.", member - 1);

@@ -30,7 +30,7 @@ pub(crate) fn manifest(shared_stages: usize) -> Manifest {
     };
     let mut architecture = Architecture::new(kind, Preprocessing::new(kind, 32, 96));
     architecture.add_heads(1, Vec::new());
-    architecture.add_metamodels(1);
+    architecture.add_metamodels(1, None);
     architecture.add_dropout_head(2);
     architecture.add_member(shared_stages);
     let reference = outputs(&[1.0, 0.0]);
@@ -150,7 +150,7 @@ fn a_reference_output_is_compared_on_the_parts_that_were_run() {
 fn networks_that_are_out_of_range_or_do_not_fit_together_are_refused() {
     let calibrators = "/members/0/calibration/calibrators";
     assert_refused(&[
-        ("/format_version", json!(4), "format version 4"),
+        ("/format_version", json!(5), "format version 5"),
         ("/classes", json!([]), "fewer than two classes"),
         ("/classes", json!(vec!["cat"; 5001]), "more classes"),
         ("/classes", json!(["cat", "dog", "eel"]), "reference output"),

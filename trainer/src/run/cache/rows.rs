@@ -3,7 +3,7 @@
 //! The file has its key, the width of a row, and then the records. Each is a row followed by its id, so one that was cut short has no id.
 //! Rows stay on disk, so memory does not grow with the data. The system caches what fits.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
@@ -34,15 +34,12 @@ struct Records {
 }
 
 impl RowFile {
-    /// `images` are the data set's. Rows of other images may be dropped.
-    pub(super) fn open(entry: Entry, images: &HashSet<Hash>) -> Result<Self> {
+    /// Rows of images that are not wanted may be dropped.
+    pub(super) fn open(entry: Entry, is_wanted: impl Fn(&Hash) -> bool) -> Result<Self> {
         let mut records = Records::open(&entry);
         if let Some(old) = &records {
-            let mut live = Vec::from_iter(
-                old.positions
-                    .iter()
-                    .filter(|(id, _)| images.contains(&id.image)),
-            );
+            let mut live =
+                Vec::from_iter(old.positions.iter().filter(|(id, _)| is_wanted(&id.image)));
             if (old.count - live.len()) * MOST_STALE > old.count {
                 live.sort_by_key(|&(_, position)| position);
                 let copy = |file: &mut dyn Write| {

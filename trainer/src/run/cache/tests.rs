@@ -17,7 +17,7 @@ fn open(
     images: impl IntoIterator<Item = u8>,
 ) -> Result<Box<dyn RowStore>> {
     let images = images.into_iter().map(|image| id(image).image).collect();
-    CacheFolder::new(folder.to_owned(), images)?.rows("rows", &Key::of(&key))
+    CacheFolder::new(folder.to_owned(), Owner::Run(images))?.rows("rows", &Key::of(&key))
 }
 
 fn add(store: &mut dyn RowStore, images: &[u8]) -> Result<()> {

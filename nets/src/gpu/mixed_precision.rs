@@ -1,0 +1,47 @@
+//! Trains convolutions in f16, which is all that a GPU's matrix units take. Weights, norms and every answer stay in f32.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use burn::nn::conv::Conv2d;
+use burn::tensor::module::conv2d;
+use burn::tensor::ops::ConvOptions;
+use burn::tensor::{Device, FloatDType, Tensor, f16};
+
+/// The loss is multiplied by this, so that small gradients do not round to 0.
+const LOSS_SCALE: f32 = 128.0;
+
+/// A process has one GPU, and the start-up check decides for it.
+static IS_ON: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn switch(on: bool) {
+    IS_ON.store(on, Ordering::Relaxed);
+}
+
+pub(crate) fn is_on(device: &Device) -> bool {
+    IS_ON.load(Ordering::Relaxed) && *device != Device::flex()
+}
+
+/// A convolution without bias, as the backbones have in training.
+pub(crate) fn convolve(conv: &Conv2d, maps: Tensor<4>) -> Tensor<4> {
+    let margins = conv.kernel_size.map(|kernel| kernel / 2);
+    let options = ConvOptions::new(conv.stride, margins, conv.dilation, conv.groups);
+    let [maps, weights] = [maps, conv.weight.val()].map(|input| input.cast(FloatDType::F16));
+    conv2d(maps, weights, None, options).cast(FloatDType::F32)
+}
+
+/// The loss to take gradients of.
+pub(crate) fn scaled(loss: Tensor<1>) -> Tensor<1> {
+    match is_on(&loss.device()) {
+        true => loss * LOSS_SCALE,
+        false => loss,
+    }
+}
+
+/// The true gradient, from that of the scaled loss. One that overflowed is clipped.
+pub(crate) fn unscaled<const D: usize>(gradient: Tensor<D>) -> Tensor<D> {
+    let most = f16::MAX.to_f32();
+    match is_on(&gradient.device()) {
+        true => gradient.clamp(-most, most) / LOSS_SCALE,
+        false => gradient,
+    }
+}
