@@ -1,5 +1,6 @@
 //! Finds a GPU to train on, and checks it. The Cargo features `gpu` and `cuda` add the back ends.
 
+mod convolution;
 pub(crate) mod mixed_precision;
 mod trial;
 
@@ -62,9 +63,6 @@ fn has_matrix_units(device: &Device) -> bool {
     use burn::backend::{Backend, DTypeUsage, Dispatch};
     use burn::tensor::DType;
 
-    device.supports_dtype(DType::F16)
-        && (Dispatch::dtype_usage(device.as_dispatch(), DType::F16)
-            .contains(DTypeUsage::Accelerated)
-            || std::env::var("X_F16").is_ok())
-        && std::env::var("X_F32").is_err()
+    let usage = Dispatch::dtype_usage(device.as_dispatch(), DType::F16);
+    device.supports_dtype(DType::F16) && usage.contains(DTypeUsage::Accelerated)
 }

@@ -43,6 +43,12 @@ impl Frozen {
 
     /// Evaluates one batch, and waits for the result.
     pub fn apply(&self, rows: Rows) -> Rows {
+        let images = rows.iter().count();
+        // A GPU would tune other kernels for a short batch, which takes long and has not been checked.
+        if images < Rows::BATCH && self.device != Device::flex() {
+            let full = rows.select(&Vec::from_iter((0..images).cycle().take(Rows::BATCH)));
+            return self.apply(full).iter().take(images).collect();
+        }
         Rows::read(self.forward(rows.into_tensor(&self.device)))
     }
 

@@ -255,7 +255,7 @@ impl Fitter<'_> {
     }
 }
 
-/// Where to fit the heads, if each has so many weights. A step of small ones is over before a GPU has started it.
+/// Where to fit the heads, if each has so many weights. Small ones give a GPU too little to do, and each new shape takes it seconds to tune.
 pub fn device_for(weights: usize, device: &Device) -> Device {
     match weights {
         ..250_000 => Device::flex(),

@@ -3,8 +3,6 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::nn::conv::Conv2d;
-use burn::tensor::module::conv2d;
-use burn::tensor::ops::ConvOptions;
 use burn::tensor::{Device, FloatDType, Tensor, f16};
 
 /// The loss is multiplied by this, so that small gradients do not round to 0.
@@ -23,10 +21,8 @@ pub(crate) fn is_on(device: &Device) -> bool {
 
 /// A convolution without bias, as the backbones have in training.
 pub(crate) fn convolve(conv: &Conv2d, maps: Tensor<4>) -> Tensor<4> {
-    let margins = conv.kernel_size.map(|kernel| kernel / 2);
-    let options = ConvOptions::new(conv.stride, margins, conv.dilation, conv.groups);
-    let [maps, weights] = [maps, conv.weight.val()].map(|input| input.cast(FloatDType::F16));
-    conv2d(maps, weights, None, options).cast(FloatDType::F32)
+    let inputs = [maps, conv.weight.val()];
+    super::convolution::convolve(inputs, conv.stride[0], FloatDType::F16)
 }
 
 /// The loss to take gradients of.

@@ -24,7 +24,8 @@ pub struct Workload {
     pub side: u32,
     pub frozen_stages: usize,
     pub classes: usize,
-    pub batch_size: usize,
+    /// The usual size of a training batch, and that of an epoch's last.
+    pub batch_sizes: [usize; 2],
 }
 
 /// An encoder, some pictures, and what the CPU makes of them.
@@ -110,10 +111,14 @@ impl Trial {
         Ok(Agreement::find(outputs, offers_f16, |in_f16| {
             mixed_precision::switch(in_f16);
             unless_it_fails(|| {
-                let found = self.step(encoder, self.workload.batch_size, device);
-                let each = found.iter().zip(&self.gradients);
-                each.map(|(found, expected)| distance(found, expected))
-                    .fold(0.0, f64::max)
+                let worst = |batch| {
+                    let found = self.step(encoder, batch, device);
+                    let each = found.iter().zip(&self.gradients);
+                    each.map(|(found, expected)| distance(found, expected))
+                        .fold(0.0, f64::max)
+                };
+                let [usual, last] = self.workload.batch_sizes.map(worst);
+                usual.max(last)
             })
         }))
     }
@@ -163,7 +168,7 @@ fn unless_it_fails(distance: impl FnOnce() -> f64) -> f64 {
 }
 
 /// It is infinite if either holds a NaN.
-fn distance(found: &[f32], expected: &[f32]) -> f64 {
+pub(super) fn distance(found: &[f32], expected: &[f32]) -> f64 {
     let square = |value: &f32| f64::from(*value).powi(2);
     let differences = found.iter().zip(expected).map(|(a, b)| square(&(a - b)));
     let length = expected.iter().map(square).sum::<f64>();
@@ -203,7 +208,7 @@ mod tests {
             side: 48,
             frozen_stages: 2,
             classes: 3,
-            batch_size: 20,
+            batch_sizes: [20, 3],
         };
         let mut trial = Trial::new(&Cnn::new(backbone, stem, network), workload)?;
         spoil(&mut trial);

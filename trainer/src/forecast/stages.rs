@@ -1,4 +1,4 @@
-//! What each stage of a run costs. Where that depends on its results, as a cascade's subsets do, it counts the most.
+//! What each stage of a run costs. Where that depends on its results, as early stopping and a cascade's subsets do, it counts the most.
 
 use std::collections::HashSet;
 use std::ops::{Add, Mul};
@@ -20,8 +20,6 @@ use crate::recipe::Recipe;
 
 const F32: f64 = 4.0;
 const F16: f64 = 2.0;
-/// A fit that stops early usually lasts up to so many times its patience.
-const PATIENCES: usize = 4;
 /// The weights, their gradients, the optimiser's means, the best epoch and a checkpoint, with their copies.
 const COPIES_IN_TRAINING: f64 = 10.0;
 /// The calibrators, which read the first member, count as so many networks.
@@ -150,16 +148,14 @@ impl<'a, 'b> Stages<'a, 'b> {
 
     fn fitting(&self, pace: Pace, fit: &FitSettings) -> Cost {
         let scale = self.scale;
-        let (epochs, validated) = match fit.schedule {
-            Schedule::Plateau { stop_after, .. } => {
-                (fit.epochs.min(PATIENCES * stop_after), scale.validation)
-            }
-            _ => (fit.epochs, 0),
+        let validated = match fit.schedule {
+            Schedule::Plateau { .. } => scale.validation,
+            _ => 0,
         };
         let trained = scale.visits * fit.passes(scale.visits);
         let epoch = trained as f64 * pace.training + validated as f64 * pace.answering;
         Cost {
-            seconds: epochs as f64 * epoch,
+            seconds: fit.epochs as f64 * epoch,
             disk: weights(pace),
             kept: 3.0 * weights(pace),
             working: COPIES_IN_TRAINING * F32 * pace.parameters as f64,

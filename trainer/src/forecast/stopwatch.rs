@@ -19,6 +19,8 @@ use image::RgbImage;
 
 /// The name that keys the random numbers of everything that is only timed.
 pub(crate) const TIMED: &str = "a timed batch";
+/// The second step can still be slow, so the faster of two counts.
+const FEWEST_TIMINGS: usize = 2;
 const MOST_TIMINGS: usize = 25;
 const ENOUGH_SECONDS: f64 = 0.2;
 /// On the CPU, a timed batch is cut until its maps have no more values than this, so that timing needs less memory than training.
@@ -144,18 +146,22 @@ impl<'a> Stopwatch<'a> {
                 let (frozen, rest) = cnn.split(used.frozen_stages);
                 (frozen.frozen(device), rest, Rows::BATCH)
             }
-            // A whole batch would take a transformer seconds. A few images for each thread run at the same speed.
+            // A whole batch would take a transformer seconds on the CPU. A few images for each thread run at the same speed.
             None => (
                 encoder.frozen(device),
                 encoder.classifier(device),
-                Rows::BATCH.min(6 * rayon::current_num_threads()),
+                match *device == Device::flex() {
+                    true => Rows::BATCH.min(6 * rayon::current_num_threads()),
+                    false => Rows::BATCH,
+                },
             ),
         };
         let random = &mut Random::new(0, TIMED);
         let pixels = BatchSource::of_images(&self.images, used.preprocessing, used.augmentation);
         let batch = Vec::from_iter((0..pixels.labels().len()).cycle().take(images));
         let (rows, preparing) = timed(|| pixels.rows(&batch, Some(random)))?;
-        frozen.apply(warm_up(&rows, device));
+        // The first pass also packs the weights.
+        frozen.apply(rows.select(&[0]));
         let (maps, passing) = timed(|| Ok(frozen.apply(rows)))?;
 
         let rest = rest.with_classes(used.classes, random, device);
@@ -166,21 +172,16 @@ impl<'a> Stopwatch<'a> {
         };
         Ok(EncoderPace {
             preparing: preparing / images as f64,
-            frozen: passing / images as f64,
+            frozen: match used.frozen_stages {
+                0 => 0.0,
+                _ => passing / images as f64,
+            },
             rest: time_network(rest, &maps, batch_size, fit, device)?,
             parameters: encoder.parameters(),
             features: encoder.features(),
             after_frozen: maps.width(),
             activations,
         })
-    }
-}
-
-/// The rows for an untimed pass. One is enough for the CPU to pack its weights, and a GPU tunes for each size of batch.
-fn warm_up(rows: &Rows, device: &Device) -> Rows {
-    match *device == Device::flex() {
-        true => rows.select(&[0]),
-        false => rows.clone(),
     }
 }
 
@@ -196,7 +197,7 @@ fn time_network(
         network.frozen(device),
         some_rows.select(&positions(Rows::BATCH)),
     );
-    frozen.apply(warm_up(&rows, device));
+    frozen.apply(rows.select(&[0]));
     let (_, answering) = timed(|| Ok(frozen.apply(rows)))?;
 
     let settings = FitSettings {
@@ -224,7 +225,9 @@ fn time_network(
     let mut fit = Fit::new(network, &images, settings, random, device).run_epoch(data, drop)?;
     // One pause during a short step would be multiplied by thousands, so several are timed.
     let mut epochs = Vec::new();
-    while epochs.len() < MOST_TIMINGS && epochs.iter().sum::<f64>() < ENOUGH_SECONDS {
+    while epochs.len() < FEWEST_TIMINGS
+        || (epochs.len() < MOST_TIMINGS && epochs.iter().sum::<f64>() < ENOUGH_SECONDS)
+    {
         let seconds;
         (fit, seconds) = timed(|| Ok(fit.run_epoch(data, drop)?))?;
         epochs.push(seconds);

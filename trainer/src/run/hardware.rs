@@ -40,11 +40,13 @@ impl Hardware {
             "Checking {} against the CPU. It compiles and times its kernels first, which can take minutes.",
             gpu.name
         );
+        let fit = recipe.base.fit_settings();
+        let epoch = scale.visits * fit.passes(scale.visits);
         let workload = Workload {
             side: recipe.first_size(scale.input_size),
             frozen_stages: scale.frozen_stages(recipe),
             classes: scale.classes,
-            batch_size: recipe.base.fit_settings().batch_size.min(scale.visits),
+            batch_sizes: [fit.batch_size.min(epoch), (epoch - 1) % fit.batch_size + 1],
         };
         let agreement = Trial::new(&*encoder()?, workload)?.run(gpu)?;
         if let Some(distance) = agreement.given_up {
