@@ -39,7 +39,7 @@ train() {
 case ${1:-} in
 check) exec "$kit/candor" check-gpu "${@:2}" ;;
 train)
-  [[ ${3:-} =~ ^[0-9]+([.][0-9]+)?$ ]] || usage
+  [[ ${3:-} =~ ^[0-9]+([.][0-9]+)?$ && $3 =~ [1-9] ]] || usage
   train "${@:2}"
   ;;
 *) usage ;;

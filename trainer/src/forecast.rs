@@ -69,13 +69,14 @@ impl std::ops::Add for Need {
     }
 }
 
-/// How fast the first member reads, trains and answers.
+/// How fast the first member reads, trains and answers, and how long all of its work takes.
 pub(crate) fn first_member(
     recipe: &Recipe,
     scale: &Scale,
     stopwatch: &mut Stopwatch,
-) -> Result<EncoderPace> {
-    Ok(Stages::new(recipe, scale, stopwatch)?.first)
+) -> Result<(EncoderPace, Duration)> {
+    let stages = Stages::new(recipe, scale, stopwatch)?;
+    Ok((stages.first, Duration::from_secs_f64(stages.base().seconds)))
 }
 
 /// An encoder to time. A CNN needs no download for that.

@@ -61,8 +61,13 @@ impl StudyFolder {
         let folder = &self.of(cell);
         // An earlier release's recipe lacks the newer keys, and a draft gives them their defaults.
         let recipe = Draft::open(RECIPE, folder).and_then(Draft::finish).ok()?;
-        (recipe == cell.recipe && !is_swapping(folder)).then_some(())?;
-        serde_json::from_slice(&fs::read(folder.join(RESULTS)).ok()?).ok()
+        let file = fs::read_to_string(folder.join(RECIPE)).ok()?.parse().ok()?;
+        let has_other_start = recipe != cell.recipe;
+        (cell.recipe.was_saved_as(recipe, &file) && !is_swapping(folder)).then_some(())?;
+        let mut results: CellResults =
+            serde_json::from_slice(&fs::read(folder.join(RESULTS)).ok()?).ok()?;
+        results.has_other_start = has_other_start;
+        Some(results)
     }
 
     pub(crate) fn publish(&self, summary: &Summary) -> Result<()> {

@@ -8,7 +8,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::browser::{Page, WebGpu};
-use crate::candor::{TINY_RUN, candor, edit_manifest, json_lines, predict, read_json, succeed};
+use crate::candor::{
+    TINY_RUN, candor, edit_manifest, json_lines, predict, read_json, said, succeed,
+};
 use crate::exported::{Comparison, examples};
 use crate::host::{Host, SUB_PATH, publish};
 use crate::parity::assert_matches_predict;
@@ -237,4 +239,22 @@ fn a_study_finds_a_cell_that_an_earlier_format_finished() {
         );
         assert!(table.contains("assessor"), "{table}");
     }
+}
+
+#[test]
+fn a_cell_from_before_the_average_start_stays_finished_with_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    // With one key left out it is no saved recipe, and so takes today's start, as a built-in one does.
+    let recipe = fs::read_to_string(fixture(2, "recipe.toml")).unwrap();
+    fs::write(at("old.toml"), recipe.replace("networks = 1", "")).unwrap();
+    fs::write(at("study.toml"), "recipes = ['old.toml']").unwrap();
+    unpack(&fixture(2, "run.zip"), &at("out/cells/old-seed-0"));
+    fs::write(at("out/candor.study"), "").unwrap();
+    let gather = ["study", "study.toml", "--gather", "--out=out"];
+    let [table, log] = said(candor().args(gather).current_dir(&folder));
+    assert!(
+        table.contains("dll") && log.contains("had a random start"),
+        "{log}"
+    );
 }

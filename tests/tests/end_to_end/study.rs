@@ -147,6 +147,17 @@ fn cells_in_several_processes_train_their_base_model_once() {
         "{logs:?}"
     );
 
+    assert!(succeed(&mut study(folder, &["--gather"])).contains("on one base model"));
+    let table = fs::read_to_string(folder.join("runs/heads/table.csv")).unwrap();
+    assert!(
+        table.contains(",base,1,") && table.contains(",dll,3,"),
+        "{table}"
+    );
+    fail(
+        &mut study(folder, &["--list", "--set=heads.seed=7"]),
+        &["head_seeds"],
+    );
+
     // A run with a cache of its own gives the same answers.
     let alone = folder.join("alone");
     succeed(&mut tiny(&alone, &["heads.count=1", "heads.seed=2"]));

@@ -35,8 +35,8 @@ const EXAMPLES: &[(&str, &str)] = &[
     ),
     ("check-gpu", "Try the first paper's ResNet-18"),
     (
-        "check-gpu --recipe photos",
-        "Try the network that is tuned on photos",
+        "check-gpu --recipe photos --data photos",
+        "Try the network that would be tuned on your photos",
     ),
     ("predict photo.jpg", "Classify a photo"),
     (

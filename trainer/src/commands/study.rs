@@ -43,7 +43,7 @@ impl Study {
             train::check_sources(&cell.recipe).with_context(|| format!("cell \"{cell}\""))?;
         }
         if self.list {
-            return study::list::print(&grid.cells, &self.options.hardware()?.device());
+            return study::list::print(&grid.cells, &self.options.hardware()?);
         }
         let last = grid.cells.len() - 1;
         ensure!(
@@ -110,6 +110,15 @@ impl Study {
             if self.index.is_some() || finished.is_empty() {
                 return Ok(());
             }
+        }
+        for (cell, _) in finished
+            .iter()
+            .filter(|(_, results)| results.has_other_start)
+        {
+            eprintln!(
+                "warning: an earlier release trained the cell \"{cell}\", so its metamodels had a random start. To train it again, delete {}",
+                folder.of(cell).display()
+            );
         }
         let summary = Summary::of(&grid.title, &finished)?;
         folder.publish(&summary)?;

@@ -216,17 +216,17 @@ impl Recipe {
 }
 
 /// Whether a run saved this recipe when all metamodels had a random start. A saved recipe lists every key that there was.
-fn predates_metamodel_start(table: &Table) -> bool {
+pub(super) fn predates_metamodel_start(table: &Table) -> bool {
     let has = |part: &str, key: &str| table.get(part).is_some_and(|part| part.get(key).is_some());
-    let is_saved = [
-        "width",
-        "epochs",
-        "momentum",
-        "plateau_patience",
-        "early_stopping",
-    ]
-    .iter()
-    .all(|key| has("metamodels", key));
+    let is_saved = !table.contains_key("extends")
+        && [
+            ("data", "memory_mb"),
+            ("metamodels", "plateau_patience"),
+            ("mc_dropout", "passes"),
+            ("classic", "networks"),
+        ]
+        .iter()
+        .all(|(part, key)| has(part, key));
     is_saved && !has("base", "label_smoothing") && !has("metamodels", "start")
 }
 

@@ -18,14 +18,6 @@ pub(crate) enum Hardware {
 }
 
 impl Hardware {
-    /// Its device, before any check.
-    pub(crate) fn device(&self) -> Device {
-        match self {
-            Self::Cpu => Device::flex(),
-            Self::Preferred(gpu) | Self::Required(gpu) => gpu.device.clone(),
-        }
-    }
-
     /// The device to train this recipe on. `encoder` gives its first member's.
     pub(crate) fn checked(
         &self,

@@ -143,6 +143,11 @@ impl StudyFile {
                 for &seed in &self.seeds {
                     for head_seed in &head_seeds {
                         let mut recipe = draft.clone().finish().with_context(|| variant.clone())?;
+                        ensure!(
+                            head_seed.is_none() || recipe.heads.seed == 0,
+                            "heads.seed is set to {}, but the list head_seeds would replace it; keep only one of them",
+                            recipe.heads.seed
+                        );
                         recipe.seed = seed;
                         recipe.heads.seed = head_seed.unwrap_or(recipe.heads.seed);
                         let variant = variant.clone();

@@ -3,6 +3,7 @@
 use std::cell::Cell as Current;
 use std::collections::{HashMap, HashSet};
 use std::io::{Write, stdout};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use candor_nets::Device;
@@ -12,13 +13,19 @@ use super::Cell;
 use crate::data::{Counts, Scale};
 use crate::forecast::{Forecast, Need, Stopwatch, stand_in};
 use crate::recipe::Recipe;
+use crate::run::hardware::Hardware;
 
 /// Prints one line for each cell, with tabs between its columns. The total goes to standard error, so that scripts can count the lines.
-pub(crate) fn print(cells: &[Cell], device: &Device) -> Result<()> {
-    let current = Current::new(&cells[0].recipe);
+pub(crate) fn print(cells: &[Cell], hardware: &Hardware) -> Result<()> {
+    let first = &cells[0].recipe;
+    let source = &first.data.source;
+    let mut counts = HashMap::from([(source, Counts::of(source)?)]);
+    // The check decides in which precision a GPU trains.
+    let encoder = || stand_in(first.encoder_kind(), first, &Device::flex());
+    let device = &hardware.checked(first, &Scale::foreseen(counts[source], first)?, encoder)?;
+    let current = Current::new(first);
     let mut stopwatch = Stopwatch::new(device, None, |kind| stand_in(kind, current.get(), device));
-    let (mut counts, mut bases) = (HashMap::new(), HashSet::new());
-    let (mut total, mut memory) = (Need::default(), 0);
+    let (mut bases, mut total, mut memory) = (HashSet::new(), Need::default(), 0);
     for (index, cell) in cells.iter().enumerate() {
         let (recipe, source) = (&cell.recipe, &cell.recipe.data.source);
         current.set(recipe);
@@ -32,7 +39,7 @@ pub(crate) fn print(cells: &[Cell], device: &Device) -> Result<()> {
         writeln!(
             stdout(),
             "{index}\t{cell}\t{}\t{} of memory\t{} of disk",
-            HumanDuration(time),
+            HumanDuration(time.max(Duration::from_secs(1))),
             size(forecast.memory),
             size(disk)
         )?;

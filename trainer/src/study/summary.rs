@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use candor_bundle::manifest::DatasetCredit;
+use candor_bundle::method::Method;
 use candor_calibration::files::spreadsheet_text;
 use candor_calibration::interval::Spread;
 use candor_calibration::metrics::{NoiseFloor, Verdict};
@@ -27,6 +28,9 @@ pub(crate) struct CellResults {
     methods: Vec<CellFigures>,
     classic_ensembles: Vec<CellFigures>,
     sweep: Option<CellSweep>,
+    /// An earlier release trained it, whose metamodels had a random start, though its cell now has the other.
+    #[serde(skip)]
+    pub(crate) has_other_start: bool,
 }
 
 #[derive(Deserialize)]
@@ -66,14 +70,16 @@ pub(super) struct Variant {
     /// How its recipe differs from the default one.
     pub(super) changes: Vec<String>,
     pub(super) seeds: usize,
-    /// Whether its cells have one base model, and differ only in the heads' seed.
-    has_one_base: bool,
+    /// How many base models its cells have. Cells that share one differ in the heads' seed.
+    bases: usize,
     pub(super) rows: Vec<Row>,
 }
 
 pub(super) struct Row {
     pub(super) method: String,
     pub(super) title: String,
+    /// How many results its spreads are of.
+    seeds: usize,
     /// The spreads of accuracy, ECE and MCE.
     pub(super) spreads: [Spread; 3],
     /// The mean of the seeds' 95th percentiles.
@@ -126,15 +132,12 @@ impl Summary {
             "noise_floor_p95",
             "verdict",
         ])?;
-        for Variant {
-            name, seeds, rows, ..
-        } in &self.variants
-        {
+        for Variant { name, rows, .. } in &self.variants {
             for row in rows {
                 csv.serialize((
                     spreadsheet_text(name),
                     &row.method,
-                    seeds,
+                    row.seeds,
                     row.parameters,
                     row.spreads,
                     row.noise_floor,
@@ -166,8 +169,16 @@ impl Row {
 impl Variant {
     fn of(seeds: &[(&Cell, CellResults)]) -> Result<Self> {
         let (cell, first) = &seeds[0];
+        let bases = || seeds.chunk_by(|(a, _), (b, _)| a.recipe.seed == b.recipe.seed);
         let row = |like: &CellFigures| {
-            let all = seeds.iter().flat_map(|(_, results)| results.figures());
+            let reads_heads = matches!(
+                like.method.parse(),
+                Ok(Method::Head(_) | Method::Average | Method::Vote | Method::Metamodel(_))
+            );
+            // Any other method is the same in all cells of one base model, so it counts once.
+            let counted = if reads_heads { seeds.len() } else { 1 };
+            let all = bases().flat_map(|cells| cells.iter().take(counted));
+            let all = all.flat_map(|(_, results)| results.figures());
             let same = Vec::from_iter(all.filter(|figures| figures.method == like.method));
             let spread = |of: fn(&CellFigures) -> f64| {
                 Spread::of(&Vec::from_iter(same.iter().map(|figures| of(figures))))
@@ -180,6 +191,7 @@ impl Variant {
             Row {
                 method: like.method.clone(),
                 title: like.title.clone(),
+                seeds: same.len(),
                 spreads,
                 noise_floor: spread(|figures| figures.noise_floor.p95).mean,
                 verdict: Some(like.verdict)
@@ -192,19 +204,18 @@ impl Variant {
             name: cell.variant.clone(),
             dataset: first.dataset.clone(),
             seeds: seeds.len(),
-            has_one_base: seeds
-                .iter()
-                .all(|(other, _)| other.recipe.seed == cell.recipe.seed),
+            bases: bases().count(),
             rows: first.figures().map(row).collect(),
         })
     }
 
     /// Its cells, counted.
     pub(super) fn seeds_in_words(&self) -> String {
-        match (self.seeds, self.has_one_base) {
+        match (self.seeds, self.bases) {
             (1, _) => "one seed".to_owned(),
-            (seeds, true) => format!("{seeds} seeds of the heads"),
-            (seeds, false) => format!("{seeds} seeds"),
+            (seeds, bases) if seeds == bases => format!("{seeds} seeds"),
+            (seeds, 1) => format!("{seeds} seeds of the heads, on one base model"),
+            (seeds, bases) => format!("{seeds} seeds of the heads, on {bases} base models"),
         }
     }
 

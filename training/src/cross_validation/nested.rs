@@ -11,7 +11,7 @@ use candor_bundle::postprocessing::{Bounds, ThresholdData};
 use candor_bundle::test_predictions::TestPredictions;
 use candor_calibration::abstention::Basis;
 use candor_calibration::order::FOLDS;
-use candor_nets::Encoder;
+use candor_nets::{Device, Encoder};
 
 use super::folds::Folds;
 use crate::answered::{Answered, ModelAnswers};
@@ -76,8 +76,9 @@ impl<'a> Nested<'a> {
             Event::ClassesMissing { .. } if round.get() == FOLDS => hooks.tell(event),
             _ => {}
         };
-        // Each of these fits takes a moment, so none is worth a checkpoint or a line of its own.
+        // Each of these fits takes a moment, so none is worth a checkpoint, a line of its own or a GPU.
         let fitter = &Fitter {
+            device: Device::flex(),
             hooks: Hooks {
                 cache: None,
                 progress: &count_fits,
