@@ -5,7 +5,7 @@ use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::gpu::mixed_precision;
+use crate::mixed_precision;
 use crate::optimiser::{Moments, Step};
 use crate::rows::values_of;
 use crate::schedule::Plateau;

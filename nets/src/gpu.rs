@@ -1,8 +1,6 @@
 //! Finds a GPU to train on, and checks it. The Cargo features `gpu` and `cuda` add the back ends.
 
-mod convolution;
-pub(crate) mod mixed_precision;
-mod trial;
+pub(crate) mod trial;
 
 use burn::tensor::Device;
 

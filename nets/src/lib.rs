@@ -18,6 +18,7 @@ mod inference_error;
 mod int8_file;
 mod loss;
 mod metamodel;
+mod mixed_precision;
 mod model;
 mod net;
 mod novelty;

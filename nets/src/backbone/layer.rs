@@ -7,7 +7,7 @@ use burn::nn::{BatchNorm, PaddingConfig2d, Relu};
 use burn::tensor::{Device, Tensor, TensorData};
 use candor_kernels::{Geometry, Pool};
 
-use crate::gpu::mixed_precision;
+use crate::mixed_precision;
 
 #[derive(Module, Debug)]
 pub(super) enum Layer {

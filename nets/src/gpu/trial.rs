@@ -6,7 +6,8 @@ use burn::module::{Module, ModuleVisitor, Param};
 use burn::tensor::{Device, Gradients, Tensor};
 use candor_bundle::architecture::{EncoderKind, STAGES};
 
-use super::{Gpu, mixed_precision};
+use super::Gpu;
+use crate::mixed_precision;
 use crate::rows::values_of;
 use crate::{
     Encoder, Loss, Net, Network, Precision, Random, Rows, Stages, WeightsError, load_encoder,
@@ -168,7 +169,7 @@ fn unless_it_fails(distance: impl FnOnce() -> f64) -> f64 {
 }
 
 /// It is infinite if either holds a NaN.
-pub(super) fn distance(found: &[f32], expected: &[f32]) -> f64 {
+pub(crate) fn distance(found: &[f32], expected: &[f32]) -> f64 {
     let square = |value: &f32| f64::from(*value).powi(2);
     let differences = found.iter().zip(expected).map(|(a, b)| square(&(a - b)));
     let length = expected.iter().map(square).sum::<f64>();

@@ -46,7 +46,7 @@ fn the_demo_recommends_its_strong_member_and_its_cascade_pays() {
     );
     let on_subsets = &results["cascade_on_subsets"]["members"][1]["training_images"];
     assert!((100..3000).contains(&on_subsets.as_u64().unwrap()));
-    for method in ["base", "dll", "assessor"] {
+    for method in ["base", "average", "assessor"] {
         assert_eq!(
             predictions(&DEMO_RUN, method),
             predictions(&DEFAULT_RUN, method)
@@ -127,7 +127,7 @@ fn predict_asks_the_second_member_only_where_the_first_doubts_and_keeps_the_orde
 fn a_members_own_methods_read_no_other_members_weights() {
     let photo = TINY_DEMO.join("bundle/example-1.png");
     for (spoiled, method, run) in [
-        ("member-2", "dll", &*TINY_RUN),
+        ("member-2", "average", &*TINY_RUN),
         ("backbone", "member-2", &*TINY_DEMO),
     ] {
         let copy = copy_of_bundle(&TINY_DEMO);

@@ -219,7 +219,7 @@ fn teach_opens_what_the_released_page_stored() {
     fs::write(&export, page.download("export").1).unwrap();
     unpack(&export, &site.path().join("model"));
     let manifest = read_json(&site.path().join("model/manifest.json"));
-    assert_eq!(manifest["format_version"], FORMAT_VERSION);
+    assert_eq!(manifest["format_version"], VERSION_WITH_SHORTCUT);
     assert_eq!(manifest["classes"], serde_json::json!(["car", "frog"]));
 }
 

@@ -181,7 +181,7 @@ fn a_list_needs_no_download_and_its_disk_is_near_what_a_cell_takes() {
             .parse::<f64>()
             .unwrap()
     };
-    fs::write(folder.join("heads.toml"), "").unwrap();
+    fs::write(folder.join("heads.toml"), "seeds = [0]").unwrap();
     let expected = megabytes(&[]);
     assert!(megabytes(&["--data=tiny-imagenet"]) > expected);
     assert!(!folder.join("downloads").exists());

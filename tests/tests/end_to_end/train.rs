@@ -194,7 +194,11 @@ fn a_run_outlives_the_reader_of_its_progress_and_names_methods_that_only_guess()
     let run = tempfile::tempdir().unwrap();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let settings = ["heads.count=1", "metamodels.learning_rate=1e-12"];
+    let settings = [
+        "heads.count=1",
+        "metamodels.start=random",
+        "metamodels.learning_rate=1e-12",
+    ];
     let table = succeed(tiny(run.path(), &settings).stderr(writer));
     let warning = table.lines().find(|line| line.contains("a guess")).unwrap();
     assert!(warning.contains("DLL metamodel") && !warning.contains("Head 1"));

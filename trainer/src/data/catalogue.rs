@@ -7,7 +7,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use candor_bundle::manifest::DatasetCredit;
 use flate2::read::GzDecoder;
 
-use super::{Counts, sample};
+use super::listing::Counts;
+use super::sample;
 use crate::io::download::{self, Download, Expected};
 use crate::io::whole_file::rename;
 use crate::io::wording::nearest;

@@ -30,6 +30,16 @@ pub(super) struct Untrained {
     pub(super) files: Vec<PathBuf>,
 }
 
+/// What a data set's layout tells, before its images are read.
+#[derive(Clone, Copy)]
+pub(crate) struct Counts {
+    pub(super) classes: usize,
+    /// Train, validation, certify and test. Those that the layout lacks have 0.
+    pub(super) splits: [usize; 4],
+    /// The shorter side of a typical image.
+    pub(super) side: u32,
+}
+
 pub(super) struct Entry {
     /// What messages call it.
     pub(super) name: String,

@@ -4,19 +4,9 @@ use anyhow::{Context, Result};
 use candor_bundle::architecture::STAGES;
 use candor_calibration::classes::balanced;
 
-use super::listing::Listing;
+use super::listing::{Counts, Listing};
 use super::{Dataset, Scheme, Source, sample, scan};
 use crate::recipe::Recipe;
-
-/// What a data set's layout tells, before its images are read.
-#[derive(Clone, Copy)]
-pub(crate) struct Counts {
-    pub(super) classes: usize,
-    /// Train, validation, certify and test. Those that the layout lacks have 0.
-    pub(super) splits: [usize; 4],
-    /// The shorter side of a typical image.
-    pub(super) side: u32,
-}
 
 /// The sizes of a run's splits and images.
 #[derive(Clone, Copy)]

@@ -1,5 +1,7 @@
 //! Trains convolutions in f16, which is all that a GPU's matrix units take. Weights, norms and every answer stay in f32.
 
+mod convolution;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::nn::conv::Conv2d;
@@ -11,7 +13,7 @@ const LOSS_SCALE: f32 = 128.0;
 /// A process has one GPU, and the start-up check decides for it.
 static IS_ON: AtomicBool = AtomicBool::new(false);
 
-pub(super) fn switch(on: bool) {
+pub(crate) fn switch(on: bool) {
     IS_ON.store(on, Ordering::Relaxed);
 }
 
@@ -22,7 +24,7 @@ pub(crate) fn is_on(device: &Device) -> bool {
 /// A convolution without bias, as the backbones have in training.
 pub(crate) fn convolve(conv: &Conv2d, maps: Tensor<4>) -> Tensor<4> {
     let inputs = [maps, conv.weight.val()];
-    super::convolution::convolve(inputs, conv.stride[0], FloatDType::F16)
+    convolution::convolve(inputs, conv.stride[0], FloatDType::F16)
 }
 
 /// The loss to take gradients of.
