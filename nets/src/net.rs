@@ -46,8 +46,7 @@ impl Frozen {
         let images = rows.iter().count();
         // A GPU would tune other kernels for a short batch, which takes long and has not been checked.
         if images < Rows::BATCH && self.device != Device::flex() {
-            let full = rows.select(&Vec::from_iter((0..images).cycle().take(Rows::BATCH)));
-            return self.apply(full).iter().take(images).collect();
+            return self.apply(rows.cycled(Rows::BATCH)).cycled(images);
         }
         Rows::read(self.forward(rows.into_tensor(&self.device)))
     }

@@ -66,6 +66,11 @@ impl Rows {
         rows.iter().map(|&row| self.row(row)).collect()
     }
 
+    /// So many rows, going round these as often as that takes.
+    pub fn cycled(&self, count: usize) -> Self {
+        self.values.chunks(self.width).cycle().take(count).collect()
+    }
+
     pub(crate) fn row(&self, row: usize) -> &[f32] {
         &self.values[row * self.width..][..self.width]
     }

@@ -5,6 +5,7 @@ mod draft;
 mod encoder;
 mod limits;
 mod members;
+mod saved;
 mod strategy;
 mod training;
 

@@ -105,8 +105,8 @@ impl Trial {
         let device = &gpu.device;
         let encoder = &*load_encoder(self.kind, self.weights.clone(), device)?;
         let outputs = unless_it_fails(|| {
-            let found = (encoder.frozen(device)).apply(copies(&self.pictures, Rows::BATCH));
-            distance(found.values(), copies(&self.features, Rows::BATCH).values())
+            let found = (encoder.frozen(device)).apply(self.pictures.cycled(Rows::BATCH));
+            distance(found.values(), self.features.cycled(Rows::BATCH).values())
         });
         let offers_f16 = gpu.has_matrix_units && self.workload.frozen_stages < STAGES;
         Ok(Agreement::find(outputs, offers_f16, |in_f16| {
@@ -136,7 +136,7 @@ impl Trial {
         let batch = batch.next_multiple_of(PICTURES);
         let labels = (0..batch).map(|image| image % PICTURES % classes);
         let (rows, targets) = Loss::CROSS_ENTROPY.prepare(
-            copies(&self.after_frozen, batch),
+            self.after_frozen.cycled(batch),
             labels.collect(),
             None,
             &device.clone().autodiff(),
@@ -157,10 +157,6 @@ fn parts(encoder: &dyn Encoder, workload: Workload, device: &Device) -> (Option<
         Some((first, rest)) => (Some(first), rest),
         None => (None, encoder.classifier(device)),
     }
-}
-
-fn copies(rows: &Rows, count: usize) -> Rows {
-    rows.select(&Vec::from_iter((0..PICTURES).cycle().take(count)))
 }
 
 /// Burn panics where a driver refuses a kernel.

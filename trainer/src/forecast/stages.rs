@@ -72,13 +72,13 @@ impl<'a, 'b> Stages<'a, 'b> {
     /// Reading the images, fitting the first member, and computing its features.
     pub(super) fn base(&self) -> Cost {
         let (recipe, scale, first) = (self.recipe, self.scale, self.first);
-        let passes = scale.all() + scale.train * (self.stored_views().unwrap_or(1) - 1);
+        let views = scale.all() + scale.train * (self.stored_views().unwrap_or(1) - 1);
         let maps = match self.stored_views() {
-            Some(_) if scale.frozen_stages(recipe) < STAGES => passes * first.after_frozen,
+            Some(_) if scale.frozen_stages(recipe) < STAGES => views * first.after_frozen,
             _ => 0,
         };
         let features = Cost {
-            seconds: passes as f64 * (first.preparing + first.frozen)
+            seconds: views as f64 * (first.preparing + first.frozen)
                 + scale.all() as f64 * first.rest.answering,
             disk: F32 * (maps + scale.all() * first.features) as f64,
             kept: 3.0 * F32 * first.parameters as f64,
@@ -106,7 +106,7 @@ impl<'a, 'b> Stages<'a, 'b> {
         }
         if let Some(dropout) = &parts.dropout_head {
             let (pace, head) = self.head(&[], &dropout.fitting)?;
-            cost = cost + head + self.passes(scale.answered() * dropout.passes, pace.answering);
+            cost = cost + head + passes(scale.answered() * dropout.passes, pace.answering);
         }
         Ok(cost * models + self.listed_members()? + self.experiments()? + self.figures(&parts)?)
     }
@@ -162,13 +162,6 @@ impl<'a, 'b> Stages<'a, 'b> {
         }
     }
 
-    fn passes(&self, images: usize, seconds_each: f64) -> Cost {
-        Cost {
-            seconds: images as f64 * seconds_each,
-            ..Cost::default()
-        }
-    }
-
     /// One head's pace, and what it costs to fit and to ask.
     fn head(&mut self, hidden: &[usize], fitting: &Fitting) -> Result<(Pace, Cost)> {
         let [features, classes] = [self.first.features, self.scale.classes];
@@ -179,7 +172,7 @@ impl<'a, 'b> Stages<'a, 'b> {
             fit,
             |random, device| Head::new([features, classes], hidden, 0.0, random, device),
         )?;
-        let asking = self.passes(self.scale.all(), pace.answering);
+        let asking = passes(self.scale.all(), pace.answering);
         Ok((pace, self.fitting(pace, fit) + asking))
     }
 
@@ -215,7 +208,7 @@ impl<'a, 'b> Stages<'a, 'b> {
                 fit,
                 |random, device| MetamodelNet::new(kind, shape, random, device),
             )?;
-            cost = cost + self.fitting(pace, fit) + self.passes(scale.answered(), pace.answering);
+            cost = cost + self.fitting(pace, fit) + passes(scale.answered(), pace.answering);
         }
         Ok(cost)
     }
@@ -233,15 +226,15 @@ impl<'a, 'b> Stages<'a, 'b> {
         let (first, all) = (self.first, self.scale.all());
         let member = match cascade.sharing {
             Sharing::Encoder => self.head(&[], &cascade.fitting)?.1,
-            Sharing::FrozenStages => self.like_the_first() + self.passes(all, first.rest.answering),
+            Sharing::FrozenStages => self.like_the_first() + passes(all, first.rest.answering),
             Sharing::Nothing => {
                 let used = first_use(self.recipe, self.scale, 0);
                 let whole = self.stopwatch.encoder(used, &self.fit)?;
                 self.tuning(whole, whole.preparing)
-                    + self.passes(all, whole.preparing + whole.rest.answering)
+                    + passes(all, whole.preparing + whole.rest.answering)
             }
         };
-        Ok(member * members + self.passes(self.scale.train, first.rest.answering))
+        Ok(member * members + passes(self.scale.train, first.rest.answering))
     }
 
     /// The members that have frozen encoders of their own.
@@ -274,12 +267,12 @@ impl<'a, 'b> Stages<'a, 'b> {
         let (recipe, scale, answering) = (self.recipe, self.scale, self.first.rest.answering);
         let networks = recipe.classic.networks.get() - 1;
         let voters = recipe.classic.checkpoints.len() + networks;
-        let cost = self.like_the_first() * networks + self.passes(scale.test * voters, answering);
+        let cost = self.like_the_first() * networks + passes(scale.test * voters, answering);
         if recipe.report.wrong_labels.get() == 0 || scale.has_folds {
             return Ok(cost);
         }
         let checker = self.head(&[], &recipe.heads.sgd.fitting())?.1;
-        Ok(cost + checker * CHECKERS.into() + self.passes(scale.train, answering))
+        Ok(cost + checker * CHECKERS.into() + passes(scale.train, answering))
     }
 
     /// Calibrating, judging every method, and writing the run's folder.
@@ -313,6 +306,14 @@ fn first_use<'a>(recipe: &'a Recipe, scale: &Scale, frozen_stages: usize) -> Enc
         augmentation: &recipe.base.augmentation,
         frozen_stages,
         classes: scale.classes,
+    }
+}
+
+/// Passing so many images through a network.
+fn passes(images: usize, seconds_each: f64) -> Cost {
+    Cost {
+        seconds: images as f64 * seconds_each,
+        ..Cost::default()
     }
 }
 

@@ -192,11 +192,7 @@ fn time_network(
     like: &FitSettings,
     device: &Device,
 ) -> Result<Pace> {
-    let positions = |count| Vec::from_iter((0..some_rows.iter().count()).cycle().take(count));
-    let (frozen, rows) = (
-        network.frozen(device),
-        some_rows.select(&positions(Rows::BATCH)),
-    );
+    let (frozen, rows) = (network.frozen(device), some_rows.cycled(Rows::BATCH));
     frozen.apply(rows.select(&[0]));
     let (_, answering) = timed(|| Ok(frozen.apply(rows)))?;
 
@@ -216,10 +212,11 @@ fn time_network(
         train,
         validation: None,
     };
-    let images = positions(match *device == Device::flex() {
-        true => batch_size,
-        false => batch_size * STEPS_ON_A_GPU,
-    });
+    let steps = match *device == Device::flex() {
+        true => 1,
+        false => STEPS_ON_A_GPU,
+    };
+    let images = Vec::from_iter((0..train.labels.len()).cycle().take(steps * batch_size));
     let (parameters, random) = (network.parameters(), Random::new(0, TIMED));
     // The first epoch is not timed, since it also allocates.
     let mut fit = Fit::new(network, &images, settings, random, device).run_epoch(data, drop)?;

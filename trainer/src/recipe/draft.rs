@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 use toml::{Table, Value};
 
 use super::encoder::asks_for_a_cnn;
+use super::saved::predates_metamodel_start;
 use super::{Recipe, class_targets, limits};
 use crate::io::user_file::read_text;
 use crate::io::wording::{near, nearest};
@@ -213,21 +214,6 @@ impl Recipe {
             .map(|(key, value)| format!("{key} = {value}"))
             .collect())
     }
-}
-
-/// Whether a run saved this recipe when all metamodels had a random start. A saved recipe lists every key that there was.
-pub(super) fn predates_metamodel_start(table: &Table) -> bool {
-    let has = |part: &str, key: &str| table.get(part).is_some_and(|part| part.get(key).is_some());
-    let is_saved = !table.contains_key("extends")
-        && [
-            ("data", "memory_mb"),
-            ("metamodels", "plateau_patience"),
-            ("mc_dropout", "passes"),
-            ("classic", "networks"),
-        ]
-        .iter()
-        .all(|(part, key)| has(part, key));
-    is_saved && !has("base", "label_smoothing") && !has("metamodels", "start")
 }
 
 /// Every table and key, with dots.

@@ -8,9 +8,7 @@ use candor_training::{
     BaseSettings, CascadeSettings, DropoutSettings, EnsembleSettings, Fitting, HeadSettings,
     MetamodelSettings, Sharing,
 };
-use toml::Table;
 
-use super::draft::predates_metamodel_start;
 use super::{
     BaseRecipe, BaseSchedule, Members, Part, Recipe, Recommend, SgdRecipe,
     is_for_the_papers_cascade,
@@ -62,14 +60,6 @@ impl Recipe {
                 false => self.cascade_settings().without_later_members(),
             },
         }
-    }
-
-    /// Whether the recipe that a run has `saved` differs from this one at most by having been saved before metamodels had a choice of start.
-    pub(crate) fn was_saved_as(&self, mut saved: Self, file: &Table) -> bool {
-        if predates_metamodel_start(file) {
-            saved.metamodels.start = self.metamodels.start;
-        }
-        saved == *self
     }
 
     /// Whether the user has chosen the cascade, or changed one of its settings.
