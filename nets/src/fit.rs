@@ -5,6 +5,7 @@ use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::gpu::is_cpu;
 use crate::mixed_precision;
 use crate::optimiser::{Moments, Step};
 use crate::rows::values_of;
@@ -151,7 +152,7 @@ impl<M: Net> Fit<M> {
         let ([done, _], per_epoch) = (self.steps(), self.steps_per_epoch());
         let (settings, history) = (&self.settings, &mut self.history);
         let (mut total, mut unread) = (0.0, Vec::new());
-        let ahead = match self.device == Device::flex() {
+        let ahead = match is_cpu(&self.device) {
             true => 1,
             false => STEPS_AHEAD,
         };

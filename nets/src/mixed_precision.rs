@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use burn::nn::conv::Conv2d;
 use burn::tensor::{Device, FloatDType, Tensor, f16};
 
+use crate::gpu::is_cpu;
+
 /// The loss is multiplied by this, so that small gradients do not round to 0.
 const LOSS_SCALE: f32 = 128.0;
 
@@ -18,7 +20,7 @@ pub(crate) fn switch(on: bool) {
 }
 
 pub(crate) fn is_on(device: &Device) -> bool {
-    IS_ON.load(Ordering::Relaxed) && *device != Device::flex()
+    IS_ON.load(Ordering::Relaxed) && !is_cpu(device)
 }
 
 /// A convolution without bias, as the backbones have in training.

@@ -3,6 +3,7 @@
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 
+use crate::gpu::is_cpu;
 use crate::{InferenceError, Random, Rows, Targets};
 
 /// A network from one row of numbers for each image to another, such as its logits.
@@ -45,7 +46,7 @@ impl Frozen {
     pub fn apply(&self, rows: Rows) -> Rows {
         let images = rows.iter().count();
         // A GPU would tune other kernels for a short batch, which takes long and has not been checked.
-        if images < Rows::BATCH && self.device != Device::flex() {
+        if images < Rows::BATCH && !is_cpu(&self.device) {
             return self.apply(rows.cycled(Rows::BATCH)).cycled(images);
         }
         Rows::read(self.forward(rows.into_tensor(&self.device)))

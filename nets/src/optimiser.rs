@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::gpu::is_cpu;
 use crate::mixed_precision;
 
 const BETAS: [f32; 2] = [0.9, 0.999];
@@ -91,7 +92,7 @@ impl ModuleMapper for Update<'_> {
         let (id, weights, mapper) = parameter.consume();
         let shape = weights.dims();
         let [weights, gradient] = [weights.inner(), gradient].map(|all| all.flatten::<1>(0, D - 1));
-        let weights = match weights.device() == Device::flex() {
+        let weights = match is_cpu(&weights.device()) {
             true => self.in_parts(&weights, &gradient),
             false => self.whole(weights, mixed_precision::unscaled(gradient)),
         };

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow};
 use candor_calibration::classes::balanced;
 use candor_calibration::probability::{Answer, Probabilities};
+use candor_nets::gpu::is_cpu;
 use candor_nets::{Device, Fit, FitData, Net, Network, Precision, Random, Rows, Weights};
 use serde_bytes::ByteBuf;
 
@@ -115,7 +116,7 @@ impl Fitter<'_> {
             let sources = (job.train.key(), job.validation.map(BatchSource::key));
             let start = Key::of_bytes(&network.save(Precision::F16)?);
             // The CPU keeps its optimiser's state in other parts than a GPU does.
-            let fitter = (self.seed, self.precision, self.device == Device::flex());
+            let fitter = (self.seed, self.precision, is_cpu(&self.device));
             let inputs = (
                 fitter,
                 start,

@@ -40,7 +40,8 @@ pub use hold_out::HoldOut;
 pub use hooks::{Cache, Event, Hooks, Key, RowId, RowStore, Saved};
 pub use settings::{
     BaseSettings, CascadeSettings, DropoutSettings, EnsembleSettings, Fitting, HeadSettings,
-    HeadTraining, IndependentSettings, MetamodelSettings, MetamodelStart, Settings, Sharing,
+    HeadTraining, IndependentSettings, MetamodelSettings, MetamodelStart, PAIRS_OF_FOLDS, Settings,
+    Sharing,
 };
 pub use trained::{Estimate, TrainedModel};
 

@@ -297,12 +297,15 @@ impl EnsembleSettings {
     }
 }
 
+/// Cross-validation fits each member once more for each pair of folds.
+pub const PAIRS_OF_FOLDS: usize = FOLDS * (FOLDS - 1) / 2;
+
 impl Settings {
     /// How many fits cross-validation takes: every network for each fold and for the model, and the members for each pair of folds.
     pub fn cross_validation_fits(&self, has_refusal: bool) -> usize {
         let members = 1 + self.independent.members.len();
         let whole = self.ensemble.fits() + members - 1 + usize::from(has_refusal) * members;
-        (FOLDS + 1) * whole + FOLDS * (FOLDS - 1) / 2 * members
+        (FOLDS + 1) * whole + PAIRS_OF_FOLDS * members
     }
 }
 

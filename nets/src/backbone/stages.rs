@@ -8,6 +8,7 @@ use burn::tensor::{Device, Tensor};
 use super::frozen::Program;
 use super::layer::{self, Layer, Shape};
 use super::training::{self, TO_CHANNELS_FIRST, TO_CHANNELS_LAST};
+use crate::gpu::is_cpu;
 use crate::{Frozen, Net, Random, Rows};
 
 /// Consecutive stages, or none. The fourth ends by pooling, so it gives the features that heads read.
@@ -67,7 +68,7 @@ impl Stages {
 impl Net for Stages {
     fn forward(&self, rows: Tensor<2>, _: Option<&mut Random>) -> Tensor<2> {
         let device = rows.device();
-        if !device.is_autodiff() || device != Device::flex() {
+        if !device.is_autodiff() || !is_cpu(&device) {
             return self.plain(rows);
         }
         self.on_maps(rows, |maps| {
@@ -79,12 +80,12 @@ impl Net for Stages {
 
     /// Its rows must always be of one size.
     fn frozen(&self, device: &Device) -> Frozen {
-        let (stages, is_cpu) = (self.clone(), *device == Device::flex());
+        let (stages, is_packed) = (self.clone(), is_cpu(device));
         // The first rows tell the size of the maps, which decides how weights are packed.
         let (program, folded) = (OnceCell::new(), OnceCell::new());
         Frozen::new(device, move |rows| {
             let compile = || Program::compile(&stages.folded(), stages.input_shape(&rows)?);
-            match is_cpu.then(|| program.get_or_init(compile)) {
+            match is_packed.then(|| program.get_or_init(compile)) {
                 Some(Some(program)) => program.run(&Rows::read(rows)).into_tensor(&Device::flex()),
                 _ => stages.on_maps(rows, |maps| {
                     layer::run(folded.get_or_init(|| stages.folded()), maps)

@@ -20,6 +20,7 @@ use candor_kernels::transformer::Dense;
 use candor_onnx::Value;
 
 use super::Encoder;
+use crate::gpu::is_cpu;
 use crate::int8_file::{self, Quantised};
 use crate::{Frozen, Precision, Rows, WeightsError};
 use layers::{Layers, Linear, PATCH, WIDTH};
@@ -113,7 +114,7 @@ impl Encoder for Dinov2 {
     }
 
     fn frozen(&self, device: &Device) -> Frozen {
-        if *device != Device::flex() {
+        if !is_cpu(device) {
             return self.on_tensors(device, Places::Pooled);
         }
         self.frozen_with(

@@ -10,7 +10,8 @@ use candor_calibration::order::FOLDS;
 use candor_images::preprocessing::Preprocessing;
 use candor_nets::{FitSettings, Head, MetamodelNet, Rows, Schedule};
 use candor_training::{
-    EnsembleSettings, Fitting, HeadSettings, MAX_OPTIONAL_BYTES, MetamodelSettings, Sharing,
+    EnsembleSettings, Fitting, HeadSettings, MAX_OPTIONAL_BYTES, MetamodelSettings, PAIRS_OF_FOLDS,
+    Sharing,
 };
 
 use super::stopwatch::{EncoderPace, EncoderUse, Pace, Stopwatch, timed};
@@ -126,7 +127,7 @@ impl<'a, 'b> Stages<'a, 'b> {
     /// Cross-validation fits each member for the model, for each fold and for each pair of folds.
     fn member_fits(&self) -> usize {
         match self.scale.has_folds {
-            true => 1 + FOLDS + FOLDS * (FOLDS - 1) / 2,
+            true => 1 + FOLDS + PAIRS_OF_FOLDS,
             false => 1,
         }
     }

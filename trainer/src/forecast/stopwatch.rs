@@ -10,6 +10,7 @@ use candor_bundle::architecture::EncoderKind;
 use candor_images::augmentation::Augmentation;
 use candor_images::near_duplicates::Hash;
 use candor_images::preprocessing::Preprocessing;
+use candor_nets::gpu::is_cpu;
 use candor_nets::{
     Device, Encoder, Fit, FitData, FitSettings, LabelledExamples, Net, Random, Rows, Schedule,
     Weights,
@@ -150,7 +151,7 @@ impl<'a> Stopwatch<'a> {
             None => (
                 encoder.frozen(device),
                 encoder.classifier(device),
-                match *device == Device::flex() {
+                match is_cpu(device) {
                     true => Rows::BATCH.min(6 * rayon::current_num_threads()),
                     false => Rows::BATCH,
                 },
@@ -166,7 +167,7 @@ impl<'a> Stopwatch<'a> {
 
         let rest = rest.with_classes(used.classes, random, device);
         let activations = rest.body().activations(maps.width());
-        let batch_size = match *device == Device::flex() {
+        let batch_size = match is_cpu(device) {
             true => fit.batch_size.min(MOST_VALUES.div_ceil(activations.max(1))),
             false => fit.batch_size,
         };
@@ -212,7 +213,7 @@ fn time_network(
         train,
         validation: None,
     };
-    let steps = match *device == Device::flex() {
+    let steps = match is_cpu(device) {
         true => 1,
         false => STEPS_ON_A_GPU,
     };

@@ -165,24 +165,18 @@ impl Verdict {
     }
 
     fn together_with(self, classes: &[Self]) -> Self {
-        let with = |standing| {
-            Vec::from_iter(
-                classes
-                    .iter()
-                    .chain([&self])
-                    .filter(move |one| one.standing == standing),
-            )
-        };
-        let undecided = with(Standing::Undecided);
-        let needed: Option<Vec<_>> = undecided.iter().map(|one| one.more_spot_checks).collect();
-        let (standing, more_spot_checks) = match (with(Standing::Broken).len(), undecided.len()) {
-            (0, 0) => (Standing::Confirmed, None),
-            (0, _) => (
-                Standing::Undecided,
-                needed.and_then(|all| all.into_iter().max()),
-            ),
-            _ => (Standing::Broken, None),
-        };
+        let standing = classes
+            .iter()
+            .map(|one| one.standing)
+            .fold(self.standing, Ord::max);
+        let undecided = classes
+            .iter()
+            .chain([&self])
+            .filter(|one| one.standing == Standing::Undecided);
+        let needed: Option<Vec<_>> = undecided.map(|one| one.more_spot_checks).collect();
+        let more_spot_checks = needed
+            .and_then(|all| all.into_iter().max())
+            .filter(|_| standing == Standing::Undecided);
         Self {
             standing,
             more_spot_checks,
