@@ -40,6 +40,8 @@ case ${1:-} in
 check) exec "$kit/candor" check-gpu "${@:2}" ;;
 train)
   [[ ${3:-} =~ ^[0-9]+([.][0-9]+)?$ && $3 =~ [1-9] ]] || usage
+  # Asking for help trains nothing, and so is no slice.
+  [[ " $* " =~ \ (-h|--help)\  ]] && usage
   train "${@:2}"
   ;;
 *) usage ;;

@@ -10,7 +10,7 @@ use super::encoder::asks_for_a_cnn;
 use super::saved::predates_metamodel_start;
 use super::{Recipe, class_targets, limits};
 use crate::io::user_file::read_text;
-use crate::io::wording::{near, nearest};
+use crate::io::wording::{nearest, with_advice};
 
 macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../recipes/", $name, ".toml")))),*] };
@@ -230,28 +230,6 @@ fn keys(value: &Value) -> Vec<String> {
         .flatten()
         .flat_map(with_inner)
         .collect()
-}
-
-/// Puts serde's complaint in a user's words, and names the nearest of the choices that it lists.
-fn with_advice(message: &str) -> String {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    match quoted.next() {
-        Some(given) if message.starts_with("unknown variant") => {
-            let choices = Vec::from_iter(quoted);
-            let all = choices.join(", ");
-            match near(given, &choices) {
-                Some(nearest) => {
-                    format!("there is no `{given}`; the nearest is {nearest} (of {all})")
-                }
-                None => format!("there is no `{given}`; the choices are {all}"),
-            }
-        }
-        _ => message
-            .replace("expected f64", "expected a number such as 0.05")
-            .replace("expected i64", "expected a whole number")
-            .replace("expected u32", "expected a whole number, 0 or more")
-            .replace("expected a sequence", "expected a list in [ ]"),
-    }
 }
 
 #[cfg(test)]

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use candor_review::sorted::file_name;
 use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::io::user_file::read_text;
-use crate::io::wording::{joined, nearest};
+use crate::io::wording::{joined, nearest, with_advice};
 use crate::recipe::{Draft, Recipe};
 
 const KEYS: [&str; 6] = ["title", "recipes", "seeds", "head_seeds", "set", "grid"];
@@ -88,7 +88,8 @@ impl Grid {
                     KEYS.join(", ")
                 );
             }
-            let file: StudyFile = toml::from_str(&text)?;
+            let file: StudyFile =
+                toml::from_str(&text).map_err(|error| anyhow!(with_advice(&error.to_string())))?;
             let cells = file.cells(path.parent().unwrap_or(path), adjust)?;
             let title = file.title.unwrap_or_else(|| {
                 path.file_stem()
@@ -243,6 +244,9 @@ mod tests {
             ("seed = [1]", "the nearest is seeds"),
             ("seeds = []", "one of its lists is empty"),
             ("seeds = [1, 1]", "twice"),
+            ("head_seeds = [-1]", "a whole number from 0 to 4294967295"),
+            ("set.heads.seed = 5000000000", "from 0 to 4294967295"),
+            ("seeds = 3", "expected a list in [ ]"),
             ("grid.seed = [1, 2]", "its list `seeds`"),
             ("recipes = ['cifar100']", "cifar100-tuned"),
             ("grid.heads.count = 3", "heads.count needs a list"),
