@@ -8,7 +8,7 @@ mod browser;
 #[path = "../tests/end_to_end/candor.rs"]
 mod candor;
 #[allow(dead_code, reason = "another benchmark uses the rest")]
-#[path = "review/memory.rs"]
+#[path = "trials/memory.rs"]
 mod memory;
 
 use std::fs;

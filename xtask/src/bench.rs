@@ -29,6 +29,12 @@ pub(crate) enum Part {
     Export,
     /// Only if it is named, since it needs the published predictions
     Calibrators,
+    /// Only if it is named. How often 80 photos a class certify a target
+    FewPhotos,
+    /// Only if it is named. How many changed labels of TrashNet are found
+    WrongLabels,
+    /// Only if it is named. Grey copies of TrashNet in 8 bits and in 16
+    SixteenBits,
     /// Only if it is named. Rounds of review on TrashNet, beside labelling at random
     ReviewRounds,
     /// Only if it is named. How often drift is reported on TrashNet
@@ -38,13 +44,22 @@ pub(crate) enum Part {
 }
 
 pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
+    let name = part.and_then(|part| part.to_possible_value());
+    let name = name.as_ref().map(PossibleValue::get_name);
     match part {
         Some(Part::Teach) => return in_browser("teach", "teach"),
         Some(Part::Cascade) => return run(bench("speed").arg("cascade")),
         Some(Part::Calibrators) => return python::bench_calibrators(),
-        Some(Part::ReviewRounds) => return run(bench("review").arg("rounds")),
-        Some(Part::ReviewDrift) => return run(bench("review").arg("drift")),
-        Some(Part::ReviewFolder) => return in_browser("review", "folder"),
+        Some(
+            Part::FewPhotos
+            | Part::WrongLabels
+            | Part::SixteenBits
+            | Part::ReviewRounds
+            | Part::ReviewDrift,
+        ) => {
+            return run(bench("trials").args(name));
+        }
+        Some(Part::ReviewFolder) => return in_browser("trials", "review-folder"),
         _ => {}
     }
     if part == Some(Part::Export) {
@@ -63,8 +78,7 @@ pub(crate) fn beside_peers(part: Option<Part>) -> Result<()> {
             bench.env("CHROME", browsers::chromium()?);
             WasmTools::install()?.build_page()?;
         }
-        let name = part.and_then(|part| part.to_possible_value());
-        run(bench.args(name.as_ref().map(PossibleValue::get_name)))?;
+        run(bench.args(name))?;
     }
     match part {
         None | Some(Part::Metrics) => scripts::bench_metrics(),

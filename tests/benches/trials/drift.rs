@@ -11,8 +11,9 @@ use candor_review::monitor::{Baseline, Monitoring, NewPhoto};
 use candor_review::sorted::Sorted;
 use serde_json::Value;
 
-use crate::candor::{candor, json_lines, predict, succeed};
-use crate::{Photo, copy, photos, workplace};
+use crate::candor::{copy_cache, json_lines, predict, succeed};
+use crate::folders::{Photo, copy, photos, trashnet, workplace};
+use crate::runs::{TRASHNET_RUN, train};
 
 pub(crate) const SPLITS: u64 = 2;
 const TRAINED_ON: usize = 900;
@@ -25,16 +26,17 @@ type Seen = (Sorted, f32);
 /// With the photo's true class.
 type Answered = (String, Seen);
 
-pub(crate) fn count(trashnet: &Path, other_things: &Path, seed: u64) {
+pub(crate) fn count(seed: u64) {
     println!("Split {seed}");
-    let (folder, all) = (workplace("drift"), photos(trashnet, seed));
+    let (folder, all) = (workplace("drift"), photos(&trashnet(), seed));
     let (known, rest) = all.split_at(TRAINED_ON);
     let model = Model::train(&folder, "all", known);
     let (usual, dark) = (
         model.answer(rest),
         model.answer(&darkened(&rest[..450], &folder)),
     );
-    let everyday = model.answer(&photos(other_things, 0));
+    let other_things = candor_test_support::real("everyday-photos/unknown");
+    let everyday = model.answer(&photos(&other_things, 0));
     model.report("Unchanged", |seed| draw(&usual, 300, seed, |_| true));
     model.report("80% of one class", |seed| {
         mixed(&usual, CLASSES[seed as usize % CLASSES.len()], 240, seed)
@@ -115,12 +117,8 @@ impl Model {
     fn train(folder: &Path, name: &str, photos: &[Photo]) -> Self {
         let run = folder.join("runs").join(name);
         copy(photos, &folder.join(name));
-        succeed(
-            candor()
-                .args(["--data", name, "--set=target_error=0.1", "--out"])
-                .arg(&run)
-                .current_dir(folder),
-        );
+        copy_cache(&TRASHNET_RUN, &run);
+        succeed(&mut train(&folder.join(name), &run, &["target_error=0.1"]));
         let read = |file: &str| fs::read(run.join("bundle").join(file)).unwrap();
         let manifest = Manifest::from_json(&read("manifest.json")).unwrap();
         let baseline = Baseline::read(

@@ -7,7 +7,8 @@ use image::imageops::FilterType;
 
 use crate::browser::{Page, WebGpu};
 use crate::candor::TINY_RUN;
-use crate::{memory, photos, workplace};
+use crate::folders::{photos, workplace};
+use crate::memory;
 
 const PHOTOS: usize = 5000;
 /// So many different ones fill the folder, each under many names.

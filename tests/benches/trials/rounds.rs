@@ -1,14 +1,15 @@
 //! Three rounds of review, with the true labels as the reviewer, beside as many labels that are spent at random.
 
-use std::collections::HashMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use candor_bundle::format::{HELD_OUT_FILE, MANIFEST_FILE};
+use candor_bundle::format::{HELD_OUT_FILE, MANIFEST_FILE, TEST_ANSWERS_FILE};
 use candor_bundle::held_out::HeldOutSummary;
 use candor_bundle::integrity::Checksum;
 use candor_bundle::manifest::Manifest;
+use candor_bundle::test_predictions::TestPredictions;
 use candor_calibration::abstention::{SpotChecks, certify};
+use candor_calibration::cascade::Opinion;
 use candor_calibration::metrics::Outcome;
 use candor_calibration::probability::Fraction;
 use candor_calibration::text::percent;
@@ -17,8 +18,9 @@ use candor_review::sorted::Sorted;
 use rand::seq::IndexedRandom;
 use serde_json::Value;
 
-use crate::candor::{candor, json_lines, predict, read_json, succeed};
-use crate::{Photo, copy, photos, workplace};
+use crate::candor::{copy_cache, json_lines, predict, succeed};
+use crate::folders::{Photo, copy, photos, take_of_each, trashnet, workplace};
+use crate::runs::{self, TRASHNET_RUN, accepted, accuracy, results};
 
 pub(crate) const REPEATS: u64 = 3;
 const AT_FIRST: usize = 30;
@@ -29,73 +31,83 @@ const DOUBTFUL: usize = 100;
 const TARGET: f64 = 0.1;
 const REDRAWS: u64 = 2000;
 
-pub(crate) fn compare(trashnet: &Path, seed: u64) {
-    let (folder, mut rest, mut sizes) = (
+pub(crate) fn compare(seed: u64) {
+    let (folder, mut rest) = (
         workplace(&format!("rounds-{seed}")),
-        photos(trashnet, seed),
-        HashMap::new(),
+        photos(&trashnet(), seed),
     );
-    let has_room = |(_, class): &mut Photo| {
-        *sizes
-            .entry(class.clone())
-            .and_modify(|size| *size += 1)
-            .or_insert(1)
-            <= AT_FIRST
-    };
-    copy(
-        &Vec::from_iter(rest.extract_if(.., has_room)),
-        &folder.join("photos"),
-    );
+    let first = take_of_each(&mut rest, AT_FIRST);
     let (inboxes, unseen) = rest.split_at(ROUNDS * INBOX);
-    copy(unseen, &folder.join("unseen"));
+    let [reviewed, random] = ["reviewed", "random"].map(|name| {
+        let data = folder.join(format!("{name}-photos"));
+        copy(&first, &data.join("train"));
+        copy(unseen, &data.join("test"));
+        Side {
+            data,
+            run: folder.join(name),
+        }
+    });
     println!(
         "Draw {seed}, judged on {} photos that no round has",
         unseen.len()
     );
-    let reviewed = &folder.join("reviewed");
-    train(&folder, "photos", reviewed, &[]);
-    report(&folder, reviewed, "At first");
-    let random = &folder.join("random");
-    copy(
-        &photos(&folder.join("photos"), 0),
-        &folder.join("more-photos"),
-    );
-    for file in walkdir::WalkDir::new(reviewed.join("cache"))
-        .into_iter()
-        .flatten()
-        .filter(|file| file.file_type().is_file())
-    {
-        let copy = random.join(file.path().strip_prefix(reviewed).unwrap());
-        fs::create_dir_all(copy.parent().unwrap()).unwrap();
-        fs::copy(file.path(), copy).unwrap();
-    }
+    reviewed.train("At first", &[]);
 
     let mut reviews = Vec::new();
     for (round, inbox) in (1..).zip(inboxes.chunks(INBOX)) {
-        let (contents, labels) = review(reviewed, inbox);
-        reviews.push(format!("review-{round}.csv"));
-        fs::write(folder.join(&reviews[round - 1]), contents).unwrap();
-        train(&folder, "photos", reviewed, &reviews);
-        report(
-            &folder,
-            reviewed,
+        let (contents, labels) = review(&reviewed.run, inbox);
+        reviews.push(folder.join(format!("review-{round}.csv")));
+        fs::write(&reviews[round - 1], contents).unwrap();
+        // Given its weights, training would compare the old model with the new one, and take five times as long.
+        fs::remove_file(reviewed.run.join("bundle/backbone.safetensors")).unwrap();
+        reviewed.train(
             &format!("Round {round}, {labels} labels by review"),
+            &reviews,
         );
-        certify_again(reviewed, unseen);
-        copy(&inbox[..labels], &folder.join("more-photos"));
-        train(&folder, "more-photos", random, &[]);
-        report(
-            &folder,
-            random,
-            &format!("Round {round}, {labels} labels at random"),
+        certify_again(&reviewed.run);
+        copy(&inbox[..labels], &random.data.join("train"));
+        random.train(&format!("Round {round}, {labels} labels at random"), &[]);
+    }
+}
+
+/// One way to spend the labels.
+struct Side {
+    data: PathBuf,
+    run: PathBuf,
+}
+
+impl Side {
+    fn train(&self, title: &str, reviews: &[PathBuf]) {
+        copy_cache(&TRASHNET_RUN, &self.run);
+        // Left to choose, the later rounds would recommend the cascade.
+        let settings = [
+            &format!("target_error={TARGET}"),
+            "calibration.recommend=member-2",
+        ];
+        let mut command = runs::train(&self.data, &self.run, &settings);
+        for file in reviews {
+            command.arg("--reviewed").arg(file);
+        }
+        succeed(&mut command);
+        let results = results(&self.run);
+        let accepted =
+            accepted(&results).map_or("no threshold is certified".to_owned(), |[share, error]| {
+                format!(
+                    "accepted {}, and wrong among those {}",
+                    percent(share),
+                    percent(error)
+                )
+            });
+        println!(
+            "  {title}: {} right; {accepted}",
+            percent(accuracy(&results))
         );
     }
 }
 
 /// As the page chooses them: spot checks from a folder that is in a random order, and then the least sure of those that are not accepted.
 fn review(run: &Path, inbox: &[Photo]) -> (Vec<u8>, usize) {
-    let classes: Vec<String> =
-        serde_json::from_value(read_json(&run.join("results.json"))["classes"].take()).unwrap();
+    let classes: Vec<String> = serde_json::from_value(results(run)["classes"].take()).unwrap();
     let (spot_checks, others) =
         inbox.split_at(SpotChecks::for_target(Fraction::clamped(TARGET)).worthwhile);
     let answers = json_lines(&succeed(
@@ -129,45 +141,8 @@ fn review(run: &Path, inbox: &[Photo]) -> (Vec<u8>, usize) {
     (file::write(&rows, &classes), rows.len())
 }
 
-fn train(folder: &Path, data: &str, run: &Path, reviews: &[String]) {
-    let mut command = candor();
-    command
-        .args([
-            "train",
-            "--data",
-            data,
-            &format!("--set=target_error={TARGET}"),
-            "--set=bundle.parts=[]",
-            "--set=encoder.size=224",
-            "--out",
-        ])
-        .arg(run);
-    succeed(
-        command
-            .args(reviews.iter().flat_map(|file| ["--reviewed", file]))
-            .current_dir(folder),
-    );
-}
-
-fn report(folder: &Path, run: &Path, title: &str) {
-    let said = succeed(
-        candor()
-            .args(["evaluate", "--json", "--data=unseen", "--model"])
-            .arg(run)
-            .current_dir(folder),
-    );
-    let figures = json_lines(&said).remove(0);
-    let share = |value: &Value| value.as_f64().map_or("none".to_owned(), percent);
-    println!(
-        "  {title}: {} right; accepted {}, and wrong among those {}",
-        share(&figures["accuracy"]),
-        share(&figures["abstention"]["coverage"]),
-        share(&figures["abstention"]["error"])
-    );
-}
-
-/// Certifies a round's model many times, on spot checks that are drawn from `world`, where each threshold's true error is known.
-fn certify_again(run: &Path, world: &[Photo]) {
+/// Certifies a round's model many times, on spot checks that are drawn from its test images, where each threshold's true error is known.
+fn certify_again(run: &Path) {
     let read = |file| fs::read(run.join("bundle").join(file)).unwrap();
     let manifest = Manifest::from_json(&read(MANIFEST_FILE)).unwrap();
     let validation =
@@ -176,19 +151,22 @@ fn certify_again(run: &Path, world: &[Photo]) {
         .unwrap()
         .answered_as(manifest.postprocessor().judge(Sorted::method(&manifest)));
     let validation = Vec::from_iter(validation.into_iter().map(|image| Some(image?.1)));
-    let answers = json_lines(&succeed(
-        predict(run).args(world.iter().map(|(file, _)| file)),
-    ));
-    let outcome = |(answer, (_, class)): (&Value, &Photo)| {
-        (answer["none_of_these"] == false).then(|| Outcome {
-            confidence: Fraction::clamped(answer["confidence"].as_f64().unwrap()),
-            correct: answer["label"] == **class,
+    let tested = TestPredictions::from_file(&read(TEST_ANSWERS_FILE), &manifest).unwrap();
+    let outcome = |(members, &label): (Vec<Opinion>, &usize)| {
+        let Opinion { answer, is_strange } = members[1];
+        (!is_strange).then_some(Outcome {
+            confidence: answer.confidence,
+            correct: answer.class == label,
         })
     };
-    let (world, target) = (
-        Vec::from_iter(answers.iter().zip(world).map(outcome)),
-        Fraction::clamped(TARGET),
+    let world = Vec::from_iter(
+        tested
+            .opinions()
+            .into_iter()
+            .zip(tested.labels())
+            .map(outcome),
     );
+    let target = Fraction::clamped(TARGET);
     let true_error = |seed| {
         let random = &mut candor_test_support::random(seed);
         let checks =

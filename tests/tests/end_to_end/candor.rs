@@ -27,14 +27,8 @@ pub(crate) static DEFAULT_RUN: LazyLock<PathBuf> =
 /// What plain `cargo run -p trainer` writes.
 pub(crate) static DEMO_RUN: LazyLock<PathBuf> = LazyLock::new(|| {
     // Its first member is the same, and need not be trained again.
-    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("demo/runs/default/cache");
-    fs::create_dir_all(&cache).unwrap();
-    for file in fs::read_dir(DEFAULT_RUN.join("cache"))
-        .unwrap()
-        .map(Result::unwrap)
-    {
-        fs::copy(file.path(), cache.join(file.file_name())).unwrap();
-    }
+    let run = Path::new(env!("CARGO_TARGET_TMPDIR")).join("demo/runs/default");
+    copy_cache(&DEFAULT_RUN, &run);
     shared_run("demo", &[""; 0])
 });
 pub(crate) static TINY_RUN: LazyLock<PathBuf> = LazyLock::new(|| shared_run("tiny", &TINY));
@@ -156,20 +150,22 @@ pub(crate) fn binned(rows: &[(usize, usize, f64)], bins: usize) -> Reliability {
     Reliability::new(rows.iter().map(outcome), bins.try_into().unwrap()).unwrap()
 }
 
+fn copy_files(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for file in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), to.join(file.file_name())).unwrap();
+    }
+}
+
+/// Spares a run what an earlier one has computed.
+pub(crate) fn copy_cache(earlier: &Path, run: &Path) {
+    copy_files(&earlier.join("cache"), &run.join("cache"));
+}
+
 /// A run that holds a copy of this one's bundle, for a test to damage.
 pub(crate) fn copy_of_bundle(run: &Path) -> TempDir {
     let copy = tempfile::tempdir().unwrap();
-    fs::create_dir(copy.path().join("bundle")).unwrap();
-    for file in fs::read_dir(run.join("bundle"))
-        .unwrap()
-        .map(Result::unwrap)
-    {
-        fs::copy(
-            file.path(),
-            copy.path().join("bundle").join(file.file_name()),
-        )
-        .unwrap();
-    }
+    copy_files(&run.join("bundle"), &copy.path().join("bundle"));
     copy
 }
 

@@ -63,15 +63,21 @@ fn on_real_data_the_demo_knows_everyday_photos_and_flags_other_things() {
     let share = |lines: &[Value], holds: fn(&Value) -> bool| {
         lines.iter().filter(|line| holds(line)).count() as f64 / lines.len() as f64
     };
-    let right = share(&known, |line| {
+    let is_right = |line: &Value| {
         let class = Path::new(line["file"].as_str().unwrap()).parent().unwrap();
         class.ends_with(line["label"].as_str().unwrap())
-    });
+    };
+    let right = share(&known, is_right);
     let [doubted, flagged] =
         [&known, &unknown].map(|lines| share(lines, |line| line["none_of_these"] == true));
-    let accepted = share(&unknown, |line| line["decision"] == "accepted");
+    let is_accepted = |line: &Value| line["decision"] == "accepted";
+    let [trusted, accepted] = [&known, &unknown].map(|lines| share(lines, is_accepted));
+    let trusted_right = share(
+        &Vec::from_iter(known.iter().filter(|line| is_accepted(line)).cloned()),
+        is_right,
+    );
     println!(
-        "Known: {right:.3} right, {doubted:.3} flagged. Unknown: {flagged:.3} flagged, {accepted:.3} accepted."
+        "Known: {right:.3} right, {doubted:.3} flagged, {trusted:.3} accepted, and {trusted_right:.3} of those right. Unknown: {flagged:.3} flagged, {accepted:.3} accepted."
     );
     assert!(right >= 0.78 && doubted <= 0.35 && flagged >= 0.8 && accepted <= 0.1);
 }
