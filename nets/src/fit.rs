@@ -55,10 +55,13 @@ pub struct FitData<'a> {
     pub validation: Option<LabelledExamples<'a>>,
 }
 
+/// What to tell a user whose training has diverged. A base model that has blown up often shows only in a network that reads it.
+pub const RATE_TOO_HIGH: &str = "a learning rate is probably too high. Lower this network's learning_rate, or base.learning_rate if the base model's loss did not fall";
+
 /// Why a fit stopped early.
 #[derive(Debug, thiserror::Error)]
 pub enum FitError {
-    #[error("the loss became {loss} in epoch {epoch}; the learning rate is probably too high")]
+    #[error("the loss became {loss} in epoch {epoch}; {RATE_TOO_HIGH}")]
     Diverged { epoch: usize, loss: f32 },
     #[error(transparent)]
     Read(#[from] ReadError),

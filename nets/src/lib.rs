@@ -40,7 +40,7 @@ pub use classifiers::Classifiers;
 pub use dropout_head::DropoutHead;
 pub use encoder::{Cnn, Dinov2, Encoder, load_encoder};
 pub use examples::{Examples, LabelledExamples, ReadError};
-pub use fit::{Checkpoint, Fit, FitData, FitError, FitSettings};
+pub use fit::{Checkpoint, Fit, FitData, FitError, FitSettings, RATE_TOO_HIGH};
 pub use graph::OutputValues;
 pub use head::{Committee, Head};
 pub use inference_error::InferenceError;

@@ -4,7 +4,9 @@ use anyhow::{Context, Result, anyhow};
 use candor_calibration::classes::balanced;
 use candor_calibration::probability::{Answer, Probabilities};
 use candor_nets::gpu::is_cpu;
-use candor_nets::{Device, Fit, FitData, Net, Network, Precision, Random, Rows, Weights};
+use candor_nets::{
+    Device, Fit, FitData, Net, Network, Precision, RATE_TOO_HIGH, Random, Rows, Weights,
+};
 use serde_bytes::ByteBuf;
 
 use crate::batch_source::{BatchSource, FrozenLayers};
@@ -215,7 +217,7 @@ impl Fitter<'_> {
     ) -> Result<FinishedFit> {
         let weights = |network: M| {
             let file = network.save(self.precision).map(ByteBuf::from);
-            file.context("the learning rate is probably too high")
+            file.context(RATE_TOO_HIGH)
         };
         let data = FitData {
             train: job.train.labelled(),
@@ -266,6 +268,6 @@ pub fn device_for(weights: usize, device: &Device) -> Device {
 
 fn softmax(logits: &Rows) -> Result<Vec<Probabilities>> {
     let logits = logits.to_logits();
-    let logits = logits.context("training diverged; the learning rate is probably too high")?;
+    let logits = logits.with_context(|| format!("training diverged; {RATE_TOO_HIGH}"))?;
     Ok(logits.iter().map(|row| row.softmax()).collect())
 }

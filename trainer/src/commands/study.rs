@@ -4,10 +4,10 @@ use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use candor_calibration::text::some_of;
 use clap::Args;
 
 use super::options::Options;
+use crate::io::wording::joined;
 use crate::run::folder::REPORT;
 use crate::study::{self, Cell, Grid, StudyFolder, Summary};
 use crate::train;
@@ -64,7 +64,7 @@ impl Study {
         ensure!(
             failed.is_empty(),
             "these cells failed: {}",
-            some_of(&failed)
+            joined(&failed, ", ")
         );
         Ok(())
     }
