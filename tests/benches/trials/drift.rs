@@ -62,6 +62,20 @@ pub(crate) fn count(seed: u64) {
     model.report("15% metal, for that model", |seed| {
         mixed(&usual, "metal", 45, seed)
     });
+    let metal = || {
+        usual
+            .iter()
+            .filter(|photo| photo.0 == "metal")
+            .map(|(_, (sorted, _))| sorted)
+    };
+    println!(
+        "Of {} photos of metal, it flags {} and accepts {}",
+        metal().count(),
+        metal()
+            .filter(|one| one.observation.is_none_of_these)
+            .count(),
+        metal().filter(|one| one.is_accepted).count(),
+    );
 }
 
 fn draw(

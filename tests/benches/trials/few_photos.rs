@@ -57,12 +57,13 @@ fn draw(name: &str, all: &[Photo], target: f64, mut with_features: Option<PathBu
     for (method, found) in RECOMMENDED.iter().zip(found) {
         let certified = || found.iter().filter_map(|(_, accepted)| *accepted);
         println!(
-            "{name}, for {} with calibration.recommend={method}: {} right. {} of {DRAWS} draws certify; accepted {}, and wrong among those {}",
+            "{name}, for {} with calibration.recommend={method}: {} right. {} of {DRAWS} draws certify; accepted {}, and wrong among those {}, which is above the target in {}",
             percent(target),
             spread(found.iter().map(|(accuracy, _)| *accuracy)),
             certified().count(),
             spread(certified().map(|[share, _]| share)),
             spread(certified().map(|[_, error]| error)),
+            certified().filter(|&[_, error]| error > target).count(),
         );
     }
 }
