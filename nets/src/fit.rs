@@ -5,7 +5,7 @@ use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::gpu::is_cpu;
+use crate::device::is_cpu;
 use crate::mixed_precision;
 use crate::optimiser::{Moments, Step};
 use crate::rows::values_of;

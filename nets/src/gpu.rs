@@ -9,11 +9,6 @@ pub use trial::{Agreement, Trial, Workload};
 /// Whether this build has a back end for a GPU.
 pub const IS_BUILT_IN: bool = cfg!(any(feature = "gpu", feature = "cuda"));
 
-/// Whether a device is the CPU back end, with or without gradients.
-pub fn is_cpu(device: &Device) -> bool {
-    *device == Device::flex()
-}
-
 /// A GPU that can be trained on.
 pub struct Gpu {
     pub device: Device,

@@ -7,6 +7,7 @@
 mod backbone;
 mod classifiers;
 mod custom;
+mod device;
 mod dropout_head;
 mod encoder;
 mod examples;
@@ -37,6 +38,7 @@ pub use burn::tensor::Device;
 
 pub use backbone::{Network, Pretrained, Stages};
 pub use classifiers::Classifiers;
+pub use device::is_cpu;
 pub use dropout_head::DropoutHead;
 pub use encoder::{Cnn, Dinov2, Encoder, load_encoder};
 pub use examples::{Examples, LabelledExamples, ReadError};

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use burn::nn::conv::Conv2d;
 use burn::tensor::{Device, FloatDType, Tensor, f16};
 
-use crate::gpu::is_cpu;
+use crate::device::is_cpu;
 
 /// The loss is multiplied by this, so that small gradients do not round to 0.
 const LOSS_SCALE: f32 = 128.0;

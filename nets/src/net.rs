@@ -3,7 +3,7 @@
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 
-use crate::gpu::is_cpu;
+use crate::device::is_cpu;
 use crate::{InferenceError, Random, Rows, Targets};
 
 /// A network from one row of numbers for each image to another, such as its logits.

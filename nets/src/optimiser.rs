@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::gpu::is_cpu;
+use crate::device::is_cpu;
 use crate::mixed_precision;
 
 const BETAS: [f32; 2] = [0.9, 0.999];

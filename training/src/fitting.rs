@@ -3,9 +3,8 @@
 use anyhow::{Context, Result, anyhow};
 use candor_calibration::classes::balanced;
 use candor_calibration::probability::{Answer, Probabilities};
-use candor_nets::gpu::is_cpu;
 use candor_nets::{
-    Device, Fit, FitData, Net, Network, Precision, RATE_TOO_HIGH, Random, Rows, Weights,
+    Device, Fit, FitData, Net, Network, Precision, RATE_TOO_HIGH, Random, Rows, Weights, is_cpu,
 };
 use serde_bytes::ByteBuf;
 

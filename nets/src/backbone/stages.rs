@@ -8,7 +8,7 @@ use burn::tensor::{Device, Tensor};
 use super::frozen::Program;
 use super::layer::{self, Layer, Shape};
 use super::training::{self, TO_CHANNELS_FIRST, TO_CHANNELS_LAST};
-use crate::gpu::is_cpu;
+use crate::device::is_cpu;
 use crate::{Frozen, Net, Random, Rows};
 
 /// Consecutive stages, or none. The fourth ends by pooling, so it gives the features that heads read.

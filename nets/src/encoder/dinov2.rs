@@ -20,7 +20,7 @@ use candor_kernels::transformer::Dense;
 use candor_onnx::Value;
 
 use super::Encoder;
-use crate::gpu::is_cpu;
+use crate::device::is_cpu;
 use crate::int8_file::{self, Quantised};
 use crate::{Frozen, Precision, Rows, WeightsError};
 use layers::{Layers, Linear, PATCH, WIDTH};

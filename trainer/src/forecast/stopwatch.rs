@@ -10,10 +10,9 @@ use candor_bundle::architecture::EncoderKind;
 use candor_images::augmentation::Augmentation;
 use candor_images::near_duplicates::Hash;
 use candor_images::preprocessing::Preprocessing;
-use candor_nets::gpu::is_cpu;
 use candor_nets::{
     Device, Encoder, Fit, FitData, FitSettings, LabelledExamples, Net, Random, Rows, Schedule,
-    Weights,
+    Weights, is_cpu,
 };
 use candor_training::{BatchSource, Images, device_for};
 use image::RgbImage;
