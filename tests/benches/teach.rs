@@ -10,13 +10,16 @@ mod candor;
 #[allow(dead_code, reason = "another benchmark uses the rest")]
 #[path = "trials/memory.rs"]
 mod memory;
+#[allow(dead_code, reason = "another benchmark uses the rest")]
+#[path = "trials/results.rs"]
+mod results;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use browser::{Page, WebGpu};
-use candor::{TINY_RUN, candor, json_lines, predict, read_json, succeed};
+use candor::{TINY_RUN, candor, json_lines, predict, succeed};
 use candor_calibration::order::shuffled;
 use serde_json::Value;
 
@@ -80,15 +83,11 @@ fn train(folder: &Path) -> f64 {
     let (run, start) = (folder.join("runs/default"), Instant::now());
     succeed(candor().arg("--data=photos").current_dir(folder));
     let seconds = start.elapsed().as_secs_f64();
-    let results = read_json(&run.join("results.json"));
-    let mut methods = results["methods"].as_array().unwrap().iter();
-    let base = methods
-        .find(|row| row["method"] == results["recommended_method"])
-        .unwrap();
+    let results = results::results(&run);
     println!(
         "  Trainer: {:.1}% of {} held out, in {seconds:.0} s",
-        base["accuracy"].as_f64().unwrap() * 100.0,
-        base["rows"]
+        results::accuracy(&results) * 100.0,
+        results::recommended(&results)["rows"]
     );
     evaluate("Its model", &run, &folder.join("others"));
     seconds

@@ -7,7 +7,8 @@ use candor_calibration::text::percent;
 
 use crate::candor::{copy_cache, succeed};
 use crate::folders::{Photo, copy, photos, take_of_each, trashnet, workplace};
-use crate::runs::{TRASHNET_RUN, accepted, accuracy, results, train};
+use crate::results::{accepted, accuracy, results};
+use crate::runs::{TRASHNET_RUN, train};
 
 const DRAWS: u64 = 10;
 const OF_EACH: usize = 80;
@@ -69,15 +70,9 @@ fn draw(name: &str, all: &[Photo], target: f64, mut with_features: Option<PathBu
 }
 
 fn try_draw(data: &Path, run: &Path, target: f64, method: &str) -> (f64, Option<[f64; 2]>) {
-    let settings = [
-        format!("target_error={target}"),
-        format!("calibration.recommend={method}"),
-    ];
-    succeed(&mut train(
-        data,
-        run,
-        &settings.each_ref().map(String::as_str),
-    ));
+    let target = format!("target_error={target}");
+    let method = format!("calibration.recommend={method}");
+    succeed(&mut train(data, run, &[&target, &method]));
     let results = results(run);
     (accuracy(&results), accepted(&results))
 }

@@ -13,6 +13,7 @@ mod folders;
 mod large_folder;
 #[allow(dead_code, reason = "another benchmark uses the rest")]
 mod memory;
+mod results;
 mod rounds;
 mod runs;
 mod sixteen_bits;

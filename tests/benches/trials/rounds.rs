@@ -20,7 +20,8 @@ use serde_json::Value;
 
 use crate::candor::{copy_cache, json_lines, predict, succeed};
 use crate::folders::{Photo, copy, photos, take_of_each, trashnet, workplace};
-use crate::runs::{self, TRASHNET_RUN, accepted, accuracy, results};
+use crate::results::{accepted, accuracy, results};
+use crate::runs::{self, TRASHNET_RUN};
 
 pub(crate) const REPEATS: u64 = 3;
 const AT_FIRST: usize = 30;
@@ -58,7 +59,7 @@ pub(crate) fn compare(seed: u64) {
         let (contents, labels) = review(&reviewed.run, inbox);
         reviews.push(folder.join(format!("review-{round}.csv")));
         fs::write(&reviews[round - 1], contents).unwrap();
-        // Given its weights, training would compare the old model with the new one, and take five times as long.
+        // Given its weights, training would compare the old model with the new one, which would take most of the time.
         fs::remove_file(reviewed.run.join("bundle/backbone.safetensors")).unwrap();
         reviewed.train(
             &format!("Round {round}, {labels} labels by review"),

@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use serde_json::Value;
-
-use crate::candor::{candor, read_json, succeed};
+use crate::candor::{candor, succeed};
 use crate::folders::{kept, trashnet};
 
 /// A run on all of TrashNet with no settings. Its cache has DINOv2's features of every photo, and serves every trial.
@@ -31,25 +29,4 @@ pub(crate) fn train(data: &Path, run: &Path, settings: &[&str]) -> Command {
     command.args(settings.map(|setting| format!("--set={setting}")));
     command.arg("--data").arg(data).arg("--out").arg(run);
     command
-}
-
-pub(crate) fn results(run: &Path) -> Value {
-    read_json(&run.join("results.json"))
-}
-
-/// The recommended method's accuracy on the test images.
-pub(crate) fn accuracy(results: &Value) -> f64 {
-    let mut methods = results["methods"].as_array().unwrap().iter();
-    let recommended = methods.find(|row| row["method"] == results["recommended_method"]);
-    recommended.unwrap()["accuracy"].as_f64().unwrap()
-}
-
-/// The share of the test images that a certified threshold accepts, and the error among those.
-pub(crate) fn accepted(results: &Value) -> Option<[f64; 2]> {
-    let abstention = &results["abstention"];
-    abstention["threshold"].as_f64()?;
-    Some([
-        abstention["coverage"].as_f64()?,
-        abstention["error"].as_f64()?,
-    ])
 }

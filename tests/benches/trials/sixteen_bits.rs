@@ -8,7 +8,8 @@ use image::{GrayImage, ImageBuffer, Luma};
 
 use crate::candor::{read_json, succeed};
 use crate::folders::{photos, place, take_of_each, trashnet, workplace};
-use crate::runs::{accuracy, results, train};
+use crate::results::{accuracy, results};
+use crate::runs::train;
 
 const CLASSES: [&str; 4] = ["glass", "metal", "paper", "plastic"];
 const SPLITS: [(&str, usize); 2] = [("train", 210), ("test", 90)];

@@ -7,7 +7,8 @@ use rand::seq::IteratorRandom;
 
 use crate::candor::{copy_cache, succeed};
 use crate::folders::{copy, photos, place, trashnet, workplace};
-use crate::runs::{TRASHNET_RUN, results, train};
+use crate::results::results;
+use crate::runs::{TRASHNET_RUN, train};
 
 const CHANGED: usize = 75;
 
