@@ -108,7 +108,11 @@ fn a_cell_that_diverges_does_not_stop_the_rest() {
     fs::write(folder.path().join("heads.toml"), grid).unwrap();
     let table = fail(
         &mut study(folder.path(), &[]),
-        &["base.learning_rate", "these cells failed: 0"],
+        &[
+            "learning rate",
+            "base.learning_rate",
+            "these cells failed: 0",
+        ],
     );
     assert!(table.contains("heads.learning_rate=0.05: one seed"));
     let report = fs::read_to_string(folder.path().join("runs/heads/report.html")).unwrap();
